@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(boxgate VERSION 0.1.0 DESCRIPTION "A latency gate for SSD BoxDecode" LANGUAGES C)
+
+option(BOXGATE_PROGRAMS "Build the programs as well as libboxgate" ON)
+option(BOXGATE_TESTS "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+# Every machine must publish the same bytes, so the compiler may not fuse a multiply and an add.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes
+                    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+
+include(GNUInstallDirs)
+include(tools/cmake/parts.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+
+include(tools/cmake/library.cmake)
+if(BOXGATE_PROGRAMS)
+  pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  boxgate_add_program_parts()
+  include(tools/cmake/packaging.cmake OPTIONAL)
+endif()
+if(BOXGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

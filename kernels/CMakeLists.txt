@@ -1,0 +1,1 @@
+boxgate_part(kernels LIBS m)

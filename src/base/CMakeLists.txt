@@ -1,0 +1,1 @@
+boxgate_part(base LIBS PkgConfig::GLIB PkgConfig::JANSSON m)

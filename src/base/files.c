@@ -1,0 +1,87 @@
+#include "base/files.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* O_NONBLOCK, because opening a pipe that nobody writes would otherwise never return. */
+static int open_regular(const char *path, gsize limit, GError **error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info;
+    if (fd < 0 || fstat(fd, &info) != 0)
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "%s: %s", path,
+                    g_strerror(errno));
+    else if (!S_ISREG(info.st_mode))
+        (void)FAIL(error, "%s: not a regular file", path);
+    else if ((gsize)info.st_size > limit)
+        (void)FAIL(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
+    else
+        return fd;
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+GBytes *file_map(const char *path, gsize limit, GError **error) {
+    int fd = open_regular(path, limit, error);
+    if (fd < 0)
+        return NULL;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
+    close(fd);
+    if (!mapped) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    return g_mapped_file_get_bytes(mapped);
+}
+
+char *file_read_text(const char *path, gsize limit, GError **error) {
+    g_autoptr(GBytes) bytes = file_map(path, limit, error);
+    if (!bytes)
+        return NULL;
+    gsize size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    if (size == 0)
+        return g_strdup("");
+    /* Windows PowerShell's `>` writes UTF-16, and Notepad may mark UTF-8. */
+    if (size >= 2 && memcmp(data, "\xff\xfe", 2) == 0) {
+        char *text = g_utf16_to_utf8((const gunichar2 *)data + 1, (glong)size / 2 - 1, 0, 0, NULL);
+        return text ? text : FAIL_NULL(error, "%s: damaged UTF-16; save it as UTF-8", path);
+    }
+    gsize mark = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    if (!g_utf8_validate_len(data + mark, size - mark, NULL))
+        return FAIL_NULL(error, "%s: not UTF-8 text; save it as UTF-8", path);
+    return g_strndup(data + mark, size - mark);
+}
+
+gboolean file_write(const char *path, const void *data, gssize size, GError **error) {
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    return g_file_set_contents_full(path, data, size, flags, 0666, error);
+}
+
+char *file_sha256(const char *path, GError **error) {
+    int fd = open_regular(path, G_MAXSIZE, error);
+    if (fd < 0)
+        return NULL;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    guchar block[1 << 16];
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) > 0)
+        g_checksum_update(checksum, block, got);
+    int cause = errno;
+    close(fd);
+    if (got < 0)
+        return FAIL_NULL(error, "%s: %s", path, g_strerror(cause));
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+char *file_installed(const char *relative) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
+    const char *up = g_str_has_suffix(folder, "/bin") ? ".." : "../..";
+    g_autofree char *path = g_build_filename(folder, up, relative, NULL);
+    return g_canonicalize_filename(path, NULL);
+}

@@ -1,0 +1,66 @@
+/* Options as command-line flags. */
+#include "options/options.h"
+
+static gboolean store_flag(const char *name, const char *value, gpointer self, GError **error) {
+    /* GLib also accepts --GROUP-FLAG, so the longest flag that ends the name is the one meant. */
+    int found = -1;
+    for (int id = 0; id < OPT_COUNT; id++)
+        if (g_str_has_suffix(name, option_specs[id].flag) &&
+            (found < 0 || strlen(option_specs[id].flag) > strlen(option_specs[found].flag)))
+            found = id;
+    if (options_set(self, found, value ? value : "true", NULL, error))
+        return TRUE;
+    g_prefix_error(error, "%s: ", name);
+    return FALSE;
+}
+
+/* GLib keeps the pointer, so the text is interned. */
+static const char *help_text(const option_spec *spec) {
+    g_autoptr(GString) help = g_string_new(spec->help);
+    if (spec->kind == OPTION_CHOICE)
+        g_string_append_printf(help, ": %s", spec->argument);
+    if (spec->fallback)
+        g_string_append_printf(help, " (default: %s)", spec->fallback);
+    return g_intern_string(help->str);
+}
+
+static GOptionGroup *flags_of(options *self, option_groups group, const char *name,
+                              const char *title) {
+    GOptionGroup *flags = g_option_group_new(name, title, title, self, NULL);
+    for (int id = 0; id < OPT_COUNT; id++) {
+        const option_spec *spec = &option_specs[id];
+        if (spec->group != group)
+            continue;
+        GOptionFlags kind =
+            spec->kind == OPTION_FLAG ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME;
+        GOptionEntry entries[] = {{spec->flag, 0,
+                                   (int)kind | G_OPTION_FLAG_IN_MAIN | G_OPTION_FLAG_NOALIAS,
+                                   G_OPTION_ARG_CALLBACK, store_flag, help_text(spec),
+                                   spec->kind == OPTION_CHOICE ? "WORD" : spec->argument},
+                                  G_OPTION_ENTRY_NULL};
+        g_option_group_add_entries(flags, entries);
+    }
+    return flags;
+}
+
+void options_add_flags(options *self, option_groups groups, GOptionContext *context) {
+    if (groups & OPTIONS_GATE)
+        g_option_context_add_group(context, flags_of(self, OPTIONS_GATE, "gate", "Gate options"));
+    if (groups & OPTIONS_WORK)
+        g_option_context_add_group(context, flags_of(self, OPTIONS_WORK, "work", "Work options"));
+    if (groups & OPTIONS_DECODE)
+        g_option_context_add_group(context,
+                                   flags_of(self, OPTIONS_DECODE, "decode", "Decode options"));
+}
+
+void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv) {
+    for (int id = 0; id < OPT_COUNT; id++) {
+        const option_spec *spec = &option_specs[id];
+        gboolean bare = spec->kind == OPTION_FLAG;
+        if (!(spec->group & groups) || !self->given[id] || (bare && !options_flag(self, id)))
+            continue;
+        g_autofree char *word =
+            g_strconcat("--", spec->flag, bare ? NULL : "=", self->given[id], NULL);
+        g_strv_builder_add(argv, word);
+    }
+}

@@ -1,0 +1,134 @@
+/* Decode and run options. One table (table.c) gives their flags, JSON keys, argv and help. */
+#ifndef BOXGATE_OPTIONS_OPTIONS_H
+#define BOXGATE_OPTIONS_OPTIONS_H
+
+#include "base/json.h"
+
+#include <boxgate/decode.h>
+
+#define OPTIONS_MAX_ITERATIONS 10000000
+
+typedef enum {
+    OPTIONS_DECODE = 1, /* how tensors are read and decoded */
+    OPTIONS_WORK = 2,   /* how the scenario program runs them */
+    OPTIONS_GATE = 4,   /* what the gate launches and where it keeps the evidence */
+} option_groups;
+
+typedef enum {
+    OPT_RECIPE,
+    OPT_SCORE_THRESHOLD,
+    OPT_IOU_THRESHOLD,
+    OPT_TOP_K,
+    OPT_SELECTION,
+    OPT_NMS,
+    OPT_CLIP,
+    OPT_CLASSES,
+    OPT_ACTIVATION,
+    OPT_DTYPE,
+    OPT_STORAGE,
+    OPT_TILE,
+    OPT_IMAGE_SIZE,
+    OPT_KERNEL,
+    OPT_PROVIDER,
+    OPT_LOC,
+    OPT_CONF,
+    OPT_PRIORS,
+    OPT_VARIANCES,
+    OPT_CHANNEL_ORDER,
+    OPT_BOX_ORDER,
+    OPT_LABELS,
+    OPT_EXPECTED,
+
+    OPT_FIXTURE,
+    OPT_ITERATIONS,
+    OPT_WARMUP,
+    OPT_INPUT_CACHE,
+    OPT_DISPATCH,
+    OPT_WORKERS,
+    OPT_STREAMS,
+    OPT_RATE,
+    OPT_DURATION,
+    OPT_CPU,
+
+    OPT_PROFILE,
+    OPT_PROFILE_DIR,
+    OPT_RESULTS_DIR,
+    OPT_SCENARIO_TIMEOUT_SEC,
+    OPT_TRACE,
+    OPT_TRACE_DIR,
+    OPT_POWER,
+    OPT_WRAPPER,
+    OPT_ALLOW_SKIP,
+    OPT_INCLUDE_LONG,
+    OPT_REPO_ROOT,
+    OPT_BUILD_DIR,
+    OPT_PREBUILT_TESTS_DIR,
+    OPT_FAILFAST_ONLY,
+    OPT_SUITE,
+    OPT_COUNT
+} option_id;
+
+typedef enum {
+    OPTION_TEXT,
+    OPTION_PATH,     /* kept absolute */
+    OPTION_FLAG,     /* "true" or "false" */
+    OPTION_CHOICE,   /* one of the words of `argument`, which are separated by | */
+    OPTION_INTEGER,  /* min..max */
+    OPTION_REAL,     /* min..max */
+    OPTION_DURATION, /* min..max seconds; may end in ms, s, m or h */
+    OPTION_SIZES,    /* as many integers as `argument` has, separated by x */
+    OPTION_REALS,    /* reals separated by commas */
+} option_kind;
+
+typedef struct {
+    const char *flag; /* without dashes; the JSON key has _ for - */
+    option_groups group;
+    option_kind kind;
+    const char *argument, *help;
+    const char *fallback; /* the default's text, or NULL where there is none or it depends */
+    double min, max;
+} option_spec;
+
+extern const option_spec option_specs[OPT_COUNT];
+
+/* Checked values in one spelling, so equal options have equal text. NULL where not given. */
+typedef struct {
+    char *given[OPT_COUNT];
+} options;
+
+void options_clear(options *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
+
+/* Checks and stores a value. A relative path is taken from `base`, or from the working folder. */
+gboolean options_set(options *self, option_id id, const char *text, const char *base,
+                     GError **error);
+/* Gives `self` each value of `weaker` that it lacks. */
+void options_inherit(options *self, const options *weaker);
+
+/* The given value, else the default, else NULL or 0. */
+const char *options_text(const options *self, option_id id);
+gint64 options_integer(const options *self, option_id id);
+double options_real(const options *self, option_id id);
+gboolean options_flag(const options *self, option_id id);
+/* The word's position among the choices, or -1. */
+int options_choice(const options *self, option_id id);
+/* Fills `numbers` from an OPTION_SIZES or OPTION_REALS value and returns how many it has. */
+guint options_numbers(const options *self, option_id id, double numbers[4]);
+
+/* Adds the groups' flags to `context`; parsing it stores into `self`. */
+void options_add_flags(options *self, option_groups groups, GOptionContext *context);
+/* Appends `--flag=value` for each given option of the groups, in the table's order. */
+void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv);
+
+/* Reads the keys of `object`, which came from the file `path`; paths are relative to that file.
+ * A key that is neither in the groups nor in the NULL-terminated `other_keys` is an error. */
+gboolean options_from_json(options *self, option_groups groups, json_t *object,
+                           const char *const *other_keys, const char *path, GError **error);
+/* The given options of the groups as an object that options_from_json() reads back. */
+json_t *options_to_json(const options *self, option_groups groups);
+
+/* Applies the decode options, except those that describe tensors or name files.
+ * `config` then borrows strings from `self`. */
+void options_configure(const options *self, bg_config *config);
+
+#endif

@@ -1,0 +1,164 @@
+/* Checking a value, giving it its one spelling, and reading it back. */
+#include "options/options.h"
+
+#include "base/error.h"
+
+#include <math.h>
+
+static int choice_position(const option_spec *spec, const char *word) {
+    g_auto(GStrv) choices = g_strsplit(spec->argument, "|", -1);
+    for (int i = 0; word && choices[i]; i++)
+        if (g_str_equal(choices[i], word))
+            return i;
+    return -1;
+}
+
+static double seconds_per(const char *unit) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (g_str_equal(unit, units[i].name))
+            return units[i].seconds;
+    return NAN;
+}
+
+static gboolean append_number(GString *spelling, const option_spec *spec, const char *text,
+                              GError **error) {
+    gboolean whole = spec->kind == OPTION_INTEGER || spec->kind == OPTION_SIZES;
+    char *end;
+    double value = g_ascii_strtod(text, &end);
+    if (spec->kind == OPTION_DURATION)
+        value *= seconds_per(end);
+    else if (*end)
+        value = NAN;
+    if (end == text || !(value >= spec->min && value <= spec->max) ||
+        (whole && value != floor(value)))
+        return FAIL(error, "'%s' is not a %s from %.15g to %.15g%s", text,
+                    whole ? "whole number" : "number", spec->min, spec->max,
+                    spec->kind == OPTION_DURATION ? " seconds (units: ms, s, m, h)" : "");
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append(spelling, g_ascii_formatd(digits, sizeof digits, "%.15g", value + 0.0));
+    return TRUE;
+}
+
+static gboolean append_list(GString *spelling, const option_spec *spec, const char *text,
+                            GError **error) {
+    const char *separator = spec->kind == OPTION_SIZES ? "x" : ",";
+    g_auto(GStrv) parts = g_strsplit(text, separator, -1);
+    g_auto(GStrv) axes = g_strsplit(spec->argument, separator, -1);
+    guint count = g_strv_length(parts);
+    if (spec->kind == OPTION_SIZES ? count != g_strv_length(axes) : count != 2 && count != 4)
+        return FAIL(error, "'%s' does not have the form %s", text, spec->argument);
+    for (guint i = 0; i < count; i++) {
+        g_string_append(spelling, i ? separator : "");
+        if (!append_number(spelling, spec, g_strstrip(parts[i]), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean spell(GString *spelling, const option_spec *spec, const char *text,
+                      const char *base, GError **error) {
+    if (!*text)
+        return FAIL(error, "the value is empty");
+    switch (spec->kind) {
+    case OPTION_INTEGER:
+    case OPTION_REAL:
+    case OPTION_DURATION:
+        return append_number(spelling, spec, text, error);
+    case OPTION_SIZES:
+    case OPTION_REALS:
+        return append_list(spelling, spec, text, error);
+    case OPTION_PATH: {
+        g_autofree char *absolute_base = g_canonicalize_filename(base ? base : ".", NULL);
+        g_autofree char *absolute = g_canonicalize_filename(text, absolute_base);
+        g_string_append(spelling, absolute);
+        return TRUE;
+    }
+    case OPTION_CHOICE:
+        if (choice_position(spec, text) < 0)
+            return FAIL(error, "'%s' is not one of %s", text, spec->argument);
+        break;
+    case OPTION_FLAG:
+        if (!g_str_equal(text, "true") && !g_str_equal(text, "false"))
+            return FAIL(error, "'%s' is neither true nor false", text);
+        break;
+    case OPTION_TEXT:
+        break;
+    }
+    g_string_append(spelling, text);
+    return TRUE;
+}
+
+gboolean options_set(options *self, option_id id, const char *text, const char *base,
+                     GError **error) {
+    g_autoptr(GString) spelling = g_string_new("");
+    if (!spell(spelling, &option_specs[id], text, base, error))
+        return FALSE;
+    g_free(self->given[id]);
+    self->given[id] = g_strdup(spelling->str);
+    return TRUE;
+}
+
+void options_clear(options *self) {
+    for (int id = 0; id < OPT_COUNT; id++)
+        g_clear_pointer(&self->given[id], g_free);
+}
+
+void options_inherit(options *self, const options *weaker) {
+    for (int id = 0; id < OPT_COUNT; id++)
+        if (!self->given[id])
+            self->given[id] = g_strdup(weaker->given[id]);
+}
+
+const char *options_text(const options *self, option_id id) {
+    return self->given[id] ? self->given[id] : option_specs[id].fallback;
+}
+
+double options_real(const options *self, option_id id) {
+    const char *text = options_text(self, id);
+    return text ? g_ascii_strtod(text, NULL) : 0;
+}
+
+gint64 options_integer(const options *self, option_id id) {
+    return (gint64)options_real(self, id);
+}
+
+gboolean options_flag(const options *self, option_id id) {
+    return g_strcmp0(options_text(self, id), "true") == 0;
+}
+
+int options_choice(const options *self, option_id id) {
+    return choice_position(&option_specs[id], options_text(self, id));
+}
+
+guint options_numbers(const options *self, option_id id, double numbers[4]) {
+    const char *text = options_text(self, id);
+    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", "x,", 4);
+    guint count = 0;
+    for (; parts[count]; count++)
+        numbers[count] = g_ascii_strtod(parts[count], NULL);
+    return count;
+}
+
+void options_configure(const options *self, bg_config *config) {
+    config->recipe = options_text(self, OPT_RECIPE);
+    config->kernel = options_text(self, OPT_KERNEL);
+    config->score_threshold = (float)options_real(self, OPT_SCORE_THRESHOLD);
+    config->iou_threshold = (float)options_real(self, OPT_IOU_THRESHOLD);
+    config->top_k = (uint32_t)options_integer(self, OPT_TOP_K);
+    config->classes = (uint32_t)options_integer(self, OPT_CLASSES);
+    config->selection = options_choice(self, OPT_SELECTION);
+    config->nms = options_choice(self, OPT_NMS);
+    config->clip = options_choice(self, OPT_CLIP);
+    /* No choice is -1, which lands on the enums' "as the recipe says". */
+    config->activation = options_choice(self, OPT_ACTIVATION) + 1;
+    config->channel_order = options_choice(self, OPT_CHANNEL_ORDER) + 1;
+    config->box_order = options_choice(self, OPT_BOX_ORDER) + 1;
+    double variances[4] = {0};
+    guint count = options_numbers(self, OPT_VARIANCES, variances);
+    for (guint k = 0; k < 4; k++)
+        config->variances[k] = (float)variances[count == 2 ? k / 2 : k];
+}

@@ -1,0 +1,13 @@
+"""Every test runs in a folder of its own, with its own lock and none of the user's settings."""
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("SIMA_", "DEVKIT_", "LTTNG_")) or name == "GITHUB_STEP_SUMMARY":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("BOXGATE_LOCK_FILE", str(tmp_path / "boxgate.lock"))
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,44 @@
+# The build tree has the shape of an installation (bin, libexec/boxgate, share/boxgate), so the
+# programs find their files relative to themselves in both.
+
+set(BOXGATE_LIBRARY_FOLDERS wire runtime stage)
+
+# boxgate_part(NAME [USES part...] [LIBS target...] [EXCEPT file...])
+# Makes the static library boxgate_NAME from the C files of the current folder.
+function(boxgate_part name)
+  cmake_parse_arguments(PART "" "" "USES;LIBS;EXCEPT" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+  list(REMOVE_ITEM sources "" ${PART_EXCEPT})
+  list(TRANSFORM PART_USES PREPEND boxgate_)
+  add_library(boxgate_${name} STATIC ${sources})
+  target_link_libraries(boxgate_${name} PUBLIC boxgate_headers ${PART_USES} ${PART_LIBS})
+endfunction()
+
+# boxgate_program(NAME FOLDER SOURCES file... LIBS target...): an installed executable.
+function(boxgate_program name folder)
+  cmake_parse_arguments(PROGRAM "" "" "SOURCES;LIBS" ${ARGN})
+  add_executable(${name} ${PROGRAM_SOURCES})
+  target_link_libraries(${name} PRIVATE boxgate_headers ${PROGRAM_LIBS})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  install(TARGETS ${name} RUNTIME DESTINATION ${folder})
+endfunction()
+
+# Adds every folder of src/ that is not a part of libboxgate, and the shipped fixtures.
+function(boxgate_add_program_parts)
+  file(GLOB lists CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src" src/*/CMakeLists.txt)
+  list(TRANSFORM lists REPLACE "/CMakeLists.txt" "")
+  list(REMOVE_ITEM lists ${BOXGATE_LIBRARY_FOLDERS})
+  foreach(folder IN LISTS lists)
+    add_subdirectory(src/${folder})
+  endforeach()
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/fixtures" "${PROJECT_BINARY_DIR}/share/boxgate" SYMBOLIC)
+  install(DIRECTORY fixtures/ DESTINATION share/boxgate)
+endfunction()
+
+# Sources name a header by its folder: "options/options.h", "kernels/plan.h", <boxgate/decode.h>.
+add_library(boxgate_headers INTERFACE)
+target_include_directories(boxgate_headers INTERFACE
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(boxgate_headers INTERFACE BOXGATE_VERSION="${PROJECT_VERSION}")
