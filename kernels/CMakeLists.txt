@@ -1,1 +1,19 @@
 boxgate_part(kernels LIBS m)
+
+# Each instruction set compiles the logic in fast/ over its own primitives.
+# -fno-trapping-math changes no value; it lets loops with comparisons become vector code.
+set(BOXGATE_KERNEL_FLAGS -O3 -fopenmp-simd -fno-trapping-math CACHE INTERNAL "")
+function(add_instruction_set name)
+  target_sources(boxgate_kernels PRIVATE ${name}/kernel.c)
+  set_source_files_properties(${name}/kernel.c PROPERTIES
+    COMPILE_OPTIONS "${BOXGATE_KERNEL_FLAGS};${ARGN}")
+endfunction()
+
+add_instruction_set(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_instruction_set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_instruction_set(avx512 -mavx512bw -mavx512dq -mavx512vl -mbmi -mbmi2 -mpopcnt
+                      -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_instruction_set(neon)
+endif()

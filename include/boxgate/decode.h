@@ -13,6 +13,7 @@ extern "C" {
 #define BG_MAX_TOP_K 65536
 #define BG_MAX_CLASSES 4096
 #define BG_MAX_ANCHORS 1000000
+#define BG_MAX_ANCHORS_PER_CELL 1024
 #define BG_MAX_IMAGE_SIDE 65535
 #define BG_MAX_FRAME_BYTES ((size_t)256 << 20)
 
@@ -40,7 +41,7 @@ typedef struct {
 /* Start from bg_config_default(). Nothing that it points to is needed after bg_plan_create(). */
 typedef struct {
     uint32_t level_count;
-    bg_level levels[BG_MAX_LEVELS]; /* in anchor order; all conf tensors have one dtype */
+    bg_level levels[BG_MAX_LEVELS]; /* in anchor order */
     const char *recipe;             /* NULL: the one that the shapes select */
     const char *kernel;             /* NULL or "auto": the fastest on this CPU */
 
@@ -129,6 +130,8 @@ BG_API const char *bg_version(void);
  * last). Both return NULL past the end. */
 BG_API const bg_recipe *bg_recipe_at(size_t index);
 BG_API const char *bg_kernel_at(size_t index);
+/* Anchors over all levels. */
+BG_API uint32_t bg_recipe_anchors(const bg_recipe *recipe);
 
 /* The gate's thresholds and modes, and no levels. */
 BG_API bg_config bg_config_default(void);

@@ -21,7 +21,8 @@ typedef struct {
     uint32_t stride;
     /* BG_CBLOCK and BG_HWC16 only. 0 means that a tile covers that whole axis. */
     uint32_t tile_height, tile_width, tile_channels;
-    /* Integer types only: real = (q - zero_point) * scale, with a finite scale above 0. */
+    /* Integer types only: real = (q - zero_point) * scale, with a scale in 1e-30..1e30 and a
+     * zero point that the type can hold. */
     float scale;
     int32_t zero_point;
 } bg_tensor;

@@ -1,0 +1,75 @@
+/* The fast path, written once. Each instruction set's kernel.c includes it after its primitives and
+ * ends with `const bg_kernel bg_kernel_NAME = FAST_KERNEL("NAME");`. */
+#ifndef BOXGATE_KERNELS_FAST_DECODE_H
+#define BOXGATE_KERNELS_FAST_DECODE_H
+
+#include "kernels/fast/bands.h"
+#include "kernels/fast/hot.h"
+#include "kernels/fast/nms.h"
+
+#define FAST_KERNEL(name)                                                                          \
+    { name, prepare, decode, read_floor }
+
+static size_t prepare(bg_plan *plan) {
+    work measured;
+    plan->scan = bg_scan_plan_create(plan);
+    return plan->scan ? lay_out(&measured, plan, NULL) : 0;
+}
+
+/* How many more anchors to draw: enough to fill top-K if they survive as often as those before. */
+BG_INLINE size_t next_helping(const work *w, size_t drawn) {
+    size_t kept = w->out->count, missing = w->plan->info.top_k - kept;
+    size_t estimate = (missing + missing / 4) * (drawn + 1) / (kept + 1);
+    return BG_MAX(BG_MAX((size_t)BATCH, drawn / 4), BG_MIN(estimate, 2 * drawn + 2 * missing));
+}
+
+static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
+    work w;
+    w.plan = plan;
+    w.scan = plan->scan;
+    w.input = input;
+    w.out = out;
+    lay_out(&w, plan, scratch);
+    find_hot(&w);
+
+    const bool best_only = plan->selection == BG_BEST_CLASS;
+    const uint32_t passing = count_from(w.hot_scores, w.hot, plan->score_threshold);
+    out->candidates = best_only ? passing : count_pairs(&w);
+    out->count = 0;
+
+    band drawn = {.first = first_ticket(INFINITY)};
+    for (size_t visited = 0; visited < out->candidates && out->count < plan->info.top_k;) {
+        float ceiling = BG_MIN(ticket_score(drawn.first), 1.0f);
+        float lowest = cutoff(&w, visited + next_helping(&w, visited), passing, ceiling);
+        drawn.last = first_ticket(lowest) | UINT32_MAX;
+        size_t count = best_only ? draw_best_classes(&w, drawn) : draw_all_classes(&w, &drawn);
+        sort_tickets(&w, count);
+        visit(&w, count);
+        visited += count;
+        /* Even if the caller changes the tensors meanwhile, the bands end at the threshold. */
+        if (drawn.last == (first_ticket(plan->score_threshold) | UINT32_MAX))
+            break;
+        drawn.first = drawn.last + 1;
+    }
+}
+
+static int8_t read_floor(const void *data, size_t size) {
+    const int8_t *at = data, *end = at + size;
+    vec best[UNROLL];
+    for (size_t u = 0; u < UNROLL; u++)
+        best[u] = v_splat(INT8_MIN, 1);
+    for (; end - at >= (ptrdiff_t)sizeof best; at += sizeof best)
+        for (size_t u = 0; u < UNROLL; u++)
+            best[u] = v_max(best[u], v_load(at + u * VECTOR_BYTES), 1);
+    for (; end - at >= BG_WINDOW; at += BG_WINDOW)
+        best[0] = v_max(best[0], v_broadcast(at), 1);
+    vec all = v_max(v_max(best[0], best[1], 1), v_max(best[2], best[3], 1), 1);
+    int8_t highest = INT8_MIN;
+    for (size_t i = 0; i < VECTOR_BYTES; i++)
+        highest = (int8_t)BG_MAX(highest, key_at(&all, i, 1));
+    for (; at < end; at++)
+        highest = (int8_t)BG_MAX(highest, *at);
+    return highest;
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* The one reading of the confidences, which leaves the hot list with a score for each entry. */
+#ifndef BOXGATE_KERNELS_FAST_HOT_H
+#define BOXGATE_KERNELS_FAST_HOT_H
+
+#include "kernels/fast/rows.h"
+#include "kernels/fast/scan_planes.h"
+#include "kernels/fast/scan_windows.h"
+
+BG_INLINE scanner start_level(const work *w, uint32_t l, bool softmax, bg_element element) {
+    const bg_scan_level *level = &w->scan->levels[l];
+    int32_t half = level->key_margin / 2;
+    return (scanner){
+        .scan = w->scan,
+        .data = w->input->conf[l],
+        .end = w->input->conf[l] + level->conf_size,
+        .considered = w->plan->considered,
+        .softmax = softmax,
+        .lowest_key = v_splat(level->lowest_key, bg_element_width(element)),
+        .margin = element <= BG_U8 ? v_splat(half, 1) : (vec)f_splat(w->scan->margin),
+        .margin_rest = v_splat(level->key_margin - half, 1),
+        .anchors = w->hot_anchors + w->hot,
+        .folded = w->folded,
+    };
+}
+
+BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element element) {
+    const bg_tensor *conf = &w->plan->levels[l].conf.readable;
+    const bg_step *step = w->scan->steps + w->scan->levels[l].first_step;
+    const bg_step *end = step + w->scan->levels[l].steps;
+    int32_t *keys = w->hot_keys + w->hot;
+    scanner s = start_level(w, l, softmax, element);
+    if (element != BG_B16_SPLIT && conf->storage == BG_CHW) {
+        for (int32_t *next = keys; step < end; step++)
+            scan_planes(&s, step, &next, element);
+    } else {
+        for (; step < end; step++)
+            scan_windows(&s, step, conf->storage, element);
+        reduce_windows(w->folded, (size_t)(s.folded - w->folded), keys, element);
+    }
+
+    const uint32_t *anchors = w->hot_anchors + w->hot;
+    const size_t found = (size_t)(s.anchors - anchors);
+    const float scale = conf->scale;
+    const int32_t zero_point = conf->zero_point;
+    float *restrict logits = w->hot_scores + w->hot;
+    FOR_LANES (i, found) {
+        float logit = bg_key_real(element, keys[i], scale, zero_point);
+        logits[i] = anchors[i] == NO_ANCHOR ? NAN : logit;
+    }
+    w->hot += (uint32_t)found;
+}
+
+/* A function for each case, so that each gets the registers to itself. */
+#define DEFINE_SCANS(element)                                                                      \
+    static void scan_##element(work *w, uint32_t l) {                                              \
+        scan_level_as(w, l, false, element);                                                       \
+    }                                                                                              \
+    static void scan_softmax_##element(work *w, uint32_t l) {                                      \
+        scan_level_as(w, l, true, element);                                                        \
+    }
+#define LIST_SCANS(element) [element] = {scan_##element, scan_softmax_##element},
+BG_EACH_ELEMENT(DEFINE_SCANS)
+
+static void find_hot(work *w) {
+    static void (*const scans[][2])(work *, uint32_t) = {BG_EACH_ELEMENT(LIST_SCANS)};
+    const bool softmax = w->plan->info.activation == BG_SOFTMAX;
+    w->hot = 0;
+    for (uint32_t l = 0; l < w->plan->info.level_count; l++)
+        scans[w->scan->levels[l].conf][softmax](w, l);
+    for (uint32_t i = 0; softmax && i < w->hot; i++)
+        if (!isnan(w->hot_scores[i]))
+            w->hot_scores[i] = softmax_score(w, locate(w, w->hot_anchors[i]), w->hot_scores[i]);
+    pad(w->hot_scores, w->hot, NAN);
+    if (!softmax)
+        activate(w->plan, w->hot_scores, w->hot);
+}
+
+#endif

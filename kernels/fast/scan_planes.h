@@ -1,0 +1,63 @@
+/* The scan of chw: a vector is one class of neighbouring cells, so maxima need no reduction. */
+#ifndef BOXGATE_KERNELS_FAST_SCAN_PLANES_H
+#define BOXGATE_KERNELS_FAST_SCAN_PLANES_H
+
+#include "kernels/fast/scan.h"
+
+/* Planes shorter than a vector are read together with what follows them, up to the tensor's end. */
+BG_INLINE vec load_inside(const scanner *s, const uint8_t *at) {
+    if (__builtin_expect(s->end - at >= VECTOR_BYTES, true))
+        return v_load(at);
+    vec rest = {0};
+    memcpy(&rest, at, (size_t)(s->end - at));
+    return rest;
+}
+
+/* Scans `count` vectors of cells from `cell` on, of which the first `skip` cells were scanned
+ * before. */
+BG_INLINE void scan_plane_vectors(scanner *s, const bg_step *step, int32_t **keys, uint32_t cell,
+                                  uint32_t skip, size_t count, bg_element element) {
+    const unsigned width = bg_element_width(element), lanes = VECTOR_BYTES / width,
+                   lane_bits = width * MASK_BITS;
+    const uint32_t *offsets = s->scan->offsets + s->scan->rows[step->first_row].class_offsets;
+    const uint8_t *first = s->data + step->offset + (size_t)cell * width;
+    vec best[UNROLL];
+    for (size_t u = 0; u < count; u++)
+        best[u] = v_splat(bg_lowest_key(element), width);
+    uint32_t whole = s->considered;
+    for (; count == 1 && whole > 1 && s->end - (first + offsets[whole - 1]) < VECTOR_BYTES; whole--)
+        best[0] =
+            v_max(best[0], v_keys(load_inside(s, first + offsets[whole - 1]), element), width);
+#pragma GCC unroll 2
+    for (uint32_t c = 1; c < whole; c++)
+        for (size_t u = 0; u < count; u++)
+            best[u] = v_max(best[u], v_keys(v_load(first + offsets[c] + u * VECTOR_BYTES), element),
+                            width);
+
+    for (size_t u = 0; u < count; u++, cell += lanes) {
+        vec bar = s->softmax ? softmax_bar(s, load_inside(s, first + offsets[0] + u * VECTOR_BYTES),
+                                           element)
+                             : s->lowest_key;
+        uint64_t bits = reaching(best[u], bar, element) & (ALL_BITS / ((1ull << lane_bits) - 1));
+        bits &= ALL_BITS << skip * lane_bits &
+                ALL_BITS >> (lanes - BG_MIN(lanes, step->cells - cell)) * lane_bits;
+        for (vec found = best[u]; bits; bits &= bits - 1) {
+            uint32_t lane = (uint32_t)__builtin_ctzll(bits) / lane_bits;
+            *s->anchors++ = step->first_anchor + (cell + lane) * step->anchor_step;
+            *(*keys)++ = key_at(&found, lane, width);
+        }
+    }
+}
+
+BG_INLINE void scan_planes(scanner *s, const bg_step *step, int32_t **keys, bg_element element) {
+    const uint32_t lanes = VECTOR_BYTES / bg_element_width(element);
+    uint32_t cell = 0;
+    for (; cell + UNROLL * lanes <= step->cells; cell += UNROLL * lanes)
+        scan_plane_vectors(s, step, keys, cell, 0, UNROLL, element);
+    for (; cell < step->cells; cell += lanes) {
+        uint32_t start = step->cells < lanes ? 0 : BG_MIN(cell, step->cells - lanes);
+        scan_plane_vectors(s, step, keys, start, cell - start, 1, element);
+    }
+}
+
+#endif

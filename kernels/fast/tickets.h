@@ -1,0 +1,84 @@
+/* A ticket is a candidate as one integer that sorts in visiting order: its score, inverted, above
+ * its class and anchor in the order that the NMS mode asks for. No two are equal. */
+#ifndef BOXGATE_KERNELS_FAST_TICKETS_H
+#define BOXGATE_KERNELS_FAST_TICKETS_H
+
+#include "kernels/fast/work.h"
+
+enum { CLASS_BITS = 12, ANCHOR_BITS = 20, RANKED_RUN = 64 };
+_Static_assert(BG_MAX_CLASSES <= 1 << CLASS_BITS && BG_MAX_ANCHORS <= 1 << ANCHOR_BITS, "tickets");
+
+/* Scores are never negative, so their bits are in their order and a ticket's top bit is clear. */
+BG_INLINE uint64_t first_ticket(float score) {
+    return (uint64_t)(INT32_MAX - bg_bits(score)) << 32;
+}
+
+BG_INLINE uint64_t make_ticket(const bg_plan *plan, float score, uint32_t class_id,
+                               uint32_t anchor) {
+    return first_ticket(score) | (plan->nms == BG_NMS_PER_CLASS ? class_id << ANCHOR_BITS | anchor
+                                                                : anchor << CLASS_BITS | class_id);
+}
+
+BG_INLINE float ticket_score(uint64_t ticket) {
+    return bg_float(INT32_MAX - (uint32_t)(ticket >> 32));
+}
+
+BG_INLINE uint32_t ticket_class(const bg_plan *plan, uint64_t ticket) {
+    return (uint32_t)(plan->nms == BG_NMS_PER_CLASS ? ticket >> ANCHOR_BITS : ticket) %
+           (1u << CLASS_BITS);
+}
+
+BG_INLINE uint32_t ticket_anchor(const bg_plan *plan, uint64_t ticket) {
+    return (uint32_t)(plan->nms == BG_NMS_PER_CLASS ? ticket : ticket >> CLASS_BITS) %
+           (1u << ANCHOR_BITS);
+}
+
+/* A ticket's place is the number of lower ones. Quadratic, but with no branch that depends on them.
+ */
+BG_INLINE void sort_by_rank(const uint64_t *from, uint64_t *to, size_t count) {
+    typedef VECTOR_OF(int64_t) vec_i64;
+    enum { TICKETS = VECTOR_BYTES / 8 };
+    for (size_t first = 0; first < count; first += (size_t)2 * TICKETS) {
+        vec_i64 own[2] = {(vec_i64)v_load(from + first), (vec_i64)v_load(from + first + TICKETS)};
+        vec_i64 ranks[2] = {{0}, {0}};
+        for (size_t other = 0; other < count; other++)
+            for (int half = 0; half < 2; half++)
+                ranks[half] -= own[half] > (int64_t)from[other];
+        for (size_t i = 0; i < (size_t)2 * TICKETS; i++)
+            to[first + i < count ? (size_t)ranks[i / TICKETS][i % TICKETS] : count] =
+                from[first + i];
+    }
+}
+
+BG_INLINE void merge(const uint64_t *from, uint64_t *to, size_t middle, size_t count) {
+    size_t left = 0, right = middle;
+    while (left < middle && right < count) {
+        bool take_right = from[right] < from[left];
+        *to++ = take_right ? from[right] : from[left];
+        right += take_right;
+        left += !take_right;
+    }
+    memcpy(to, from + (left < middle ? left : right), (middle - left + count - right) * sizeof *to);
+}
+
+BG_INLINE void swap_lists(work *w) {
+    uint64_t *filled = w->spare;
+    w->spare = w->tickets;
+    w->tickets = filled;
+}
+
+/* Sorts the first `count` of w->tickets. */
+static void sort_tickets(work *w, size_t count) {
+    for (size_t first = 0; first < count; first += RANKED_RUN)
+        sort_by_rank(w->tickets + first, w->spare + first,
+                     BG_MIN((size_t)RANKED_RUN, count - first));
+    swap_lists(w);
+    for (size_t run = RANKED_RUN; run < count; run *= 2) {
+        for (size_t first = 0; first < count; first += 2 * run)
+            merge(w->tickets + first, w->spare + first, BG_MIN(run, count - first),
+                  BG_MIN(2 * run, count - first));
+        swap_lists(w);
+    }
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* One decode's state, and how it is laid out in the workspace. */
+#ifndef BOXGATE_KERNELS_FAST_WORK_H
+#define BOXGATE_KERNELS_FAST_WORK_H
+
+#include "kernels/fast/vector.h"
+
+#define NO_ANCHOR UINT32_MAX
+
+enum { SLACK = 2 * VECTOR_BYTES }; /* items that whole-vector loops may touch past a list's end */
+
+typedef struct {
+    float ymin, xmin, ymax, xmax, area;
+    int32_t group; /* boxes suppress each other only within a group */
+} kept_box;
+
+typedef struct {
+    const bg_plan *plan;
+    const bg_scan_plan *scan;
+    const bg_input *input;
+    bg_detections *out;
+
+    /* The hot list: every anchor that can pass, and some neighbours that cannot. */
+    uint32_t hot;
+    uint32_t *hot_anchors; /* or NO_ANCHOR */
+    int32_t *hot_keys;     /* the best foreground key */
+    float *hot_scores;     /* its logit, then its score; NaN for none */
+    vec *folded;           /* the scan's hot windows, before each is reduced to one key */
+
+    uint8_t *row_keys; /* one anchor's classes, with room before them for a window */
+    float *row;
+
+    uint32_t *chosen;          /* indices into the hot list or a row */
+    uint64_t *tickets, *spare; /* the candidates of one band, and room to sort them */
+    size_t ticket_room;
+    kept_box *kept;
+} work;
+
+/* Sixteen bands at most hold every pair, so going back for more never costs more than a fixed
+ * number of readings. */
+BG_INLINE size_t ticket_room(const bg_plan *plan) {
+    size_t anchors = plan->info.anchors, classes = plan->considered;
+    if (plan->selection == BG_BEST_CLASS)
+        return anchors;
+    return BG_MAX(anchors * classes / 8, 1024) + 2 * classes;
+}
+
+/* Gives `w` its arrays from `memory`, or only measures them if that is NULL. Returns their size. */
+BG_INLINE size_t lay_out(work *w, const bg_plan *plan, uint8_t *memory) {
+    /* Each step may end in a vector that is only partly filled. */
+    size_t hot = plan->info.anchors + (size_t)plan->scan->step_rows * (WINDOWS - 1) + SLACK;
+    size_t row = plan->info.classes + SLACK, used = 0;
+    w->ticket_room = ticket_room(plan);
+#define TAKE(array, count)                                                                         \
+    w->array = memory ? (void *)(memory + used) : NULL;                                            \
+    used += bg_round_up((count) * sizeof *w->array, BG_ALIGNMENT)
+    TAKE(row_keys, BG_WINDOW + 4 * row);
+    TAKE(row, row);
+    TAKE(kept, plan->info.top_k);
+    TAKE(hot_anchors, hot);
+    TAKE(hot_keys, hot);
+    TAKE(hot_scores, hot);
+    TAKE(chosen, hot + row);
+    TAKE(folded, hot / WINDOWS + BG_WINDOW);
+    TAKE(tickets, w->ticket_room + SLACK);
+    TAKE(spare, w->ticket_room + SLACK);
+#undef TAKE
+    return used;
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* The arithmetic that must be bit for bit the same on every path. It is branch-free scalar code,
+ * which the reference calls as it is and the compiler widens for each instruction set. */
+#ifndef BOXGATE_KERNELS_NUMERIC_H
+#define BOXGATE_KERNELS_NUMERIC_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define BG_INLINE static inline __attribute__((always_inline))
+#define BG_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define BG_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* ln(1000/16): a box may grow to 62.5 times its prior. */
+#define BG_MAX_LOG_GROWTH 4.135166557f
+/* Softmax adds class c into partial sum c % BG_PARTIAL_SUMS, then calls bg_total(). */
+#define BG_PARTIAL_SUMS 4
+
+BG_INLINE size_t bg_round_up(size_t value, size_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+BG_INLINE uint32_t bg_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+BG_INLINE float bg_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* e^x to about one unit in the last place for |x| <= 87; beyond that 0 or infinity, so that no
+ * result is subnormal. It never decreases as x grows, which lets the fast paths turn a threshold on
+ * scores into an exact threshold on logits. */
+BG_INLINE float bg_exp(float x) {
+    /* x = n ln 2 + r. Adding 1.5 * 2^23 rounds to an integer, which is left in the low bits. */
+    const float rounder = 12582912.0f;
+    float shifted = x * 1.44269504f + rounder;
+    float n = shifted - rounder;
+    /* ln 2 in two parts, the first short enough that its product with n is exact. */
+    float r = (x - n * 0.693145751953125f) - n * 1.42860682e-6f;
+    float r2 = r * r;
+    float low = r * (1.0f / 6) + 1.0f / 2;
+    float middle = r * (1.0f / 120) + 1.0f / 24;
+    float high = r * (1.0f / 5040) + 1.0f / 720;
+    float series = 1.0f + (r + r2 * (low + r2 * (middle + r2 * high)));
+    float power = series * bg_float((bg_bits(shifted) + 127) << 23);
+    power = x < -87.0f ? 0.0f : power;
+    return x > 87.0f ? INFINITY : power;
+}
+
+BG_INLINE float bg_sigmoid(float logit) {
+    return 1.0f / (1.0f + bg_exp(-logit));
+}
+
+BG_INLINE double bg_total(const double sums[BG_PARTIAL_SUMS]) {
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+BG_INLINE float bg_clip_unit(float value) {
+    value = value > 0.0f ? value : 0.0f;
+    return value < 1.0f ? value : 1.0f;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* The score threshold, translated into bars that stored elements can be compared with. */
+#include "kernels/scan_plan.h"
+
+static bool passes(const bg_plan *plan, float logit) {
+    if (plan->info.activation == BG_SOFTMAX)
+        return true;
+    return (plan->info.activation == BG_SIGMOID ? bg_sigmoid(logit) : logit) >=
+           plan->score_threshold;
+}
+
+/* Scores never fall as keys rise, so bisection is exact. Where no key passes this gives the
+ * highest, whose score is then found wanting. */
+static int32_t lowest_passing_key(const bg_plan *plan, bg_element element,
+                                  const bg_tensor *tensor) {
+    int64_t low = element <= BG_U8 ? INT8_MIN : bg_float_key(element, bg_bits(-INFINITY));
+    int64_t high = -(int64_t)bg_lowest_key(element) - 1;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (passes(plan, bg_key_real(element, (int32_t)middle, tensor->scale, tensor->zero_point)))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return (int32_t)low;
+}
+
+void bg_scan_plan_set_bars(bg_scan_plan *scan, const bg_plan *plan) {
+    const bg_tensor unscaled = {0};
+    scan->lowest_logit = bg_key_real(BG_F32, lowest_passing_key(plan, BG_F32, &unscaled), 0, 0);
+    /* A softmax score is at most the sigmoid of its lead over the background. The slack is far more
+     * than all the rounding on the way. */
+    double eased = plan->score_threshold * (1 - 1e-4);
+    scan->margin = eased > 0 ? (float)(log(eased / (1 - eased)) - 1e-3) : -INFINITY;
+    for (uint32_t l = 0; l < plan->info.level_count; l++) {
+        bg_scan_level *level = &scan->levels[l];
+        const bg_tensor *conf = &plan->levels[l].conf.readable;
+        level->lowest_key = lowest_passing_key(plan, level->conf, conf);
+        if (level->conf <= BG_U8)
+            level->key_margin =
+                (int32_t)fmax(-256, fmin(254, ceil(scan->margin / conf->scale - 0.01)));
+    }
+}

@@ -1,0 +1,48 @@
+/* Where each element of a stored tensor is, and what it is worth. */
+#ifndef BOXGATE_KERNELS_STORAGE_H
+#define BOXGATE_KERNELS_STORAGE_H
+
+#include "kernels/numeric.h"
+
+#include <boxgate/tensor.h>
+#include <stdbool.h>
+
+enum { BG_BLOCK = 16 }; /* channels in a block of the tiled kinds */
+
+/* A dtype as it lies in memory: the tiled kinds keep bf16's high byte BG_BLOCK after its low. */
+typedef enum { BG_I8, BG_U8, BG_B16, BG_F32, BG_B16_SPLIT } bg_element;
+#define BG_EACH_ELEMENT(X) X(BG_I8) X(BG_U8) X(BG_B16) X(BG_F32) X(BG_B16_SPLIT)
+
+/* Checks `tensor`, which messages call `name`, and fills in its default stride and tile. The other
+ * functions take only tensors that have been through this. */
+bg_status bg_tensor_settle(bg_tensor *tensor, const char *name, bg_error *error);
+
+bg_element bg_tensor_element(const bg_tensor *tensor);
+
+/* The byte offset of an element, or of its low byte. */
+size_t bg_tensor_offset(const bg_tensor *tensor, uint32_t y, uint32_t x, uint32_t channel);
+
+/* The inverse of bg_tensor_pack(). */
+void bg_tensor_unpack(const bg_tensor *tensor, const void *stored, void *hwc);
+
+BG_INLINE unsigned bg_element_width(bg_element element) {
+    return element == BG_F32 ? 4 : element <= BG_U8 ? 1 : 2;
+}
+
+/* The bits of the float that a bf16 or fp32 element stands for. */
+BG_INLINE uint32_t bg_element_bits(bg_element element, const uint8_t *at) {
+    uint32_t bits;
+    if (element != BG_F32)
+        return (uint32_t)at[0] << 16 | (uint32_t)at[element == BG_B16 ? 1 : BG_BLOCK] << 24;
+    memcpy(&bits, at, sizeof bits);
+    return bits;
+}
+
+BG_INLINE float bg_element_real(bg_element element, const bg_tensor *tensor, const uint8_t *at) {
+    if (element > BG_U8)
+        return bg_float(bg_element_bits(element, at));
+    int32_t quantised = element == BG_I8 ? (int8_t)*at : *at;
+    return (float)(quantised - tensor->zero_point) * tensor->scale;
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* A frame in guarded memory, and a way to decode it on every kernel at once. */
+#ifndef BOXGATE_TESTS_KERNELS_RIG_H
+#define BOXGATE_TESTS_KERNELS_RIG_H
+
+#include "kernels/plan.h"
+#include "tests/unit.h"
+
+/* Memory that lies against an unreadable page: before it, or after it if `at_end`. */
+typedef struct {
+    uint8_t *data, *mapping;
+    size_t size, mapped;
+} guarded;
+
+guarded guarded_new(size_t size, bool at_end, int filler);
+void guarded_free(guarded memory);
+
+typedef struct {
+    bg_config config;
+    uint32_t image_width, image_height;
+    uint8_t *loc[BG_MAX_LEVELS], *conf[BG_MAX_LEVELS]; /* dense hwc */
+    int padding;                                       /* the byte in every padding lane */
+    bool at_end;
+
+    /* The reference's answer, after rig_decode(). */
+    uint32_t count, candidates;
+    bg_box *boxes;
+    bg_corners *corners;
+    float *scores;
+    int32_t *classes;
+} rig;
+
+/* Gives the configuration a recipe's levels, with integers in steps of 1/8 around 0. */
+void rig_use_recipe(rig *self, const char *name, uint32_t classes, bg_dtype dtype,
+                    bg_storage storage);
+/* Allocates the configuration's dense tensors, filled with zero bytes. */
+void rig_allocate(rig *self);
+void rig_free(rig *self);
+
+/* Stores the nearest value that the tensor's type has at `index` of a dense array. */
+void rig_put(const bg_tensor *tensor, uint8_t *dense, size_t index, float value);
+
+/* Decodes on every kernel, and fails unless each gives the reference's bytes. */
+void rig_decode(rig *self, const char *context);
+
+#endif
