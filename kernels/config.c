@@ -124,6 +124,9 @@ static bg_status settle_reading(bg_plan *plan, const bg_config *config, bg_error
     plan->info.activation = config->activation ? config->activation : recipe->activation;
     plan->channel_order = config->channel_order ? config->channel_order : recipe->channel_order;
     bg_box_order box_order = config->box_order ? config->box_order : recipe->box_order;
+    plan->config.activation = plan->info.activation;
+    plan->config.channel_order = plan->channel_order;
+    plan->config.box_order = box_order;
     for (uint32_t k = 0; k < 4; k++) {
         plan->offset_of[k] = box_order == BG_YXHW ? k : k ^ 1;
         float given = config->variances[plan->offset_of[k]];
@@ -131,12 +134,14 @@ static bg_status settle_reading(bg_plan *plan, const bg_config *config, bg_error
             return BG_FAIL(error, BG_ERROR_ARGUMENT, "variance %g is not a positive number",
                            (double)given);
         plan->variances[k] = given > 0 ? given : usual[k];
+        plan->config.variances[plan->offset_of[k]] = plan->variances[k];
     }
     return BG_OK;
 }
 
 bg_status bg_plan_configure(bg_plan *plan, const bg_config *config, bg_error *error) {
     plan->score_threshold = config->score_threshold + 0.0f; /* -0 becomes +0 */
+    plan->config = *config;
     plan->iou_threshold = config->iou_threshold;
     plan->info.top_k = config->top_k;
     plan->selection = config->selection;

@@ -36,6 +36,11 @@ static bool prepare(bg_plan *plan, const bg_config *config) {
         memcpy(plan->priors, config->priors, plan->info.anchors * sizeof *plan->priors);
     else
         bg_recipe_priors(plan->info.recipe, plan->priors);
+    plan->config.priors = &plan->priors->y;
+    plan->config.prior_count = plan->info.anchors;
+    plan->config.recipe = NULL;
+    plan->config.kernel = plan->kernel->name;
+    plan->info.config = &plan->config;
     plan_conversions(plan);
     plan->info.kernel = plan->kernel->name;
     size_t scratch = plan->kernel->prepare(plan);

@@ -38,6 +38,7 @@ typedef struct {
 
 struct bg_plan {
     bg_plan_info info;
+    bg_config config;
     const bg_kernel *kernel;
     struct bg_scan_plan *scan; /* the fast paths' tables */
 

@@ -77,6 +77,8 @@ typedef struct {
 /* What a plan settled on. */
 typedef struct {
     const bg_recipe *recipe; /* NULL with custom priors */
+    /* The configuration with nothing left to a recipe: priors, activation, orders and variances. */
+    const bg_config *config;
     const char *kernel;
     uint32_t level_count, anchors;
     uint32_t classes; /* in the tensors, background included */

@@ -12,6 +12,8 @@ typedef enum {
     BG_ERROR_UNSUPPORTED, /* a kernel that this build or this CPU does not have */
     BG_ERROR_BUFFER,      /* a buffer that is short, overlaps another or is malformed */
     BG_ERROR_MEMORY,
+    BG_ERROR_TIMEOUT,
+    BG_ERROR_SYSTEM, /* a system call failed */
 } bg_status;
 
 /* Filled in when a call fails and left alone otherwise. Every `error` argument may be NULL. */

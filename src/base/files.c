@@ -4,16 +4,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* O_NONBLOCK, because opening a pipe that nobody writes would otherwise never return. */
-static int open_regular(const char *path, gsize limit, GError **error) {
+int file_open(const char *path, gsize limit, GError **error) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat info;
     if (fd < 0 || fstat(fd, &info) != 0)
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "%s: %s", path,
-                    g_strerror(errno));
+        (void)FAIL_ERRNO(error, path);
     else if (!S_ISREG(info.st_mode))
         (void)FAIL(error, "%s: not a regular file", path);
     else if ((gsize)info.st_size > limit)
@@ -26,7 +27,7 @@ static int open_regular(const char *path, gsize limit, GError **error) {
 }
 
 GBytes *file_map(const char *path, gsize limit, GError **error) {
-    int fd = open_regular(path, limit, error);
+    int fd = file_open(path, limit, error);
     if (fd < 0)
         return NULL;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
@@ -63,7 +64,7 @@ gboolean file_write(const char *path, const void *data, gssize size, GError **er
 }
 
 char *file_sha256(const char *path, GError **error) {
-    int fd = open_regular(path, G_MAXSIZE, error);
+    int fd = file_open(path, G_MAXSIZE, error);
     if (fd < 0)
         return NULL;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -76,6 +77,37 @@ char *file_sha256(const char *path, GError **error) {
     if (got < 0)
         return FAIL_NULL(error, "%s: %s", path, g_strerror(cause));
     return g_strdup(g_checksum_get_string(checksum));
+}
+
+static int compare_names(gconstpointer a, gconstpointer b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GStrv file_list(const char *folder, const char *suffix, GError **error) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
+    if (!listing)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new();
+    for (const char *name; (name = g_dir_read_name(listing));)
+        if (name[0] != '.' && g_str_has_suffix(name, suffix))
+            g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, FALSE);
+}
+
+gboolean file_make_folder(const char *path, GError **error) {
+    return g_mkdir_with_parents(path, 0777) == 0 || FAIL_ERRNO(error, path);
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info,
+                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place) {
+    remove(path);
+    return 0;
+}
+
+void file_remove_tree(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 char *file_installed(const char *relative) {

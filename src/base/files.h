@@ -4,7 +4,11 @@
 
 #include <glib.h>
 
-/* Maps a regular file of at most `limit` bytes. A folder, pipe or device is refused unread. */
+/* Opens a regular file of at most `limit` bytes for reading, or gives -1. A folder, pipe or device
+ * is refused unread. */
+int file_open(const char *path, gsize limit, GError **error);
+
+/* Maps a regular file likewise. */
 GBytes *file_map(const char *path, gsize limit, GError **error);
 
 /* Reads such a file as text: UTF-8, or UTF-16 with a byte-order mark. Returns UTF-8, unmarked. */
@@ -15,6 +19,15 @@ gboolean file_write(const char *path, const void *data, gssize size, GError **er
 
 /* The file's SHA-256 in hexadecimal, read with constant memory. */
 char *file_sha256(const char *path, GError **error);
+
+/* The names in a folder that end in `suffix`, in byte order and without hidden ones. */
+GStrv file_list(const char *folder, const char *suffix, GError **error);
+
+/* Like mkdir -p. */
+gboolean file_make_folder(const char *path, GError **error);
+
+/* Removes a folder that this program made, with all in it. Links are not followed. */
+void file_remove_tree(const char *path);
 
 /* The absolute path of `relative`, such as "share/boxgate/frames", in the installation or build
  * tree that holds the running program (which is in bin, or two folders deep as libexec/boxgate). */

@@ -30,6 +30,43 @@ void json_print(const json_t *document) {
     putchar('\n');
 }
 
+json_t *json_at(const json_t *object, const char *path) {
+    size_t length = strcspn(path, ".");
+    json_t *value = json_object_getn(object, path, length);
+    for (path += length; *path; path += length) {
+        length = strcspn(++path, ".");
+        value = json_object_getn(value, path, length);
+    }
+    return value;
+}
+
+const char *json_text_at(const json_t *object, const char *path) {
+    const char *text = json_string_value(json_at(object, path));
+    return text ? text : "";
+}
+
+double json_number_at(const json_t *object, const char *path) {
+    return json_number_value(json_at(object, path));
+}
+
+json_t *json_from_strv(char *const *words) {
+    json_t *array = json_array();
+    for (; words && *words; words++)
+        json_array_append_new(array, json_text(*words));
+    return array;
+}
+
+GStrv json_to_strv(const json_t *array) {
+    size_t count = json_array_size(array);
+    g_auto(GStrv) words = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        words[i] = g_strdup(json_string_value(json_array_get(array, i)));
+        if (!words[i])
+            return NULL;
+    }
+    return count ? g_steal_pointer(&words) : NULL;
+}
+
 json_t *json_text(const char *text) {
     if (!text)
         return json_null();

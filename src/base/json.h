@@ -20,6 +20,17 @@ gboolean json_file_write(const char *path, const json_t *document, GError **erro
 /* One document and a newline on stdout. */
 void json_print(const json_t *document);
 
+/* The value at a dotted path of keys, such as "run_meta.machine.cpu"; NULL, "" or 0 if there is
+ * none. */
+json_t *json_at(const json_t *object, const char *path);
+const char *json_text_at(const json_t *object, const char *path);
+double json_number_at(const json_t *object, const char *path);
+
+/* An array of strings from a NULL-terminated vector, and back. The second gives NULL for anything
+ * but an array of one or more strings. */
+json_t *json_from_strv(char *const *words);
+GStrv json_to_strv(const json_t *array);
+
 /* Like json_string(), but NULL gives null and bytes that are not UTF-8 become U+FFFD. */
 json_t *json_text(const char *text);
 

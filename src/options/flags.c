@@ -8,10 +8,28 @@ static gboolean store_flag(const char *name, const char *value, gpointer self, G
         if (g_str_has_suffix(name, option_specs[id].flag) &&
             (found < 0 || strlen(option_specs[id].flag) > strlen(option_specs[found].flag)))
             found = id;
+    if (option_specs[found].kind == OPTION_PATH && *value) {
+        /* Left as typed until --repo-root, which may come later, is known. */
+        g_free(((options *)self)->given[found]);
+        ((options *)self)->given[found] = g_strdup(value);
+        return TRUE;
+    }
     if (options_set(self, found, value ? value : "true", NULL, error))
         return TRUE;
     g_prefix_error(error, "%s: ", name);
     return FALSE;
+}
+
+static gboolean settle_paths(G_GNUC_UNUSED GOptionContext *context,
+                             G_GNUC_UNUSED GOptionGroup *group, gpointer data, GError **error) {
+    options *self = data;
+    for (int id = 0; id < OPT_COUNT; id++) {
+        const char *base = id == OPT_REPO_ROOT ? NULL : self->given[OPT_REPO_ROOT];
+        if (option_specs[id].kind == OPTION_PATH && self->given[id] &&
+            !options_set(self, id, self->given[id], base, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 /* GLib keeps the pointer, so the text is interned. */
@@ -27,6 +45,7 @@ static const char *help_text(const option_spec *spec) {
 static GOptionGroup *flags_of(options *self, option_groups group, const char *name,
                               const char *title) {
     GOptionGroup *flags = g_option_group_new(name, title, title, self, NULL);
+    g_option_group_set_parse_hooks(flags, NULL, settle_paths);
     for (int id = 0; id < OPT_COUNT; id++) {
         const option_spec *spec = &option_specs[id];
         if (spec->group != group)

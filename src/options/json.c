@@ -3,14 +3,14 @@
 
 #include "base/error.h"
 
-static char *key_of(option_id id) {
-    return g_strdelimit(g_strdup(option_specs[id].flag), "-", '_');
+const char *options_key(option_id id) {
+    g_autofree char *key = g_strdelimit(g_strdup(option_specs[id].flag), "-", '_');
+    return g_intern_string(key);
 }
 
 static int option_with_key(const char *key, option_groups groups) {
     for (int id = 0; id < OPT_COUNT; id++) {
-        g_autofree char *own = key_of(id);
-        if ((option_specs[id].group & groups) && g_str_equal(own, key))
+        if ((option_specs[id].group & groups) && g_str_equal(options_key(id), key))
             return id;
     }
     return -1;
@@ -50,9 +50,8 @@ static char *known_keys(option_groups groups, const char *const *other_keys) {
     for (size_t i = 0; other_keys && other_keys[i]; i++)
         g_string_append_printf(list, " %s", other_keys[i]);
     for (int id = 0; id < OPT_COUNT; id++) {
-        g_autofree char *key = key_of(id);
         if (option_specs[id].group & groups)
-            g_string_append_printf(list, " %s", key);
+            g_string_append_printf(list, " %s", options_key(id));
     }
     return g_string_free(list, FALSE);
 }
@@ -95,9 +94,8 @@ static json_t *value_to_json(const options *self, option_id id) {
 json_t *options_to_json(const options *self, option_groups groups) {
     json_t *object = json_object();
     for (int id = 0; id < OPT_COUNT; id++) {
-        g_autofree char *key = key_of(id);
         if ((option_specs[id].group & groups) && self->given[id])
-            json_object_set_new(object, key, value_to_json(self, id));
+            json_object_set_new(object, options_key(id), value_to_json(self, id));
     }
     return object;
 }

@@ -105,6 +105,9 @@ gboolean options_set(options *self, option_id id, const char *text, const char *
 /* Gives `self` each value of `weaker` that it lacks. */
 void options_inherit(options *self, const options *weaker);
 
+/* Gives each option of the groups that has no value its default, if it has one. */
+void options_fill_defaults(options *self, option_groups groups);
+
 /* The given value, else the default, else NULL or 0. */
 const char *options_text(const options *self, option_id id);
 gint64 options_integer(const options *self, option_id id);
@@ -120,6 +123,8 @@ void options_add_flags(options *self, option_groups groups, GOptionContext *cont
 /* Appends `--flag=value` for each given option of the groups, in the table's order. */
 void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv);
 
+/* The option's JSON key; never freed. */
+const char *options_key(option_id id);
 /* Reads the keys of `object`, which came from the file `path`; paths are relative to that file.
  * A key that is neither in the groups nor in the NULL-terminated `other_keys` is an error. */
 gboolean options_from_json(options *self, option_groups groups, json_t *object,

@@ -113,6 +113,12 @@ void options_inherit(options *self, const options *weaker) {
             self->given[id] = g_strdup(weaker->given[id]);
 }
 
+void options_fill_defaults(options *self, option_groups groups) {
+    for (int id = 0; id < OPT_COUNT; id++)
+        if (!self->given[id] && (option_specs[id].group & groups))
+            self->given[id] = g_strdup(option_specs[id].fallback);
+}
+
 const char *options_text(const options *self, option_id id) {
     return self->given[id] ? self->given[id] : option_specs[id].fallback;
 }
