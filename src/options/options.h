@@ -123,6 +123,13 @@ void options_add_flags(options *self, option_groups groups, GOptionContext *cont
 /* Appends `--flag=value` for each given option of the groups, in the table's order. */
 void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv);
 
+/* Fills an option that has no value from an environment variable, unless that is unset or empty. */
+gboolean options_from_variable(options *self, option_id id, const char *variable, GError **error);
+/* The same for each of Neat's variables that stands for an option of the groups. */
+gboolean options_from_environment(options *self, option_groups groups, GError **error);
+/* That variable's name, or NULL. */
+const char *options_variable(option_id id);
+
 /* The option's JSON key; never freed. */
 const char *options_key(option_id id);
 /* Reads the keys of `object`, which came from the file `path`; paths are relative to that file.

@@ -1,0 +1,1 @@
+boxgate_part(host USES base kernels)

@@ -1,0 +1,24 @@
+/* What the instrumented scenario program records. The normal one links no_instruments.c instead. */
+#ifndef BOXGATE_SCENARIO_PROGRAM_INSTRUMENTS_H
+#define BOXGATE_SCENARIO_PROGRAM_INSTRUMENTS_H
+
+#include "scenario/replay.h"
+
+/* Adds the hooks that record each frame's moments. */
+void instruments_attach(replay_hooks *hooks);
+
+/* Around the warmed window, of at most `capacity` frames. */
+void instruments_start(const replay *measured, gsize capacity);
+void instruments_stop(const replay *measured);
+
+/* Bytes of recordings, which the scenario's RSS leaves out like the samples. */
+gsize instruments_size(void);
+
+/* Adds measured.counters to the metrics, and writes phases.csv in `folder` unless that is NULL. */
+gboolean instruments_report(const replay *measured, json_t *metrics, const char *folder,
+                            GError **error);
+
+/* Calls to the allocator so far, from any thread and library. */
+guint64 allocations_so_far(void);
+
+#endif

@@ -1,0 +1,195 @@
+/* The measured program. It knows no limits: it does the work in its arguments, checks every output,
+ * and reports. docs/scenarios.md has the protocol. */
+#include "base/error.h"
+#include "host/machine.h"
+#include "runtime/clock.h"
+#include "scenario/program/instruments.h"
+#include "scenario/program/metrics.h"
+#include "trace/trace.h"
+
+#include <locale.h>
+#include <math.h>
+#include <sched.h>
+
+#define BAD_INPUT "HARNESS_SCHEMA_INVALID"
+#define UNRELIABLE "HARNESS_COMPONENT_UNRELIABLE"
+
+typedef struct {
+    options given;
+    char *scenario_id, *fixture_digest;
+    const char *attempt_folder;
+    gsize capacity; /* the most frames that can be measured */
+    trace_session *trace;
+    trace_event event;
+    fixture *frames;
+    replay *replay;
+    samples *rows;
+    sensors *sensors;
+    run_facts facts;
+} scenario;
+
+static void scenario_clear(scenario *self) {
+    g_clear_pointer(&self->sensors, sensors_free);
+    g_clear_pointer(&self->replay, replay_free);
+    g_clear_pointer(&self->trace, trace_session_free);
+    g_clear_pointer(&self->frames, fixture_free);
+    g_clear_pointer(&self->rows, samples_free);
+    options_clear(&self->given);
+    g_free(self->scenario_id);
+    g_free(self->fixture_digest);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario, scenario_clear)
+
+static gboolean parse_arguments(scenario *self, char **argv, GError **error) {
+    const GOptionEntry flags[] = {{"scenario-id", 0, 0, G_OPTION_ARG_FILENAME, &self->scenario_id,
+                                   "The name to report", "ID"},
+                                  G_OPTION_ENTRY_NULL};
+    g_autoptr(GOptionContext) context =
+        g_option_context_new("- the scenario that `boxgate run` measures");
+    g_option_context_add_main_entries(context, flags, NULL);
+    options_add_flags(&self->given, OPTIONS_DECODE | OPTIONS_WORK, context);
+    g_auto(GStrv) words = g_strdupv(argv);
+    return g_option_context_parse_strv(context, &words, error) &&
+           (!words[1] || FAIL(error, "unexpected argument '%s'", words[1])) &&
+           options_from_environment(&self->given, OPTIONS_WORK | OPTIONS_GATE, error) &&
+           options_from_variable(&self->given, OPT_ITERATIONS, "SIMA_PERF_ITERS", error);
+}
+
+static gboolean count_frames(scenario *self, GError **error) {
+    const options *given = &self->given;
+    double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
+    double frames = given->given[OPT_ITERATIONS] ? options_real(given, OPT_ITERATIONS) : 1000;
+    if (seconds > 0)
+        frames = rate > 0 ? fmax(1, round(seconds * rate)) * options_real(given, OPT_STREAMS)
+                          : SAMPLES_MAX;
+    if (frames > SAMPLES_MAX)
+        return FAIL(error,
+                    "%.0f frames are past the limit of %d; shorten --duration or lower --rate",
+                    frames, SAMPLES_MAX);
+    self->capacity = (gsize)frames;
+    self->rows = samples_new(self->capacity);
+    return self->rows || FAIL(error, "out of memory for %zu samples", self->capacity);
+}
+
+/* Before the workers start, so that they inherit it. */
+static gboolean pin(const options *given, GError **error) {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(options_integer(given, OPT_CPU), &only);
+    return !given->given[OPT_CPU] || sched_setaffinity(0, sizeof only, &only) == 0 ||
+           FAIL(error, "--cpu %s: this process cannot run on that CPU", given->given[OPT_CPU]);
+}
+
+static void emit_event(void *context, const void *tag, bg_edge edge, int64_t ns) {
+    const scenario *self = context;
+    const replay_frame *frame = tag;
+    if (frame->frame_id < 0)
+        return;
+    const span_component *component =
+        &span_components[edge == BG_STAGE_BEGIN || edge == BG_STAGE_END ? SPAN_STAGE
+                                                                        : SPAN_BACKEND];
+    self->trace->module->emit(&(trace_event){
+        edge >= BG_BACKEND_END, self->event.run_id, self->event.graph_id, self->facts.backend,
+        component->phase, component->id, frame->stream_name, frame->frame_id, ns});
+}
+
+static gboolean start_trace(scenario *self, GError **error) {
+    const char *parent = options_text(&self->given, OPT_TRACE_DIR);
+    if ((!parent && !options_flag(&self->given, OPT_TRACE)) || host_is_emulated())
+        return TRUE;
+    self->trace = trace_start(parent                 ? parent
+                              : self->attempt_folder ? self->attempt_folder
+                                                     : g_get_tmp_dir(),
+                              self->capacity, error);
+    self->event.run_id = (guint64)g_random_int() << 32 | g_random_int();
+    self->event.graph_id = g_str_hash(self->facts.scenario_id);
+    self->facts.trace_folder = self->trace ? self->trace->folder : NULL;
+    return self->trace || FAIL_IN(error, "no trace was collected");
+}
+
+static gboolean load(scenario *self, GError **error) {
+    replay_hooks hooks = {.context = self, .observe = self->trace ? emit_event : NULL};
+    instruments_attach(&hooks);
+    self->frames = pin(&self->given, error) ? fixture_load(&self->given, error) : NULL;
+    self->replay =
+        self->frames ? replay_new(self->frames, &self->frames->settings, &hooks, error) : NULL;
+    self->facts.fixture_digest = self->fixture_digest =
+        self->replay ? fixture_digest(self->frames, error) : NULL;
+    for (guint i = 0; self->frames && i < self->frames->frames->len; i++)
+        g_ptr_array_add(self->rows->inputs,
+                        g_strdup(((fixture_frame *)self->frames->frames->pdata[i])->name));
+    return self->fixture_digest != NULL;
+}
+
+static gboolean measure(scenario *self, gint64 started_ns, GError **error) {
+    const options *given = &self->given;
+    double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
+    self->facts.startup_ms = (double)(bg_now_ns() - started_ns) / 1e6;
+    if (!replay_check_expected(self->replay, error) ||
+        !replay_warm_up(self->replay, options_integer(given, OPT_WARMUP), error))
+        return FALSE;
+    if (seconds > 0 || options_flag(given, OPT_POWER)) {
+        self->facts.sensors = self->sensors = sensors_new();
+        sensors_start(self->sensors);
+    }
+    instruments_start(self->replay, self->capacity);
+    gint64 begin = bg_now_ns();
+    gboolean right = replay_measure(self->replay, self->rows, self->capacity, rate,
+                                    rate > 0 ? 0 : seconds, error);
+    self->facts.window_seconds = (double)(bg_now_ns() - begin) / 1e9;
+    instruments_stop(self->replay);
+    if (self->sensors)
+        sensors_stop(self->sensors);
+    self->facts.rss_kb =
+        fmax(0, host_peak_rss_kb() -
+                    (double)(self->rows->count * sizeof(sample) + instruments_size()) / 1024);
+    self->facts.startup_ms += self->replay->first_frame_ms;
+    return right;
+}
+
+static gboolean save(const scenario *self, json_t *metrics, GError **error) {
+    g_autofree char *path =
+        self->attempt_folder ? g_build_filename(self->attempt_folder, SAMPLES_FILE, NULL) : NULL;
+    return (!path || samples_write(self->rows, path, error)) &&
+           instruments_report(self->replay, metrics, self->attempt_folder, error);
+}
+
+static int fail(const char *code, const GError *error) {
+    if (code)
+        fprintf(stderr, "PERF_HARNESS_ERROR:%s: ", code);
+    fprintf(stderr, "%s\n", error->message);
+    return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_autoptr(GError) error = NULL;
+    g_auto(scenario) self = {.attempt_folder = g_getenv("BOXGATE_ATTEMPT_DIR")};
+    if (!parse_arguments(&self, argv, &error) || !count_frames(&self, &error))
+        return fail(BAD_INPUT, error);
+    self.facts.scenario_id = self.scenario_id ? self.scenario_id : "ssd_mobilenet_boxdecode";
+    self.facts.backend = host_is_cortex_a65() ? "A65" : "CPU";
+    if (!start_trace(&self, &error))
+        return fail(UNRELIABLE, error);
+    gint64 started_ns = bg_now_ns();
+    if (!load(&self, &error))
+        return fail(BAD_INPUT, error);
+    if (!measure(&self, started_ns, &error))
+        return fail(UNRELIABLE, error);
+    if (host_is_emulated()) {
+        fprintf(stderr,
+                "emulated: all %zu outputs were right on the %s kernel, but latency means nothing "
+                "here\n",
+                self.rows->count,
+                self.replay->provider ? "provider's" : bg_plan_describe(self.replay->plan)->kernel);
+        return 77;
+    }
+    g_autoptr(json_t) metrics = metrics_of(self.replay, self.rows, &self.facts);
+    if (!save(&self, metrics, &error))
+        return fail(NULL, error);
+    if (self.trace && !trace_finish(self.trace, self.rows, &error))
+        return fail(UNRELIABLE, error);
+    json_print(metrics);
+    return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,17 @@
+/* The JSON object that a scenario prints, in Neat's protocol. */
+#ifndef BOXGATE_SCENARIO_PROGRAM_METRICS_H
+#define BOXGATE_SCENARIO_PROGRAM_METRICS_H
+
+#include "host/sensors.h"
+#include "scenario/replay.h"
+
+typedef struct {
+    const char *scenario_id, *backend, *fixture_digest;
+    const char *trace_folder; /* or NULL */
+    const sensors *sensors;   /* or NULL */
+    double startup_ms, window_seconds, rss_kb;
+} run_facts;
+
+json_t *metrics_of(const replay *measured, const samples *rows, const run_facts *facts);
+
+#endif

@@ -1,0 +1,1 @@
+boxgate_part(stage USES kernels wire runtime)

@@ -1,0 +1,16 @@
+pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust)
+pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl)
+pkg_check_modules(BABELTRACE REQUIRED IMPORTED_TARGET babeltrace2)
+
+# Neither LTTng nor babeltrace2 is linked into boxgate or a scenario: see trace.h.
+boxgate_part(trace USES samples LIBS ${CMAKE_DL_LIBS})
+
+file(GLOB helper_sources CONFIGURE_DEPENDS helper/*.c)
+boxgate_program(boxgate-trace-helper libexec/boxgate SOURCES ${helper_sources}
+                LIBS boxgate_samples PkgConfig::LTTNG_CTL PkgConfig::BABELTRACE)
+
+add_library(tracepoints MODULE module/tracepoints.c)
+target_link_libraries(tracepoints PRIVATE boxgate_headers PkgConfig::LTTNG_UST ${CMAKE_DL_LIBS})
+set_target_properties(tracepoints PROPERTIES PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/boxgate")
+install(TARGETS tracepoints LIBRARY DESTINATION libexec/boxgate)

@@ -1,0 +1,183 @@
+/* Finding CTF traces and reading them with libbabeltrace2. */
+#include "trace/helper/helper.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "trace/helper/fields.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
+
+enum { DEEPEST = 10, BATCHES_PER_CHECK = 512 };
+
+typedef struct {
+    pairing *spans;
+    GHashTable *layouts;
+    guint64 discarded_events, discarded_packets, batches;
+} reader;
+
+/* Ends this process unless called again soon. The short limit is on CPU time, so that a busy
+ * machine does not look like babeltrace2 spinning. */
+static void note_progress(void) {
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = 2}, NULL);
+    alarm(30);
+}
+
+static void read_message(reader *self, const bt_message *message) {
+    uint64_t count = 1;
+    span_event event;
+    switch (bt_message_get_type(message)) {
+    case BT_MESSAGE_TYPE_EVENT:
+        if (fields_read(self->layouts, message, &event))
+            pairing_add(self->spans, &event);
+        break;
+    case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+        self->discarded_events +=
+            bt_message_discarded_events_get_count(message, &count) ? count : 1;
+        break;
+    case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+        self->discarded_packets +=
+            bt_message_discarded_packets_get_count(message, &count) ? count : 1;
+        break;
+    default:
+        break;
+    }
+}
+
+static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
+                                                                  void *data) {
+    reader *self = data;
+    bt_message_array_const messages;
+    uint64_t count = 0;
+    bt_message_iterator_next_status status = bt_message_iterator_next(iterator, &messages, &count);
+    for (uint64_t i = 0; status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK && i < count; i++) {
+        read_message(self, messages[i]);
+        bt_message_put_ref(messages[i]);
+    }
+    if (self->batches++ % BATCHES_PER_CHECK == 0)
+        note_progress();
+    /* The two enumerations share their values. */
+    return (bt_graph_simple_sink_component_consume_func_status)status;
+}
+
+/* Pairing needs no order, so each stream gets a sink of its own and there is no muxer. */
+static gboolean run_graph(reader *self, const bt_plugin *ctf, const char *folder) {
+    g_autoptr(bt_graph) graph = bt_graph_create(0);
+    g_autoptr(bt_value) parameters = bt_value_map_create();
+    bt_value *inputs;
+    const bt_component_source *source;
+    if (!graph || !parameters ||
+        bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
+        bt_value_array_append_string_element(inputs, folder) ||
+        bt_graph_add_source_component(
+            graph, bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"), "trace",
+            parameters, BT_LOGGING_LEVEL_NONE, &source))
+        return FALSE;
+    uint64_t streams = bt_component_source_get_output_port_count(source);
+    for (uint64_t i = 0; i < streams; i++) {
+        g_autofree char *name = g_strdup_printf("sink%" G_GUINT64_FORMAT, i);
+        const bt_component_sink *sink;
+        if (bt_graph_add_simple_sink_component(graph, name, NULL, consume, NULL, self, &sink) ||
+            bt_graph_connect_ports(
+                graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+                bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL))
+            return FALSE;
+    }
+    return streams == 0 || bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
+}
+
+static gboolean fail_as_babeltrace(GError **error) {
+    const bt_error *problem = bt_current_thread_take_error();
+    (void)FAIL(error, "the trace is truncated or corrupt: %s",
+               problem && bt_error_get_cause_count(problem)
+                   ? bt_error_cause_get_message(bt_error_borrow_cause_by_index(problem, 0))
+                   : "babeltrace2 gave no reason");
+    if (problem)
+        bt_error_release(problem);
+    return FALSE;
+}
+
+/* babeltrace2 reads a stream that was cut between packets, or deleted, without complaint. LTTng's
+ * index still says how long it was: a header of 16 bytes that ends in the size of an entry, then
+ * entries that begin with a packet's offset in bytes and size in bits, all big-endian. */
+static gboolean check_stream_lengths(const char *folder, GError **error) {
+    g_autofree char *indexes = g_build_filename(folder, "index", NULL);
+    g_auto(GStrv) names = file_list(indexes, ".idx", NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(indexes, *name, NULL);
+        g_autofree char *stream =
+            g_strdup_printf("%s/%.*s", folder, (int)(strlen(*name) - strlen(".idx")), *name);
+        g_autoptr(GBytes) index = file_map(path, G_MAXSIZE, NULL);
+        gsize size = 0;
+        const guint8 *bytes = index ? g_bytes_get_data(index, &size) : NULL;
+        guint64 last[2];
+        gsize entry = size > 16 ? bytes[15] : 0;
+        if (entry < sizeof last || size < 16 + entry)
+            continue;
+        memcpy(last, bytes + 16 + ((size - 16) / entry - 1) * entry, sizeof last);
+        struct stat info;
+        if (stat(stream, &info) != 0 ||
+            (guint64)info.st_size < GUINT64_FROM_BE(last[0]) + GUINT64_FROM_BE(last[1]) / 8)
+            return FAIL(error,
+                        "the trace is truncated: %s is missing, or shorter than its index says",
+                        stream);
+    }
+    return TRUE;
+}
+
+static void find_traces(const char *folder, int depth,
+                        GPtrArray *found) { // NOLINT(misc-no-recursion)
+    g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
+    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
+        g_ptr_array_add(found, g_strdup(folder));
+        return;
+    }
+    g_auto(GStrv) names = depth < DEEPEST ? file_list(folder, "", NULL) : NULL;
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *child = g_build_filename(folder, *name, NULL);
+        if (!g_file_test(child, G_FILE_TEST_IS_SYMLINK))
+            find_traces(child, depth + 1, found);
+    }
+}
+
+static const bt_plugin *find_ctf_plugin(void) {
+    g_autofree char *bundled = file_installed("lib/boxgate/plugins");
+    g_setenv("BABELTRACE_PLUGIN_PATH", bundled, FALSE);
+    g_setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", TRUE);
+    const bt_plugin *plugin = NULL;
+    bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin);
+    return plugin;
+}
+
+json_t *ctf_summarise(const char *folder, GError **error) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+    find_traces(folder, 0, traces);
+    if (traces->len == 0)
+        return FAIL_NULL(error, "no CTF trace is here: no folder in it has a metadata file");
+    const bt_plugin *ctf = find_ctf_plugin();
+    if (!ctf)
+        return FAIL_NULL(error, "babeltrace2's ctf plugin is not installed");
+    g_autoptr(pairing) spans = pairing_new();
+    reader self = {.spans = spans, .layouts = fields_cache_new()};
+    gboolean read = TRUE;
+    for (guint i = 0; read && i < traces->len; i++) {
+        note_progress();
+        read = check_stream_lengths(traces->pdata[i], error) &&
+               (run_graph(&self, ctf, traces->pdata[i]) || fail_as_babeltrace(error));
+    }
+    g_hash_table_unref(self.layouts);
+    bt_plugin_put_ref(ctf);
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    alarm(0);
+    g_autoptr(json_t) summary =
+        read ? pairing_summary(spans, self.discarded_events, self.discarded_packets) : NULL;
+    if (read && json_number_at(summary, "events") == 0)
+        return FAIL_NULL(error, "the trace has no sima_neat_plugin:plugin_span events");
+    return g_steal_pointer(&summary);
+}

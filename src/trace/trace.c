@@ -1,0 +1,119 @@
+#include "trace/trace.h"
+
+#include "base/error.h"
+#include "base/files.h"
+
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HELPER "libexec/boxgate/boxgate-trace-helper"
+
+/* The helper answers with one line: "ready", then any LTTNG_HOME to use; or what went wrong. */
+static gboolean await_session(int from_helper, GError **error) {
+    FILE *answers = fdopen(from_helper, "r");
+    char line[1024] = "the trace helper ended without a word";
+    gboolean ready =
+        answers && fgets(line, sizeof line, answers) && g_str_has_prefix(line, "ready ");
+    if (answers)
+        fclose(answers);
+    if (!ready)
+        return FAIL(error, "%s", g_strchomp(line));
+    const char *home = g_strchomp(line + strlen("ready "));
+    if (*home)
+        g_setenv("LTTNG_HOME", home, TRUE);
+    return TRUE;
+}
+
+static gboolean load_tracepoints(trace_session *self, GError **error) {
+    g_autofree char *path = file_installed("libexec/boxgate/tracepoints.so");
+    /* The session is ready, so a registration that takes long is worth waiting for. */
+    g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "20000", FALSE);
+    void *library = dlopen(path, RTLD_NOW);
+    self->module = library ? dlsym(library, "boxgate_tracepoints") : NULL;
+    if (!self->module)
+        return FAIL(error, "%s", dlerror());
+    return self->module->is_recorded() ||
+           FAIL(error, "this process never joined the LTTng session, which would record nothing");
+}
+
+trace_session *trace_start(const char *parent, gsize frames, GError **error) {
+    g_autoptr(trace_session) self = g_new0(trace_session, 1);
+    g_autofree char *absolute = g_canonicalize_filename(parent, NULL);
+    self->folder = g_build_filename(absolute, "sima-neat-metrics-XXXXXX", NULL);
+    if (!file_make_folder(parent, error) || !(g_mkdtemp(self->folder) || FAIL_ERRNO(error, parent)))
+        return NULL;
+    g_autofree char *helper = file_installed(HELPER), *count = g_strdup_printf("%zu", frames);
+    char *argv[] = {helper, (char *)"record", self->folder, count, NULL};
+    int from_helper;
+    if (!g_spawn_async_with_pipes(NULL, argv, NULL,
+                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, NULL, NULL,
+                                  &self->helper, &self->to_helper, &from_helper, NULL, error))
+        return NULL;
+    return await_session(from_helper, error) && load_tracepoints(self, error)
+               ? g_steal_pointer(&self)
+               : NULL;
+}
+
+static gboolean end_session(trace_session *self) {
+    int status = 0;
+    if (self->helper) {
+        close(self->to_helper);
+        TEMP_FAILURE_RETRY(waitpid(self->helper, &status, 0));
+        self->helper = 0;
+    }
+    return status == 0;
+}
+
+static gboolean holds_span(const json_t *summary, const samples *measured, span_kind span) {
+    guint64 sum = 0;
+    for (const sample *row = measured->rows; row < measured->rows + measured->count; row++)
+        sum += span_fingerprint(row->frame_id, sample_begin(row, span), sample_end(row, span));
+    g_autofree char *fingerprint = g_strdup_printf("%016" G_GINT64_MODIFIER "x", sum);
+    size_t i;
+    json_t *component;
+    json_array_foreach (json_at(summary, "components"), i, component)
+        if (g_str_equal(json_text_at(component, "kernel_name"), span_components[span].id))
+            return g_str_equal(json_text_at(component, "fingerprint"), fingerprint);
+    return FALSE;
+}
+
+gboolean trace_finish(trace_session *self, const samples *measured, GError **error) {
+    if (!end_session(self))
+        return FAIL(error, "the LTTng session did not end cleanly");
+    g_autoptr(json_t) summary = trace_read(self->folder, error);
+    if (!summary)
+        return FALSE;
+    json_int_t events = json_integer_value(json_at(summary, "events")),
+               wanted = (json_int_t)measured->count * 2 * SPAN_COMPONENTS;
+    if (events != wanted || !json_is_true(json_at(summary, "complete")))
+        return FAIL(error, "the trace is incomplete, with %lld of %lld span events", events,
+                    wanted);
+    return (holds_span(summary, measured, SPAN_BACKEND) &&
+            holds_span(summary, measured, SPAN_STAGE)) ||
+           FAIL(error, "the trace's spans are not those of the samples");
+}
+
+void trace_session_free(trace_session *self) {
+    end_session(self);
+    g_free(self->folder);
+    g_free(self);
+}
+
+json_t *trace_read(const char *folder, GError **error) {
+    g_autofree char *helper = file_installed(HELPER), *output = NULL;
+    char *argv[] = {helper, (char *)"read", (char *)folder, NULL};
+    int status;
+    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
+                      &status, error))
+        return NULL;
+    json_t *summary = status == 0 ? json_loads(output, 0, NULL) : NULL;
+    if (summary)
+        return summary;
+    if (WIFEXITED(status))
+        return FAIL_NULL(error, "%s: %s", folder,
+                         *output ? g_strchomp(output) : "the trace helper cannot run");
+    gboolean stuck = WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM;
+    return FAIL_NULL(error, "%s: the trace is truncated or corrupt: babeltrace2 %s", folder,
+                     stuck ? "made no progress on it" : "aborted on it");
+}
