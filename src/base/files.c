@@ -63,6 +63,15 @@ gboolean file_write(const char *path, const void *data, gssize size, GError **er
     return g_file_set_contents_full(path, data, size, flags, 0666, error);
 }
 
+gboolean file_sync(const char *path, GError **error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* Some network file systems cannot sync a folder, and say EINVAL. */
+    gboolean synced = (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) || FAIL_ERRNO(error, path);
+    if (fd >= 0)
+        close(fd);
+    return synced;
+}
+
 char *file_sha256(const char *path, GError **error) {
     int fd = file_open(path, G_MAXSIZE, error);
     if (fd < 0)

@@ -17,6 +17,9 @@ char *file_read_text(const char *path, gsize limit, GError **error);
 /* Replaces `path` atomically and durably. A negative `size` means a NUL-terminated string. */
 gboolean file_write(const char *path, const void *data, gssize size, GError **error);
 
+/* Waits until a file, or a folder's list of names, is on disk. */
+gboolean file_sync(const char *path, GError **error);
+
 /* The file's SHA-256 in hexadecimal, read with constant memory. */
 char *file_sha256(const char *path, GError **error);
 

@@ -67,6 +67,12 @@ GStrv json_to_strv(const json_t *array) {
     return count ? g_steal_pointer(&words) : NULL;
 }
 
+json_t *json_now(void) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *text = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S.%f%:z");
+    return json_string(text);
+}
+
 json_t *json_text(const char *text) {
     if (!text)
         return json_null();

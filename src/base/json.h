@@ -31,6 +31,9 @@ double json_number_at(const json_t *object, const char *path);
 json_t *json_from_strv(char *const *words);
 GStrv json_to_strv(const json_t *array);
 
+/* The time now, as "2027-01-01T05:28:27.820625+00:00". */
+json_t *json_now(void);
+
 /* Like json_string(), but NULL gives null and bytes that are not UTF-8 become U+FFFD. */
 json_t *json_text(const char *text);
 

@@ -1,0 +1,1 @@
+boxgate_part(gate USES options launch evidence)

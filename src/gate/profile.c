@@ -1,0 +1,207 @@
+#include "gate/profile.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "host/machine.h"
+
+/* Neat's scenarios in running order, and their programs where those are not perf_<id>_test. */
+static const char *const neat_scenarios[][2] = {
+    {"runtime_session_sync_rgb", "perf_runtime_graph_sync_rgb_test"},
+    {"runtime_session_async_rgb", "perf_runtime_graph_async_rgb_test"},
+    {"runtime_graph_fanout"},
+    {"runtime_graph_join_bundle"},
+    {"runtime_codec_mjpeg_decode"},
+    {"runtime_codec_h264_decode"},
+    {"runtime_codec_h265_decode"},
+    {"runtime_model_archive_load"},
+    {"yolox_seg_pose_payload_decode_representative",
+     "perf_yolox_seg_pose_payload_representative_test"},
+    {"yolox_seg_pose_payload_decode_heavy", "perf_yolox_seg_pose_payload_heavy_test"},
+    {CANONICAL_SCENARIO},
+};
+
+typedef struct {
+    char *folder, *programs;
+    json_t *identity;
+    GError *problem; /* why there is no identity */
+} profile;
+
+static void profile_clear(profile *self) {
+    g_free(self->folder);
+    g_free(self->programs);
+    json_decref(self->identity);
+    g_clear_error(&self->problem);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(profile, profile_clear)
+
+static size_t neat_position(const char *id) {
+    size_t position = 0;
+    while (position < G_N_ELEMENTS(neat_scenarios) && !g_str_equal(id, neat_scenarios[position][0]))
+        position++;
+    return position;
+}
+
+static char *neat_program(const profile *self, const char *id) {
+    size_t position = neat_position(id);
+    if (position < G_N_ELEMENTS(neat_scenarios) && neat_scenarios[position][1])
+        return g_build_filename(self->programs, neat_scenarios[position][1], NULL);
+    return g_strdup_printf("%s/perf_%s_test", self->programs, id);
+}
+
+char *profile_programs_dir(const options *given) {
+    if (given->given[OPT_PREBUILT_TESTS_DIR])
+        return g_strdup(given->given[OPT_PREBUILT_TESTS_DIR]);
+    g_autofree char *tests = g_build_filename(options_text(given, OPT_BUILD_DIR), "tests", NULL);
+    return g_canonicalize_filename(tests, given->given[OPT_REPO_ROOT]);
+}
+
+static char *profile_folder(const options *given, GError **error) {
+    const char *name = given->given[OPT_PROFILE], *root = given->given[OPT_REPO_ROOT];
+    if (given->given[OPT_PROFILE_DIR])
+        return name ? FAIL_NULL(error, "give --profile or --profile-dir, not both")
+                    : g_strdup(given->given[OPT_PROFILE_DIR]);
+    if (root && !name)
+        return g_build_filename(root, "tests/perf/baselines/v2/modalix_default", NULL);
+    g_autofree char *shipped = file_installed("share/boxgate/profiles");
+    g_auto(GStrv) names = file_list(shipped, "", error);
+    name = name ? name : host_is_cortex_a65() ? "modalix_default" : "host";
+    if (!names || g_strv_contains((const char *const *)names, name))
+        return names ? g_build_filename(shipped, name, NULL) : NULL;
+    g_autofree char *known = g_strjoinv(", ", names);
+    return FAIL_NULL(error, "there is no shipped profile '%s'; use %s, or --profile-dir", name,
+                     known);
+}
+
+/* A word is a path if it says so with ./ or ../, or names a file beside the scenario's own. */
+static void resolve_paths(GStrv command, const char *base) {
+    for (char **word = command; *word; word++) {
+        g_autofree char *beside = g_canonicalize_filename(*word, base);
+        gboolean is_path = g_str_has_prefix(*word, "./") || g_str_has_prefix(*word, "../") ||
+                           (word == command && strchr(*word, '/'));
+        if (!g_path_is_absolute(*word) &&
+            (is_path || g_file_test(beside, G_FILE_TEST_IS_REGULAR))) {
+            g_free(*word);
+            *word = g_steal_pointer(&beside);
+        }
+    }
+}
+
+static gboolean read_how(scenario *self, const char *path, GError **error) {
+    static const char *const own_keys[] = {"command", "long", "may_skip", NULL};
+    g_autoptr(json_t) how = json_file_read(path, error);
+    json_t *command = json_at(how, "command");
+    if (!how || !options_from_json(&self->work, command ? 0 : OPTIONS_DECODE | OPTIONS_WORK, how,
+                                   own_keys, path, error))
+        return FALSE;
+    if (json_unpack(how, "{s?b, s?b}", "long", &self->is_long, "may_skip", &self->may_skip) != 0)
+        return FAIL(error, "%s: \"long\" and \"may_skip\" are true or false", path);
+    if (self->work.given[OPT_ITERATIONS])
+        return FAIL(error, "%s: \"iterations\" belongs in the baseline", path);
+    if (!command)
+        return TRUE;
+    g_autofree char *base = g_path_get_dirname(path);
+    self->program = json_to_strv(command);
+    if (!self->program)
+        return FAIL(error, "%s: \"command\" must be a list of one or more strings", path);
+    resolve_paths(self->program, base);
+    return TRUE;
+}
+
+static void refuse_for(scenario *self, const GError *error, gboolean may_be_missing) {
+    gboolean missing = may_be_missing && g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
+    scenario_refuse(self, missing ? HARNESS_BASELINE_MISSING : HARNESS_SCHEMA_INVALID, "preflight",
+                    error->message);
+    /* Limits that could not be applied are not the attempt's, and a later pass can clear it. */
+    g_clear_pointer(&self->baseline, json_decref);
+}
+
+static scenario *read_scenario(const profile *from, const char *id) {
+    scenario *self = scenario_new(id);
+    self->profile_dir = g_strdup(from->folder);
+    self->profile_id =
+        g_strdup(from->identity ? json_text_at(from->identity, "modalix_profile_id") : "unknown");
+    self->board_class = g_strdup(json_text_at(from->identity, "board_class"));
+    g_autofree char *baseline = g_strdup_printf("%s/%s.json", from->folder, id),
+                    *how = g_strdup_printf("%s/scenarios/%s.json", from->folder, id);
+    g_autoptr(GError) bad_baseline = NULL, bad_how = NULL;
+    self->baseline = baseline_read(baseline, id, &bad_baseline);
+    if (g_file_test(how, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK)) {
+        read_how(self, how, &bad_how);
+    } else {
+        self->program = g_new0(char *, 2);
+        self->program[0] = neat_program(from, id);
+        self->is_long = self->may_skip = g_str_equal(id, CANONICAL_SCENARIO);
+    }
+    if (from->problem || bad_baseline || bad_how)
+        refuse_for(self,
+                   from->problem  ? from->problem
+                   : bad_baseline ? bad_baseline
+                                  : bad_how,
+                   from->problem || bad_baseline);
+    return self;
+}
+
+static void add_stems(profile *self, const char *folder, GHashTable *ids) {
+    g_auto(GStrv) names = file_list(folder, ".json", NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *stem = g_strndup(*name, strlen(*name) - strlen(".json")),
+                        *shown = g_strescape(*name, NULL);
+        if (scenario_id_is_valid(stem))
+            g_hash_table_add(ids, g_steal_pointer(&stem));
+        else if (!g_str_equal(stem, "profile") && !self->problem)
+            (void)FAIL(&self->problem, "%s/%s: this cannot be a scenario's name; rename the file",
+                       folder, shown);
+    }
+}
+
+static int running_order(gconstpointer a, gconstpointer b) {
+    size_t first = neat_position(a), second = neat_position(b);
+    return first != second ? (first > second) - (first < second) : strcmp(a, b);
+}
+
+static void add_standard(profile *self, gboolean with_long, GPtrArray *chosen) {
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *how = g_build_filename(self->folder, "scenarios", NULL);
+    add_stems(self, self->folder, ids);
+    add_stems(self, how, ids);
+    for (size_t i = 0; i < G_N_ELEMENTS(neat_scenarios); i++) {
+        g_autofree char *program = neat_program(self, neat_scenarios[i][0]);
+        if (g_file_test(program, G_FILE_TEST_EXISTS))
+            g_hash_table_add(ids, g_strdup(neat_scenarios[i][0]));
+    }
+    g_autoptr(GList) ordered = g_list_sort(g_hash_table_get_keys(ids), running_order);
+    for (const GList *id = ordered; id; id = id->next) {
+        g_autoptr(scenario) next = read_scenario(self, id->data);
+        if (with_long || !next->is_long)
+            g_ptr_array_add(chosen, g_steal_pointer(&next));
+    }
+    /* An unreadable profile must leave a failure behind, even if it names no scenario. */
+    if (chosen->len == 0 && self->problem)
+        g_ptr_array_add(chosen, read_scenario(self, CANONICAL_SCENARIO));
+}
+
+GPtrArray *profile_select(const options *given, char *const *names, gboolean *unreadable,
+                          GError **error) {
+    g_auto(profile)
+        self = {.folder = profile_folder(given, error), .programs = profile_programs_dir(given)};
+    if (!self.folder)
+        return NULL;
+    g_autofree char *identity = g_build_filename(self.folder, "profile.json", NULL);
+    self.identity = profile_identity_read(identity, &self.problem);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(scenario_free);
+    for (char *const *name = names; *name; name++) {
+        if (!scenario_id_is_valid(*name))
+            return FAIL_NULL(error, "'%s' cannot be a scenario's name", *name);
+        if (!g_strv_contains((const char *const *)name + 1, *name))
+            g_ptr_array_add(chosen, read_scenario(&self, *name));
+    }
+    if (!*names)
+        add_standard(
+            &self, options_flag(given, OPT_INCLUDE_LONG) || options_flag(given, OPT_FAILFAST_ONLY),
+            chosen);
+    *unreadable = self.problem != NULL;
+    if (chosen->len == 0)
+        return FAIL_NULL(error, "%s has no scenario to run; name one, or give --include-long",
+                         self.folder);
+    return g_steal_pointer(&chosen);
+}

@@ -1,0 +1,1 @@
+boxgate_part(launch USES host)

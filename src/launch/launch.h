@@ -1,0 +1,38 @@
+/* Starting a program, directly or through a supervisor, and learning how it ended.
+ *
+ * An outcome is an object as in outcome.json, with one of `returncode` (negative for a signal),
+ * `timed_out` and `error` (a sentence). */
+#ifndef BOXGATE_LAUNCH_LAUNCH_H
+#define BOXGATE_LAUNCH_LAUNCH_H
+
+#include "base/json.h"
+
+#define SUPERVISOR_SOCKET_VARIABLE "SIMA_HARDWARE_SUPERVISOR_SOCKET"
+
+enum { LAUNCH_TICK_MS = 200 };
+
+typedef struct {
+    char **command; /* the program is an absolute path */
+    char **environment;
+    const char *cwd;
+    const char *stdout_path, *stderr_path; /* appended to */
+    double deadline_s;
+    void (*tick)(void *context); /* optional: called every LAUNCH_TICK_MS meanwhile */
+    void *context;
+} launch_request;
+
+/* Through a keeper process, which ends every descendant at the deadline, when the program exits,
+ * and when this process is interrupted or dies. */
+json_t *launch_direct(const launch_request *request);
+
+/* The outcome also has `supervisor_status` and `retirement_proven`, and `fail_stop` unless proven.
+ */
+json_t *launch_supervised(const char *socket_path, const launch_request *request);
+
+/* Starts the program in a session of its own with default signals; gives 0 on failure. */
+GPid launch_spawn(const launch_request *request, gboolean dies_with_parent, GError **error);
+
+/* A wait status as a `returncode`. */
+int launch_returncode(int wait_status);
+
+#endif

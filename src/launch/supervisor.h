@@ -1,0 +1,17 @@
+/* A supervisor for teams that have none: it owns hardware-test processes within one admitted scope.
+ */
+#ifndef BOXGATE_LAUNCH_SUPERVISOR_H
+#define BOXGATE_LAUNCH_SUPERVISOR_H
+
+#include "launch/launch.h"
+
+/* Serves a scope from scope_admit() until it is shut down. A state folder serves only once. */
+gboolean supervisor_serve(const json_t *scope, GError **error);
+
+/* The state as last written, with `alive`. It never connects, since a probe would seal the scope.
+ */
+json_t *supervisor_status(const char *state_dir, GError **error);
+
+gboolean supervisor_shut_down(const char *socket_path, GError **error);
+
+#endif

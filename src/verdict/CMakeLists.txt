@@ -1,0 +1,1 @@
+boxgate_part(verdict USES samples)
