@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
-#include <unistd.h>
+#include "base/error.h"
+#include "base/files.h"
 
 static GStrv usage_error(const cli_command *command, const char *problem) {
     cli_fail(EXIT_USAGE, "%s\nTry: boxgate %s --help", problem, command->name);
@@ -32,6 +33,8 @@ GStrv cli_parse(const cli_command *command, char **argv, const GOptionEntry *fla
     if (!operands)
         operands = g_new0(char *, 1);
     guint count = g_strv_length(operands);
+    if (!options_from_environment(given, groups, &error))
+        return usage_error(command, error->message);
     if (count >= least && count <= most)
         return g_steal_pointer(&operands);
     g_autofree char *problem =
@@ -40,44 +43,34 @@ GStrv cli_parse(const cli_command *command, char **argv, const GOptionEntry *fla
     return usage_error(command, problem);
 }
 
-G_GNUC_PRINTF(2, 0) static void print_harmless(FILE *stream, const char *format, va_list values) {
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    for (char *c = text; *c; c++)
-        if (g_ascii_iscntrl(*c) && *c != '\n')
-            *c = '?';
-    fputs(text, stream);
+char **cli_split(char **argv) {
+    while (*argv && !g_str_equal(*argv, "--"))
+        argv++;
+    if (!*argv)
+        return argv;
+    *argv = NULL;
+    return argv + 1;
 }
 
-int cli_fail(int status, const char *format, ...) {
-    fflush(stdout);
-    fputs("boxgate: ", stderr);
-    va_list values;
-    va_start(values, format);
-    print_harmless(stderr, format, values);
-    va_end(values);
-    fputc('\n', stderr);
-    return status;
+gboolean cli_append(const char *path, const void *data, gsize size, GError **error) {
+    FILE *file = fopen(path, "ae");
+    gboolean written = file && fwrite(data, 1, size, file) == size;
+    return (file && fclose(file) == 0 && written) || FAIL_ERRNO(error, path);
 }
 
-gboolean cli_is_fancy(FILE *stream) {
-    const char *no_color = g_getenv("NO_COLOR");
-    return !(no_color && *no_color) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
-           isatty(fileno(stream));
+gboolean cli_write(const char *path, const void *data, gsize size, GError **error) {
+    if (g_str_equal(path, "-"))
+        return fwrite(data, 1, size, stdout) == size || FAIL_ERRNO(error, "stdout");
+    gboolean special =
+        g_str_has_prefix(path, "/dev/") ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
+    return special && !g_str_has_prefix(path, "/dev/shm/")
+               ? cli_append(path, data, size, error)
+               : file_write(path, data, (gssize)size, error);
 }
 
-void cli_print(cli_style style, const char *format, ...) {
-    static const char *const codes[] = {[CLI_BOLD] = "1",
-                                        [CLI_DIM] = "2",
-                                        [CLI_GOOD] = "1;32",
-                                        [CLI_BAD] = "1;31",
-                                        [CLI_WARN] = "1;33"};
-    gboolean coloured = style != CLI_PLAIN && cli_is_fancy(stdout);
-    if (coloured)
-        printf("\033[%sm", codes[style]);
-    va_list values;
-    va_start(values, format);
-    print_harmless(stdout, format, values);
-    va_end(values);
-    if (coloured)
-        fputs("\033[0m", stdout);
+int cli_exit_status(status worst, gboolean allow_skip) {
+    return worst == STATUS_FAIL                  ? EXIT_FAILED
+           : worst == STATUS_SKIP && !allow_skip ? EXIT_SKIPPED
+                                                 : EXIT_PASSED;
 }

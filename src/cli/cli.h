@@ -2,7 +2,9 @@
 #ifndef BOXGATE_CLI_CLI_H
 #define BOXGATE_CLI_CLI_H
 
+#include "analysis/describe.h"
 #include "options/options.h"
+#include "verdict/reasons.h"
 
 enum {
     EXIT_PASSED = 0,
@@ -18,21 +20,27 @@ typedef struct {
     const char *summary;  /* one line, without a full stop */
     const char *example;  /* a whole command line */
     /* argv[0] is the command's name. Returns the exit status. */
-    int (*main)(int argc, char **argv);
+    int (*main)(char **argv);
 } cli_command;
 
-/* Parses the command's own `flags` (or none) and the table's `groups` (or 0) into `given`, and
- * serves --help. Returns the operands, or NULL after printing why; there must be from `least` to
- * `most` of them. */
+/* Parses the command's own `flags` (or none) and the table's `groups` (or 0), with their variables,
+ * into `given`, and serves --help. Returns the operands, or NULL after printing why; there must be
+ * from `least` to `most` of them. */
 GStrv cli_parse(const cli_command *command, char **argv, const GOptionEntry *flags,
                 option_groups groups, options *given, guint least, guint most);
+
+/* Ends `argv` at its first --, and returns the words after that, which may be none. */
+char **cli_split(char **argv);
 
 /* The --json flag of a command that prints a finding. */
 #define CLI_JSON_FLAG(variable)                                                                    \
     { "json", 0, 0, G_OPTION_ARG_NONE, variable, "Print one JSON document", NULL }
 
-/* Prints "boxgate: MESSAGE" on stderr and returns `status`. */
-int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The exit status of a gate whose worst verdict is `worst`. */
+int cli_exit_status(status worst, gboolean allow_skip);
+
+/* Prints "boxgate: MESSAGE" on stderr and returns `exit_status`. */
+int cli_fail(int exit_status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 typedef enum { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_GOOD, CLI_BAD, CLI_WARN } cli_style;
 
@@ -42,5 +50,20 @@ gboolean cli_is_fancy(FILE *stream);
 /* Prints on stdout, in colour only on such a terminal. Control characters other than newline are
  * replaced, so a name from a user's file cannot drive the terminal. */
 void cli_print(cli_style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints a table after an empty line, unless it has no rows, and frees it. */
+void cli_print_table(text_table *table);
+
+/* Replaces a file atomically. "-" is stdout; a device or a pipe is written to, never replaced. */
+gboolean cli_write(const char *path, const void *data, gsize size, GError **error);
+/* Adds to the end of a file. */
+gboolean cli_append(const char *path, const void *data, gsize size, GError **error);
+
+/* A progress bar on stderr, if that is such a terminal; a negative `fraction` removes it. */
+void cli_progress(const char *label, double fraction);
+
+/* A path as the user would type it here: relative if it is below the working folder, and quoted for
+ * the shell if it needs to be. */
+char *cli_path(const char *path);
 
 #endif

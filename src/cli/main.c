@@ -35,16 +35,16 @@ static int dispatch(int argc, char **argv) {
     }
     for (const cli_command *const *command = commands; *command; command++)
         if (g_str_equal(argv[1], (*command)->name))
-            return (*command)->main(argc - 1, argv + 1);
+            return (*command)->main(argv + 1);
     return cli_fail(EXIT_USAGE, "unknown command '%s'\nTry: boxgate --help", argv[1]);
 }
 
 int main(int argc, char **argv) {
     /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    int status = dispatch(argc, argv);
+    int code = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_fail(status ? status : EXIT_FAILED, "cannot write the output: %s",
+        return cli_fail(code ? code : EXIT_FAILED, "cannot write the output: %s",
                         g_strerror(errno));
-    return status;
+    return code;
 }

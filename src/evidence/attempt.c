@@ -115,7 +115,7 @@ static gboolean check_line(const char *folder, const char *line, GHashTable *lis
 gboolean attempt_check_digests(const char *folder, GError **error) {
     static const char *const always[] = {STDOUT_FILE,  STDERR_FILE, INVOCATION_FILE,
                                          OUTCOME_FILE, RESULT_FILE, NULL};
-    static const char *const sometimes[] = {BASELINE_FILE, SAMPLES_FILE, "phases.csv", NULL};
+    static const char *const sometimes[] = {BASELINE_FILE, SAMPLES_FILE, PHASES_FILE, NULL};
     g_autofree char *path = g_build_filename(folder, DIGESTS_FILE, NULL),
                     *text = file_read_text(path, JSON_MAX_BYTES, error);
     if (!text)

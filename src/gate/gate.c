@@ -86,19 +86,16 @@ static void tick(void *context) {
                         (double)(g_get_monotonic_time() - self->launched_us) / 1e6);
 }
 
-static json_t *launch(running *self, const scenario *s, const char *folder) {
+json_t *gate_launch(const scenario *s, const char *folder, void (*on_tick)(void *), void *context) {
     if (s->refusal)
         return json_pack("{s:O}", "preflight", s->refusal);
-    g_autofree char *out = in_attempt(self->plan, s, STDOUT_FILE),
-                    *err = in_attempt(self->plan, s, STDERR_FILE);
+    g_autofree char *out = g_build_filename(folder, STDOUT_FILE, NULL),
+                    *err = g_build_filename(folder, STDERR_FILE, NULL);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(s->environment), "BOXGATE_ATTEMPT_DIR", folder, TRUE);
-    launch_request request = {
-        s->command, environment, s->cwd, out, err, s->deadline_s, self->listener.tick ? tick : NULL,
-        self};
+    launch_request request = {s->command, environment,   s->cwd,  out,
+                              err,        s->deadline_s, on_tick, context};
     const char *supervisor = g_getenv(SUPERVISOR_SOCKET_VARIABLE);
-    self->current = s;
-    self->launched_us = g_get_monotonic_time();
     return supervisor ? launch_supervised(supervisor, &request) : launch_direct(&request);
 }
 
@@ -116,7 +113,9 @@ static json_t *attempt_scenario(running *self, guint index, GError **error) {
     if (!ledger_begin_attempt(folder, invocation, s->baseline, error))
         return NULL;
     json_object_set_new(s->meta, "machine", host_facts());
-    g_autoptr(json_t) outcome = launch(self, s, folder);
+    self->current = s;
+    self->launched_us = g_get_monotonic_time();
+    g_autoptr(json_t) outcome = gate_launch(s, folder, self->listener.tick ? tick : NULL, self);
     g_auto(verdict) judged = attempt_judge(folder, s->baseline, s->meta, outcome);
     json_object_set(json_at(s->meta, "digests"), "fixture",
                     json_at(judged.payload, "measured.fixture_sha256"));

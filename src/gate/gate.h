@@ -31,6 +31,10 @@ typedef struct {
 gboolean gate_run(const gate_plan *plan, const gate_listener *listener, json_t *results,
                   GError **error);
 
+/* Launches a prepared scenario, through the supervisor if one is set, with its logs and samples in
+ * `folder`. Returns the outcome. `on_tick` may be NULL. */
+json_t *gate_launch(const scenario *s, const char *folder, void (*on_tick)(void *), void *context);
+
 /* The entries of a supervisor's `launches` that admit this plan. */
 json_t *gate_pin(const gate_plan *plan, GError **error);
 

@@ -21,6 +21,7 @@ void scenario_free(gpointer self) {
     g_free(s->profile_dir);
     json_decref(s->baseline);
     g_strfreev(s->program);
+    g_free(s->installation);
     options_clear(&s->work);
     json_decref(s->refusal);
     g_strfreev(s->command);
@@ -122,9 +123,10 @@ static void add_wrapper(scenario *self, const char *wrapper, const char *program
 
 static char *build_command(scenario *self, const options *work, const options *given,
                            gboolean diagnosing) {
-    g_autofree char *builtin =
-        file_installed(diagnosing ? "libexec/boxgate/perf_" CANONICAL_SCENARIO "_instrumented"
-                                  : "libexec/boxgate/perf_" CANONICAL_SCENARIO "_test");
+    const char *name = diagnosing ? "libexec/boxgate/perf_" CANONICAL_SCENARIO "_instrumented"
+                                  : "libexec/boxgate/perf_" CANONICAL_SCENARIO "_test";
+    g_autofree char *builtin = self->installation ? g_build_filename(self->installation, name, NULL)
+                                                  : file_installed(name);
     char *program = find_program(self, self->program ? self->program[0] : builtin);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new(), files = g_strv_builder_new();
     add_wrapper(self, options_text(given, OPT_WRAPPER), program, command, files);
@@ -133,9 +135,9 @@ static char *build_command(scenario *self, const options *work, const options *g
     if (self->program) {
         g_strv_builder_addv(command, (const char **)self->program + 1);
     } else {
-        g_autofree char *name = g_strconcat("--scenario-id=", self->id, NULL);
+        g_autofree char *label = g_strconcat("--scenario-id=", self->id, NULL);
         if (!g_str_equal(self->id, CANONICAL_SCENARIO))
-            g_strv_builder_add(command, name);
+            g_strv_builder_add(command, label);
         options_to_argv(work, WORK_GROUPS, command);
     }
     self->command = g_strv_builder_end(command);
@@ -209,7 +211,7 @@ void scenario_prepare(scenario *self, const options *given, gboolean diagnosing)
     g_autofree char *baseline = self->baseline ? baseline_digest(self->baseline) : NULL;
     const char *provider = self->program ? NULL : work.given[OPT_PROVIDER];
     self->meta = json_pack(
-        "{s:s, s:o, s:s, s:o, s:o*, s:o, s:I, s:f, s:o, s:o, s:o, s:b, s:b, s:{s:o, s:o, s:o, "
+        "{s:s, s:o, s:s, s:o, s:o*, s:o, s:I, s:f, s:o, s:o, s:o, s:b, s:b, s:b, s:{s:o, s:o, s:o, "
         "s:n}, s:s, s:s}",
         "execution_purpose", json_object_size(overrides) ? PURPOSE_DIAGNOSTIC : PURPOSE_CANONICAL,
         "overrides", overrides, "subject",
@@ -222,7 +224,8 @@ void scenario_prepare(scenario *self, const options *given, gboolean diagnosing)
         (json_int_t)(!self->program && work.given[OPT_DURATION] ? 0 : iterations), "timeout_sec",
         self->deadline_s, "cwd", json_text(self->cwd), "profile_dir", json_text(self->profile_dir),
         "board_class", json_text(self->board_class), "may_skip", self->may_skip || !self->program,
-        "traced", is_traced(given), "digests", "executable", digest_of(program), "provider",
-        digest_of(provider), "baseline", json_text(baseline), "fixture", "percentile_method",
-        PERCENTILE_METHOD, "boxgate_version", BOXGATE_VERSION);
+        "traced", is_traced(given), "power_requested", options_flag(given, OPT_POWER), "digests",
+        "executable", digest_of(program), "provider", digest_of(provider), "baseline",
+        json_text(baseline), "fixture", "percentile_method", PERCENTILE_METHOD, "boxgate_version",
+        BOXGATE_VERSION);
 }

@@ -11,8 +11,9 @@ typedef struct {
     char *id;
     char *profile_id, *board_class, *profile_dir;
     json_t *baseline;
-    GStrv program; /* another program and its arguments; NULL for the built-in one */
-    options work;  /* of the built-in one */
+    GStrv program;      /* another program and its arguments; NULL for the built-in one */
+    options work;       /* of the built-in one */
+    char *installation; /* whose built-in one; NULL for this one's */
     gboolean is_long, may_skip;
     json_t *refusal; /* why it fails without being launched, or NULL */
 

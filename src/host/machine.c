@@ -1,10 +1,12 @@
 #include "host/machine.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "host/sensors.h"
 
 #include <elf.h>
 #include <glob.h>
+#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -101,6 +103,14 @@ json_t *host_facts(void) {
     g_autoptr(json_t) now = sensors_read_once();
     json_object_update(facts, now);
     return facts;
+}
+
+gboolean host_pin(int cpu, GError **error) {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    return sched_setaffinity(0, sizeof only, &only) == 0 ||
+           FAIL(error, "--cpu %d: this process cannot run on that CPU", cpu);
 }
 
 /* getrusage() would report the launcher's peak where that was higher: it survives exec. */

@@ -18,6 +18,9 @@ gboolean host_is_emulated(void);
 /* What goes into run_meta.machine. A fact that this machine does not give is null. */
 json_t *host_facts(void);
 
+/* Keeps this thread, and those that it starts from now on, on one CPU. */
+gboolean host_pin(int cpu, GError **error);
+
 /* This process's peak resident memory. */
 double host_peak_rss_kb(void);
 

@@ -65,7 +65,7 @@ static gboolean copy_log(const char *from, const char *to, GError **error) {
     int source = file_open(from, G_MAXSIZE, error);
     if (source < 0)
         return FALSE;
-    int target = open(to, O_WRONLY | O_CLOEXEC);
+    int target = open(to, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     /* A child that has not retired may still be writing, so the copy stops at today's end. */
     off_t copied = 0, size = lseek(source, 0, SEEK_END);
     while (target >= 0 && copied < size &&

@@ -1,6 +1,8 @@
 /* Options as command-line flags. */
 #include "options/options.h"
 
+#include "base/error.h"
+
 static gboolean store_flag(const char *name, const char *value, gpointer self, GError **error) {
     /* GLib also accepts --GROUP-FLAG, so the longest flag that ends the name is the one meant. */
     int found = -1;
@@ -63,13 +65,31 @@ static GOptionGroup *flags_of(options *self, option_groups group, const char *na
 }
 
 void options_add_flags(options *self, option_groups groups, GOptionContext *context) {
-    if (groups & OPTIONS_GATE)
-        g_option_context_add_group(context, flags_of(self, OPTIONS_GATE, "gate", "Gate options"));
-    if (groups & OPTIONS_WORK)
-        g_option_context_add_group(context, flags_of(self, OPTIONS_WORK, "work", "Work options"));
-    if (groups & OPTIONS_DECODE)
-        g_option_context_add_group(context,
-                                   flags_of(self, OPTIONS_DECODE, "decode", "Decode options"));
+    static const struct {
+        option_groups group;
+        const char *name, *title;
+    } all[] = {{OPTIONS_LIMITS, "limits", "Limits"},
+               {OPTIONS_GATE, "gate", "Gate options"},
+               {OPTIONS_WORK, "work", "Work options"},
+               {OPTIONS_DECODE, "decode", "Decode options"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (groups & all[i].group)
+            g_option_context_add_group(context,
+                                       flags_of(self, all[i].group, all[i].name, all[i].title));
+}
+
+gboolean options_from_line(options *self, option_groups groups, const GOptionEntry *more,
+                           const char *line, GError **error) {
+    g_autofree char *command = g_strconcat("boxgate ", line, NULL);
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    if (more)
+        g_option_context_add_main_entries(context, more, NULL);
+    options_add_flags(self, groups, context);
+    return g_shell_parse_argv(command, NULL, &words, error) &&
+           g_option_context_parse_strv(context, &words, error) &&
+           (!words[1] || FAIL(error, "unexpected argument '%s'", words[1]));
 }
 
 void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv) {

@@ -12,6 +12,7 @@ typedef enum {
     OPTIONS_DECODE = 1, /* how tensors are read and decoded */
     OPTIONS_WORK = 2,   /* how the scenario program runs them */
     OPTIONS_GATE = 4,   /* what the gate launches and where it keeps the evidence */
+    OPTIONS_LIMITS = 8, /* limits given in place of a profile's */
 } option_groups;
 
 typedef enum {
@@ -65,6 +66,8 @@ typedef enum {
     OPT_PREBUILT_TESTS_DIR,
     OPT_FAILFAST_ONLY,
     OPT_SUITE,
+    OPT_BACKEND_P99_MS,
+    OPT_STAGE_P99_MS,
     OPT_COUNT
 } option_id;
 
@@ -115,11 +118,17 @@ double options_real(const options *self, option_id id);
 gboolean options_flag(const options *self, option_id id);
 /* The word's position among the choices, or -1. */
 int options_choice(const options *self, option_id id);
+/* The choice at that position; never freed. */
+const char *options_word(option_id id, int position);
 /* Fills `numbers` from an OPTION_SIZES or OPTION_REALS value and returns how many it has. */
 guint options_numbers(const options *self, option_id id, double numbers[4]);
 
 /* Adds the groups' flags to `context`; parsing it stores into `self`. */
 void options_add_flags(options *self, option_groups groups, GOptionContext *context);
+/* Parses one string of flags, split as a shell would, with `more` flags (or NULL) beside the
+ * groups'. */
+gboolean options_from_line(options *self, option_groups groups, const GOptionEntry *more,
+                           const char *line, GError **error);
 /* Appends `--flag=value` for each given option of the groups, in the table's order. */
 void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv);
 

@@ -140,6 +140,11 @@ int options_choice(const options *self, option_id id) {
     return choice_position(&option_specs[id], options_text(self, id));
 }
 
+const char *options_word(option_id id, int position) {
+    g_auto(GStrv) choices = g_strsplit(option_specs[id].argument, "|", -1);
+    return g_intern_string(choices[position]);
+}
+
 guint options_numbers(const options *self, option_id id, double numbers[4]) {
     const char *text = options_text(self, id);
     g_auto(GStrv) parts = g_strsplit_set(text ? text : "", "x,", 4);

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #define SAMPLES_FILE "samples.csv"
+#define PHASES_FILE "phases.csv" /* beside it, from the instrumented program */
 #define SAMPLES_MAX 10000000
 
 typedef struct {

@@ -29,3 +29,29 @@ const bg_provider *provider_load(const char *path, GError **error) {
         return FAIL_NULL(error, "%s: boxgate_provider lacks its name, create or decode", path);
     return provider;
 }
+
+GPtrArray *provider_decode(const char *path, const fixture *frames, GError **error) {
+    const bg_provider *provider = provider_load(path, error);
+    bg_error refusal = {"it gave no reason, or more boxes than top-K"};
+    void *state = NULL;
+    if (!provider)
+        return NULL;
+    if (provider->create(bg_plan_describe(frames->plan)->config, &state, &refusal) != BG_OK)
+        return FAIL_NULL(error, "%s: the provider refused this work: %.1000s", path,
+                         refusal.message);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)detections_free);
+    g_autoptr(bg_detections) found = detections_new(frames->config.top_k);
+    while (all->len < frames->frames->len) {
+        found->count = UINT32_MAX;
+        if (provider->decode(state, &((fixture_frame *)frames->frames->pdata[all->len])->frame,
+                             found, &refusal) != BG_OK ||
+            found->count > frames->config.top_k)
+            break;
+        g_ptr_array_add(all, detections_copy(found));
+    }
+    if (provider->destroy)
+        provider->destroy(state);
+    return all->len == frames->frames->len
+               ? g_steal_pointer(&all)
+               : FAIL_NULL(error, "%s: the provider failed: %.1000s", path, refusal.message);
+}

@@ -1,6 +1,7 @@
 #include "verdict/verdict.h"
 
 #include "samples/statistics.h"
+#include "samples/windows.h"
 #include "verdict/components.h"
 #include "verdict/payload.h"
 
@@ -100,7 +101,7 @@ static void judge_metrics(const json_t *limits, verdict *out) {
 }
 
 static json_t *slowest_frames(const samples *rows) {
-    gsize order[SLOWEST], count = rows ? rows->count : 0;
+    gsize order[SLOWEST], count = rows->count;
     g_autofree double *ms = g_new(double, count);
     for (gsize i = 0; i < count; i++)
         ms[i] = sample_ms(&rows->rows[i], SPAN_STAGE);
@@ -118,6 +119,15 @@ static json_t *slowest_frames(const samples *rows) {
     return list;
 }
 
+static json_t *extras_of(const samples *rows, const json_t *payload) {
+    double rate = json_number_at(payload, "work.rate");
+    return json_pack("{s:o, s:o*, s:o*}", "slowest_frames", slowest_frames(rows), "pacing",
+                     rate > 0 ? pacing_summary(rows, rate) : NULL, "soak",
+                     json_at(payload, "work.duration")
+                         ? windows_summary(rows, json_at(payload, "measured.sensors"))
+                         : NULL);
+}
+
 verdict verdict_judge(const observation *seen) {
     verdict out = {.phase = "run", .failures = json_array(), .regressions = json_array()};
     if (judge_ending(seen, &out)) {
@@ -126,7 +136,7 @@ verdict verdict_judge(const observation *seen) {
     }
     out.summary =
         verdict_summary(json_at(out.payload, "component_latency"), seen->baseline, seen->samples);
-    out.slowest = slowest_frames(out.payload ? seen->samples : NULL);
+    out.extras = out.payload && seen->samples ? extras_of(seen->samples, out.payload) : NULL;
     if (!out.payload || !judge_board(seen, &out))
         return out;
     out.phase = "compare";
@@ -144,7 +154,7 @@ void verdict_clear(verdict *self) {
     json_decref(self->failures);
     json_decref(self->regressions);
     json_decref(self->summary);
-    json_decref(self->slowest);
+    json_decref(self->extras);
 }
 
 json_t *verdict_result(const verdict *self, const char *scenario_id, const char *profile_id,
@@ -155,14 +165,15 @@ json_t *verdict_result(const verdict *self, const char *scenario_id, const char 
         json_object_set_new(metrics, rule->name, value ? json_incref(value) : json_integer(0));
     }
     json_t *rows = json_at(self->payload, "component_latency");
-    json_t *run_meta = json_pack(
-        "{s:s, s:o, s:o, s:O, s:O, s:O, s:O, s:O?, s:O?, s:O*, s:O*}", "phase", self->phase,
-        "detail", json_text(self->detail), "component_latency",
-        rows ? json_incref(rows) : json_object(), "component_latency_failures", self->failures,
-        "regression_reasons", self->regressions, "component_summary", self->summary,
-        "slowest_frames", self->slowest, "measure_report", json_at(self->payload, "measure_report"),
-        "power", json_at(self->payload, "power"), "measured", json_at(self->payload, "measured"),
-        "work_done", json_at(self->payload, "work"));
+    json_t *run_meta =
+        json_pack("{s:s, s:o, s:o, s:O, s:O, s:O, s:O?, s:O?, s:O*, s:O*}", "phase", self->phase,
+                  "detail", json_text(self->detail), "component_latency",
+                  rows ? json_incref(rows) : json_object(), "component_latency_failures",
+                  self->failures, "regression_reasons", self->regressions, "component_summary",
+                  self->summary, "measure_report", json_at(self->payload, "measure_report"),
+                  "power", json_at(self->payload, "power"), "measured",
+                  json_at(self->payload, "measured"), "work_done", json_at(self->payload, "work"));
+    json_object_update(run_meta, self->extras);
     json_object_update_missing(run_meta, (json_t *)meta);
     return json_pack("{s:s, s:s, s:s, s:s?, s:s?, s:o, s:o, s:o}", "scenario_id", scenario_id,
                      "modalix_profile_id", profile_id, "status", status_name(self->status),

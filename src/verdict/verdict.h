@@ -28,7 +28,7 @@ typedef struct {
     json_t *failures; /* of components */
     json_t *regressions;
     json_t *summary; /* see components.h */
-    json_t *slowest; /* the slowest frames, if there are samples */
+    json_t *extras;  /* the keys of run_meta that only samples can give */
 } verdict;
 
 verdict verdict_judge(const observation *seen);

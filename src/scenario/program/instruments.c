@@ -63,7 +63,7 @@ static gboolean write_moments(const bg_graph *graph, const char *folder, GError 
         for (const char *const *moment = (const char *[]){"enqueue", "start", "begin", "end", NULL};
              *moment; moment++)
             g_string_append_printf(header, ",%s_%s_ns", graph->members[m].name, *moment);
-    g_autofree char *path = g_build_filename(folder, "phases.csv", NULL);
+    g_autofree char *path = g_build_filename(folder, PHASES_FILE, NULL);
     csv_writer *writer = csv_create(path, header->str, error);
     for (gsize i = 0; writer && i < recorded.count * recorded.columns; i++)
         csv_put_integer(writer, recorded.rows[i], (i + 1) % recorded.columns == 0);

@@ -9,7 +9,6 @@
 
 #include <locale.h>
 #include <math.h>
-#include <sched.h>
 
 #define BAD_INPUT "HARNESS_SCHEMA_INVALID"
 #define UNRELIABLE "HARNESS_COMPONENT_UNRELIABLE"
@@ -71,15 +70,6 @@ static gboolean count_frames(scenario *self, GError **error) {
     return self->rows || FAIL(error, "out of memory for %zu samples", self->capacity);
 }
 
-/* Before the workers start, so that they inherit it. */
-static gboolean pin(const options *given, GError **error) {
-    cpu_set_t only;
-    CPU_ZERO(&only);
-    CPU_SET(options_integer(given, OPT_CPU), &only);
-    return !given->given[OPT_CPU] || sched_setaffinity(0, sizeof only, &only) == 0 ||
-           FAIL(error, "--cpu %s: this process cannot run on that CPU", given->given[OPT_CPU]);
-}
-
 static void emit_event(void *context, const void *tag, bg_edge edge, int64_t ns) {
     const scenario *self = context;
     const replay_frame *frame = tag;
@@ -110,7 +100,9 @@ static gboolean start_trace(scenario *self, GError **error) {
 static gboolean load(scenario *self, GError **error) {
     replay_hooks hooks = {.context = self, .observe = self->trace ? emit_event : NULL};
     instruments_attach(&hooks);
-    self->frames = pin(&self->given, error) ? fixture_load(&self->given, error) : NULL;
+    gboolean placed =
+        !self->given.given[OPT_CPU] || host_pin((int)options_integer(&self->given, OPT_CPU), error);
+    self->frames = placed ? fixture_load(&self->given, error) : NULL;
     self->replay =
         self->frames ? replay_new(self->frames, &self->frames->settings, &hooks, error) : NULL;
     self->facts.fixture_digest = self->fixture_digest =

@@ -35,11 +35,11 @@ static json_t *work_done(const fixture *frames) {
 
 static json_t *what_ran(const replay *measured, const run_facts *facts) {
     const bg_plan_info *info = bg_plan_describe(measured->plan);
-    g_auto(GStrv) dtypes = g_strsplit(option_specs[OPT_DTYPE].argument, "|", -1);
+
     return json_pack("{s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:o}", "kernel",
                      json_text(measured->provider ? measured->provider->name : info->kernel),
                      "recipe", info->recipe ? info->recipe->name : "custom", "dtype",
-                     dtypes[info->config->levels[0].conf.dtype], "inputs",
+                     options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), "inputs",
                      measured->frames->frames->len, "fixture_sha256", facts->fixture_digest,
                      "first_frame_ms", measured->first_frame_ms, "window_seconds",
                      facts->window_seconds, "sensors", sensors_history(facts->sensors));

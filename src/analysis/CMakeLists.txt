@@ -1,0 +1,1 @@
+boxgate_part(analysis USES evidence trace)

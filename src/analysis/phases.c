@@ -1,0 +1,78 @@
+/* From the instrumented program's moments to phases. */
+#include "analysis/diagnosis.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "samples/csv.h"
+
+const char *const phase_names[PHASES] = {"acquisition",  "binding", "conversion",  "queue_wait",
+                                         "worker_start", "decode",  "publish_gap", "publish",
+                                         "retirement",   "finish"};
+
+enum { FRAME_ID = PHASES, CPU_TIME, UNUSED, ROLES };
+
+/* The phase that a column ends. The samples end the others, so the spans' own edges are boundaries.
+ */
+static int role_of(const char *column) {
+    static const char *const columns[ROLES] = {[ACQUISITION] = "acquired_ns",
+                                               [BINDING] = "bound_ns",
+                                               [QUEUE_WAIT] = "decode_start_ns",
+                                               [DECODE] = "decode_end_ns",
+                                               [PUBLISH_GAP] = "publish_begin_ns",
+                                               [RETIREMENT] = "retired_ns",
+                                               [FRAME_ID] = "frame_id",
+                                               [CPU_TIME] = "cpu_time_ns"};
+    for (int role = 0; role < UNUSED; role++)
+        if (g_strcmp0(column, columns[role]) == 0)
+            return role;
+    return g_str_has_prefix(column, "convert") && g_str_has_suffix(column, "_end_ns") ? CONVERSION
+                                                                                      : UNUSED;
+}
+
+static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
+                           phased_frame *frame) {
+    gint64 ends[ROLES] = {0}, value;
+    for (guint column = 0; column < columns; column++) {
+        if (!csv_integer(reader, &value, column + 1 == columns))
+            return FALSE;
+        ends[roles[column]] = MAX(ends[roles[column]], value);
+    }
+    ends[CONVERSION] = MAX(ends[CONVERSION], ends[BINDING]);
+    ends[WORKER_START] = frame->row->backend_begin_ns;
+    ends[PUBLISH] = frame->row->backend_end_ns;
+    ends[FINISH] = frame->row->stage_end_ns;
+    frame->cpu_time_ns = ends[CPU_TIME];
+    for (int phase = 0; phase < PHASES; phase++) {
+        frame->phases_ns[phase] =
+            ends[phase] - (phase ? ends[phase - 1] : frame->row->stage_begin_ns);
+        if (frame->phases_ns[phase] < 0)
+            return FALSE;
+    }
+    return ends[FRAME_ID] == frame->row->frame_id;
+}
+
+gboolean diagnosis_exists(const char *folder) {
+    g_autofree char *path = folder ? g_build_filename(folder, PHASES_FILE, NULL) : NULL;
+    return path && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+phased_frame *phases_read(const char *folder, const samples *rows, GError **error) {
+    g_autofree char *path = g_build_filename(folder, PHASES_FILE, NULL);
+    g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, error);
+    if (!file)
+        return NULL;
+    csv_reader reader = csv_start(file);
+    g_auto(GStrv) names = csv_header(&reader);
+    guint columns = g_strv_length(names);
+    g_autofree int *roles = g_new(int, columns + 1);
+    for (guint column = 0; column < columns; column++)
+        roles[column] = role_of(names[column]);
+    g_autofree phased_frame *frames = g_new(phased_frame, rows->count);
+    for (gsize i = 0; i < rows->count; i++) {
+        frames[i].row = &rows->rows[i];
+        if (!csv_has_row(&reader) || !read_frame(&reader, roles, columns, &frames[i]))
+            return FAIL_NULL(error, "%s: row %zu is not the moments of that frame in " SAMPLES_FILE,
+                             path, i + 1);
+    }
+    return g_steal_pointer(&frames);
+}

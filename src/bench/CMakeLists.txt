@@ -1,0 +1,1 @@
+boxgate_part(bench USES scenario)

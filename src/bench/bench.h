@@ -1,0 +1,19 @@
+/* The decoder against this machine's limits, in this process and through the real scheduler. */
+#ifndef BOXGATE_BENCH_BENCH_H
+#define BOXGATE_BENCH_BENCH_H
+
+#include "fixture/fixture.h"
+#include "samples/samples.h"
+
+/* The user's or the shipped frames; synthetic ones if `density` is not negative, or if a recipe is
+ * named that has no real ones. */
+fixture *bench_frames(const options *given, double density, GError **error);
+
+/* Each kernel's backend span beside the read floor, warm and cold, interleaved. */
+json_t *bench_kernels(const fixture *frames, GError **error);
+
+/* The most candidates a frame, and the most streams, at which both p99 limits hold. */
+json_t *bench_headroom(const fixture *frames, const double limits_ms[SPAN_COMPONENTS],
+                       GError **error);
+
+#endif

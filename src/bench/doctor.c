@@ -1,0 +1,151 @@
+#include "bench/doctor.h"
+
+#include "base/files.h"
+#include "host/cache.h"
+#include "host/machine.h"
+#include "runtime/clock.h"
+#include "samples/statistics.h"
+
+#include <dlfcn.h>
+#include <semaphore.h>
+#include <sys/prctl.h>
+
+enum { TRIES = 200, PAUSE_NS = 500000, BUFFER_BYTES = 64 << 20 };
+
+/* Takes over `value`. */
+G_GNUC_PRINTF(6, 7)
+static void add(json_t *checks, const char *name, json_t *value, gboolean ok, const char *advice,
+                const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    g_autofree char *summary = g_strdup_vprintf(format, values);
+    va_end(values);
+    json_array_append_new(checks,
+                          json_pack("{s:s, s:o?, s:o, s:b, s:s}", "name", name, "value", value,
+                                    "summary", json_text(summary), "ok", ok, "advice", advice));
+}
+
+static void check_facts(json_t *checks, const json_t *machine) {
+    const char *siblings = json_text_at(machine, "thread_siblings"),
+               *governor = json_text_at(machine, "governor");
+    json_t *celsius = json_at(machine, "temperature_c"), *load = json_at(machine, "load");
+    gboolean emulated = json_is_true(json_at(machine, "emulated"));
+    add(checks, "cpu", json_incref(json_at(machine, "cpu")), TRUE,
+        host_is_cortex_a65() ? "The default profile here is modalix_default."
+                             : "The default profile here is host; a pass says nothing of a board.",
+        "%s, %.0f CPUs", json_text_at(machine, "cpu"), json_number_at(machine, "cpus"));
+    add(checks, "emulation", json_boolean(emulated), !emulated,
+        "Under emulation the gate checks outputs only; measure on hardware.", "%s",
+        emulated ? "emulated" : "none");
+    add(checks, "sibling_threads", json_text(siblings), !strpbrk(siblings, ",-"),
+        "Pin with --cpu and keep that core's other thread idle, or busy as it is in production.",
+        "CPU 0's core has %s", *siblings ? siblings : "unknown threads");
+    add(checks, "governor", json_incref(json_at(machine, "governor")),
+        !*governor || g_str_equal(governor, "performance"),
+        "Set it to performance, as with `cpupower frequency-set -g performance`.", "%s",
+        *governor ? governor : "not available");
+    add(checks, "temperature_c", json_incref(celsius), json_number_value(celsius) < 80,
+        "Let it cool, and look for throttling with `boxgate run --duration 10m --rate 100`.",
+        json_is_number(celsius) ? "%.1f °C" : "not available", json_number_value(celsius));
+    add(checks, "load", json_incref(load),
+        json_number_value(load) < json_number_at(machine, "cpus") / 2,
+        "Stop other work before measuring.", "%.2f over the last minute", json_number_value(load));
+}
+
+static gint64 pause_and_tell_lateness(void) {
+    gint64 due_ns = bg_now_ns() + PAUSE_NS;
+    struct timespec due = bg_timespec(due_ns);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+    return bg_now_ns() - due_ns;
+}
+
+typedef struct {
+    sem_t posted, heard;
+    gint64 posted_ns;
+    double us[TRIES];
+} waking;
+
+static gpointer sleep_and_wake(gpointer data) {
+    waking *shared = data;
+    for (int i = 0; i < TRIES; i++) {
+        sem_wait(&shared->posted);
+        shared->us[i] = (double)(bg_now_ns() - shared->posted_ns) / 1e3;
+        sem_post(&shared->heard);
+    }
+    return NULL;
+}
+
+static void check_timing(json_t *checks) {
+    double clock_ns[TRIES], timer_us[TRIES];
+    waking shared;
+    sem_init(&shared.posted, 0, 0);
+    sem_init(&shared.heard, 0, 0);
+    prctl(PR_SET_TIMERSLACK, 1);
+    GThread *sleeper = g_thread_new("sleeper", sleep_and_wake, &shared);
+    for (int i = 0; i < TRIES; i++) {
+        timer_us[i] = (double)pause_and_tell_lateness() / 1e3;
+        gint64 begin = bg_now_ns();
+        for (int reads = 0; reads < 100; reads++)
+            shared.posted_ns = bg_now_ns();
+        clock_ns[i] = (double)(shared.posted_ns - begin) / 100;
+        sem_post(&shared.posted);
+        sem_wait(&shared.heard);
+    }
+    g_thread_join(sleeper);
+    double cost = percentile_of(clock_ns, TRIES, 0.5), timer = percentile_of(timer_us, TRIES, 0.99),
+           wake = percentile_of(shared.us, TRIES, 0.99);
+    add(checks, "clock_cost_ns", json_real(cost), cost < 250,
+        "Every span holds a reading; choose a clock source that needs no system call.",
+        "%.0f ns a reading", cost);
+    add(checks, "timer_latency_p99_us", json_real(timer), timer < 1000,
+        "Paced frames will start late; stop other work, or limit deep idle states.",
+        "p50 %.0f µs, p99 %.0f µs", percentile_of(timer_us, TRIES, 0.5), timer);
+    add(checks, "wake_up_latency_p99_us", json_real(wake), wake < 230,
+        "Each hand-over to a worker costs this; keep --dispatch continuation.",
+        "p50 %.0f µs, p99 %.0f µs", percentile_of(shared.us, TRIES, 0.5), wake);
+}
+
+static void check_memory(json_t *checks) {
+    static const char *const names[] = {"memory_write_gb_s", "memory_read_gb_s",
+                                        "memory_copy_gb_s"};
+    g_autofree guint8 *buffer = g_malloc(BUFFER_BYTES);
+    for (int job = 0; job < 3; job++) {
+        double best = 0;
+        for (int pass = 0; pass < 3; pass++) {
+            gint64 begin = bg_now_ns();
+            if (job == 0)
+                memset(buffer, pass + 1, BUFFER_BYTES);
+            else if (job == 1)
+                cache_read_floor()(buffer, BUFFER_BYTES);
+            else
+                memcpy(buffer, buffer + BUFFER_BYTES / 2, BUFFER_BYTES / 2);
+            best = MAX(best, BUFFER_BYTES / (job == 2 ? 2.0 : 1.0) / (double)(bg_now_ns() - begin));
+            cache_evict(buffer, 1); /* also keeps the compiler from dropping the pass */
+        }
+        add(checks, names[job], json_real(best), best >= 1,
+            "Cold decoding is bound by memory; look for other traffic, or a low memory clock.",
+            "%.1f GB/s", best);
+    }
+}
+
+static void check_tracing(json_t *checks) {
+    g_autofree char *daemon = g_find_program_in_path("lttng-sessiond"),
+                    *module = file_installed("libexec/boxgate/tracepoints.so");
+    /* Loading the module only shows that its libraries are there; it must not wait for a daemon. */
+    g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "0", TRUE);
+    const char *problem = !daemon                     ? "lttng-sessiond is not installed"
+                          : !dlopen(module, RTLD_NOW) ? dlerror()
+                                                      : NULL;
+    add(checks, "lttng", json_boolean(!problem), !problem,
+        "Install lttng-tools for --trace; nothing else needs it.", "%s",
+        problem ? problem : "ready");
+}
+
+json_t *doctor_examine(void) {
+    json_t *machine = host_facts(), *checks = json_array();
+    check_facts(checks, machine);
+    check_timing(checks);
+    check_memory(checks);
+    check_tracing(checks);
+    return json_pack("{s:o, s:o}", "machine", machine, "checks", checks);
+}

@@ -1,0 +1,67 @@
+#include "cli/cli.h"
+#include "gate/author.h"
+#include "gate/scenario.h"
+
+extern const cli_command cmd_baseline;
+
+static void show(const json_t *written, const options *given) {
+    static const char *const titles[] = {"span (ms)", ">worst p99", ">p99 limit", "from", NULL};
+    g_autofree char *folder = cli_path(json_text_at(written, "profile_dir"));
+    cli_print(CLI_BOLD, "Wrote the profile %s\n", folder);
+    text_table *table = table_new(titles);
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const char *id = span_components[span].id;
+        table_add(table, "%s", id);
+        table_add(table, "%.4f", json_number_at(json_at(written, "worst_p99_ms"), id));
+        table_add(table, "%g",
+                  json_number_at(json_object_get(
+                                     json_at(written, "baseline.component_latency_thresholds"), id),
+                                 "p99_max_ms"));
+        table_add(table,
+                  given->given[OPT_BACKEND_P99_MS + span]
+                      ? "the command line"
+                      : "the worst of %.0f runs, plus a margin of %g%%",
+                  json_number_at(written, "runs"), json_number_at(written, "margin_percent"));
+    }
+    cli_print_table(table);
+    cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
+}
+
+static int baseline(char **argv) {
+    g_auto(options) given = {0};
+    gboolean json = FALSE;
+    g_autofree char *name = NULL;
+    profile_order order = {.runs = 10, .margin_percent = 100};
+    const GOptionEntry flags[] = {
+        {"scenario", 0, 0, G_OPTION_ARG_FILENAME, &name,
+         "The scenario's name (default: " CANONICAL_SCENARIO ")", "ID"},
+        {"runs", 0, 0, G_OPTION_ARG_INT, &order.runs,
+         "Runs from which a limit that is not given is measured (default: 10)", "N"},
+        {"margin", 0, 0, G_OPTION_ARG_DOUBLE, &order.margin_percent,
+         "Added to the worst run's p99 (default: 100)", "PERCENT"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &order.force, "Replace existing files", NULL},
+        CLI_JSON_FLAG(&json),
+        G_OPTION_ENTRY_NULL};
+    g_auto(GStrv) operands = cli_parse(
+        &cmd_baseline, argv, flags, OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_LIMITS, &given, 1, 1);
+    if (!operands)
+        return EXIT_USAGE;
+    if (order.runs < 1 || order.runs > 10000 ||
+        !(order.margin_percent >= 0 && order.margin_percent <= 1e6))
+        return cli_fail(EXIT_USAGE, "--runs is from 1 to 10000, and --margin from 0 to 1000000");
+    order.folder = operands[0];
+    order.scenario_id = name ? name : CANONICAL_SCENARIO;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) written = author_write(&order, &given, &error);
+    if (!written)
+        return cli_fail(EXIT_USAGE, "no profile was written: %s", error->message);
+    if (json)
+        json_print(written);
+    else
+        show(written, &given);
+    return EXIT_PASSED;
+}
+
+const cli_command cmd_baseline = {
+    "baseline", "DIR", "Make a profile for your own frames or decoder",
+    "boxgate baseline perf/profile --fixture perf/frames --provider build/decoder.so", baseline};

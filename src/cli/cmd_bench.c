@@ -1,0 +1,124 @@
+#include "base/error.h"
+#include "bench/bench.h"
+#include "cli/cli.h"
+#include "gate/profile.h"
+#include "host/machine.h"
+#include "launch/lock.h"
+
+extern const cli_command cmd_bench;
+
+static void show_kernels(const json_t *report) {
+    static const char *const titles[] = {
+        "input", "kernel", ">backend p50 µs", ">p99 µs", ">read floor µs", ">ratio", NULL};
+    cli_print(CLI_BOLD, "%s, %s %s", json_text_at(report, "recipe"), json_text_at(report, "dtype"),
+              json_text_at(report, "storage"));
+    cli_print(CLI_PLAIN, ": %.0f %s frames with %.0f bytes of conf and %.1f candidates, on %s\n",
+              json_number_at(report, "frames"),
+              json_is_true(json_at(report, "synthetic")) ? "synthetic" : "real",
+              json_number_at(report, "conf_bytes"), json_number_at(report, "mean_candidates"),
+              json_text_at(report, "machine.cpu"));
+    text_table *table = table_new(titles);
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_at(report, "results"), i, row) {
+        table_add(table, "%s", json_text_at(row, "input_cache"));
+        table_add(table, "%s", json_text_at(row, "kernel"));
+        for (const char *const *key =
+                 (const char *[]){"p50_us", "p99_us", "floor_us", "ratio", NULL};
+             *key; key++)
+            table_add(table, "%.2f", json_number_at(row, *key));
+    }
+    cli_print_table(table);
+}
+
+static void show_search(const json_t *search, const char *what) {
+    static const char *const titles[] = {">load",         ">frames", ">backend p99 ms",
+                                         ">stage p99 ms", "limits",  NULL};
+    if (!json_is_object(search))
+        return;
+    cli_print(CLI_BOLD, "\n%.0f %s hold", json_number_at(search, "most_that_holds"), what);
+    cli_print(CLI_PLAIN,
+              json_is_null(json_at(search, "breaks_at")) ? ", the most that there can be\n"
+                                                         : ", and %.0f do not\n",
+              json_number_at(search, "breaks_at"));
+    text_table *table = table_new(titles);
+    size_t i;
+    json_t *step;
+    json_array_foreach (json_at(search, "steps"), i, step) {
+        table_add(table, "%.0f", json_number_at(step, "load"));
+        table_add(table, "%.0f", json_number_at(step, "samples"));
+        table_add(table, "%.4f", json_number_at(step, "backend_p99_ms"));
+        table_add(table, "%.4f", json_number_at(step, "stage_p99_ms"));
+        table_add(table, json_is_true(json_at(step, "holds")) ? "hold" : "%s broken",
+                  json_text_at(step, "broken"));
+    }
+    cli_print_table(table);
+}
+
+static void show_headroom(const json_t *report) {
+    cli_print(CLI_PLAIN, "Headroom under p99 limits of %g ms (backend) and %g ms (stage)\n",
+              json_number_at(report, "backend_p99_max_ms"),
+              json_number_at(report, "stage_p99_max_ms"));
+    g_autofree char *streams =
+        g_strdup_printf("streams at %g frames a second", json_number_at(report, "rate_hz"));
+    show_search(json_at(report, "candidates"), "candidates a synthetic frame");
+    show_search(json_at(report, "streams"), streams);
+}
+
+/* The limits that are not given are the default profile's. */
+static json_t *measure_headroom(const fixture *frames, const options *given, GError **error) {
+    gboolean unreadable;
+    g_autoptr(GPtrArray) shipped = profile_select(
+        &(options){0}, (char *[]){(char *)CANONICAL_SCENARIO, NULL}, &unreadable, error);
+    if (!shipped)
+        return NULL;
+    const json_t *limits =
+        json_at(((scenario *)shipped->pdata[0])->baseline, "component_latency_thresholds");
+    double limits_ms[SPAN_COMPONENTS];
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        limits_ms[span] =
+            given->given[OPT_BACKEND_P99_MS + span]
+                ? options_real(given, OPT_BACKEND_P99_MS + span)
+                : json_number_at(json_object_get(limits, span_components[span].id), "p99_max_ms");
+    return bench_headroom(frames, limits_ms, error);
+}
+
+static int bench(char **argv) {
+    g_auto(options) given = {0};
+    gboolean json = FALSE, headroom = FALSE;
+    double density = -1;
+    const GOptionEntry flags[] = {{"density", 0, 0, G_OPTION_ARG_DOUBLE, &density,
+                                   "Use synthetic frames in which this share of the anchors pass",
+                                   "0..1"},
+                                  {"headroom", 0, 0, G_OPTION_ARG_NONE, &headroom,
+                                   "Raise the load until a limit breaks", NULL},
+                                  CLI_JSON_FLAG(&json),
+                                  G_OPTION_ENTRY_NULL};
+    g_auto(GStrv) operands = cli_parse(
+        &cmd_bench, argv, flags, OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_LIMITS, &given, 0, 1);
+    if (!operands)
+        return EXIT_USAGE;
+    if (density != -1 && (!(density >= 0 && density <= 1) || *operands || given.given[OPT_FIXTURE]))
+        return cli_fail(EXIT_USAGE, "--density is from 0 to 1, and takes the place of a fixture");
+    g_autoptr(GError) error = NULL;
+    gboolean ready =
+        (!*operands || options_set(&given, OPT_FIXTURE, *operands, NULL, &error)) &&
+        (!given.given[OPT_CPU] || host_pin((int)options_integer(&given, OPT_CPU), &error)) &&
+        measurement_lock(&error);
+    g_autoptr(fixture) frames = ready ? bench_frames(&given, density, &error) : NULL;
+    g_autoptr(json_t) report = !frames    ? NULL
+                               : headroom ? measure_headroom(frames, &given, &error)
+                                          : bench_kernels(frames, &error);
+    if (!report)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    (json ? json_print : headroom ? show_headroom : show_kernels)(report);
+    return host_is_emulated()
+               ? cli_fail(EXIT_SKIPPED,
+                          "emulated: the outputs were right, but these times mean nothing")
+               : EXIT_PASSED;
+}
+
+const cli_command cmd_bench = {
+    "bench", "[FIXTURE]",
+    "Time each kernel against this machine's read floor, or find its headroom",
+    "boxgate bench --recipe ssd300-v1 --dtype bf16", bench};

@@ -1,0 +1,1 @@
+boxgate_part(devkit USES gate fixture)

@@ -1,0 +1,107 @@
+#include "report/figures.h"
+
+#include "analysis/diagnosis.h"
+#include "report/markup.h"
+#include "report/plot.h"
+#include "samples/statistics.h"
+
+#include <math.h>
+
+/* Each "nine" gets the same width, which spreads out the tail. */
+static void by_percentile(GString *out, const char *name, const distribution *ms, double limit) {
+    enum { POINTS = 200 };
+    g_autofree char *title = g_strdup_printf("The %s span against percentile", name);
+    const double nines = fmax(2, log10((double)ms->count));
+    plot p = plot_begin(out, title, percentile(ms, 0), percentile(ms, 1), limit);
+    plot_tick(&p, log10(2) / nines, "p50");
+    for (int n = 1; n < nines - 0.4; n++)
+        plot_tick(&p, n / nines, "p%.*f", MAX(n - 2, 0), 100 - 100 * pow(10, -n));
+    plot_tick(&p, 1, "max");
+    double positions[POINTS + 1], values[POINTS + 1], p99 = percentile(ms, 0.99);
+    for (int i = 0; i <= POINTS; i++) {
+        positions[i] = (double)i / POINTS;
+        values[i] = percentile(ms, i == POINTS ? 1 : 1 - pow(10, -nines * positions[i]));
+    }
+    plot_line(&p, "s0", positions, values, POINTS + 1);
+    g_autofree char *tooltip = g_strdup_printf("p99 %.4f ms", p99);
+    plot_dot(&p, limit > 0 && p99 > limit ? "over" : "s0", 2 / nines, p99, tooltip);
+    plot_end(&p);
+}
+
+/* A column shows the range and the median of its frames, so no outlier is lost among a million. */
+static void by_frame(GString *out, const samples *rows, span_kind span, const distribution *all,
+                     double limit) {
+    g_autofree char *title =
+        g_strdup_printf("The %s span frame by frame", span_components[span].title);
+    plot p = plot_begin(out, title, percentile(all, 0), percentile(all, 1), limit);
+    for (gsize quarter = 0; quarter <= 4; quarter++)
+        plot_tick(&p, (double)quarter / 4, "%zu", rows->count * quarter / 4);
+    const gsize columns = MIN(rows->count, PLOT_COLUMNS);
+    double positions[PLOT_COLUMNS], medians[PLOT_COLUMNS], maxima[PLOT_COLUMNS];
+    for (gsize c = 0; c < columns; c++) {
+        gsize first = rows->count * c / columns, count = rows->count * (c + 1) / columns - first;
+        g_auto(distribution) ms = distribution_of_span(rows->rows + first, count, span);
+        positions[c] = ((double)c + 0.5) / (double)columns;
+        medians[c] = percentile(&ms, 0.5);
+        maxima[c] = percentile(&ms, 1);
+        plot_range(&p, positions[c], percentile(&ms, 0), maxima[c]);
+    }
+    plot_line(&p, "s0 thin", positions, medians, columns);
+    for (gsize c = 0; c < columns; c++) {
+        g_autofree char *tooltip =
+            g_strdup_printf("%.4f ms, near frame %zu", maxima[c], rows->count * c / columns);
+        if (limit > 0 && maxima[c] > limit)
+            plot_dot(&p, "over", positions[c], maxima[c], tooltip);
+    }
+    plot_end(&p);
+}
+
+void figure_span(GString *out, const samples *rows, span_kind span, double limit_ms) {
+    g_auto(distribution) ms = distribution_of_span(rows->rows, rows->count, span);
+    by_percentile(out, span_components[span].title, &ms, limit_ms);
+    by_frame(out, rows, span, &ms, limit_ms);
+}
+
+void figure_soak(GString *out, const json_t *windows, double limit_ms) {
+    const gsize count = json_array_size(windows);
+    const double seconds = fmax(json_number_at(json_array_get(windows, count - 1), "to_s"), 1e-9);
+    g_autofree double *positions = g_new(double, count), *p50 = g_new(double, count),
+                      *p99 = g_new(double, count);
+    for (gsize i = 0; i < count; i++) {
+        const json_t *window = json_array_get(windows, i);
+        positions[i] =
+            (json_number_at(window, "from_s") + json_number_at(window, "to_s")) / 2 / seconds;
+        p50[i] = json_number_at(window, "p50_ms");
+        p99[i] = json_number_at(window, "p99_ms");
+    }
+    plot p = plot_begin(out, "The stage span over the soak: p50 below, p99 above",
+                        percentile_of(p50, count, 0), percentile_of(p99, count, 1), limit_ms);
+    for (int quarter = 0; quarter <= 4; quarter++)
+        plot_tick(&p, quarter / 4.0, "%.3g s", seconds * quarter / 4);
+    plot_line(&p, "s0", positions, p50, count);
+    plot_line(&p, "s1", positions, p99, count);
+    plot_end(&p);
+}
+
+static void phase_bar(GString *out, const char *label, const json_t *frame, double longest_ns) {
+    markup(out, "<div class=\"bar\"><span>%s %.0f</span><div>", label,
+           json_number_at(frame, "frame_id"));
+    for (int phase = 0; phase < PHASES; phase++) {
+        double ns = json_number_at(json_at(frame, "phases_ns"), phase_names[phase]);
+        markup(out, "<i class=\"s%d\" style=\"width:%.3f%%\" title=\"%s: %.2f µs\"></i>", phase,
+               100 * ns / longest_ns, phase_names[phase], ns / 1e3);
+    }
+    markup(out, "</div><span>%.1f µs</span></div>\n", json_number_at(frame, "stage_ns") / 1e3);
+}
+
+void figure_phases(GString *out, const json_t *diagnosis) {
+    const json_t *slowest = json_at(diagnosis, "slowest");
+    const double longest_ns = fmax(json_number_at(json_array_get(slowest, 0), "stage_ns"), 1);
+    phase_bar(out, "typical frame", json_at(diagnosis, "typical"), longest_ns);
+    for (size_t i = 0; i < json_array_size(slowest); i++)
+        phase_bar(out, "slow frame", json_array_get(slowest, i), longest_ns);
+    g_string_append(out, "<p class=\"legend\">");
+    for (int phase = 0; phase < PHASES; phase++)
+        markup(out, "<span><i class=\"s%d\"></i>%s</span>", phase, phase_names[phase]);
+    g_string_append(out, "</p>\n");
+}

@@ -1,0 +1,80 @@
+/* Chrome's trace JSON: a process for each scenario, a thread for each stream. */
+#include "report/report.h"
+
+static void add_event(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void add_event(GString *out, const char *format, ...) {
+    char event[256];
+    va_list values;
+    va_start(values, format);
+    g_string_append_len(out, event, g_vsnprintf(event, sizeof event, format, values));
+    va_end(values);
+}
+
+/* Microseconds with three decimals, without the cost of printing a double. */
+#define US "%" G_GINT64_FORMAT ".%03d"
+#define AS_US(ns) (ns) / 1000, (int)((ns) % 1000)
+
+static void add_span(GString *out, const sample *row, span_kind span, guint process, gint64 origin,
+                     gboolean nests, const char *input) {
+    gint64 begin = sample_begin(row, span) - origin, end = sample_end(row, span) - origin;
+    add_event(out, ",\n{\"name\":\"%s\",\"pid\":%u,\"tid\":%u,\"ts\":" US, span_components[span].id,
+              process, row->stream, AS_US(begin));
+    if (nests)
+        add_event(out, ",\"ph\":\"X\",\"dur\":" US, AS_US(end - begin));
+    else
+        add_event(out, ",\"ph\":\"b\",\"cat\":\"frame\",\"id\":\"%u.%u.%" G_GINT64_FORMAT "\"",
+                  process, row->stream, row->frame_id);
+    if (span == SPAN_STAGE) {
+        add_event(out, ",\"args\":{\"frame_id\":%" G_GINT64_FORMAT ",\"preemptions\":%u,\"input\":",
+                  row->frame_id, row->preemptions);
+        g_string_append_c(g_string_append(out, input), '}');
+    }
+    g_string_append_c(out, '}');
+    if (!nests)
+        add_event(out,
+                  ",\n{\"name\":\"%s\",\"pid\":%u,\"tid\":%u,\"ts\":" US
+                  ",\"ph\":\"e\",\"cat\":\"frame\",\"id\":\"%u.%u.%" G_GINT64_FORMAT "\"}",
+                  span_components[span].id, process, row->stream, AS_US(end), process, row->stream,
+                  row->frame_id);
+}
+
+/* Slices on one thread must nest, so frames that overlap anywhere are all written as async. */
+static void add_frames(GString *out, const samples *rows, guint process) {
+    gint64 origin = G_MAXINT64;
+    gboolean nests = TRUE;
+    for (gsize i = 0; i < rows->count; i++) {
+        origin = MIN(origin, rows->rows[i].stage_begin_ns);
+        nests &= i == 0 || rows->rows[i].stage_begin_ns >= rows->rows[i - 1].stage_end_ns;
+    }
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(free);
+    for (guint i = 0; i < rows->inputs->len; i++) {
+        g_autoptr(json_t) name = json_text(rows->inputs->pdata[i]);
+        g_ptr_array_add(inputs, json_dumps(name, JSON_ENCODE_ANY));
+    }
+    for (const sample *row = rows->rows; row < rows->rows + rows->count; row++) {
+        add_span(out, row, SPAN_STAGE, process, origin, nests, inputs->pdata[row->input]);
+        add_span(out, row, SPAN_BACKEND, process, origin, nests, NULL);
+    }
+}
+
+void report_perfetto(GString *out, const GPtrArray *archives) {
+    g_string_append(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    guint process = 0;
+    for (guint i = 0; i < archives->len; i++) {
+        const archive *results = archives->pdata[i];
+        for (guint s = 0; s < results->standings->len; s++) {
+            const standing *scenario = results->standings->pdata[s];
+            g_autofree char *subject = describe_subject(scenario->deciding->result);
+            g_autoptr(json_t) label = json_pack(
+                "{s:s, s:s, s:i, s:{s:o}}", "name", "process_name", "ph", "M", "pid", ++process,
+                "args", "name",
+                json_sprintf("%s %s (%s)", status_name(scenario->status), scenario->id, subject));
+            g_autofree char *text = json_dumps(label, JSON_COMPACT);
+            g_string_append_printf(out, "%s\n%s", process > 1 ? "," : "", text);
+            g_autoptr(samples) rows = attempt_samples(scenario->deciding);
+            if (rows)
+                add_frames(out, rows, process);
+        }
+    }
+    g_string_append(out, "\n]}\n");
+}
