@@ -2,11 +2,11 @@ boxgate_part(kernels LIBS m)
 
 # Each instruction set compiles the logic in fast/ over its own primitives.
 # -fno-trapping-math changes no value; it lets loops with comparisons become vector code.
-set(BOXGATE_KERNEL_FLAGS -O3 -fopenmp-simd -fno-trapping-math CACHE INTERNAL "")
+set(BOXGATE_KERNEL_OPTIMISATION -O3 CACHE STRING "The optimisation level of the vector kernels")
 function(add_instruction_set name)
   target_sources(boxgate_kernels PRIVATE ${name}/kernel.c)
   set_source_files_properties(${name}/kernel.c PROPERTIES
-    COMPILE_OPTIONS "${BOXGATE_KERNEL_FLAGS};${ARGN}")
+    COMPILE_OPTIONS "${BOXGATE_KERNEL_OPTIMISATION};-fopenmp-simd;-fno-trapping-math;${ARGN}")
 endfunction()
 
 add_instruction_set(portable)

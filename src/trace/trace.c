@@ -7,12 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HELPER "libexec/boxgate/boxgate-trace-helper"
-
 /* The helper answers with one line: "ready", then any LTTNG_HOME to use; or what went wrong. */
 static gboolean await_session(int from_helper, GError **error) {
     FILE *answers = fdopen(from_helper, "r");
-    char line[1024] = "the trace helper ended without a word";
+    char line[1024] = "the recorder cannot run; install lttng-tools";
     gboolean ready =
         answers && fgets(line, sizeof line, answers) && g_str_has_prefix(line, "ready ");
     if (answers)
@@ -43,8 +41,9 @@ trace_session *trace_start(const char *parent, gsize frames, GError **error) {
     self->folder = g_build_filename(absolute, "sima-neat-metrics-XXXXXX", NULL);
     if (!file_make_folder(parent, error) || !(g_mkdtemp(self->folder) || FAIL_ERRNO(error, parent)))
         return NULL;
-    g_autofree char *helper = file_installed(HELPER), *count = g_strdup_printf("%zu", frames);
-    char *argv[] = {helper, (char *)"record", self->folder, count, NULL};
+    g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-recorder"),
+                    *count = g_strdup_printf("%zu", frames);
+    char *argv[] = {helper, self->folder, count, NULL};
     int from_helper;
     if (!g_spawn_async_with_pipes(NULL, argv, NULL,
                                   G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, NULL, NULL,
@@ -101,8 +100,9 @@ void trace_session_free(trace_session *self) {
 }
 
 json_t *trace_read(const char *folder, GError **error) {
-    g_autofree char *helper = file_installed(HELPER), *output = NULL;
-    char *argv[] = {helper, (char *)"read", (char *)folder, NULL};
+    g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-reader"),
+                    *output = NULL;
+    char *argv[] = {helper, (char *)folder, NULL};
     int status;
     if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
                       &status, error))

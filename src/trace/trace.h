@@ -1,6 +1,6 @@
 /* Recording and reading LTTng traces.
  *
- * Both happen in a helper process: it outlives a killed scenario to end the session, and it keeps
+ * Both happen in helper processes: one outlives a killed scenario to end the session, and one keeps
  * babeltrace2, which can spin or abort on a damaged trace, away from the caller. The tracepoints
  * are a module that is loaded once the session exists, since lttng-ust reads LTTNG_HOME and
  * registers with a daemon as it loads. An untraced run never meets LTTng. */

@@ -19,13 +19,16 @@ function(boxgate_program name folder)
   cmake_parse_arguments(PROGRAM "" "" "SOURCES;LIBS" ${ARGN})
   add_executable(${name} ${PROGRAM_SOURCES})
   target_link_libraries(${name} PRIVATE boxgate_headers ${PROGRAM_LIBS})
-  set_target_properties(${name} PROPERTIES
+  file(RELATIVE_PATH bundled "/${folder}" /lib/boxgate)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/${bundled}"
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
   install(TARGETS ${name} RUNTIME DESTINATION ${folder})
 endfunction()
 
 # Adds every folder of src/ that is not a part of libboxgate, and the shipped fixtures.
 function(boxgate_add_program_parts)
+  # A bundle has its libraries in lib/boxgate. DT_RPATH, unlike DT_RUNPATH, also finds theirs there.
+  add_link_options(LINKER:--disable-new-dtags,--as-needed)
   file(GLOB lists CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src" src/*/CMakeLists.txt)
   list(TRANSFORM lists REPLACE "/CMakeLists.txt" "")
   list(REMOVE_ITEM lists ${BOXGATE_LIBRARY_FOLDERS})

@@ -1,8 +1,8 @@
 /* From babeltrace2's events to span events. */
-#ifndef BOXGATE_TRACE_HELPER_FIELDS_H
-#define BOXGATE_TRACE_HELPER_FIELDS_H
+#ifndef BOXGATE_TRACE_READER_FIELDS_H
+#define BOXGATE_TRACE_READER_FIELDS_H
 
-#include "trace/helper/pairing.h"
+#include "trace/reader/pairing.h"
 
 #include <babeltrace2/babeltrace.h>
 

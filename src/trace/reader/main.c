@@ -1,9 +1,8 @@
-/* Finding CTF traces and reading them with libbabeltrace2. */
-#include "trace/helper/helper.h"
-
+/* boxgate-trace-reader FOLDER: finds CTF traces, reads them with libbabeltrace2, and prints their
+ * summary or what is wrong with them. */
 #include "base/error.h"
 #include "base/files.h"
-#include "trace/helper/fields.h"
+#include "trace/reader/fields.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -154,7 +153,7 @@ static const bt_plugin *find_ctf_plugin(void) {
     return plugin;
 }
 
-json_t *ctf_summarise(const char *folder, GError **error) {
+static json_t *summarise(const char *folder, GError **error) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
     find_traces(folder, 0, traces);
@@ -180,4 +179,14 @@ json_t *ctf_summarise(const char *folder, GError **error) {
     if (read && json_number_at(summary, "events") == 0)
         return FAIL_NULL(error, "the trace has no sima_neat_plugin:plugin_span events");
     return g_steal_pointer(&summary);
+}
+
+int main(int argc, char **argv) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) summary = argc == 2 ? summarise(argv[1], &error) : NULL;
+    if (summary)
+        json_print(summary);
+    else
+        puts(error ? error->message : "boxgate starts this program itself; see boxgate trace --help");
+    return !summary;
 }

@@ -1,6 +1,6 @@
 /* Pairing begin and end events by their identity, and never by guess. */
-#ifndef BOXGATE_TRACE_HELPER_PAIRING_H
-#define BOXGATE_TRACE_HELPER_PAIRING_H
+#ifndef BOXGATE_TRACE_READER_PAIRING_H
+#define BOXGATE_TRACE_READER_PAIRING_H
 
 #include "base/json.h"
 

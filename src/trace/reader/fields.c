@@ -1,4 +1,4 @@
-#include "trace/helper/fields.h"
+#include "trace/reader/fields.h"
 
 #include "trace/event.h"
 

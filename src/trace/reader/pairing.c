@@ -1,4 +1,4 @@
-#include "trace/helper/pairing.h"
+#include "trace/reader/pairing.h"
 
 #include "samples/statistics.h"
 

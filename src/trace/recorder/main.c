@@ -1,12 +1,12 @@
-/* One LTTng session, and a daemon for it if none is running. */
-#include "trace/helper/helper.h"
-
+/* boxgate-trace-recorder FOLDER FRAMES: records its parent in one LTTng session until standard input
+ * ends, with a daemon of its own if none is running. */
 #include "base/error.h"
 #include "base/files.h"
 #include "trace/event.h"
 
 #include <fcntl.h>
 #include <lttng/lttng.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -149,7 +149,7 @@ static gboolean end_recording(recording *self) {
     return ended;
 }
 
-gboolean session_record(const char *folder, gsize frames, GError **error) {
+static gboolean record(const char *folder, gsize frames, GError **error) {
     /* A signal to the scenario's whole tree must leave this process to clean up after it. */
     sigset_t endings;
     sigemptyset(&endings);
@@ -169,4 +169,12 @@ gboolean session_record(const char *folder, gsize frames, GError **error) {
     }
     gboolean ended = end_recording(&self);
     return started && (ended || FAIL(error, "LTTng cannot end the session"));
+}
+
+int main(int argc, char **argv) {
+    g_autoptr(GError) error = NULL;
+    if (argc == 3 && record(argv[1], g_ascii_strtoull(argv[2], NULL, 10), &error))
+        return EXIT_SUCCESS;
+    puts(error ? error->message : "a scenario starts this program itself; see boxgate run --trace");
+    return EXIT_FAILURE;
 }

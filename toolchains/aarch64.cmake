@@ -1,0 +1,22 @@
+# Debian's cross compiler, tuned for the Cortex-A65 with instructions that any Armv8-A CPU has.
+# BOXGATE_SYSROOT has the arm64 libraries; libboxgate alone (BOXGATE_PROGRAMS=OFF) needs none.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_C_FLAGS_INIT "-march=armv8-a -mtune=cortex-a65")
+set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
+
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES BOXGATE_SYSROOT)
+if(BOXGATE_SYSROOT)
+  set(CMAKE_SYSROOT "${BOXGATE_SYSROOT}")
+  set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L "${BOXGATE_SYSROOT}")
+  set(ENV{PKG_CONFIG_SYSROOT_DIR} "${BOXGATE_SYSROOT}")
+  set(folders usr/lib/aarch64-linux-gnu usr/lib usr/share)
+  list(TRANSFORM folders REPLACE "(.+)" "${BOXGATE_SYSROOT}/\\1/pkgconfig")
+  list(JOIN folders ":" folders)
+  set(ENV{PKG_CONFIG_LIBDIR} "${folders}")
+endif()
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

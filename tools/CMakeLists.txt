@@ -1,0 +1,19 @@
+# Development programs, built with the tests and never installed.
+
+add_executable(counted_frames instructions/frames.c)
+target_link_libraries(counted_frames PRIVATE boxgate_bench)
+set_target_properties(counted_frames PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_library(instruction_counter MODULE instructions/plugin.c)
+
+add_library(example_provider MODULE ../docs/examples/provider.c)
+target_link_libraries(example_provider PRIVATE boxgate_headers m)
+add_executable(example_decode ../docs/examples/decode.c)
+target_link_libraries(example_decode PRIVATE static)
+add_library(plain_peer MODULE peers/plain.c)
+target_link_libraries(plain_peer PRIVATE static m)
+
+if(CMAKE_CROSSCOMPILING)
+  add_test(NAME neon_instructions
+           COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/instructions/count.py"
+                   "${PROJECT_BINARY_DIR}/..")
+endif()

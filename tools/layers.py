@@ -1,0 +1,58 @@
+"""Checks that every include points down the layers that docs/architecture.md draws."""
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# What each folder may include, besides itself and the public headers.
+MAY_USE = {
+    "include": "",
+    "kernels": "",
+    "wire": "kernels",
+    "runtime": "kernels",
+    "stage": "kernels wire runtime",
+    "base": "",
+    "options": "base",
+    "fixture": "base kernels options",
+    "host": "base kernels",
+    "samples": "base",
+    "trace": "base samples",
+    "scenario": "base runtime stage options fixture host samples trace",
+    "bench": "base runtime options fixture host samples scenario",
+    "verdict": "base samples",
+    "evidence": "base samples verdict",
+    "launch": "base host",
+    "gate": "base options host samples verdict evidence launch",
+    "analysis": "base samples trace evidence",
+    "report": "samples evidence analysis",
+    "devkit": "base fixture host verdict evidence launch gate",
+}
+LIBRARY = ("include", "kernels", "wire", "runtime", "stage")
+
+
+def faults_of(path: Path) -> list[str]:
+    parts = path.relative_to(ROOT).parts
+    layer = parts[1] if parts[0] == "src" else parts[0]
+    if layer == "cli":
+        return []
+    if layer not in MAY_USE:
+        return [f"{layer} is not a layer; add it to tools/layers.py"]
+    text = path.read_text()
+    used = re.findall(r'^#include "(\w+)/', text, re.M)
+    if layer in LIBRARY:
+        used += re.findall(r"^#include <(glib|jansson|zip|lttng|babeltrace2)", text, re.M)
+    return [f"{layer} may not include {other}" for other in used
+            if other != layer and other not in MAY_USE[layer].split()]
+
+
+def main() -> int:
+    faults = [f"{path.relative_to(ROOT)}: {fault}" for folder in ("include", "kernels", "src")
+              for path in sorted((ROOT / folder).rglob("*.[ch]")) for fault in faults_of(path)]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
