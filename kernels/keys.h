@@ -30,12 +30,18 @@ BG_INLINE int32_t bg_element_key(bg_element element, const uint8_t *at) {
     return bg_float_key(element, bg_element_bits(element, at));
 }
 
+/* The element that has this key, in the low bits. */
+BG_INLINE uint32_t bg_key_bits(bg_element element, int32_t key) {
+    if (element <= BG_U8)
+        return (uint32_t)(element == BG_U8 ? key + 128 : key);
+    return element == BG_F32 ? bg_flip_negative((uint32_t)key - BG_NANS_32)
+                             : bg_flip_negative(((uint32_t)key - BG_NANS_16) << 16) >> 16;
+}
+
 BG_INLINE float bg_key_real(bg_element element, int32_t key, float scale, int32_t zero_point) {
     if (element <= BG_U8)
         return (float)(key - (element == BG_U8 ? zero_point - 128 : zero_point)) * scale;
-    if (element == BG_F32)
-        return bg_float(bg_flip_negative((uint32_t)key - BG_NANS_32));
-    return bg_float(bg_flip_negative(((uint32_t)key - BG_NANS_16) << 16) & 0xffff0000);
+    return bg_float(bg_key_bits(element, key) << (element == BG_F32 ? 0 : 16));
 }
 
 #endif

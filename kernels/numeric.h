@@ -32,10 +32,16 @@ BG_INLINE float bg_float(uint32_t bits) {
     return value;
 }
 
-/* e^x to about one unit in the last place for |x| <= 87; beyond that 0 or infinity, so that no
- * result is subnormal. It never decreases as x grows, which lets the fast paths turn a threshold on
- * scores into an exact threshold on logits. */
-BG_INLINE float bg_exp(float x) {
+/* All ones if `value` is a number from just past `edge` to the infinity of the same sign. It
+ * compares bits, because gcc 12 spends eight NEON instructions on a comparison that must let NaN
+ * through. */
+BG_INLINE uint32_t bg_beyond(float value, float edge) {
+    uint32_t first = bg_bits(edge) + 1;
+    return -(uint32_t)(bg_bits(value) - first <= bg_bits(copysignf(INFINITY, edge)) - first);
+}
+
+/* bg_exp() for x up to 87. */
+BG_INLINE float bg_exp_bounded(float x) {
     /* x = n ln 2 + r. Adding 1.5 * 2^23 rounds to an integer, which is left in the low bits. */
     const float rounder = 12582912.0f;
     float shifted = x * 1.44269504f + rounder;
@@ -48,8 +54,15 @@ BG_INLINE float bg_exp(float x) {
     float high = r * (1.0f / 5040) + 1.0f / 720;
     float series = 1.0f + (r + r2 * (low + r2 * (middle + r2 * high)));
     float power = series * bg_float((bg_bits(shifted) + 127) << 23);
-    power = x < -87.0f ? 0.0f : power;
-    return x > 87.0f ? INFINITY : power;
+    return bg_float(bg_bits(power) & ~bg_beyond(x, -87.0f));
+}
+
+/* e^x to about one unit in the last place for |x| <= 87; beyond that 0 or infinity, so that no
+ * result is subnormal. It never decreases as x grows, which lets the fast paths turn a threshold on
+ * scores into an exact threshold on logits. */
+BG_INLINE float bg_exp(float x) {
+    float power = bg_exp_bounded(x);
+    return bg_beyond(x, 87.0f) ? INFINITY : power;
 }
 
 BG_INLINE float bg_sigmoid(float logit) {

@@ -110,23 +110,42 @@ static bg_taps add_picks(const region *r, uint32_t a, uint32_t step) {
     return picks;
 }
 
+/* Returns the first class that it leaves for the next. */
+static uint32_t add_search(const region *r, uint32_t a, uint32_t first_class) {
+    /* Split bf16 is searched by its bytes, sixteen classes to a window. */
+    const bool split = r->element == BG_B16_SPLIT;
+    const size_t width = split ? 1 : bg_element_width(r->element);
+    const uint32_t end = BG_MIN(r->plan->considered, first_class + BG_TOP_RANK);
+    bg_search search = {.first_class = first_class};
+    uint32_t c = first_class;
+    for (int i = 0; i < BG_SEARCH_WINDOWS; i++) {
+        search.offsets[i] = c < end ? window_at(r, channel_of(r, a, c)).offset : search.offsets[0];
+        for (; c < end && offset_of(r, channel_of(r, a, c)) - search.offsets[i] < BG_WINDOW; c++)
+            memset(search.ranks[i] + (offset_of(r, channel_of(r, a, c)) - search.offsets[i]),
+                   (int)(BG_TOP_RANK - (c - first_class)), width);
+    }
+    PUSH(r->scan, searches, search_count, search);
+    return c;
+}
+
 static void add_row(const region *r, uint32_t a) {
     bg_scan_plan *scan = r->scan;
     uint32_t classes = r->plan->info.classes, first = channel_of(r, a, 0);
     uint32_t step = channel_of(r, a, 1) - first;
-    bg_row row = {.class_offsets = scan->offset_count,
-                  .first_channel = first,
-                  .channel_step = step,
-                  .level = r->level};
+    bg_row row = {
+        .class_offsets = scan->offset_count, .first_channel = first, .channel_step = step};
     for (uint32_t c = 0; c < classes; c++)
         PUSH(scan, offsets, offset_count, offset_of(r, first + c * step));
     if (r->tensor.storage != BG_CHW) {
-        row.windowed = r->tensor.storage == BG_CBLOCK || r->tensor.channels >= lanes_of(r);
+        bool windowed = r->tensor.storage == BG_CBLOCK || r->tensor.channels >= lanes_of(r);
         row.fold.foreground = add_taps(r, first + step, step, r->plan->considered - 1, ANY_PHASE);
         row.fold.background = add_picks(r, a, 0);
-        if (row.windowed && step == 1)
+        if (windowed && step == 1)
             row.whole = add_taps(r, first, 1, classes, ANY_PHASE);
-        scan->most_taps = BG_MAX(scan->most_taps, row.fold.foreground.count);
+        row.first_search = scan->search_count;
+        for (uint32_t c = 1; windowed && c < r->plan->considered;)
+            c = add_search(r, a, c);
+        row.searches = scan->search_count - row.first_search;
     }
     PUSH(scan, rows, row_count, row);
 }
@@ -168,7 +187,7 @@ static void add_steps(const region *r, uint32_t y, uint32_t x, uint32_t cells) {
         .sieves = r->sieves,
     };
     /* Where a cell's rows share cache lines, few enough cells to find them still cached. */
-    uint32_t most = t->storage == BG_HWC && step.rows < per_cell ? 32 : BG_STEP_CELLS;
+    uint32_t most = t->storage == BG_HWC && step.rows < per_cell ? 32 : UINT32_MAX;
     for (; cells > 0; cells -= step.cells) {
         step.safe_cells = step.cells = BG_MIN(cells, most);
         while (t->storage == BG_HWC && step.safe_cells > 0 &&
@@ -183,6 +202,7 @@ static void add_steps(const region *r, uint32_t y, uint32_t x, uint32_t cells) {
                 bg_anchor *anchor = &r->scan->anchors[step.first_anchor + cell * per_cell + row];
                 anchor->cell = step.offset + cell * step.cell_step;
                 anchor->row = step.first_row + row;
+                anchor->level = r->level;
             }
             step.first_anchor += step.rows;
         }
@@ -259,21 +279,26 @@ bg_scan_plan *bg_scan_plan_create(const bg_plan *plan) {
     scan->out_of_memory = !scan->anchors;
     for (uint32_t l = 0; l < plan->info.level_count && !scan->out_of_memory; l++)
         add_level(scan, plan, l);
-    if (scan->out_of_memory) {
+    if (scan->out_of_memory || !bg_scan_plan_add_scores(scan, plan) ||
+        !bg_scan_plan_add_sweep(scan, plan)) {
         bg_scan_plan_destroy(scan);
         return NULL;
     }
-    bg_scan_plan_set_bars(scan, plan);
+
     return scan;
 }
 
 void bg_scan_plan_destroy(bg_scan_plan *scan) {
     if (!scan)
         return;
+    for (int l = 0; l < BG_MAX_LEVELS; l++)
+        free(scan->levels[l].terms);
     free(scan->anchors);
     free(scan->steps);
     free(scan->rows);
     free(scan->sieves);
+    free(scan->searches);
+    free(scan->roles);
     free(scan->taps);
     free(scan->offsets);
     free(scan);

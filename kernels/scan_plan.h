@@ -10,9 +10,11 @@
 #include "kernels/plan.h"
 
 enum {
-    BG_WINDOW = 16,       /* bytes */
-    BG_STEP_CELLS = 1024, /* the most in one step */
-    BG_NO_LANE = 0x80,    /* in a pick: this byte comes from another one */
+    BG_WINDOW = 16, /* bytes */
+
+    BG_SEARCH_WINDOWS = 8,
+    BG_TOP_RANK = 127,
+    BG_NO_LANE = 0x80, /* in a pick: this byte comes from another one */
 };
 
 typedef struct {
@@ -33,13 +35,20 @@ typedef struct {
     bg_taps foreground, background;
 } bg_fold;
 
+/* Windows in which to look for a value among some of a row's foreground classes. Every byte of a
+ * class's lane has BG_TOP_RANK less the class's distance from the first; other lanes have 0. */
+typedef struct {
+    uint8_t ranks[BG_SEARCH_WINDOWS][BG_WINDOW];
+    uint32_t offsets[BG_SEARCH_WINDOWS];
+    uint32_t first_class;
+} bg_search;
+
 typedef struct {
     bg_fold fold;
-    bg_taps whole;          /* every class, where they are neighbours; else none */
+    uint32_t first_search, searches; /* none where windows cannot be read in every cell */
+    bg_taps whole;                   /* every class, where they are neighbours; else none */
     uint32_t class_offsets; /* where its offsets, one for each class, start in the plan's */
     uint32_t first_channel, channel_step; /* of class 0, and from class to class */
-    uint32_t level;
-    bool windowed; /* whether its taps can be read in every cell */
 } bg_row;
 
 /* A run of equally spaced cells, with the anchors that are read in them together. */
@@ -61,25 +70,48 @@ typedef struct {
     int32_t lowest_key;
     /* Under softmax with integers: the lead over the background, in steps, that passing needs. */
     int32_t key_margin;
+    /* And exp(logit - highest) for every key up to every highest key; see bg_terms_below(). */
+    float *terms;
 } bg_scan_level;
 
 typedef struct {
     uint32_t cell; /* byte offset of its cell in conf */
-    uint32_t row;
+    uint32_t row, level;
     uint32_t offsets[4]; /* byte offsets in loc of y, x, h and w */
 } bg_anchor;
 
+/* A run of bytes that a sweep reads. */
+typedef struct {
+    /* Keys, repeated along the tensor; in lanes of padding, the highest of all. */
+    uint8_t highest_failing[BG_ALIGNMENT];
+    bool in_chunks; /* whether every window of those is the same */
+    const bg_tensor *tensor;
+    uint32_t start, end, level, first_anchor, anchors_per_cell;
+    uint32_t run;                  /* elements in a cell of hwc, or in a plane of the others */
+    uint32_t first_role;           /* of the level's channels */
+    uint32_t lane_bits, lane_mask; /* a plane has 1 << lane_bits channels */
+    bool by_planes;
+} bg_segment;
+
+typedef struct {
+    uint16_t a, class_id; /* class 0 stands for padding too */
+} bg_channel_role;
+
 typedef struct bg_scan_plan {
+    bg_segment segments[2 * BG_MAX_LEVELS];
+    uint32_t segment_count; /* 0 where a sweep cannot be used */
+    bg_channel_role *roles;
     bg_scan_level levels[BG_MAX_LEVELS];
     bg_anchor *anchors;
     bg_step *steps;
     bg_row *rows;
     bg_fold *sieves;
+    bg_search *searches;
     bg_tap *taps;
     uint32_t *offsets;
-    uint32_t step_count, row_count, sieve_count, tap_count, offset_count;
+    uint32_t step_count, row_count, sieve_count, search_count, tap_count, offset_count;
     uint32_t step_rows; /* summed over the steps */
-    uint32_t most_taps; /* in any row's foreground */
+
     float lowest_logit; /* without softmax: the lowest whose score reaches the threshold */
     float margin;       /* under softmax: a lead over the background below which none does */
     bool out_of_memory;
@@ -89,7 +121,16 @@ typedef struct bg_scan_plan {
 bg_scan_plan *bg_scan_plan_create(const bg_plan *plan);
 void bg_scan_plan_destroy(bg_scan_plan *scan);
 
-/* Sets the lowest logit, the lowest keys and the margins from the plan's score threshold. */
-void bg_scan_plan_set_bars(bg_scan_plan *scan, const bg_plan *plan);
+/* Sets the segments and roles. Returns false if out of memory. */
+bool bg_scan_plan_add_sweep(bg_scan_plan *scan, const bg_plan *plan);
+
+/* Sets the lowest logit, the lowest keys and the margins from the plan's score threshold, and
+ * tabulates the softmax terms. Returns false if out of memory. */
+bool bg_scan_plan_add_scores(bg_scan_plan *scan, const bg_plan *plan);
+
+/* Where in `terms` key 0 would be, in a row whose highest key is `highest`. */
+BG_INLINE ptrdiff_t bg_terms_below(int32_t highest) {
+    return (highest + 128) * (highest + 129) / 2 + 128;
+}
 
 #endif

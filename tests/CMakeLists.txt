@@ -1,5 +1,6 @@
 # tests/PART/test_NAME.c is a cmocka program linked with that part and the folder's other C files.
 # tests/PART/test_NAME.py drives the built programs with pytest.
+# One that sets SANITIZED = True also runs against the programs built with sanitizers.
 # A folder's own CMakeLists.txt, if it has one, adds what else its tests need.
 
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
@@ -30,6 +31,15 @@ function(add_program_tests part)
     add_test(NAME ${name} COMMAND "${BOXGATE_PYTEST}" -q "${script}")
     set_tests_properties(${name} PROPERTIES LABELS program TIMEOUT 900
       ENVIRONMENT "BOXGATE_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+    # Root has one LTTng daemon for the whole machine, so tests that trace take turns.
+    file(STRINGS "${script}" traces REGEX "\"--trace")
+    if(traces)
+      set_tests_properties(${name} PROPERTIES RESOURCE_LOCK lttng)
+    endif()
+    file(STRINGS "${script}" sanitized REGEX "^SANITIZED = True")
+    if(sanitized)
+      set_property(TEST ${name} APPEND PROPERTY LABELS sanitized)
+    endif()
   endforeach()
 endfunction()
 

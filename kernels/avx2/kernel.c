@@ -46,6 +46,14 @@ BG_INLINE vec v_add_saturating(vec a, vec b) {
     return ON(_mm256_adds_epi8, a, b);
 }
 
+/* The one horizontal instruction finds the lowest of eight words, hence the inversion. */
+BG_INLINE int v_highest_byte(vec bytes) {
+    __m128i half = ~_mm_max_epu8(_mm256_castsi256_si128((__m256i)bytes),
+                                 _mm256_extracti128_si256((__m256i)bytes, 1));
+    return (uint8_t)~_mm_cvtsi128_si32(
+        _mm_minpos_epu16(_mm_min_epu8(half, _mm_srli_epi16(half, 8))));
+}
+
 BG_INLINE uint64_t v_bits(vec mask) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)mask);
 }

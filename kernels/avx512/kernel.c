@@ -52,6 +52,13 @@ BG_INLINE vec v_add_saturating(vec a, vec b) {
     return ON(_mm512_adds_epi8, a, b);
 }
 
+BG_INLINE int v_highest_byte(vec bytes) {
+    bytes = pair_up(bytes, bytes, 1);
+    __m128i quarter = ~_mm512_castsi512_si128((__m512i)pair_up(bytes, bytes, 1));
+    return (uint8_t)~_mm_cvtsi128_si32(
+        _mm_minpos_epu16(_mm_min_epu8(quarter, _mm_srli_epi16(quarter, 8))));
+}
+
 BG_INLINE uint64_t v_bits(vec mask) {
     return _mm512_movepi8_mask((__m512i)mask);
 }

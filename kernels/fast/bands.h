@@ -56,17 +56,34 @@ static float cutoff(const work *w, size_t wanted, size_t passing, float ceiling)
     return bg_float(low);
 }
 
-static size_t draw_best_classes(work *w, band drawn) {
+/* The ticket of a hot entry's best class. */
+BG_INLINE uint64_t best_ticket(const work *w, uint32_t entry) {
+    uint32_t anchor = w->hot_anchors[entry], class_id = (uint32_t)w->hot_keys[entry];
+    const bg_anchor *place = &w->scan->anchors[anchor];
+    __builtin_prefetch(w->input->loc[place->level] + place->offsets[0]);
+    __builtin_prefetch(&w->plan->priors[anchor]);
+    if (!w->swept) {
+        located_row at = locate(w, anchor);
+        WITH_ELEMENT(at.element, class_id = best_class(w, at, w->hot_keys[entry], E))
+    }
+    return make_ticket(w->plan, w->hot_scores[entry], class_id, anchor);
+}
+
+static size_t draw_entries(work *w, band drawn) {
     size_t count = choose(w->hot_scores, w->hot, ticket_score(drawn.last),
                           ticket_score(drawn.first), w->chosen);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t entry = w->chosen[i], anchor = w->hot_anchors[entry], class_id = 0;
-        located_row at = locate(w, anchor);
-        __builtin_prefetch(w->input->loc[at.row->level] + w->scan->anchors[anchor].offsets[0]);
-        WITH_ELEMENT(at.element, class_id = best_class(w, at, w->hot_keys[entry], E))
-        w->tickets[i] = make_ticket(w->plan, w->hot_scores[entry], class_id, anchor);
-    }
+    for (size_t i = 0; i < count; i++)
+        w->tickets[i] = best_ticket(w, w->chosen[i]);
     return count;
+}
+
+BG_INLINE bool is_alone(const work *w, uint32_t entry) {
+    return w->plan->info.activation == BG_SOFTMAX && w->hot_alone[entry];
+}
+
+BG_INLINE size_t add_if_within(const work *w, size_t count, band drawn, uint64_t ticket) {
+    w->tickets[count] = ticket;
+    return count + (ticket >= drawn.first && ticket <= drawn.last);
 }
 
 /* Leaves only the foreground classes that are considered. */
@@ -87,16 +104,18 @@ static size_t draw_all_classes(work *w, band *drawn) {
             count = w->ticket_room / 2;
             drawn->last = w->tickets[count - 1];
         }
+        if (is_alone(w, w->chosen[i])) {
+            count = add_if_within(w, count, *drawn, best_ticket(w, w->chosen[i]));
+            continue;
+        }
         uint32_t anchor = w->hot_anchors[w->chosen[i]];
         read_scores(w, locate(w, anchor));
         mask_row(w);
         size_t found = choose(w->row, plan->considered, ticket_score(drawn->last),
                               ticket_score(drawn->first), classes);
-        for (size_t j = 0; j < found; j++) {
-            uint64_t ticket = make_ticket(plan, w->row[classes[j]], classes[j], anchor);
-            w->tickets[count] = ticket;
-            count += ticket >= drawn->first && ticket <= drawn->last;
-        }
+        for (size_t j = 0; j < found; j++)
+            count = add_if_within(w, count, *drawn,
+                                  make_ticket(plan, w->row[classes[j]], classes[j], anchor));
     }
     return count;
 }
@@ -108,7 +127,16 @@ static uint32_t count_pairs(const work *w) {
     size_t anchors = choose(w->hot_scores, w->hot, threshold, INFINITY, w->chosen);
     uint32_t pairs = 0;
     for (size_t i = 0; i < anchors; i++) {
+        if (is_alone(w, w->chosen[i])) {
+            pairs++;
+            continue;
+        }
         located_row at = locate(w, w->hot_anchors[w->chosen[i]]);
+        const int32_t bar = w->scan->levels[at.level].lowest_key;
+        if (!softmax && at.row->searches > 0 && bar > bg_lowest_key(at.element)) {
+            WITH_ELEMENT(at.element, pairs += count_keys_from(w, at, bar, E))
+            continue;
+        }
         (softmax ? read_scores : read_logits)(w, at);
         mask_row(w);
         pairs +=

@@ -32,9 +32,9 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
     lay_out(&w, plan, scratch);
     find_hot(&w);
 
-    const bool best_only = plan->selection == BG_BEST_CLASS;
+    const bool one_each = plan->selection == BG_BEST_CLASS || w.swept;
     const uint32_t passing = count_from(w.hot_scores, w.hot, plan->score_threshold);
-    out->candidates = best_only ? passing : count_pairs(&w);
+    out->candidates = one_each ? passing : count_pairs(&w);
     out->count = 0;
 
     band drawn = {.first = first_ticket(INFINITY)};
@@ -42,7 +42,7 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
         float ceiling = BG_MIN(ticket_score(drawn.first), 1.0f);
         float lowest = cutoff(&w, visited + next_helping(&w, visited), passing, ceiling);
         drawn.last = first_ticket(lowest) | UINT32_MAX;
-        size_t count = best_only ? draw_best_classes(&w, drawn) : draw_all_classes(&w, &drawn);
+        size_t count = one_each ? draw_entries(&w, drawn) : draw_all_classes(&w, &drawn);
         sort_tickets(&w, count);
         visit(&w, count);
         visited += count;

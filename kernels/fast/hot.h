@@ -5,6 +5,7 @@
 #include "kernels/fast/rows.h"
 #include "kernels/fast/scan_planes.h"
 #include "kernels/fast/scan_windows.h"
+#include "kernels/fast/sweep.h"
 
 BG_INLINE scanner start_level(const work *w, uint32_t l, bool softmax, bg_element element) {
     const bg_scan_level *level = &w->scan->levels[l];
@@ -42,11 +43,14 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
     const size_t found = (size_t)(s.anchors - anchors);
     const float scale = conf->scale;
     const int32_t zero_point = conf->zero_point;
-    float *restrict logits = w->hot_scores + w->hot;
+    float *logits = w->hot_scores + w->hot;
     FOR_LANES (i, found) {
         float logit = bg_key_real(element, keys[i], scale, zero_point);
         logits[i] = anchors[i] == NO_ANCHOR ? NAN : logit;
     }
+    for (size_t i = 0; softmax && i < found; i++)
+        if (!isnan(logits[i]))
+            score_by_softmax(w, w->hot + i, element);
     w->hot += (uint32_t)found;
 }
 
@@ -57,19 +61,23 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
     }                                                                                              \
     static void scan_softmax_##element(work *w, uint32_t l) {                                      \
         scan_level_as(w, l, true, element);                                                        \
+    }                                                                                              \
+    static bool sweep_##element(work *w) {                                                         \
+        return (element) != BG_B16_SPLIT && sweep_as(w, element);                                  \
     }
+#define LIST_SWEEPS(element) [element] = sweep_##element,
 #define LIST_SCANS(element) [element] = {scan_##element, scan_softmax_##element},
 BG_EACH_ELEMENT(DEFINE_SCANS)
 
 static void find_hot(work *w) {
     static void (*const scans[][2])(work *, uint32_t) = {BG_EACH_ELEMENT(LIST_SCANS)};
     const bool softmax = w->plan->info.activation == BG_SOFTMAX;
+    static bool (*const sweeps[])(work *) = {BG_EACH_ELEMENT(LIST_SWEEPS)};
     w->hot = 0;
-    for (uint32_t l = 0; l < w->plan->info.level_count; l++)
+    w->swept = w->scan->segment_count > 0 && sweeps[w->scan->levels[0].conf](w);
+    for (uint32_t l = 0; !w->swept && l < w->plan->info.level_count; l++)
         scans[w->scan->levels[l].conf][softmax](w, l);
-    for (uint32_t i = 0; softmax && i < w->hot; i++)
-        if (!isnan(w->hot_scores[i]))
-            w->hot_scores[i] = softmax_score(w, locate(w, w->hot_anchors[i]), w->hot_scores[i]);
+
     pad(w->hot_scores, w->hot, NAN);
     if (!softmax)
         activate(w->plan, w->hot_scores, w->hot);

@@ -5,7 +5,7 @@
 #include "kernels/fast/rows.h"
 #include "kernels/fast/tickets.h"
 
-enum { BATCH = 32 }; /* one bit each in a mask */
+enum { BATCH = WINDOWS == 1 ? 16 : 32 }; /* one bit each in a mask */
 
 typedef struct {
     _Alignas(VECTOR_BYTES) float offsets[4][BATCH], priors[4][BATCH]; /* y, x, h, w */
@@ -31,7 +31,7 @@ BG_INLINE void fill_batch(const work *w, batch *b, const uint64_t *tickets) {
     for (size_t i = 0; i < b->count; i++) {
         uint32_t anchor = ticket_anchor(plan, tickets[i]);
         const bg_anchor *place = &w->scan->anchors[anchor];
-        uint32_t l = w->scan->rows[place->row].level;
+        uint32_t l = place->level;
         WITH_ELEMENT(w->scan->levels[l].loc,
                      read_offsets(b, i, place, &plan->levels[l].loc.readable, w->input->loc[l], E))
         bg_prior prior = plan->priors[anchor];
@@ -43,6 +43,11 @@ BG_INLINE void fill_batch(const work *w, batch *b, const uint64_t *tickets) {
     }
 }
 
+/* bg_clip_unit() in each lane. */
+BG_INLINE vec_f32 clipped(vec_f32 corners) {
+    return f_min((vec_f32)((vec_i32)corners & (corners > 0)), f_splat(1));
+}
+
 /* One axis of the boxes. A NaN offset ends as two corners that are equal or NaN. */
 BG_INLINE void decode_axis(const bg_plan *plan, const batch *b, int axis, float *restrict low,
                            float *restrict high) {
@@ -51,16 +56,15 @@ BG_INLINE void decode_axis(const bg_plan *plan, const batch *b, int axis, float 
     FOR_LANES (i, count) {
         float prior = b->priors[axis + 2][i], growth = b->offsets[axis + 2][i] * size_variance;
         float centre = b->offsets[axis][i] * centre_variance * prior + b->priors[axis][i];
-        float half =
-            0.5f * (bg_exp(growth > BG_MAX_LOG_GROWTH ? BG_MAX_LOG_GROWTH : growth) * prior);
+        float half = 0.5f * (bg_exp_bounded(bg_beyond(growth, BG_MAX_LOG_GROWTH) ? BG_MAX_LOG_GROWTH
+                                                                                 : growth) *
+                             prior);
         low[i] = centre - half;
         high[i] = centre + half;
     }
-    if (plan->clip == BG_CLIP_AFTER_NMS)
-        return;
-    FOR_LANES (i, count) {
-        low[i] = bg_clip_unit(low[i]);
-        high[i] = bg_clip_unit(high[i]);
+    for (size_t i = 0; plan->clip == BG_CLIP_BEFORE_NMS && i < count; i += FLOATS) {
+        v_store(low + i, (vec)clipped(f_load(low + i)));
+        v_store(high + i, (vec)clipped(f_load(high + i)));
     }
 }
 

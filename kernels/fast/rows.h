@@ -7,14 +7,14 @@
 typedef struct {
     const bg_row *row;
     const uint8_t *cell;
+    uint32_t level;
     bg_element element;
 } located_row;
 
 BG_INLINE located_row locate(const work *w, uint32_t anchor) {
     const bg_anchor *place = &w->scan->anchors[anchor];
-    const bg_row *row = &w->scan->rows[place->row];
-    return (located_row){row, w->input->conf[row->level] + place->cell,
-                         w->scan->levels[row->level].conf};
+    return (located_row){&w->scan->rows[place->row], w->input->conf[place->level] + place->cell,
+                         place->level, w->scan->levels[place->level].conf};
 }
 
 BG_INLINE vec tap_keys(const uint8_t *cell, const bg_tap *tap, bg_element element) {
@@ -26,42 +26,53 @@ BG_INLINE vec tap_keys(const uint8_t *cell, const bg_tap *tap, bg_element elemen
     return v_keys(raw, element);
 }
 
-/* The lowest foreground class whose logit equals that of the row's highest key, `best`. */
-BG_INLINE uint32_t best_class(const work *w, located_row at, int32_t best, bg_element element) {
-    const unsigned width = bg_element_width(element);
-    if (element > BG_U8 && best == bg_float_key(element, bg_bits(0.0f)))
-        best = bg_float_key(element, bg_bits(-0.0f));
-    if (!at.row->windowed || best == bg_lowest_key(element)) {
-        const uint32_t *offsets = w->scan->offsets + at.row->class_offsets;
-        uint32_t c = 1;
-        while (c + 1 < w->plan->considered && bg_element_key(element, at.cell + offsets[c]) < best)
-            c++;
-        return c;
+/* The top rank among the search's lanes that hold the element `bits`; 0 if none does. */
+BG_INLINE int top_rank(const bg_search *search, const uint8_t *cell, uint32_t bits,
+                       bg_element element) {
+    const bool split = element == BG_B16_SPLIT;
+    const unsigned width = split ? 1 : bg_element_width(element);
+    vec top = {0};
+#pragma GCC unroll 8
+    for (size_t first = 0; first < BG_SEARCH_WINDOWS; first += WINDOWS) {
+        vec found = v_load(search->ranks[first]);
+        for (size_t half = 0; half <= split; half++) {
+            const uint8_t *windows[WINDOWS];
+            for (size_t i = 0; i < WINDOWS; i++)
+                windows[i] = cell + search->offsets[first + i] + half * BG_BLOCK;
+            found &= v_equal(v_gather(windows), v_splat((int32_t)(bits >> 8 * half), width), width);
+        }
+        top = v_max(top, found, 1);
     }
-    /* Every row takes the same number of turns, so the loop's end is predicted. */
-    const bg_tap *taps = w->scan->taps + at.row->fold.foreground.first;
-    const uint32_t last = at.row->fold.foreground.count - 1;
-    vec bar = v_splat(best, width);
-    uint32_t channel = UINT32_MAX;
-    for (uint32_t t = 0; t < w->scan->most_taps; t++) {
-        const bg_tap *tap = &taps[BG_MIN(t, last)];
-        uint64_t bits = reaching(
-            v_min(tap_keys(at.cell, tap, element), v_broadcast(tap->lanes), width), bar, element);
-        uint32_t lane = (uint32_t)__builtin_ctzll(bits | 1ull << 63) / (width * MASK_BITS);
-        uint32_t found = (tap->channel + lane) | -(uint32_t)(bits == 0);
-        channel = BG_MIN(channel, found);
-    }
-    channel -= at.row->first_channel;
-    return at.row->channel_step == 1 ? channel : channel / at.row->channel_step;
+    return v_highest_byte(top);
 }
 
-BG_INLINE void read_logits_as(const work *w, located_row at, bg_element element) {
+/* The lowest foreground class whose logit equals that of the row's highest key, `best`. */
+BG_INLINE uint32_t best_class(const work *w, located_row at, int32_t best, bg_element element) {
+    const uint32_t bits = bg_key_bits(element, best);
+    /* Zero has two spellings, which only the plain loop below takes for equal. */
+    const bool is_zero = element > BG_U8 && bits == 0;
+    const bg_search *search = w->scan->searches + at.row->first_search;
+    for (uint32_t left = is_zero ? 0 : at.row->searches; left > 0; left--, search++) {
+        int rank = top_rank(search, at.cell, bits, element);
+        if (rank > 0)
+            return search->first_class + (uint32_t)(BG_TOP_RANK - rank);
+    }
+    const uint32_t *offsets = w->scan->offsets + at.row->class_offsets;
+    uint32_t c = 1;
+    while (c + 1 < w->plan->considered &&
+           bg_element_key(element, at.cell + offsets[c]) < best - is_zero)
+        c++;
+    return c;
+}
+
+/* Returns the anchor's keys, one for each class. */
+BG_INLINE uint8_t *read_keys(const work *w, located_row at, bg_element element) {
     const size_t width = bg_element_width(element), classes = w->plan->info.classes;
     uint8_t *restrict keys = w->row_keys + BG_WINDOW;
     const bg_tap *tap = w->scan->taps + at.row->whole.first, *end = tap + at.row->whole.count;
     if (tap == end) {
         const uint32_t *offsets = w->scan->offsets + at.row->class_offsets;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t c = 0; c < classes; c++) {
             int32_t key = bg_element_key(element, at.cell + offsets[c]);
             memcpy(keys + c * width, &key, width);
@@ -72,7 +83,13 @@ BG_INLINE void read_logits_as(const work *w, located_row at, bg_element element)
         vec window = tap_keys(at.cell, tap, element);
         memcpy(keys + (tap->channel - first) * (ptrdiff_t)width, &window, BG_WINDOW);
     }
-    const bg_tensor *conf = &w->plan->levels[at.row->level].conf.readable;
+    return keys;
+}
+
+BG_INLINE void read_logits_as(const work *w, located_row at, bg_element element) {
+    const size_t width = bg_element_width(element), classes = w->plan->info.classes;
+    const uint8_t *restrict keys = read_keys(w, at, element);
+    const bg_tensor *conf = &w->plan->levels[at.level].conf.readable;
     const float scale = conf->scale;
     const int32_t zero_point = conf->zero_point;
     float *restrict logits = w->row;
@@ -108,25 +125,21 @@ BG_INLINE float highest_of(const float *values, size_t count) {
     return highest;
 }
 
-typedef struct {
-    float highest;
-    double sum; /* NaN if a logit is NaN or +inf */
-} softmax_terms;
-
-/* Turns the logits in w->row into exp(logit - highest). */
-BG_INLINE softmax_terms exponentiate(const work *w) {
+/* Turns the logits in w->row into exp(logit - highest), and returns their sum, which is NaN if a
+ * logit is NaN or +inf. */
+BG_INLINE double exponentiate(const work *w, float *top) {
     const size_t classes = w->plan->info.classes;
     float *restrict row = w->row;
     pad(row, classes, -INFINITY);
-    const float highest = highest_of(row, classes);
+    const float highest = *top = highest_of(row, classes);
     FOR_LANES (c, classes)
-        row[c] = bg_exp(row[c] - highest);
+        row[c] = bg_exp_bounded(row[c] - highest);
     double sums[BG_PARTIAL_SUMS] = {0};
     for (size_t c = 0; c < classes; c += BG_PARTIAL_SUMS)
 #pragma omp simd
         for (size_t i = 0; i < BG_PARTIAL_SUMS; i++)
             sums[i] += row[c + i];
-    return (softmax_terms){highest, bg_total(sums)};
+    return bg_total(sums);
 }
 
 /* Logits to scores, in place, for the activations that look at one logit alone. */
@@ -148,23 +161,72 @@ static void read_scores(const work *w, located_row at) {
         activate(w->plan, row, w->plan->considered);
         return;
     }
-    const double sum = exponentiate(w).sum;
+    float highest;
+    const double sum = exponentiate(w, &highest);
     const size_t considered = w->plan->considered;
     FOR_LANES (c, considered)
         row[c] = (float)(row[c] / sum);
 }
 
-/* The softmax score of `logit`, one of the anchor's own; NaN where the background alone rules it
- * out. */
-static float softmax_score(const work *w, located_row at, float logit) {
-    const bg_tensor *conf = &w->plan->levels[at.row->level].conf.readable;
-    float background =
-        bg_element_real(at.element, conf, at.cell + w->scan->offsets[at.row->class_offsets]);
-    if (logit - background < w->scan->margin)
-        return NAN;
+/* The terms of the best foreground class and of the background, and the sum of all. */
+typedef struct {
+    float best, background;
+    double sum;
+} softmax_shares;
+
+/* With integers, each term of the sum comes from the plan's table. */
+BG_INLINE softmax_shares shares_of_bytes(const work *w, located_row at, int32_t key,
+                                         bg_element element) {
+    const size_t classes = w->plan->info.classes;
+    const int8_t *keys = (const int8_t *)read_keys(w, at, element);
+    int8_t highest = INT8_MIN;
+    for (size_t c = 0; c < classes; c++)
+        highest = (int8_t)BG_MAX(highest, keys[c]);
+    const float *terms = w->scan->levels[at.level].terms + bg_terms_below(highest);
+    double sums[BG_PARTIAL_SUMS] = {0};
+    size_t c = 0;
+    for (; c + BG_PARTIAL_SUMS <= classes; c += BG_PARTIAL_SUMS)
+        for (size_t i = 0; i < BG_PARTIAL_SUMS; i++)
+            sums[i] += terms[keys[c + i]];
+    for (size_t i = 0; i < BG_PARTIAL_SUMS - 1; i++)
+        sums[i] += c + i < classes ? terms[keys[c + i]] : 0;
+    return (softmax_shares){terms[key], terms[keys[0]], bg_total(sums)};
+}
+
+BG_INLINE softmax_shares shares_of_floats(const work *w, located_row at, float logit) {
+    float highest;
     read_logits(w, at);
-    softmax_terms terms = exponentiate(w);
-    return (float)(bg_exp(logit - terms.highest) / terms.sum);
+    double sum = exponentiate(w, &highest);
+    return (softmax_shares){bg_exp_bounded(logit - highest), w->row[0], sum};
+}
+
+/* Turns a hot entry's logit into its softmax score, or NaN where the background alone rules it out.
+ */
+BG_INLINE void score_by_softmax(const work *w, size_t entry, bg_element element) {
+    const located_row at = locate(w, w->hot_anchors[entry]);
+    const bg_tensor *conf = &w->plan->levels[at.level].conf.readable;
+    const float logit = w->hot_scores[entry];
+    w->hot_scores[entry] = NAN;
+    if (logit - bg_element_real(element, conf, at.cell + w->scan->offsets[at.row->class_offsets]) <
+        w->scan->margin)
+        return;
+    softmax_shares shares = element <= BG_U8 ? shares_of_bytes(w, at, w->hot_keys[entry], element)
+                                             : shares_of_floats(w, at, logit);
+    w->hot_scores[entry] = (float)(shares.best / shares.sum);
+    w->hot_alone[entry] = shares.sum - shares.best - shares.background <
+                          (w->plan->score_threshold - 1e-6) * shares.sum;
+}
+
+/* How many of the anchor's foreground keys reach `bar`, which is above the lowest. */
+BG_INLINE uint32_t count_keys_from(const work *w, located_row at, int32_t bar, bg_element element) {
+    const unsigned width = bg_element_width(element);
+    const bg_tap *tap = w->scan->taps + at.row->fold.foreground.first;
+    uint32_t bits = 0;
+    for (const bg_tap *end = tap + at.row->fold.foreground.count; tap < end; tap++)
+        bits += (uint32_t)__builtin_popcountll(
+            reaching(v_min(tap_keys(at.cell, tap, element), v_broadcast(tap->lanes), width),
+                     v_splat(bar, width), element));
+    return bits / (WINDOWS * MASK_BITS * width);
 }
 
 #endif

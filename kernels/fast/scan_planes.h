@@ -29,10 +29,16 @@ BG_INLINE void scan_plane_vectors(scanner *s, const bg_step *step, int32_t **key
         best[0] =
             v_max(best[0], v_keys(load_inside(s, first + offsets[whole - 1]), element), width);
 #pragma GCC unroll 2
-    for (uint32_t c = 1; c < whole; c++)
+    for (uint32_t c = 1; c < whole; c++) {
+        /* There are more planes than a CPU's prefetcher follows. */
+        for (size_t line = 0; count > 1 && width > 1 && line < count * VECTOR_BYTES;
+             line += BG_ALIGNMENT)
+            __builtin_prefetch(first + offsets[c] + count * VECTOR_BYTES + BG_ALIGNMENT + line, 0,
+                               2);
         for (size_t u = 0; u < count; u++)
             best[u] = v_max(best[u], v_keys(v_load(first + offsets[c] + u * VECTOR_BYTES), element),
                             width);
+    }
 
     for (size_t u = 0; u < count; u++, cell += lanes) {
         vec bar = s->softmax ? softmax_bar(s, load_inside(s, first + offsets[0] + u * VECTOR_BYTES),

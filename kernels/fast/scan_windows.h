@@ -5,9 +5,6 @@
 
 #include "kernels/fast/scan.h"
 
-enum { GROUP_CELLS = 16 }; /* the coarse pass says which groups to fold */
-_Static_assert(BG_STEP_CELLS <= 64 * GROUP_CELLS, "a step's groups fit one mask");
-
 typedef enum {
     ADJACENT, /* cells are one window apart, so a vector is one load */
     APART,    /* a load for each window */
@@ -61,6 +58,22 @@ BG_INLINE void fold_long_rows(const scanner *s, stretch at, const bg_row *row, v
         folded[u] = v_join(&rows[u * WINDOWS], width);
 }
 
+/* fp32 in cblock has more planes than a CPU's prefetcher follows. A block has four taps, and each
+ * asks for its quarter of the plane's next stretch. */
+BG_INLINE void prefetch_next_stretch(stretch at, const bg_tap *tap) {
+    if (at.element != BG_F32 || at.count == 1 || at.step != 4 * (size_t)BG_WINDOW)
+        return;
+    size_t quarter = tap->offset % at.step / BG_WINDOW;
+    for (size_t i = 0; i < WINDOWS; i++)
+        __builtin_prefetch(at.first + tap->offset + ((UNROLL + quarter) * WINDOWS + i) * at.step, 0,
+                           2);
+}
+
+BG_INLINE vec fold_in(vec folded, vec raw, vec mask, bg_element element) {
+    return v_max(folded, v_min(v_keys(raw, element), mask, bg_element_width(element)),
+                 bg_element_width(element));
+}
+
 BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded) {
     const unsigned width = bg_element_width(at.element);
     for (size_t u = 0; u < at.count; u++)
@@ -68,9 +81,21 @@ BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded
     const bg_tap *tap = s->scan->taps + taps.first, *end = tap + taps.count;
     do {
         vec mask = v_broadcast(tap->lanes);
+        prefetch_next_stretch(at, tap);
+        /* The two halves of a split block come from the same loads. */
+        if (at.element == BG_B16_SPLIT && tap + 1 < end && tap[1].offset == tap->offset) {
+            vec upper_mask = v_broadcast(tap[1].lanes);
+            for (size_t u = 0; u < at.count; u++) {
+                vec low = load_windows(at, u, tap->offset),
+                    high = load_windows(at, u, tap->offset + BG_BLOCK);
+                folded[u] = fold_in(folded[u], v_zip(low, high, 1, false), mask, at.element);
+                folded[u] = fold_in(folded[u], v_zip(low, high, 1, true), upper_mask, at.element);
+            }
+            tap++;
+            continue;
+        }
         for (size_t u = 0; u < at.count; u++)
-            folded[u] = v_max(folded[u],
-                              v_min(v_keys(load_tap(at, u, tap), at.element), mask, width), width);
+            folded[u] = fold_in(folded[u], load_tap(at, u, tap), mask, at.element);
     } while (++tap < end);
 }
 
@@ -88,8 +113,6 @@ BG_INLINE void find_bars(const scanner *s, stretch at, bg_taps picks, vec *bars)
         bars[u] = softmax_bar(s, bars[u], at.element);
 }
 
-/* Every vector is written, and the list grows past it only if it is hot: no branch to mispredict.
- */
 BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at) {
     const bg_row *row = &s->scan->rows[step->first_row + a];
     vec folded[UNROLL], bars[UNROLL];
@@ -100,13 +123,12 @@ BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at)
     find_bars(s, at, row->fold.background, bars);
     const uint32_t anchor_step = step->anchor_step;
     uint32_t anchor = step->first_anchor + a + at.index * anchor_step;
-    for (size_t u = 0; u < at.count; u++) {
-        *s->folded = folded[u];
-        for (uint32_t i = 0; i < WINDOWS; i++, anchor += anchor_step)
-            s->anchors[i] = i < at.cells ? anchor : NO_ANCHOR;
-        size_t hot = reaching(folded[u], bars[u], at.element) != 0;
-        s->folded += hot;
-        s->anchors += hot * WINDOWS;
+    for (uint32_t u = 0; u < at.count; u++) {
+        if (!reaching(folded[u], bars[u], at.element))
+            continue;
+        *s->folded++ = folded[u];
+        for (uint32_t i = 0; i < WINDOWS; i++)
+            *s->anchors++ = i < at.cells ? anchor + (u * WINDOWS + i) * anchor_step : NO_ANCHOR;
     }
 }
 
@@ -163,48 +185,6 @@ BG_INLINE uint32_t scan_stretches(scanner *s, const bg_step *step, uint32_t cell
     return cell;
 }
 
-BG_INLINE vec group_maximum(const uint8_t *at, bg_element element) {
-    vec best[2] = {v_keys(v_load(at), element), v_keys(v_load(at + VECTOR_BYTES), element)};
-#pragma GCC unroll 16
-    for (size_t i = 2; i < GROUP_CELLS / WINDOWS; i++)
-        best[i % 2] = v_max(best[i % 2], v_keys(v_load(at + i * VECTOR_BYTES), element), 1);
-    return v_max(best[0], best[1], 1);
-}
-
-/* Folding reads several planes side by side, which starves a prefetcher when the input is cold.
- * This pass reads them in address order, and returns a bit for each group worth folding. */
-BG_INLINE uint64_t coarse_pass(const scanner *s, const bg_step *step, bg_element element) {
-    bg_taps taps = s->scan->rows[step->first_row].fold.foreground;
-    const size_t groups = step->cells / GROUP_CELLS;
-    vec best[BG_STEP_CELLS / GROUP_CELLS];
-    for (uint32_t t = 0; t < taps.count; t++) {
-        const bg_tap *tap = &s->scan->taps[taps.first + t];
-        const uint8_t *plane = s->data + step->offset + tap->offset;
-        vec mask = v_broadcast(tap->lanes);
-        for (size_t g = 0; g < groups; g++) {
-            vec found = v_min(group_maximum(plane + g * GROUP_CELLS * BG_WINDOW, element), mask, 1);
-            best[g] = t == 0 ? found : v_max(best[g], found, 1);
-        }
-    }
-    uint64_t hot = 0;
-    for (size_t g = 0; taps.count > 0 && g < groups; g++)
-        hot |= (uint64_t)(reaching(best[g], s->lowest_key, element) != 0) << g;
-    return hot;
-}
-
-BG_INLINE uint32_t scan_adjacent(scanner *s, const bg_step *step, bg_element element) {
-    uint32_t cell = 0;
-    if (!s->softmax && !step->sieves && step->safe_cells == step->cells &&
-        step->cells >= GROUP_CELLS) {
-        for (uint64_t hot = coarse_pass(s, step, element); hot; hot &= hot - 1) {
-            cell = (uint32_t)__builtin_ctzll(hot) * GROUP_CELLS;
-            scan_stretches(s, step, cell, cell + GROUP_CELLS, ADJACENT, element);
-        }
-        cell = step->cells / GROUP_CELLS * GROUP_CELLS;
-    }
-    return scan_stretches(s, step, cell, step->safe_cells, ADJACENT, element);
-}
-
 /* The last cells of a tensor whose cells are shorter than a window. */
 BG_INLINE void scan_unsafe_cells(scanner *s, const bg_step *step, bg_element element) {
     uint8_t padded[2 * BG_WINDOW] = {0};
@@ -224,7 +204,7 @@ BG_INLINE void scan_windows(scanner *s, const bg_step *step, bg_storage storage,
     const size_t row_bytes = (size_t)(s->considered - 1) * bg_element_width(element);
     uint32_t cell;
     if (element <= BG_U8 && step->cell_step == BG_WINDOW)
-        cell = scan_adjacent(s, step, element);
+        cell = scan_stretches(s, step, 0, step->safe_cells, ADJACENT, element);
     else if (element != BG_B16_SPLIT && storage == BG_HWC && row_bytes >= VECTOR_BYTES &&
              s->scan->rows[step->first_row].channel_step == 1)
         cell = scan_stretches(s, step, 0, step->safe_cells, LONG_ROWS, element);

@@ -5,7 +5,7 @@
 
 #include "kernels/fast/work.h"
 
-enum { CLASS_BITS = 12, ANCHOR_BITS = 20, RANKED_RUN = 64 };
+enum { CLASS_BITS = 12, ANCHOR_BITS = 20, RANKED_RUN = WINDOWS == 1 ? 16 : 20 * WINDOWS };
 _Static_assert(BG_MAX_CLASSES <= 1 << CLASS_BITS && BG_MAX_ANCHORS <= 1 << ANCHOR_BITS, "tickets");
 
 /* Scores are never negative, so their bits are in their order and a ticket's top bit is clear. */
@@ -51,7 +51,22 @@ BG_INLINE void sort_by_rank(const uint64_t *from, uint64_t *to, size_t count) {
 }
 
 BG_INLINE void merge(const uint64_t *from, uint64_t *to, size_t middle, size_t count) {
+    /* Equal runs are merged from both ends at once, as two chains that do not wait for each other.
+     */
     size_t left = 0, right = middle;
+    if (count == 2 * middle) {
+        for (size_t i = 0, left_end = middle - 1, right_end = count - 1; i < middle; i++) {
+            bool take_right =
+                from[right]<from[left], take_left_end = from[left_end]> from[right_end];
+            to[i] = BG_MIN(from[left], from[right]);
+            to[count - 1 - i] = BG_MAX(from[left_end], from[right_end]);
+            right += take_right;
+            left += !take_right;
+            left_end -= take_left_end;
+            right_end -= !take_left_end;
+        }
+        return;
+    }
     while (left < middle && right < count) {
         bool take_right = from[right] < from[left];
         *to++ = take_right ? from[right] : from[left];
@@ -69,11 +84,13 @@ BG_INLINE void swap_lists(work *w) {
 
 /* Sorts the first `count` of w->tickets. */
 static void sort_tickets(work *w, size_t count) {
-    for (size_t first = 0; first < count; first += RANKED_RUN)
-        sort_by_rank(w->tickets + first, w->spare + first,
-                     BG_MIN((size_t)RANKED_RUN, count - first));
+    size_t run = count;
+    while (run > RANKED_RUN)
+        run = (run + 1) / 2;
+    for (size_t first = 0; first < count; first += run)
+        sort_by_rank(w->tickets + first, w->spare + first, BG_MIN(run, count - first));
     swap_lists(w);
-    for (size_t run = RANKED_RUN; run < count; run *= 2) {
+    for (; run < count; run *= 2) {
         for (size_t first = 0; first < count; first += 2 * run)
             merge(w->tickets + first, w->spare + first, BG_MIN(run, count - first),
                   BG_MIN(2 * run, count - first));

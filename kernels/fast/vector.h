@@ -20,6 +20,9 @@ typedef VECTOR_OF(float) vec_f32;
 
 /* The 16 bytes at `at` in every window. */
 BG_INLINE vec v_broadcast(const void *at);
+/* Four neighbouring vectors, and the address after them. Only an instruction set that defines
+ * HAS_LOAD_FOUR supplies it. */
+BG_INLINE const uint8_t *v_load_four(const uint8_t *at, vec four[4]);
 /* Window i from `at[i]`. */
 BG_INLINE vec v_gather(const uint8_t *const at[WINDOWS]);
 /* The signed maximum and minimum, for widths 1, 2 and 4. */
@@ -32,6 +35,8 @@ BG_INLINE vec v_join(const vec rows[WINDOWS], unsigned width);
 /* In each window, the bytes that `indices` names; 0 for BG_NO_LANE. */
 BG_INLINE vec v_pick(vec from, vec indices);
 BG_INLINE vec v_add_saturating(vec a, vec b);
+/* The highest of bytes that are not negative. */
+BG_INLINE int v_highest_byte(vec bytes);
 /* MASK_BITS bits for each byte of a comparison's result. */
 BG_INLINE uint64_t v_bits(vec mask);
 /* One bit for each 32-bit lane of a comparison's result. */
@@ -73,6 +78,20 @@ BG_INLINE vec v_below(vec a, vec b, unsigned width) {
            : width == 2 ? (vec)((vec_i16)a < (vec_i16)b)
                         : (vec)((vec_i32)a < (vec_i32)b);
 }
+
+BG_INLINE vec v_equal(vec a, vec b, unsigned width) {
+    return width == 1   ? (vec)(a == b)
+           : width == 2 ? (vec)((vec_i16)a == (vec_i16)b)
+                        : (vec)((vec_i32)a == (vec_i32)b);
+}
+
+#ifndef HAS_LOAD_FOUR
+BG_INLINE const uint8_t *v_load_four(const uint8_t *at, vec four[4]) {
+    for (size_t i = 0; i < 4; i++, at += VECTOR_BYTES)
+        four[i] = v_load(at);
+    return at;
+}
+#endif
 
 /* Elements to keys, as in keys.h. Split bf16 has been zipped already. */
 BG_INLINE vec v_keys(vec raw, bg_element element) {

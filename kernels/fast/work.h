@@ -6,6 +6,7 @@
 
 #define NO_ANCHOR UINT32_MAX
 
+enum { CHUNK_BYTES = 256 };        /* that a sweep reads between two comparisons */
 enum { SLACK = 2 * VECTOR_BYTES }; /* items that whole-vector loops may touch past a list's end */
 
 typedef struct {
@@ -13,18 +14,31 @@ typedef struct {
     int32_t group; /* boxes suppress each other only within a group */
 } kept_box;
 
+/* A vector in which a sweep found lanes that reach the bar. */
+typedef struct {
+    uint64_t place, bits;
+} hit;
+
 typedef struct {
     const bg_plan *plan;
     const bg_scan_plan *scan;
     const bg_input *input;
     bg_detections *out;
 
-    /* The hot list: every anchor that can pass, and some neighbours that cannot. */
+    /* The hot list. After a scan it has every anchor that can pass, and some neighbours that
+     * cannot; after a sweep, the candidates themselves. */
+    bool swept;
     uint32_t hot;
     uint32_t *hot_anchors; /* or NO_ANCHOR */
-    int32_t *hot_keys;     /* the best foreground key */
+    int32_t *hot_keys;     /* the best foreground key; after a sweep, the class */
     float *hot_scores;     /* its logit, then its score; NaN for none */
-    vec *folded;           /* the scan's hot windows, before each is reduced to one key */
+    bool
+        *hot_alone; /* under softmax: whether the other classes together stay below the threshold */
+    vec *folded;    /* the scan's hot windows, before each is reduced to one key */
+
+    uint64_t *chunks;
+    hit *hits;
+    int64_t *merits; /* of a sweep's entries: the key, and then the lower class */
 
     uint8_t *row_keys; /* one anchor's classes, with room before them for a window */
     float *row;
@@ -35,30 +49,40 @@ typedef struct {
     kept_box *kept;
 } work;
 
+/* The most elements that a sweep takes; with more, a scan is faster. */
+BG_INLINE size_t sweep_room(const bg_plan *plan) {
+    return 256 + plan->info.anchors / 8;
+}
+
 /* Sixteen bands at most hold every pair, so going back for more never costs more than a fixed
  * number of readings. */
 BG_INLINE size_t ticket_room(const bg_plan *plan) {
-    size_t anchors = plan->info.anchors, classes = plan->considered;
-    if (plan->selection == BG_BEST_CLASS)
-        return anchors;
-    return BG_MAX(anchors * classes / 8, 1024) + 2 * classes;
+    size_t anchors = BG_MAX(plan->info.anchors, sweep_room(plan)), classes = plan->considered;
+    return plan->selection == BG_BEST_CLASS ? anchors
+                                            : BG_MAX(anchors * classes / 8, anchors) + 2 * classes;
 }
 
 /* Gives `w` its arrays from `memory`, or only measures them if that is NULL. Returns their size. */
 BG_INLINE size_t lay_out(work *w, const bg_plan *plan, uint8_t *memory) {
     /* Each step may end in a vector that is only partly filled. */
-    size_t hot = plan->info.anchors + (size_t)plan->scan->step_rows * (WINDOWS - 1) + SLACK;
+    size_t hot = BG_MAX(plan->info.anchors, sweep_room(plan)) +
+                 (size_t)plan->scan->step_rows * (WINDOWS - 1) + SLACK;
     size_t row = plan->info.classes + SLACK, used = 0;
     w->ticket_room = ticket_room(plan);
 #define TAKE(array, count)                                                                         \
     w->array = memory ? (void *)(memory + used) : NULL;                                            \
     used += bg_round_up((count) * sizeof *w->array, BG_ALIGNMENT)
+    /* Those of the segments' tails; all of a quarter as many chunks; and those queued again. */
+    TAKE(hits, sweep_room(plan) * (2 + CHUNK_BYTES / VECTOR_BYTES / 4) + 1);
+    TAKE(chunks, sweep_room(plan) / 4);
+    TAKE(merits, sweep_room(plan));
     TAKE(row_keys, BG_WINDOW + 4 * row);
     TAKE(row, row);
     TAKE(kept, plan->info.top_k);
     TAKE(hot_anchors, hot);
     TAKE(hot_keys, hot);
     TAKE(hot_scores, hot);
+    TAKE(hot_alone, hot);
     TAKE(chosen, hot + row);
     TAKE(folded, hot / WINDOWS + BG_WINDOW);
     TAKE(tickets, w->ticket_room + SLACK);

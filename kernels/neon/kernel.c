@@ -1,6 +1,9 @@
 /* Armv8.0-A only, so one binary runs on any AArch64 CPU. */
 #define VECTOR_BYTES 16
 #define MASK_BITS 4
+#ifndef __clang__
+#define HAS_LOAD_FOUR
+#endif
 #include "kernels/fast/vector.h"
 
 #include <arm_neon.h>
@@ -13,6 +16,24 @@
 
 BG_INLINE vec v_broadcast(const void *at) {
     return v_load(at);
+}
+
+#ifdef HAS_LOAD_FOUR
+/* gcc 12 does not keep the intrinsic's post-increment, and this is the innermost loop. */
+BG_INLINE const uint8_t *v_load_four(const uint8_t *at, vec four[4]) {
+    int8x16x4_t loaded;
+    __asm__("ld1 {%S0.16b - %V0.16b}, [%1], #64"
+            : "=w"(loaded), "+r"(at)
+            : "m"(*(const uint8_t(*)[64])at));
+    for (int i = 0; i < 4; i++)
+        four[i] = (vec)loaded.val[i];
+    return at;
+}
+
+#endif
+
+BG_INLINE int v_highest_byte(vec bytes) {
+    return vmaxvq_u8((uint8x16_t)bytes);
 }
 
 BG_INLINE vec v_gather(const uint8_t *const at[WINDOWS]) {

@@ -56,6 +56,12 @@ BG_INLINE vec v_add_saturating(vec a, vec b) {
     return blend((vec)(((a ^ sum) & (b ^ sum)) < 0), (vec)(a < 0) ^ INT8_MAX, sum);
 }
 
+BG_INLINE int v_highest_byte(vec bytes) {
+    for (int i = 0; i < 4; i++)
+        bytes = v_max(v_zip(bytes, bytes, 1, false), v_zip(bytes, bytes, 1, true), 1);
+    return bytes[0];
+}
+
 /* Each byte keeps a bit of its own, and the product adds all eight up in the top byte. */
 BG_INLINE uint64_t v_bits(vec mask) {
     typedef VECTOR_OF(uint64_t) vec_u64;

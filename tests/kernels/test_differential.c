@@ -24,10 +24,14 @@ static float extreme(void) {
                   -0.0f, 1e-40f, 3e38f, -3e38f, 90, -90, 20, -1000, 1);
 }
 
-typedef enum { SPARSE, CROWDED, TIED, WILD, FLAT, MOODS } mood;
+typedef enum { SPARSE, CLUSTERED, LED, CROWDED, TIED, WILD, FLAT, MOODS } mood;
 
-static float draw_logit(mood kind, float flat) {
+static float draw_logit(mood kind, float flat, size_t index, bool background) {
     switch (kind) {
+    case CLUSTERED: /* a few anchors with several classes each, tied or saturated */
+        return index % 1009 < 9 ? ONE_OF(float, -0.0f, 0, 0, 2, 25, 30, -9, -9) : -9;
+    case LED:
+        return background ? between(3, 9) : below(300) == 0 ? between(2, 10) : between(-4, 1);
     case SPARSE:
         return below(1500) == 0 ? between(-2, 9) : below(2000) == 0 ? extreme() : between(-12, -5);
     case CROWDED:
@@ -50,18 +54,24 @@ static void fill(rig *r, mood kind) {
         for (size_t i = 0; i < cells * loc->channels; i++)
             rig_put(loc, r->loc[l], i,
                     below(kind == WILD ? 20 : 500) == 0 ? extreme() : between(-4, 4));
+        const size_t per_cell = loc->channels / 4;
+        const bool minor = r->config.channel_order == BG_ANCHOR_MINOR ||
+                           (r->config.recipe && strcmp(r->config.recipe, "ssd300-v1") == 0);
         for (size_t i = 0; i < cells * conf->channels; i++)
-            rig_put(conf, r->conf[l], i, draw_logit(kind, flat));
+            rig_put(conf, r->conf[l], i,
+                    draw_logit(kind, flat, i,
+                               minor ? i % conf->channels < per_cell
+                                     : i % (conf->channels / per_cell) == 0));
     }
 }
 
-static void vary_layout(bg_tensor *t) {
-    t->scale = ONE_OF(float, 0.125f, 0.0471f, 0.3f, 0.001f, 7);
-    t->zero_point =
-        (int32_t)ONE_OF(uint32_t, 128, 200, 0, 255, below(256)) - (t->dtype == BG_INT8 ? 128 : 0);
+static void vary_layout(bg_tensor *t, bool may_tile, bool odd) {
+    t->scale = odd ? ONE_OF(float, 0.125f, 0.0471f, 0.3f, 0.001f, 7) : between(0.08f, 0.2f);
+    t->zero_point = (int32_t)(odd ? ONE_OF(uint32_t, 128, 0, 255, below(256)) : 100 + below(100)) -
+                    (t->dtype == BG_INT8 ? 128 : 0);
     if (t->storage == BG_HWC && below(2))
         t->stride = t->channels + 1 + below(20);
-    if (t->storage >= BG_CBLOCK && below(2)) {
+    if (t->storage >= BG_CBLOCK && may_tile && below(4)) {
         t->tile_height = below(t->height + 1);
         t->tile_width = below(t->width + 1);
         t->tile_channels = ONE_OF(uint32_t, 0, 16, 64, 1 + below(50));
@@ -70,9 +80,10 @@ static void vary_layout(bg_tensor *t) {
 
 static void vary_settings(rig *r, uint32_t classes) {
     bg_config *c = &r->config;
+    const bool may_tile = below(3) == 0, odd_scales = below(3) == 0;
     for (uint32_t l = 0; l < c->level_count; l++) {
-        vary_layout(&c->levels[l].loc);
-        vary_layout(&c->levels[l].conf);
+        vary_layout(&c->levels[l].loc, may_tile, odd_scales);
+        vary_layout(&c->levels[l].conf, may_tile, odd_scales);
     }
     c->score_threshold = ONE_OF(float, 0.3f, 0.3f, 0.01f, 0.5f, 0, 1, 1e-30f, between(0, 1));
     c->iou_threshold = ONE_OF(float, 0.6f, 0.3f, 0, 1, between(0, 1));
@@ -145,7 +156,7 @@ static void every_activation_and_channel_order_on_random_models(void **unused) {
     uint64_t models = COMBINATIONS * (rounds ? strtoull(rounds, NULL, 10) : 6), boxes = 0;
     for (uint64_t seed = 0; seed < models; seed++) {
         state = seed + 1000;
-        uint32_t classes = ONE_OF(uint32_t, 2, 3, 5, 16, 17, 33, 65, 81, 91, 2 + below(140));
+        uint32_t classes = ONE_OF(uint32_t, 2, 3, 5, 16, 17, 33, 65, 81, 91, 2 + below(300));
         rig r = {.config = bg_config_default()};
         shape_model(&r, classes, seed % 4, seed / 4 % 4, priors);
         r.config.selection = seed / 16 % 2;

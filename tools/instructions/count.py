@@ -10,10 +10,10 @@ from pathlib import Path
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 35_000, 45_000),
-    ("--storage hwc", 135_000, 145_000),
-    ("--score-threshold 0.01 --top-k 100", 1_000_000, 1_000_000),
-    ("--recipe ssd300-v1 --classes 8", 200_000, 200_000),
+    ("", 35_000, 51_000),
+    ("--storage hwc", 35_000, 51_000),
+    ("--score-threshold 0.01 --top-k 100", 350_000, 435_000),
+    ("--recipe ssd300-v1 --classes 8", 198_000, 200_000),
 ]
 
 

@@ -1,0 +1,168 @@
+/* The usual frame has few confidences above the threshold. A sweep finds them by reading the bytes
+ * in address order, as the read floor does, and works out what each one is only afterwards. It
+ * gives up on a crowded frame, which is then scanned anchor by anchor. */
+#ifndef BOXGATE_KERNELS_FAST_SWEEP_H
+#define BOXGATE_KERNELS_FAST_SWEEP_H
+
+#include "kernels/fast/scan.h"
+
+/* A place is a segment's number above a byte offset in its tensor, which is under 256 MiB. */
+#define PLACE(segment, offset) ((uint64_t)(segment) << 32 | (offset))
+
+typedef struct {
+    const uint8_t *data;
+    vec highest_failing; /* in each lane; in padding, the highest key of all */
+} swept_segment;
+
+typedef struct {
+    swept_segment segments[2 * BG_MAX_LEVELS];
+    uint64_t *chunks; /* the places of those with something in them */
+    hit *hits, *most_hits;
+} sweeper;
+
+BG_INLINE uint64_t lanes_reaching(vec highest_failing, vec keys, bg_element element) {
+    return v_bits(v_below(highest_failing, keys, bg_element_width(element)));
+}
+
+BG_INLINE void note_hit(sweeper *s, uint64_t place, uint64_t bits) {
+    *s->hits = (hit){place, bits};
+    s->hits += bits != 0;
+}
+
+/* Moves `at` past the chunk. */
+BG_INLINE vec chunk_maximum(const uint8_t **at, bg_element element) {
+    const unsigned width = bg_element_width(element);
+    vec best[2];
+#pragma GCC unroll 4
+    for (size_t done = 0; done < CHUNK_BYTES; done += 4 * sizeof(vec)) {
+        vec four[4];
+        *at = v_load_four(*at, four);
+        for (size_t i = 0; i < 4; i++)
+            best[i % 2] = done == 0 && i < 2 ? v_keys(four[i], element)
+                                             : v_max(best[i % 2], v_keys(four[i], element), width);
+    }
+    return v_max(best[0], best[1], width);
+}
+
+/* Returns false once the chunks reach `most`, or the hits theirs. */
+BG_INLINE bool sweep_segment(sweeper *s, const bg_segment *from, uint32_t number,
+                             const uint64_t *most, bg_element element) {
+    const swept_segment segment = s->segments[number];
+    const uint8_t *at = segment.data + from->start, *end = segment.data + from->end;
+    /* A branch, since a store whose address waits for the comparison would hold up the next loads.
+     */
+    for (const uint8_t *last = from->in_chunks ? end - (size_t)(end - at) % CHUNK_BYTES : at;
+         at != last;)
+        if (__builtin_expect(
+                lanes_reaching(segment.highest_failing, chunk_maximum(&at, element), element) != 0,
+                false)) {
+            *s->chunks++ = PLACE(number, (uint64_t)(at - CHUNK_BYTES - segment.data));
+            if (s->chunks == most)
+                return false;
+        }
+    for (; at < end; at += VECTOR_BYTES) {
+        const uint8_t *inside = BG_MIN(at, end - VECTOR_BYTES);
+        vec failing = v_load(from->highest_failing + (size_t)(inside - segment.data) %
+                                                         sizeof from->highest_failing /
+                                                         VECTOR_BYTES * VECTOR_BYTES);
+        uint64_t bits = lanes_reaching(failing, v_keys(v_load(inside), element), element) >>
+                        (at - inside) * MASK_BITS;
+        if (__builtin_expect(bits == 0, true))
+            continue;
+        if (s->hits == s->most_hits)
+            return false;
+        *s->hits++ = (hit){PLACE(number, (uint64_t)(at - segment.data)), bits};
+    }
+    return true;
+}
+
+BG_INLINE void open_chunk(sweeper *s, uint64_t place, bg_element element) {
+    const swept_segment segment = s->segments[place >> 32];
+    const uint8_t *at = segment.data + (uint32_t)place;
+    /* With narrow vectors it pays to find the quarter first. */
+    const size_t part = WINDOWS == 1 ? 4 * VECTOR_BYTES : CHUNK_BYTES;
+    const unsigned width = bg_element_width(element);
+    for (size_t first = 0; first < CHUNK_BYTES; first += part) {
+        vec keys[CHUNK_BYTES / VECTOR_BYTES], best = v_splat(bg_lowest_key(element), width);
+        for (size_t i = 0; i < part / VECTOR_BYTES; i++) {
+            keys[i] = v_keys(v_load(at + first + i * VECTOR_BYTES), element);
+            best = v_max(best, keys[i], width);
+        }
+        if (part < CHUNK_BYTES && !lanes_reaching(segment.highest_failing, best, element))
+            continue;
+        for (size_t i = 0; i < part / VECTOR_BYTES; i++)
+            note_hit(s, place + first + i * VECTOR_BYTES,
+                     lanes_reaching(segment.highest_failing, keys[i], element));
+    }
+}
+
+/* Adds the element at a byte offset to the hot list, unless it is a background or padding. */
+BG_INLINE void identify(work *w, uint32_t *count, const bg_segment *segment, const uint8_t *data,
+                        uint32_t offset, bg_element element) {
+    const uint32_t index = offset / bg_element_width(element), outer = index / segment->run,
+                   inner = index % segment->run;
+    const uint32_t lane = inner & segment->lane_mask, within = inner >> segment->lane_bits;
+    const uint32_t cell = segment->by_planes ? within : outer;
+    const uint32_t channel = segment->by_planes ? outer << segment->lane_bits | lane : inner;
+    const bg_channel_role role = w->scan->roles[segment->first_role + channel];
+    if (role.class_id == 0)
+        return;
+    w->hot_anchors[*count] = segment->first_anchor + cell * segment->anchors_per_cell + role.a;
+    w->hot_keys[*count] = role.class_id;
+    int32_t key = bg_element_key(element, data + offset);
+    key += element > BG_U8 && key == bg_float_key(element, bg_bits(-0.0f)); /* ties with +0 */
+    w->merits[*count] = (int64_t)key * 65536 - role.class_id;
+    w->hot_scores[(*count)++] =
+        bg_key_real(element, key, segment->tensor->scale, segment->tensor->zero_point);
+}
+
+/* Of each anchor's entries, leaves a score only to that of the highest logit and lowest class. */
+BG_INLINE void keep_best_classes(const work *w, uint32_t count) {
+    const uint32_t *restrict anchors = w->hot_anchors;
+    float *restrict scores = w->hot_scores;
+    int64_t *restrict best = (int64_t *)w->spare;
+    const int64_t *restrict merits = w->merits;
+    for (uint32_t i = 0; i < count; i++)
+        best[anchors[i]] = INT64_MIN;
+    for (uint32_t i = 0; i < count; i++)
+        best[anchors[i]] = BG_MAX(best[anchors[i]], merits[i]);
+    for (uint32_t i = 0; i < count; i++)
+        scores[i] = bg_float(bg_bits(scores[i]) | -(uint32_t)(best[anchors[i]] != merits[i]));
+}
+
+/* Fills the hot list with candidates' logits and classes, or returns false. */
+BG_INLINE bool sweep_as(work *w, bg_element element) {
+    const bg_scan_plan *scan = w->scan;
+    const unsigned width = bg_element_width(element);
+    const size_t room = sweep_room(w->plan);
+    sweeper s;
+    s.chunks = w->chunks;
+    s.hits = w->hits;
+    s.most_hits = w->hits + room;
+    for (uint32_t i = 0; i < scan->segment_count; i++) {
+        const bg_segment *segment = &scan->segments[i];
+        s.segments[i] =
+            (swept_segment){w->input->conf[segment->level], v_broadcast(segment->highest_failing)};
+        if (!sweep_segment(&s, segment, i, w->chunks + room / 4, element))
+            return false;
+    }
+    for (const uint64_t *chunk = w->chunks; chunk < s.chunks; chunk++)
+        open_chunk(&s, *chunk, element);
+    /* A hit with more lanes goes to the back of the queue, so no branch depends on how many. */
+    uint32_t count = 0;
+    for (const hit *next = w->hits; next < s.hits; next++) {
+        if (next == s.most_hits)
+            return false;
+        const hit found = *next;
+        const unsigned first = (unsigned)__builtin_ctzll(found.bits);
+        identify(w, &count, &scan->segments[found.place >> 32], s.segments[found.place >> 32].data,
+                 (uint32_t)found.place + first / MASK_BITS, element);
+        note_hit(&s, found.place, found.bits & ~(((1ull << width * MASK_BITS) - 1) << first));
+    }
+    if (w->plan->selection == BG_BEST_CLASS)
+        keep_best_classes(w, count);
+    w->hot = count;
+    return true;
+}
+
+#endif
