@@ -1,5 +1,7 @@
 """Every test runs in a folder of its own, with its own lock and none of the user's settings."""
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -11,3 +13,11 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BOXGATE_LOCK_FILE", str(tmp_path / "boxgate.lock"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that an ordinary user can use too, unlike pytest's own."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
