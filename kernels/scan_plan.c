@@ -277,6 +277,9 @@ bg_scan_plan *bg_scan_plan_create(const bg_plan *plan) {
         return NULL;
     scan->anchors = calloc(plan->info.anchors, sizeof *scan->anchors);
     scan->out_of_memory = !scan->anchors;
+    /* Even an empty range of these must start from a real array. */
+    PUSH(scan, taps, tap_count, (bg_tap){0});
+    PUSH(scan, searches, search_count, (bg_search){0});
     for (uint32_t l = 0; l < plan->info.level_count && !scan->out_of_memory; l++)
         add_level(scan, plan, l);
     if (scan->out_of_memory || !bg_scan_plan_add_scores(scan, plan) ||

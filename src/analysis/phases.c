@@ -9,7 +9,7 @@ const char *const phase_names[PHASES] = {"acquisition",  "binding", "conversion"
                                          "worker_start", "decode",  "publish_gap", "publish",
                                          "retirement",   "finish"};
 
-enum { FRAME_ID = PHASES, CPU_TIME, UNUSED, ROLES };
+enum { FRAME_ID = PHASES, KEPT_WAITING, UNUSED, ROLES };
 
 /* The phase that a column ends. The samples end the others, so the spans' own edges are boundaries.
  */
@@ -21,7 +21,7 @@ static int role_of(const char *column) {
                                                [PUBLISH_GAP] = "publish_begin_ns",
                                                [RETIREMENT] = "retired_ns",
                                                [FRAME_ID] = "frame_id",
-                                               [CPU_TIME] = "cpu_time_ns"};
+                                               [KEPT_WAITING] = "kept_waiting_ns"};
     for (int role = 0; role < UNUSED; role++)
         if (g_strcmp0(column, columns[role]) == 0)
             return role;
@@ -41,7 +41,7 @@ static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
     ends[WORKER_START] = frame->row->backend_begin_ns;
     ends[PUBLISH] = frame->row->backend_end_ns;
     ends[FINISH] = frame->row->stage_end_ns;
-    frame->cpu_time_ns = ends[CPU_TIME];
+    frame->kept_waiting_ns = ends[KEPT_WAITING];
     for (int phase = 0; phase < PHASES; phase++) {
         frame->phases_ns[phase] =
             ends[phase] - (phase ? ends[phase - 1] : frame->row->stage_begin_ns);

@@ -6,12 +6,13 @@
 #include "host/machine.h"
 #include "launch/launch.h"
 
-static const char connect_script[] = "mkdir -p \"$1/files\" \"$1/trees\" \"$1/runs\" && cd \"$1\" "
-                                     "&& : > \"probe.$$\" && rm \"probe.$$\" && uname -m && pwd";
+static const char connect_script[] =
+    "mkdir -p \"$1/files\" \"$1/trees\" \"$1/runs\" \"$1/work\" && cd \"$1\" "
+    "&& : > \"probe.$$\" && rm \"probe.$$\" && uname -m && pwd";
 
 /* A line on the link, or its end, stops the command, which then records that it was interrupted. */
 static const char run_script[] =
-    "run=$1; cd \"$2\" && mkdir \"$run\" && shift 2 && exec 3<&0 || exit 1\n"
+    "run=$1; cd \"$2/work\" && mkdir \"$run\" && shift 2 && exec 3<&0 || exit 1\n"
     "env \"$@\" < /dev/null 3<&- & command=$!\n"
     "echo $command > \"$run/pid\"\n"
     "{ read -r line <&3; kill $command; } > /dev/null 2>&1 & watcher=$!\n"

@@ -184,6 +184,8 @@ archive *archive_open(const char *folder, GError **error) {
         ADD_PROBLEM(self, "a run record is damaged or missing: %s", unreadable->message);
     for (size_t i = 0; i < json_array_size(runs); i++)
         replay_run(self, json_array_get(runs, i), expected);
+    if (runs)
+        check_orphans(self);
     self->foreign = runs && json_array_size(runs) == 0;
     const char *id;
     json_t *result;
@@ -191,8 +193,7 @@ archive *archive_open(const char *folder, GError **error) {
         add_foreign(self, id, result);
     if (runs && !self->foreign)
         check_top(self, expected, found);
-    if (runs)
-        check_orphans(self);
+
     if (self->attempts->len == 0 && self->problems->len == 0)
         return FAIL_NULL(
             error,

@@ -99,10 +99,9 @@ static const char *refusal_reason(const json_t *reply) {
     return "it did not prove that the scenario has retired";
 }
 
-json_t *launch_supervised(const char *socket_path, const launch_request *request) {
-    g_autoptr(GError) error = NULL, copying = NULL;
-    g_autoptr(json_t) message = request_message(request),
-                      reply = exchange(socket_path, message, request, &error);
+json_t *supervised_outcome(const json_t *reply, const GError *error,
+                           const launch_request *request) {
+    g_autoptr(GError) copying = NULL;
     const char *status = reply ? json_text_at(reply, "status") : "no_reply";
     gboolean proven = g_str_equal(status, "completed") &&
                       json_is_true(json_at(reply, "retirement_proven")) &&
@@ -125,6 +124,13 @@ json_t *launch_supervised(const char *socket_path, const launch_request *request
     else
         json_object_set_new(outcome, "error", json_text(sentence));
     return outcome;
+}
+
+json_t *launch_supervised(const char *socket_path, const launch_request *request) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) message = request_message(request),
+                      reply = exchange(socket_path, message, request, &error);
+    return supervised_outcome(reply, error, request);
 }
 
 gboolean supervisor_shut_down(const char *socket_path, GError **error) {

@@ -12,6 +12,10 @@ gboolean supervisor_serve(const json_t *scope, GError **error);
  */
 json_t *supervisor_status(const char *state_dir, GError **error);
 
+/* The outcome that a reply stands for, once its logs are copied; or that of `error`, with no reply.
+ */
+json_t *supervised_outcome(const json_t *reply, const GError *error, const launch_request *request);
+
 gboolean supervisor_shut_down(const char *socket_path, GError **error);
 
 #endif

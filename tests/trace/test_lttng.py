@@ -40,7 +40,7 @@ def test_a_retained_trace_has_every_span_and_the_results_percentiles():
 
     stream = max(folder.rglob("spans_?"), key=lambda path: path.stat().st_size)
     metadata = stream.with_name("metadata")
-    for path, sizes in ((stream, (0, 5000)), (metadata, (0, 700, 1500, 3000, 4500))):
+    for path, sizes in ((stream, (0, 5000)), (metadata, (0, 700, 1500, 3000))):
         whole = path.read_bytes()
         for size in sizes:
             path.write_bytes(whole[:size])

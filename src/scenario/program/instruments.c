@@ -1,30 +1,60 @@
 #include "scenario/program/instruments.h"
 
+#include "base/files.h"
 #include "runtime/clock.h"
 #include "samples/csv.h"
 
-enum { FRAME_ID, CPU_TIME, FIRST_MOMENT };
+#include <unistd.h>
+
+enum { FRAME_ID, KEPT_WAITING, FIRST_MOMENT };
+enum { MOST_THREADS = 128 };
 enum { ALLOCATIONS, IMPORTS, COPIED_BYTES, QUEUE_OPERATIONS, WAKE_UPS, COUNTS };
 
 /* One measurement runs in a process, and the allocator that it watches is the process's too. */
 static struct {
     gint64 *rows;
     gsize count, columns;
-    gint64 cpu_before, cpu_spent;
+    int schedstats[MOST_THREADS], threads;
+    gint64 waited_before, waited;
     guint64 counts[COUNTS];
 } recorded;
 
+/* The time for which this process's threads have been ready to run without a CPU. A kernel that
+ * does not keep it has no such files, and then it is all the time in which the process did not run.
+ */
+static gint64 time_kept_waiting(void) {
+    if (recorded.threads == 0)
+        return bg_now_ns() - bg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    gint64 total = 0;
+    for (int i = 0; i < recorded.threads; i++) {
+        char text[96] = "";
+        const char *second =
+            pread(recorded.schedstats[i], text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+        total += second ? g_ascii_strtoll(second, NULL, 10) : 0;
+    }
+    return total;
+}
+
+static void open_schedstats(void) {
+    g_auto(GStrv) threads = file_list("/proc/self/task", "", NULL);
+    for (char **thread = threads; thread && *thread && recorded.threads < MOST_THREADS; thread++) {
+        g_autofree char *path = g_strdup_printf("/proc/self/task/%s/schedstat", *thread);
+        recorded.schedstats[recorded.threads] = file_open(path, G_MAXSIZE, NULL);
+        recorded.threads += recorded.schedstats[recorded.threads] >= 0;
+    }
+}
+
 static void before_round(G_GNUC_UNUSED void *context) {
-    recorded.cpu_before = bg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    recorded.waited_before = time_kept_waiting();
 }
 
 static void after_frame(G_GNUC_UNUSED void *context, const replay_frame *frame,
                         const bg_result *result) {
     if (frame->stream == 0)
-        recorded.cpu_spent = bg_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - recorded.cpu_before;
+        recorded.waited = time_kept_waiting() - recorded.waited_before;
     gint64 *row = recorded.rows + recorded.count++ * recorded.columns;
     row[FRAME_ID] = frame->frame_id;
-    row[CPU_TIME] = recorded.cpu_spent;
+    row[KEPT_WAITING] = MAX(recorded.waited, 0);
     memcpy(row + FIRST_MOMENT, result->moments, (recorded.columns - FIRST_MOMENT) * sizeof *row);
 }
 
@@ -45,6 +75,7 @@ static void take_counts(const replay *measured) {
 void instruments_start(const replay *measured, gsize capacity) {
     recorded.columns = FIRST_MOMENT + BG_MOMENT(bg_stage_graph(measured->stage)->member_count, 0);
     recorded.rows = g_new(gint64, capacity * recorded.columns);
+    open_schedstats();
     take_counts(measured);
 }
 
@@ -58,7 +89,7 @@ gsize instruments_size(void) {
 
 static gboolean write_moments(const bg_graph *graph, const char *folder, GError **error) {
     g_autoptr(GString) header =
-        g_string_new("frame_id,cpu_time_ns,acquired_ns,bound_ns,retired_ns,released_ns");
+        g_string_new("frame_id,kept_waiting_ns,acquired_ns,bound_ns,retired_ns,released_ns");
     for (uint32_t m = 0; m < graph->member_count; m++)
         for (const char *const *moment = (const char *[]){"enqueue", "start", "begin", "end", NULL};
              *moment; moment++)

@@ -1,0 +1,169 @@
+/* Each parser that boxgate has of its own, and what is then done with what it accepts. TARGET names
+ * one. An input of several files has a line of "--" between them. */
+#include "analysis/describe.h"
+#include "base/files.h"
+#include "fixture/detections.h"
+#include "fixture/packing.h"
+#include "gate/gate.h"
+#include "gate/trial.h"
+#include "launch/channel.h"
+#include "launch/scope.h"
+#include "launch/supervisor.h"
+#include "samples/windows.h"
+
+#include <boxgate/wire.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct {
+    const uint8_t *at, *end;
+} input;
+
+static GBytes *next_file(input *in) {
+    const uint8_t *start = in->at, *stop = memmem(start, (size_t)(in->end - start), "\n--\n", 4);
+    in->at = stop ? stop + 4 : in->end;
+    return g_bytes_new(start, (size_t)((stop ? stop : in->end) - start));
+}
+
+static char *folder;
+
+static void remove_folder(void) {
+    file_remove_tree(folder);
+}
+
+static void write_next(input *in, const char *name) {
+    if (!folder) {
+        folder = g_dir_make_tmp("boxgate-fuzz-XXXXXX", NULL);
+        atexit(remove_folder);
+    }
+    g_autoptr(GBytes) content = next_file(in);
+    g_autofree char *path = g_build_filename(folder, name, NULL),
+                    *parent = g_path_get_dirname(path);
+    file_make_folder(parent, NULL);
+    g_file_set_contents_full(path, g_bytes_get_data(content, NULL),
+                             (gssize)g_bytes_get_size(content), G_FILE_SET_CONTENTS_NONE, 0600,
+                             NULL);
+}
+
+static void fuzz_npy(input in) {
+    g_autoptr(array_set) set = array_set_new();
+    for (const char *const *name = (const char *[]){"box", "score", "loc_scale", "loc_zero_point",
+                                                    "image_size", "other", NULL};
+         *name; name++) {
+        g_autoptr(GBytes) file = next_file(&in);
+        gsize size = g_bytes_get_size(file);
+        array *found = npy_parse(*name, g_bytes_get_data(file, NULL), size, size, NULL);
+        if (found && found->kind)
+            found->data = g_bytes_new_from_bytes(file, found->data_at, size - found->data_at);
+        if (found)
+            g_ptr_array_add(set->arrays, found);
+    }
+    g_autoptr(fixture) frames = fixture_new(&(options){0});
+    static const float priors[] = {0.5f, 0.5f, 0.2f, 0.2f, 0.4f, 0.5f, 0.3f, 0.1f};
+    frames->config.priors = priors;
+    frames->config.prior_count = 2;
+    frames->config.activation = BG_SIGMOID;
+    frames->config.box_order = BG_YXHW;
+    if (fixture_add_frames(frames, set, "frame", 1, NULL))
+        g_ptr_array_unref(detections_of_frames(frames, frames->plan));
+}
+
+static void fuzz_fixture(input in) {
+    for (const char *const *name =
+             (const char *[]){"fixture.json", "priors", "labels", "expected", "a.bin", NULL};
+         *name; name++)
+        write_next(&in, *name);
+    g_autoptr(fixture) frames = fixture_load(&(options){.given[OPT_FIXTURE] = folder}, NULL);
+    g_autoptr(GPtrArray) expected = frames ? detections_expected(frames, NULL) : NULL;
+    g_autoptr(GPtrArray) found = expected ? detections_of_frames(frames, frames->plan) : NULL;
+    if (found)
+        detections_check_expected(frames, found, expected, NULL);
+}
+
+static void fuzz_bbox(input in) {
+    g_autoptr(bg_detections) found = detections_new(8);
+    gsize size = (gsize)(in.end - in.at);
+    g_autofree guint8 *again = g_malloc(size + 1);
+    if (bg_bbox_parse(in.at, size, found, NULL) != BG_OK)
+        return;
+    bg_status published = bg_bbox_publish(found, (uint32_t)(size / 24), again, size, NULL);
+    if (published != BG_OK || memcmp(again, in.at, bg_bbox_size(found->count)) != 0)
+        abort();
+}
+
+static void fuzz_profile(input in) {
+    for (const char *const *name =
+             (const char *[]){"profile.json", "s.json", "scenarios/s.json", NULL};
+         *name; name++)
+        write_next(&in, *name);
+    g_autoptr(gate_plan) plan =
+        gate_plan_new(&(options){.given[OPT_PROFILE_DIR] = folder}, (char *[]){NULL}, FALSE, NULL);
+    if (plan && !((scenario *)plan->scenarios->pdata[0])->meta)
+        abort();
+}
+
+static void fuzz_output(input in) {
+    g_autoptr(GBytes) output = next_file(&in), file = next_file(&in);
+    g_autoptr(samples) rows = samples_parse(file, NULL);
+    g_autoptr(json_t) baseline =
+        baseline_new("s", "", 1, (double[]){1, 9, 9, 9, 9, 0, 0}, (double[]){0.7, 0.93});
+    g_autoptr(json_t) asked = json_pack("{s:s}", "subject", rows ? "builtin" : "external"),
+                      outcome = json_pack("{s:i}", "returncode", 0);
+    g_auto(verdict) judged =
+        verdict_judge(&(observation){baseline, asked, outcome, output, NULL, NULL, rows, NULL});
+    g_autoptr(json_t) result = verdict_result(&judged, "s", "p", asked);
+    if (!result ||
+        (judged.status == STATUS_PASS && json_array_size(judged.summary) < SPAN_COMPONENTS))
+        abort();
+    table_free(components_table(result));
+    table_free(facts_table(result));
+    table_free(windows_table(result));
+}
+
+static void fuzz_samples(input in) {
+    g_autoptr(GBytes) file = g_bytes_new(in.at, (gsize)(in.end - in.at));
+    g_autoptr(samples) rows = samples_parse(file, NULL);
+    g_autoptr(json_t) windows = rows ? windows_summary(rows, NULL) : NULL,
+                      pacing = rows ? pacing_summary(rows, 100) : NULL;
+    if (rows && (!windows || !pacing))
+        abort();
+}
+
+static void fuzz_supervisor(input in) {
+    int link[2];
+    g_autoptr(GString) line = g_string_new("");
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, link) != 0)
+        abort();
+    send(link[0], in.at, (size_t)(in.end - in.at), 0);
+    g_autoptr(json_t) message = channel_receive(link[1], line, 8192) == CHANNEL_LINE
+                                    ? json_loadb(line->str, line->len, 0, NULL)
+                                    : NULL;
+    g_autoptr(json_t) scope = json_pack("{s:[{s:[s], s:i, s:{s:s, s:n}}]}", "launches", "command",
+                                        "/p", "deadline_sec", 9, "env", "A", "1", "B");
+    if (scope_match(scope, message, NULL) && !g_str_equal(json_text_at(message, "env.A"), "1"))
+        abort();
+    /* As a reply it may name any file, so it gets no log to copy into. */
+    json_decref(
+        supervised_outcome(message, NULL, &(launch_request){.stdout_path = "", .stderr_path = ""}));
+    close(link[0]);
+    close(link[1]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const struct {
+        const char *name;
+        void (*run)(input in);
+    } targets[] = {{"npy", fuzz_npy},
+                   {"fixture", fuzz_fixture},
+                   {"bbox", fuzz_bbox},
+                   {"profile", fuzz_profile},
+                   {"output", fuzz_output},
+                   {"samples", fuzz_samples},
+                   {"supervisor", fuzz_supervisor}};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+        if (g_str_equal(targets[i].name, TARGET))
+            targets[i].run((input){data, data + size});
+    return 0;
+}
