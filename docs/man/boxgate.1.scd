@@ -1,0 +1,129 @@
+boxgate(1)
+
+# NAME
+
+boxgate - a latency gate for SSD BoxDecode
+
+# SYNOPSIS
+
+*boxgate* _command_ [_option_...]
+
+# DESCRIPTION
+
+boxgate replays SSD head tensors through a decoder, holds the p99 of two spans to
+their limits, keeps the evidence of every attempt, and says why one failed. Each
+command has *--help* with its defaults and an example. Those that print a finding
+have *--json*. The full manual is in _share/doc/boxgate/docs_.
+
+# COMMANDS
+
+*run* [_scenario_...]
+	Run the gate. Takes the gate, work and decode options.
+
+*decode* _fixture_ [*--wire* _file_]
+	Print detections, or write their BBOX bytes. Takes the decode options.
+
+*diagnose* [_scenario_] [*--from* _results_]
+	Rerun on the instrumented build, and say where the time went. Takes the
+	options of *run*.
+
+*trace* _folder_
+	Show the spans, outliers and loss in a retained LTTng trace.
+
+*verify* _results_
+	Check digests, recompute every verdict, and exit as the gate would.
+
+*report* _results_... [*--format* html|markdown|junit|perfetto] [*--output* _file_]
+	Write a report.
+
+*baseline* _folder_ [*--scenario* _id_] [*--runs* _n_] [*--margin* _percent_] [*--force*]
+	Write a profile for your own frames or decoder. Limits are measured unless
+	*--backend-p99-ms* and *--stage-p99-ms* give them.
+
+*compare* _a_ _b_, or *compare* *--a* _options_ *--b* _options_ [*--pairs* _n_]
+	Say whether B is slower than A by more than *--threshold* percent.
+
+*bench* [_fixture_] [*--density* _share_] [*--headroom*]
+	Time each kernel against the read floor, or raise the load until a limit breaks.
+
+*doctor*
+	Say whether this machine is fit to measure on.
+
+*devkit* _host_ [*--bundle* _dir_] [*--ssh-config* _file_] [*--remote-dir* _dir_] -- _command_...
+	Run a command on a board, and bring the evidence back. *--fetch*, in place
+	of a command, gets what a lost connection left there.
+
+*supervisor* serve|status|shutdown [*--config* _file_] [*--state-dir* _dir_]
+	Own hardware-test processes in an admitted scope. With *--print-config*,
+	print the config that admits each command line after a --.
+
+# GATE OPTIONS
+
+*--profile* _name_, *--profile-dir* _dir_
+	A shipped profile, or your own.
+
+*--results-dir* _dir_, *--scenario-timeout-sec* _seconds_
+	Where the evidence goes, and each scenario's deadline.
+
+*--include-long*, *--allow-skip*, *--failfast-only*
+	Run the long scenarios too; exit 0 on a skip; only check the profile.
+
+*--trace*, *--trace-dir* _dir_, *--power*, *--wrapper* _command_
+	Record an LTTng trace; sample power; start scenarios with a prefix.
+
+*--repo-root* _dir_, *--build-dir* _dir_, *--prebuilt-tests-dir* _dir_, *--suite* _name_
+	As in Neat's runner.
+
+# WORK OPTIONS
+
+*--fixture* _path_, *--iterations* _n_, *--warmup* _n_, *--duration* _time_
+	What to replay, and for how long.
+
+*--input-cache* cold|warm, *--cpu* _n_, *--rate* _hz_
+	Cache state, pinning and pacing.
+
+*--dispatch* continuation|queued, *--workers* _n_, *--streams* _n_
+	How frames reach threads.
+
+# DECODE OPTIONS
+
+*--score-threshold*, *--iou-threshold*, *--top-k*, *--classes*
+	Which boxes are kept.
+
+*--selection* best_class|all_classes, *--nms* per_class|any_class, *--clip* before_nms|after_nms
+	The modes.
+
+*--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16, *--tile* _HxWxC_
+	How the tensors lie in memory.
+
+*--kernel* _name_, *--provider* _library_
+	Which decoder runs.
+
+*--recipe*, *--activation*, *--priors*, *--variances*, *--channel-order*, *--box-order*
+	What the model is, where its shapes do not tell.
+
+*--loc* _names_, *--conf* _names_, *--image-size* _WxH_, *--labels* _file_, *--expected* _file_
+	Which arrays are the heads, the image, class names, and detections that must match.
+
+# ENVIRONMENT
+
+*SIMA_HARDWARE_SUPERVISOR_SOCKET*
+	Launch scenarios only through this supervisor.
+
+*SIMA_NEAT_METRICS_RETAIN_TRACE*, *SIMA_NEAT_METRICS_TRACE_DIR*, *SIMA_PERF_POWER*, *SIMA_PERF_SCENARIO_TIMEOUT_SEC*, *SIMA_SSD_PERF_WARMUP*
+	The same as their options.
+
+*DEVKIT_SYNC_DEVKIT_IP*, *DEVKIT_SYNC_DEVKIT_USER*, *DEVKIT_SYNC_DEVKIT_PORT*
+	The board for *devkit*.
+
+*BOXGATE_LOCK_FILE*, *BOXGATE_SYSFS*, *NO_COLOR*
+	Another lock file; another tree of sensors; no colour or progress bars.
+
+# EXIT STATUS
+
+0 passed; 1 failed; 2 bad usage or unreadable input; 77 something was skipped; 255 the board
+could not be reached.
+
+# SEE ALSO
+
+*libboxgate*(3)
