@@ -19,11 +19,18 @@ STAGE = "boxdecode_stage_wall_v2"
 
 def run(*argv, status=0, env=None, timeout=300, **keywords):
     """Runs a program to its end and checks its exit status, unless that is None."""
-    done = subprocess.run([str(word) for word in argv], env={**os.environ, **(env or {})},
-                          capture_output=True, text=True, errors="replace", timeout=timeout,
-                          **keywords)
-    assert status is None or done.returncode == status, (
-        f"exit {done.returncode}, not {status}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}")
+    done = subprocess.run(
+        [str(word) for word in argv],
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        **keywords,
+    )
+    assert (
+        status is None or done.returncode == status
+    ), f"exit {done.returncode}, not {status}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
     return done
 
 
@@ -45,33 +52,61 @@ def write_json(path, document):
     return Path(path)
 
 
-def write_baseline(folder, scenario=SCENARIO, iterations=1000, backend_ms=60000, stage_ms=60000,
-                   how=None):
+def write_baseline(
+    folder, scenario=SCENARIO, iterations=1000, backend_ms=60000, stage_ms=60000, how=None
+):
     """Adds a scenario to a profile. By default no real latency comes near its limits.
 
     `how` is the content of scenarios/<scenario>.json: the canonical work if left out.
     """
     folder = Path(folder)
-    write_json(folder / "profile.json", {
-        "modalix_profile_id": "test", "board_class": "host", "sdk_version": "none",
-        "compiler": "any", "gstreamer_version": "none", "runtime_plugin_bundle_hash": "none"})
-    write_json(folder / f"{scenario}.json", {
-        "scenario_id": scenario, "model_id": "ssd", "pipeline_id": "boxdecode", "run_mode": "sync",
-        "iterations": iterations,
-        "metrics_thresholds": {
-            "throughput_min": 0.001, "p50_max": 1e6, "p95_max": 1e6, "startup_max": 1e6,
-            "rss_peak_kb_max": 1e8, "input_drop_count_max": 0, "output_drop_count_max": 0,
-            "regression_tolerance_percent": 10},
-        "component_latency_thresholds": {
-            component: {"required": True, "min_samples": iterations, "p99_max_ms": limit}
-            for component, limit in ((BACKEND, backend_ms), (STAGE, stage_ms))}})
+    write_json(
+        folder / "profile.json",
+        {
+            "modalix_profile_id": "test",
+            "board_class": "host",
+            "sdk_version": "none",
+            "compiler": "any",
+            "gstreamer_version": "none",
+            "runtime_plugin_bundle_hash": "none",
+        },
+    )
+    write_json(
+        folder / f"{scenario}.json",
+        {
+            "scenario_id": scenario,
+            "model_id": "ssd",
+            "pipeline_id": "boxdecode",
+            "run_mode": "sync",
+            "iterations": iterations,
+            "metrics_thresholds": {
+                "throughput_min": 0.001,
+                "p50_max": 1e6,
+                "p95_max": 1e6,
+                "startup_max": 1e6,
+                "rss_peak_kb_max": 1e8,
+                "input_drop_count_max": 0,
+                "output_drop_count_max": 0,
+                "regression_tolerance_percent": 10,
+            },
+            "component_latency_thresholds": {
+                component: {"required": True, "min_samples": iterations, "p99_max_ms": limit}
+                for component, limit in ((BACKEND, backend_ms), (STAGE, stage_ms))
+            },
+        },
+    )
     write_json(folder / "scenarios" / f"{scenario}.json", how or {})
     return folder
 
 
 def start(*arguments, **keywords):
-    return subprocess.Popen([str(word) for word in (BOXGATE, *arguments)], text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.PIPE, **keywords)
+    return subprocess.Popen(
+        [str(word) for word in (BOXGATE, *arguments)],
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        **keywords,
+    )
 
 
 def eventually(condition, seconds=60):
@@ -99,18 +134,40 @@ def attempt_of(result):
 
 
 def row(component, ms=0.1, **changes):
-    return {"backend": "CPU", "phase": "Run", "kernel_name": component, "stage_name": "boxdecode",
-            "plugin_instance_id": "0", "samples": 1000, "reliable": True,
-            "percentiles_available": True, "avg_ms": ms, "p50_ms": ms, "p95_ms": ms, "p99_ms": ms,
-            "max_ms": ms, **changes}
+    return {
+        "backend": "CPU",
+        "phase": "Run",
+        "kernel_name": component,
+        "stage_name": "boxdecode",
+        "plugin_instance_id": "0",
+        "samples": 1000,
+        "reliable": True,
+        "percentiles_available": True,
+        "avg_ms": ms,
+        "p50_ms": ms,
+        "p95_ms": ms,
+        "p99_ms": ms,
+        "max_ms": ms,
+        **changes,
+    }
 
 
 def payload(backend=None, stage=None, **changes):
     """A scenario's output that passes, unless changed."""
-    return {"throughput": 100, "p50": 1, "p95": 2, "startup": 3, "rss_peak_kb": 4,
-            "input_drop_count": 0, "output_drop_count": 0,
-            "component_latency": {BACKEND: [row(BACKEND, **(backend or {}))],
-                                  STAGE: [row(STAGE, **{"ms": 0.2, **(stage or {})})]}, **changes}
+    return {
+        "throughput": 100,
+        "p50": 1,
+        "p95": 2,
+        "startup": 3,
+        "rss_peak_kb": 4,
+        "input_drop_count": 0,
+        "output_drop_count": 0,
+        "component_latency": {
+            BACKEND: [row(BACKEND, **(backend or {}))],
+            STAGE: [row(STAGE, **{"ms": 0.2, **(stage or {})})],
+        },
+        **changes,
+    }
 
 
 def prints(document):
@@ -126,8 +183,13 @@ def write_program(path, body):
 def write_script(body, folder="profile", scenario="script", **how):
     """Adds a shell script as a scenario, with the shipped component limits."""
     write_program(Path(folder, "scenarios", f"{scenario}.sh"), body)
-    return write_baseline(folder, scenario, backend_ms=0.7, stage_ms=0.93,
-                          how={"command": [f"./{scenario}.sh"], **how})
+    return write_baseline(
+        folder,
+        scenario,
+        backend_ms=0.7,
+        stage_ms=0.93,
+        how={"command": [f"./{scenario}.sh"], **how},
+    )
 
 
 def edit_json(path, change):

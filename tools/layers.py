@@ -42,13 +42,20 @@ def faults_of(path: Path) -> list[str]:
     used = re.findall(r'^#include "(\w+)/', text, re.M)
     if layer in LIBRARY:
         used += re.findall(r"^#include <(glib|jansson|zip|lttng|babeltrace2)", text, re.M)
-    return [f"{layer} may not include {other}" for other in used
-            if other != layer and other not in MAY_USE[layer].split()]
+    return [
+        f"{layer} may not include {other}"
+        for other in used
+        if other != layer and other not in MAY_USE[layer].split()
+    ]
 
 
 def main() -> int:
-    faults = [f"{path.relative_to(ROOT)}: {fault}" for folder in ("include", "kernels", "src")
-              for path in sorted((ROOT / folder).rglob("*.[ch]")) for fault in faults_of(path)]
+    faults = [
+        f"{path.relative_to(ROOT)}: {fault}"
+        for folder in ("include", "kernels", "src")
+        for path in sorted((ROOT / folder).rglob("*.[ch]"))
+        for fault in faults_of(path)
+    ]
     for fault in faults:
         print(fault, file=sys.stderr)
     return int(bool(faults))

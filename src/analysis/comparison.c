@@ -22,6 +22,7 @@ static json_t *essential_work(const json_t *result) {
                                         "expected", "recipe",   "dtype"};
     json_t *work = json_object();
     json_object_update(work, json_at(result, "run_meta.work_done"));
+    json_object_set(work, "arguments", json_at(result, "run_meta.work.arguments"));
     for (size_t i = 0; i < G_N_ELEMENTS(means); i++)
         json_object_del(work, means[i]);
     json_object_set(work, "fixture", json_at(result, "run_meta.measured.fixture_sha256"));
@@ -58,7 +59,7 @@ gboolean comparison_possible(const json_t *a, const json_t *b, GError **error) {
 }
 
 static double *logs_of(const json_t *results, const char *component, const char *key) {
-    double *logs = g_new(double, json_array_size(results));
+    double *logs = g_new0(double, json_array_size(results));
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *rows = json_object_get(
             json_at(json_array_get(results, i), "run_meta.component_latency"), component);

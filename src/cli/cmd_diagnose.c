@@ -71,7 +71,7 @@ static int diagnose(char **argv) {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) diagnosis = diagnosis_exists(folder) ? diagnosis_of(folder, result, &error)
                                                            : diagnosis_without_phases(result);
-    if (!diagnosis)
+    if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
     if (request.repeated)
         compare_with_original(diagnosis, request.repeated, result);

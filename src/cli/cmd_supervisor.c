@@ -15,7 +15,7 @@ static int print_config(char **words, const char *state_dir) {
         g_autofree char **line = g_memdup2(words, (length + 1) * sizeof *words);
         line[length] = NULL;
         char **argv = line + (length > 0 && g_str_has_suffix(line[0], "boxgate"));
-        if (g_strcmp0(argv[0], "run") != 0 && g_strcmp0(argv[0], "diagnose") != 0)
+        if (!*argv || !g_strv_contains((const char *[]){"run", "diagnose", NULL}, *argv))
             return cli_fail(EXIT_USAGE,
                             "--print-config needs a `run` or `diagnose` command line after --");
         g_auto(gate_request) request = {0};

@@ -89,7 +89,7 @@ static char *translate_operand(const walk *w, const char *operand) {
 
 static gboolean translate_words(const walk *w, char *const *words, GStrvBuilder *out);
 
-static char *translate_side(const walk *w, const char *line) { // NOLINT(misc-no-recursion)
+static char *translate_side(const walk *w, const char *line) {
     g_autofree char *command = g_strconcat("side ", line, NULL);
     g_auto(GStrv) words = NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -104,8 +104,7 @@ static char *translate_side(const walk *w, const char *line) { // NOLINT(misc-no
     return g_strjoinv(" ", translated);
 }
 
-static char *translate_value(const walk *w, const char *flag,
-                             const char *value) { // NOLINT(misc-no-recursion)
+static char *translate_value(const walk *w, const char *flag, const char *value) {
     errand *self = w->errand;
     if (IS_ONE_OF(flag, "--wrapper", "--scenario"))
         keep(g_str_equal(flag, "--wrapper") ? &self->wrapper : &self->scenario_id, value);
@@ -127,8 +126,7 @@ static gboolean takes_value(const char *flag) {
     return !IS_ONE_OF(flag, "--", "--json", "--force", "--headroom", "--help");
 }
 
-static gboolean translate_words(const walk *w, char *const *words,
-                                GStrvBuilder *out) { // NOLINT(misc-no-recursion)
+static gboolean translate_words(const walk *w, char *const *words, GStrvBuilder *out) {
     for (; *words; words++) {
         g_auto(GStrv) parts = g_strsplit(*words, "=", 2);
         gboolean is_flag = **words == '-', has_value = g_str_has_prefix(*words, "--") &&

@@ -8,8 +8,7 @@
 
 enum { DEEPEST = 32 };
 
-static void add_below(json_t *tree, const char *relative, const char *local,
-                      int depth) { // NOLINT(misc-no-recursion)
+static void add_below(json_t *tree, const char *relative, const char *local, int depth) {
     if (g_file_test(local, G_FILE_TEST_IS_REGULAR))
         json_object_set_new_nocheck(tree, relative, json_string_nocheck(local));
     g_auto(GStrv) names = depth < DEEPEST ? file_list(local, "", NULL) : NULL;

@@ -174,6 +174,7 @@ static void add_foreign(archive *self, const char *id, json_t *result) {
 archive *archive_open(const char *folder, GError **error) {
     g_autoptr(archive) self = g_new(archive, 1);
     *self = (archive){.folder = g_canonicalize_filename(folder, NULL),
+                      .label = g_filename_display_name(folder),
                       .attempts = g_ptr_array_new_with_free_func(attempt_free),
                       .standings = g_ptr_array_new_with_free_func(standing_free),
                       .problems = g_ptr_array_new_with_free_func(g_free)};
@@ -206,6 +207,7 @@ archive *archive_open(const char *folder, GError **error) {
 
 void archive_free(archive *self) {
     g_free(self->folder);
+    g_free(self->label);
     g_ptr_array_unref(self->standings);
     g_ptr_array_unref(self->attempts);
     g_ptr_array_unref(self->problems);

@@ -26,8 +26,8 @@ typedef struct {
 } standing;
 
 typedef struct {
-    char *folder;
-    gboolean foreign; /* written by Neat's runner, with nothing to recompute */
+    char *folder, *label; /* absolute, and as the user gave it */
+    gboolean foreign;     /* written by Neat's runner, with nothing to recompute */
     GPtrArray *attempts, *standings;
     GPtrArray *problems; /* sentences about evidence that is changed or missing */
     status status;

@@ -68,7 +68,6 @@ verdict attempt_judge(const char *folder, const json_t *baseline, const json_t *
                                         rows, problem ? problem->message : NULL});
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static gboolean add_digests(const char *folder, const char *prefix, GString *listing,
                             GError **error) {
     g_auto(GStrv) names = file_list(folder, "", error);

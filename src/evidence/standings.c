@@ -66,9 +66,10 @@ static void judge_failure(standing *self, guint index) {
 }
 
 static void judge(standing *self) {
-    for (guint i = 0; i < self->attempts->len; i++) {
+    self->deciding = self->attempts->pdata[0];
+    for (guint i = 1; i < self->attempts->len; i++) {
         const attempt *next = self->attempts->pdata[i];
-        if (!self->deciding || next->canonical || !self->deciding->canonical)
+        if (next->canonical || !self->deciding->canonical)
             self->deciding = next;
     }
     self->status = self->deciding->status;

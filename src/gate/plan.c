@@ -40,13 +40,9 @@ static gboolean check_options_apply(const GPtrArray *scenarios, const options *g
 }
 
 static gboolean check_suite(const char *suite, GError **error) {
-    if (g_strcmp0(suite, "encoder") == 0)
-        return FAIL(error, "--suite encoder is not supported: boxgate does not run Neat's encoder "
-                           "suite, so keep Neat's runner for it");
-    return !suite ||
-           g_strv_contains((const char *[]){"core", "standard", "default", NULL}, suite) ||
-           FAIL(error, "--suite %s is not known; leave it out to run the profile's scenarios",
-                suite);
+    return g_strcmp0(suite, "encoder") != 0 ||
+           FAIL(error, "--suite encoder is not supported: boxgate does not run Neat's encoder "
+                       "suite, so keep Neat's runner for it");
 }
 
 gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,

@@ -175,6 +175,15 @@ static json_t *digest_of(const char *path) {
     return json_text(digest);
 }
 
+/* Its arguments, with files by their last name alone, since a checkout may move. */
+static json_t *work_of_program(char *const *program) {
+    json_t *arguments = json_array();
+    for (char *const *word = program + 1; *word; word++)
+        json_array_append_new(
+            arguments, json_text(g_path_is_absolute(*word) ? strrchr(*word, '/') + 1 : *word));
+    return json_pack("{s:o}", "arguments", arguments);
+}
+
 /* The default deadline leaves room for the time that the work itself asks for. */
 static double deadline_of(const scenario *self, const options *work, const options *given,
                           double iterations) {
@@ -220,12 +229,12 @@ void scenario_prepare(scenario *self, const options *given, gboolean diagnosing)
                       : "builtin",
         "executable", json_text(program), "program",
         self->program ? json_from_strv(self->program) : NULL, "work",
-        self->program ? json_object() : options_to_json(&work, WORK_GROUPS), "iterations",
-        (json_int_t)(!self->program && work.given[OPT_DURATION] ? 0 : iterations), "timeout_sec",
-        self->deadline_s, "cwd", json_text(self->cwd), "profile_dir", json_text(self->profile_dir),
-        "board_class", json_text(self->board_class), "may_skip", self->may_skip || !self->program,
-        "traced", is_traced(given), "power_requested", options_flag(given, OPT_POWER), "digests",
-        "executable", digest_of(program), "provider", digest_of(provider), "baseline",
-        json_text(baseline), "fixture", "percentile_method", PERCENTILE_METHOD, "boxgate_version",
-        BOXGATE_VERSION);
+        self->program ? work_of_program(self->program) : options_to_json(&work, WORK_GROUPS),
+        "iterations", (json_int_t)(!self->program && work.given[OPT_DURATION] ? 0 : iterations),
+        "timeout_sec", self->deadline_s, "cwd", json_text(self->cwd), "profile_dir",
+        json_text(self->profile_dir), "board_class", json_text(self->board_class), "may_skip",
+        self->may_skip || !self->program, "traced", is_traced(given), "power_requested",
+        options_flag(given, OPT_POWER), "digests", "executable", digest_of(program), "provider",
+        digest_of(provider), "baseline", json_text(baseline), "fixture", "percentile_method",
+        PERCENTILE_METHOD, "boxgate_version", BOXGATE_VERSION);
 }

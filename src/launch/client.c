@@ -47,6 +47,9 @@ static gboolean await_reply(int fd, const launch_request *request, GString *line
 
 static json_t *exchange(const char *socket_path, const json_t *message,
                         const launch_request *request, GError **error) {
+    /* Connecting and leaving at once would seal the scope for nothing. */
+    if (interrupt_pending())
+        return FAIL_NULL(error, "the run was interrupted by %s", interrupt_pending());
     int fd = channel_connect(socket_path, error);
     if (fd < 0)
         return NULL;

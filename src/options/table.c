@@ -91,7 +91,9 @@ const option_spec option_specs[OPT_COUNT] = {
         GATE("prebuilt-tests-dir", PATH, "DIR", "The folder of Neat's scenario programs"),
     [OPT_FAILFAST_ONLY] =
         GATE("failfast-only", FLAG, NULL, "Check the profile and measure nothing"),
-    [OPT_SUITE] = GATE("suite", TEXT, "NAME", "Neat's suite; the encoder suite is not supported"),
+    [OPT_SUITE] =
+        GATE("suite", TEXT, "NAME",
+             "Neat's suite: encoder is refused, and any other means the profile's scenarios"),
 
     [OPT_BACKEND_P99_MS] = {"backend-p99-ms", OPTIONS_LIMITS, OPTION_REAL, "MS",
                             "The backend span's p99 limit", NULL, 1e-6, 1e9},

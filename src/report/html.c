@@ -11,7 +11,7 @@ static const char style[] = {
 static void table(GString *out, const char *heading, text_table *taken) {
     g_autoptr(text_table) self = taken;
     const guint columns = table_columns(self);
-    if (self->cells->len == 0)
+    if (self->cells->len == 0 || columns == 0)
         return;
     if (heading)
         markup(out, "<h3>%s</h3>", heading);
@@ -73,11 +73,11 @@ static void scenario_section(GString *out, const archive *results, const standin
                              guint number, gboolean open) {
     const json_t *result = scenario->deciding->result;
     const char *word = status_name(scenario->status);
-    g_autofree char *folder = g_filename_display_basename(results->folder);
+
     markup(out,
            "<section id=\"scenario-%u\"><details%s><summary><h2><b class=\"%s\">%s</b> %s<span "
            "class=\"folder\">%s</span></h2></summary>\n",
-           number, open ? " open" : "", word, word, scenario->id, folder);
+           number, open ? " open" : "", word, word, scenario->id, results->label);
     table(out, NULL, components_table(result));
     figures(out, scenario->deciding);
     table(out, "Over time", windows_table(result));
@@ -101,7 +101,7 @@ static void verdict_line(GString *out, const standing *scenario, guint number, c
 /* With several folders, only what needs attention is spelled out at the top. */
 static void add_archive(GString *top, GString *sections, const archive *results, gboolean alone,
                         guint *count, guint *passed) {
-    g_autofree char *folder = alone ? g_strdup("") : g_filename_display_basename(results->folder);
+    const char *folder = alone ? "" : results->label;
     for (guint p = 0; p < results->problems->len; p++)
         markup(top, "<p><b class=\"FAIL\">Evidence</b> %s %s</p>\n", folder,
                (const char *)results->problems->pdata[p]);

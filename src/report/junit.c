@@ -75,7 +75,7 @@ void report_junit(GString *out, const GPtrArray *archives) {
     for (guint i = 0; i < archives->len; i++) {
         const archive *results = archives->pdata[i];
         g_autoptr(GString) cases = g_string_new("");
-        g_autofree char *name = g_filename_display_basename(results->folder);
+        const char *name = results->label;
         g_autofree char *suffix =
             archives->len > 1 ? g_strdup_printf(" [%u: %s]", i + 1, name) : g_strdup("");
         suite self = {.cases = cases, .suffix = suffix};

@@ -27,7 +27,7 @@ static void line(GString *out, const char *before, const char *raw) {
 static void table(GString *out, text_table *taken, guint most_rows) {
     g_autoptr(text_table) self = taken;
     const guint columns = table_columns(self);
-    if (self->cells->len == 0)
+    if (self->cells->len == 0 || columns == 0)
         return;
     for (guint c = 0; c < columns; c++)
         g_string_append_printf(out, "| %s %s", self->titles[c] + (self->titles[c][0] == '>'),
@@ -63,9 +63,9 @@ void report_markdown(GString *out, const GPtrArray *archives) {
     g_string_append_printf(out, "# boxgate: %s\n\n", status_name(report_status(archives)));
     for (guint i = 0; i < archives->len; i++) {
         const archive *results = archives->pdata[i];
-        g_autofree char *name = g_filename_display_basename(results->folder);
+
         g_string_append_printf(out, "## %s: ", status_name(results->status));
-        line(out, "", name);
+        line(out, "", results->label);
         for (guint p = 0; p < results->problems->len; p++)
             line(out, "**Evidence:** ", results->problems->pdata[p]);
         /* Failures first, so that they survive any cut. */

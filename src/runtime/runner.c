@@ -15,9 +15,7 @@ enum { TURN = 16 };
 static bool sync_port(const bg_runner *runner, bg_job *job, uint32_t port, uint64_t edge) {
     const bg_scheduler_settings *settings = &runner->settings;
     int fd = job->result.buffers[port].fd, outcome;
-    struct dma_buf_sync sync = {
-        edge |
-        (runner->graph->ports[port].kind == BG_PORT_INPUT ? DMA_BUF_SYNC_READ : DMA_BUF_SYNC_RW)};
+    struct dma_buf_sync sync = {edge | DMA_BUF_SYNC_READ}; /* only inputs can be dma-bufs */
     do
         outcome = settings->sync ? settings->sync(settings->context, fd, sync.flags)
                                  : ioctl(fd, DMA_BUF_IOCTL_SYNC, &sync);

@@ -2,26 +2,60 @@
 from pathlib import Path
 
 import pytest
-from harness import (BUILD, PROVIDERS, boxgate, boxgate_json, copy_installation, gate, payload, prints, row, write_baseline, write_script)
+from harness import (
+    BUILD,
+    PROVIDERS,
+    boxgate,
+    boxgate_json,
+    copy_installation,
+    gate,
+    payload,
+    prints,
+    row,
+    write_baseline,
+    write_script,
+)
 
 SANITIZED = True
-QUICK = ("--pairs", "6", "--iterations", "20", "--warmup", "2", "--fixture", BUILD / "share/boxgate/frames/pen.npz")
+QUICK = (
+    "--pairs",
+    "6",
+    "--iterations",
+    "20",
+    "--warmup",
+    "2",
+    "--fixture",
+    BUILD / "share/boxgate/frames/pen.npz",
+)
 FAST, SLOW = (f"--provider '{PROVIDERS}/{name}.so'" for name in ("right", "slow"))
 
 
 def test_live_sides():
     slower = boxgate_json("compare", "--a", FAST, "--b", SLOW, *QUICK, status=1)
     change = slower["changes"][0]
-    assert slower["verdict"] == "slower" and 0 < change["low_percent"] <= change["change_percent"] <= change["high_percent"]
+    assert (
+        slower["verdict"] == "slower"
+        and 0 < change["low_percent"] <= change["change_percent"] <= change["high_percent"]
+    )
     assert "B is faster than A" in boxgate("compare", "--a", SLOW, "--b", FAST, *QUICK).stdout
     copy_installation("other")
-    assert "no detectable change" in boxgate("compare", "--a", "", "--b", "--installation other", "--threshold", "90000%", *QUICK).stdout
+    assert (
+        "no detectable change"
+        in boxgate(
+            "compare", "--a", "", "--b", "--installation other", "--threshold", "90000%", *QUICK
+        ).stdout
+    )
 
 
-@pytest.mark.parametrize("side, cause", [
-    ("--top-k 3", "different work"), ("--bogus", "--bogus"), ("--installation absent", "no such executable"),
-    (f"--provider '{PROVIDERS}/fail.so'", "side B"),
-])
+@pytest.mark.parametrize(
+    "side, cause",
+    [
+        ("--top-k 3", "different work"),
+        ("--bogus", "--bogus"),
+        ("--installation absent", "no such executable"),
+        (f"--provider '{PROVIDERS}/fail.so'", "side B"),
+    ],
+)
 def test_live_sides_that_cannot_be_compared(side, cause):
     assert cause in boxgate("compare", "--a", "", "--b", side, *QUICK, status=2).stderr
 

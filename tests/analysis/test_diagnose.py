@@ -5,45 +5,90 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import (BUILD, LIBEXEC, PROVIDERS, SCENARIO, boxgate, boxgate_json, copy_installation, gate, payload, prints, read_json, run,
-                     write_baseline, write_script)
+from harness import (
+    BUILD,
+    LIBEXEC,
+    PROVIDERS,
+    SCENARIO,
+    boxgate,
+    boxgate_json,
+    copy_installation,
+    gate,
+    payload,
+    prints,
+    read_json,
+    run,
+    write_baseline,
+    write_script,
+)
 
 
-@pytest.mark.parametrize("plant, finding, how", [
-    ("acquisition", "acquisition", {}),
-    ("dispatch", "dispatch", {}),
-    ("dispatch", "dispatch", {"dispatch": "queued"}),
-    ("conversion", "conversion", {"storage": "hwc16"}),
-    ("decode", "decode", {}),
-    ("publication", "publication", {}),
-    ("retirement", "retirement", {}),
-    ("faults", "operating_system", {}),
-    ("preemption", "operating_system", {"cpu": min(os.sched_getaffinity(0))}),
-    ("nothing", "crowded_input", {"provider": str(PROVIDERS / "crowded.so")}),
-])
+@pytest.mark.parametrize(
+    "plant, finding, how",
+    [
+        ("acquisition", "acquisition", {}),
+        ("dispatch", "dispatch", {}),
+        ("dispatch", "dispatch", {"dispatch": "queued"}),
+        ("conversion", "conversion", {"storage": "hwc16"}),
+        ("decode", "decode", {}),
+        ("publication", "publication", {}),
+        ("retirement", "retirement", {}),
+        ("faults", "operating_system", {}),
+        ("preemption", "operating_system", {"cpu": min(os.sched_getaffinity(0))}),
+        ("nothing", "crowded_input", {"provider": str(PROVIDERS / "crowded.so")}),
+    ],
+)
 def test_the_planted_cause_is_named(plant, finding, how):
     program = copy_installation("copy")
-    shutil.copy(BUILD / "tests/analysis/planted_scenario", f"copy/libexec/boxgate/perf_{SCENARIO}_instrumented")
+    shutil.copy(
+        BUILD / "tests/analysis/planted_scenario",
+        f"copy/libexec/boxgate/perf_{SCENARIO}_instrumented",
+    )
     write_baseline("profile", iterations=70, backend_ms=40, stage_ms=40, how={"warmup": 1, **how})
-    diagnosis = json.loads(run(program, "diagnose", "--profile-dir", "profile", "--json", env={"PLANT": plant}, status=1).stdout)
+    diagnosis = json.loads(
+        run(
+            program,
+            "diagnose",
+            "--profile-dir",
+            "profile",
+            "--json",
+            env={"PLANT": plant},
+            status=1,
+        ).stdout
+    )
     assert diagnosis["finding"] == finding and diagnosis["next_step"]
     assert ("'jockey'" in diagnosis["explanation"]) == (finding == "crowded_input")
     for frame in [diagnosis["typical"], *diagnosis["slowest"]]:
-        assert len(frame["phases_ns"]) == 10 and sum(frame["phases_ns"].values()) == frame["stage_ns"]
+        assert (
+            len(frame["phases_ns"]) == 10 and sum(frame["phases_ns"].values()) == frame["stage_ns"]
+        )
 
 
 def test_the_counts_are_of_the_warmed_window():
     write_baseline("profile", iterations=100)
     diagnosis = boxgate_json("diagnose", "--profile-dir", "profile")
-    assert diagnosis["counters"] == {"allocations": 0, "imports": 0, "copied_bytes": 0, "queue_operations": 200, "wake_ups": 0}
+    assert diagnosis["counters"] == {
+        "allocations": 0,
+        "imports": 0,
+        "copied_bytes": 0,
+        "queue_operations": 200,
+        "wake_ups": 0,
+    }
     assert diagnosis["result"]["run_meta"]["execution_purpose"] == "diagnostic"
-    counters = boxgate_json("diagnose", "--profile-dir", "profile", "--storage", "hwc16", "--dispatch", "queued")["counters"]
+    counters = boxgate_json(
+        "diagnose", "--profile-dir", "profile", "--storage", "hwc16", "--dispatch", "queued"
+    )["counters"]
     assert counters["copied_bytes"] == 100 * 1917 * 95 and counters["wake_ups"] > 0
 
 
 def test_from_repeats_the_failed_work_and_says_when_it_is_not_reproduced():
     shutil.copy(PROVIDERS / "steady.so", "decoder.so")
-    write_baseline("profile", iterations=14, backend_ms=39, how={"provider": "../../decoder.so", "top_k": 7, "warmup": 1})
+    write_baseline(
+        "profile",
+        iterations=14,
+        backend_ms=39,
+        how={"provider": "../../decoder.so", "top_k": 7, "warmup": 1},
+    )
     failure = gate(status=1)
     shutil.rmtree("profile")
     diagnosis = boxgate_json("diagnose", "--from", "boxgate-results", status=1)
@@ -63,6 +108,8 @@ def test_there_must_be_a_failure_to_repeat_and_another_program_has_no_phases():
 
 
 def test_the_normal_program_holds_no_instrumented_events():
-    normal, instrumented = (Path(LIBEXEC, f"perf_{SCENARIO}_{kind}").read_bytes() for kind in ("test", "instrumented"))
+    normal, instrumented = (
+        Path(LIBEXEC, f"perf_{SCENARIO}_{kind}").read_bytes() for kind in ("test", "instrumented")
+    )
     for trace_of_it in (b"bg_probe", b"phases.csv", b"acquired_ns", b"queue_operations"):
         assert trace_of_it in instrumented and trace_of_it not in normal

@@ -3,8 +3,20 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import (SCENARIO, attempt_of, boxgate, boxgate_json, edit_json, gate, payload, prints, read_json, run,
-                     write_baseline, write_script)
+from harness import (
+    SCENARIO,
+    attempt_of,
+    boxgate,
+    boxgate_json,
+    edit_json,
+    gate,
+    payload,
+    prints,
+    read_json,
+    run,
+    write_baseline,
+    write_script,
+)
 
 SANITIZED = True
 RESULTS = Path("boxgate-results")
@@ -33,7 +45,9 @@ def test_results_of_format_version_1_still_open():
     stored = Path(__file__).parent / "format-1"
     report = boxgate_json("verify", stored, status=1)
     assert report["problems"] == []
-    assert [a["reason_code"] for a in report["scenarios"][0]["attempts"]] == ["REGRESSION_COMPONENT_P99"] * 2
+    assert [a["reason_code"] for a in report["scenarios"][0]["attempts"]] == [
+        "REGRESSION_COMPONENT_P99"
+    ] * 2
     assert "Where the time went" in boxgate("report", stored).stdout
 
 
@@ -43,7 +57,9 @@ def test_any_edited_or_missing_file_fails():
     gate()
     for path in [path for path in RESULTS.rglob("*") if path.is_file()]:
         content = path.read_bytes()
-        path.write_bytes(content.replace(b"ssd_", b"sss_") if b"ssd_" in content else content + b"0\n")
+        path.write_bytes(
+            content.replace(b"ssd_", b"sss_") if b"ssd_" in content else content + b"0\n"
+        )
         assert boxgate_json("verify", RESULTS, status=1)["problems"], path
         path.unlink()
         assert boxgate_json("verify", RESULTS, status=1)["problems"], path
@@ -55,7 +71,9 @@ def test_a_forged_verdict_does_not_follow_from_the_samples():
     write_baseline("profile", backend_ms=1e-6)
     folder = attempt_of(gate(status=1))
     for path in (folder / "result.json", RESULTS / f"{SCENARIO}.json"):
-        edit_json(path, lambda result: result.update(status="PASS", reason_code=None, failure_class=None))
+        edit_json(
+            path, lambda result: result.update(status="PASS", reason_code=None, failure_class=None)
+        )
     forge(folder)
     assert "does not follow" in boxgate("verify", RESULTS, status=1).stdout
     assert "FAIL" in boxgate("report", RESULTS, "--format", "markdown").stdout.splitlines()[0]
@@ -66,7 +84,10 @@ def test_a_stale_pass_is_never_published_and_a_later_pass_is_flaky():
     first = gate()
     Path("broken").touch()
     gate(status=1)
-    assert read_json(RESULTS / "script.json")["status"] == "FAIL" and read_json(attempt_of(first) / "result.json") == first
+    assert (
+        read_json(RESULTS / "script.json")["status"] == "FAIL"
+        and read_json(attempt_of(first) / "result.json") == first
+    )
     assert standing(1)["status"] == "FAIL"
     Path("broken").unlink()
     gate()
@@ -94,6 +115,14 @@ def test_a_repaired_program_clears_a_failure_and_a_looser_baseline_or_a_skip_doe
     write_script(prints(payload()))
     gate()
     assert not standing(0)["flaky"]
+
+
+def test_other_arguments_clear_nothing():
+    write_script('[ "$1" = easy ] || exit 1\n' + prints(payload()))
+    gate(status=1)
+    edit_json("profile/scenarios/script.json", lambda how: how["command"].append("easy"))
+    gate()
+    assert "stands" in standing(1)["note"]
 
 
 def test_easier_work_clears_nothing():

@@ -9,16 +9,32 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import (attempt_of, boxgate, boxgate_json, eventually, gate, payload, prints, processes, read_json,
-                     start, write_baseline, write_script)
+from harness import (
+    attempt_of,
+    boxgate,
+    boxgate_json,
+    eventually,
+    gate,
+    payload,
+    prints,
+    processes,
+    read_json,
+    start,
+    write_baseline,
+    write_script,
+)
 
 SLEEPER = f"sleep 9{os.getpid()}"
 
 
 def test_both_logs_are_kept_whole_in_constant_memory():
-    write_script("head -c 1048576 /dev/urandom | tee sent >&2; cat sent; head -c 200000000 /dev/zero; exit 1")
+    write_script(
+        "head -c 1048576 /dev/urandom | tee sent >&2; cat sent; head -c 200000000 /dev/zero; exit 1"
+    )
     limit = 150 << 20
-    folder = attempt_of(gate(status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit))))
+    folder = attempt_of(
+        gate(status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
+    )
     sent = Path("sent").read_bytes()
     assert (folder / "stderr.log").read_bytes() == sent
     assert (folder / "stdout.log").read_bytes() == sent + bytes(200_000_000)
@@ -48,7 +64,9 @@ def test_an_interruption_is_a_recorded_failure(number):
     running.send_signal(number)
     assert running.wait() == 1 and not processes(SLEEPER)
     result = read_json("boxgate-results/a.json")
-    assert number.name in result["run_meta"]["detail"] and result["run_meta"]["not_run_scenarios"] == ["b"]
+    assert number.name in result["run_meta"]["detail"] and result["run_meta"][
+        "not_run_scenarios"
+    ] == ["b"]
     assert "never finished" in boxgate("verify", "boxgate-results", status=1).stdout
 
 
@@ -66,15 +84,25 @@ def test_a_second_measurement_waits_and_its_deadline_has_not_begun():
 def test_a_full_disk_is_a_failure(room):
     write_baseline("profile")
     gate()
-    done = boxgate("run", "--profile-dir", "profile", status=1,
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+    done = boxgate(
+        "run",
+        "--profile-dir",
+        "profile",
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
     assert "PASS" not in done.stdout
-    assert all(read_json(path)["status"] == "FAIL" for path in Path("boxgate-results").glob("*.json"))
+    assert all(
+        read_json(path)["status"] == "FAIL" for path in Path("boxgate-results").glob("*.json")
+    )
     boxgate("verify", "boxgate-results", status=1)
 
 
 def digests():
-    return {path: hashlib.sha256(path.read_bytes()).digest() for path in Path("boxgate-results").glob("scenario-logs/*/*")}
+    return {
+        path: hashlib.sha256(path.read_bytes()).digest()
+        for path in Path("boxgate-results").glob("scenario-logs/*/*")
+    }
 
 
 def test_being_killed_at_any_moment_leaves_nothing_false():
@@ -92,10 +120,20 @@ def test_being_killed_at_any_moment_leaves_nothing_false():
         running.kill()
         running.communicate()
         assert not processes(SLEEPER)
-        documents = {path: read_json(path) for path in Path("boxgate-results").rglob("*.json") if path not in earlier}
+        documents = {
+            path: read_json(path)
+            for path in Path("boxgate-results").rglob("*.json")
+            if path not in earlier
+        }
         top = documents.get(Path("boxgate-results/script.json"))
-        if len(list(Path("boxgate-results/runs").glob("*.json"))) > runs and top and top["status"] == "PASS":
-            assert healthy and attempt_of(top).relative_to(Path.cwd()) / "result.json" not in earlier
+        if (
+            len(list(Path("boxgate-results/runs").glob("*.json"))) > runs
+            and top
+            and top["status"] == "PASS"
+        ):
+            assert (
+                healthy and attempt_of(top).relative_to(Path.cwd()) / "result.json" not in earlier
+            )
         now = digests()
         assert earlier.items() <= now.items()
         earlier = now

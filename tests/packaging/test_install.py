@@ -20,26 +20,40 @@ def prefix(tmp_path_factory):
 
 def test_the_libraries_export_only_their_own_names_and_need_only_libc(prefix):
     for options, name in ((["-D"], "libboxgate.so.0"), ([], "libboxgate.a")):
-        symbols = re.findall(r"^\w+ \w (\S+)", run("nm", "-g", "--defined-only", *options, prefix / "lib" / name).stdout, re.M)
+        symbols = re.findall(
+            r"^\w+ \w (\S+)",
+            run("nm", "-g", "--defined-only", *options, prefix / "lib" / name).stdout,
+            re.M,
+        )
         assert "bg_decode" in symbols and all(symbol.startswith("bg_") for symbol in symbols)
-    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", prefix / "lib/libboxgate.so").stdout)
+    needed = re.findall(
+        r"NEEDED.*\[(.*)\]", run("readelf", "-d", prefix / "lib/libboxgate.so").stdout
+    )
     assert set(needed) <= {"libc.so.6", "libm.so.6"}
 
 
 def test_the_example_builds_with_pkg_config(prefix):
-    flags = run("pkg-config", "--cflags", "--libs", "boxgate", env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}).stdout
+    flags = run(
+        "pkg-config",
+        "--cflags",
+        "--libs",
+        "boxgate",
+        env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"},
+    ).stdout
     run("cc", "-std=c11", "-pedantic-errors", EXAMPLE, *flags.split(), "-o", "example")
     assert run("./example", env={"LD_LIBRARY_PATH": f"{prefix}/lib"}).stdout.startswith(FOUND)
 
 
 def test_the_example_builds_with_cmake_and_the_static_library_fits_in_a_plugin(prefix):
-    Path("CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.16)
+    Path("CMakeLists.txt").write_text(
+        f"""cmake_minimum_required(VERSION 3.16)
         project(user C)
         find_package(boxgate 0.1 REQUIRED)
         add_executable(example "{EXAMPLE}")
         target_link_libraries(example boxgate::boxgate)
         add_library(element MODULE "{EXAMPLE}")
-        target_link_libraries(element boxgate::static)""")
+        target_link_libraries(element boxgate::static)"""
+    )
     run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "build")
     assert run("build/example").stdout.startswith(FOUND)
@@ -47,7 +61,9 @@ def test_the_example_builds_with_cmake_and_the_static_library_fits_in_a_plugin(p
 
 def gate_as_ordinary_user(program, folder):
     write_baseline(folder / "profile")
-    assert "PASS" in run(program, "run", "--profile-dir", "profile", **as_ordinary_user(folder)).stdout
+    assert (
+        "PASS" in run(program, "run", "--profile-dir", "profile", **as_ordinary_user(folder)).stdout
+    )
 
 
 def test_the_deb_runs_the_gate_and_the_archive_is_a_bundle(open_folder):
@@ -55,10 +71,14 @@ def test_the_deb_runs_the_gate_and_the_archive_is_a_bundle(open_folder):
     [deb], [archive] = Path("out").glob("*.deb"), Path("out").glob("*.tar.gz")
     run("dpkg", "-x", deb, open_folder)
     gate_as_ordinary_user(open_folder / "usr/bin/boxgate", open_folder)
-    assert (open_folder / "usr/share/man/man1/boxgate.1").exists() and not (open_folder / "usr/lib/boxgate").exists()
+    assert (open_folder / "usr/share/man/man1/boxgate.1").exists() and not (
+        open_folder / "usr/lib/boxgate"
+    ).exists()
     shutil.unpack_archive(archive, "unpacked")
     [program] = Path("unpacked").glob("*/bin/boxgate")
-    outside = re.findall(r"(\S+) => (?!" + re.escape(os.getcwd()) + ")", run("ldd", program.resolve()).stdout)
+    outside = re.findall(
+        r"(\S+) => (?!" + re.escape(os.getcwd()) + ")", run("ldd", program.resolve()).stdout
+    )
     assert set(outside) == {"libc.so.6", "libm.so.6"}
 
 
@@ -72,10 +92,14 @@ def test_a_plain_build_from_a_git_url_runs_with_the_checkout_gone(open_folder):
     gate_as_ordinary_user(open_folder / "bin/boxgate", open_folder)
 
 
-@pytest.mark.parametrize("line, offered", [("ve", "verify"), ("run --stora", "--storage"), ("run --dispatch q", "queued")])
+@pytest.mark.parametrize(
+    "line, offered",
+    [("ve", "verify"), ("run --stora", "--storage"), ("run --dispatch q", "queued")],
+)
 def test_completion(prefix, line, offered):
     script = f"""source {prefix}/share/bash-completion/completions/boxgate
-        COMP_WORDS=(boxgate {line}); COMP_CWORD={len(line.split())}; _boxgate {prefix}/bin/boxgate; echo "${{COMPREPLY[@]}}" """
+        COMP_WORDS=(boxgate {line}); COMP_CWORD={len(line.split())}
+        _boxgate {prefix}/bin/boxgate; echo "${{COMPREPLY[@]}}" """
     assert run("bash", "-c", script).stdout.split() == [offered]
 
 
@@ -83,4 +107,6 @@ def test_the_manual_names_every_command_and_flag():
     manual = (SOURCE / "docs/man/boxgate.1.scd").read_text()
     for command in re.findall(r"^  (\w+) ", boxgate("--help").stdout, re.M):
         flags = re.findall(r" (--[a-z0-9-]+)[= ]", boxgate(command, "--help").stdout)
-        assert [word for word in (command, *flags) if f"*{word}*" not in manual and "help" not in word] == []
+        assert [
+            word for word in (command, *flags) if f"*{word}*" not in manual and "help" not in word
+        ] == []

@@ -8,10 +8,23 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import (BACKEND, FRAMES, SCENARIO, STAGE, boxgate, gate, payload, prints, run, write_baseline, write_json, write_script)
+from harness import (
+    BACKEND,
+    FRAMES,
+    SCENARIO,
+    STAGE,
+    boxgate,
+    gate,
+    payload,
+    prints,
+    run,
+    write_baseline,
+    write_json,
+    write_script,
+)
 
 SANITIZED = True
-HOSTILE = "<img src=x onerror=alert(1)> & \"q\" | *b* [l](u) ]]>"
+HOSTILE = '<img src=x onerror=alert(1)> & "q" | *b* [l](u) ]]>'
 MEASURE = """<script>addEventListener("load", () => document.title = JSON.stringify({
   verdict: document.querySelector("h1").innerText, text: document.body.textContent,
   foreign: document.querySelectorAll("img, link, iframe, [src]").length,
@@ -28,18 +41,38 @@ MEASURE = """<script>addEventListener("load", () => document.title = JSON.string
 def in_browser(*folders):
     page = boxgate("report", *folders).stdout
     assert not re.search(r"<script|https?:|url\(", page)
-    Path("page.html").write_text(page.replace("<details>", "<details open>").replace("</body>", MEASURE + "</body>"))
-    dom = run(shutil.which("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-              "--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND",
-              "--user-data-dir=browser", "--window-size=1100,900", *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom",
-              Path("page.html").resolve().as_uri()).stdout
+    Path("page.html").write_text(
+        page.replace("<details>", "<details open>").replace("</body>", MEASURE + "</body>")
+    )
+    dom = run(
+        shutil.which("chromium"),
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--user-data-dir=browser",
+        "--window-size=1100,900",
+        *["--no-sandbox"] * (os.geteuid() == 0),
+        "--dump-dom",
+        Path("page.html").resolve().as_uri(),
+    ).stdout
     return json.loads(unescape(re.search(r"<title>(.*?)</title>", dom, re.S)[1]))
 
 
 @pytest.fixture
 def hostile_failure():
     shutil.copy(FRAMES / "pen.npz", f"{HOSTILE}\x01.npz")
-    write_baseline("profile", HOSTILE, iterations=50, backend_ms=1e-5, how={"fixture": f"../../{HOSTILE}\x01.npz"})
+    write_baseline(
+        "profile",
+        HOSTILE,
+        iterations=50,
+        backend_ms=1e-5,
+        how={"fixture": f"../../{HOSTILE}\x01.npz"},
+    )
     gate(status=1)
     return "boxgate-results"
 
@@ -56,7 +89,14 @@ def test_a_failure_shows_its_diagnosis_and_names_stay_text(hostile_failure):
     boxgate("diagnose", "--from", hostile_failure, status=1)
     page = in_browser(hostile_failure)
     assert page["verdict"].startswith("FAIL") and page["foreign"] == 0
-    for words in (HOSTILE, "REGRESSION_COMPONENT_P99", "Where the time went", "Slowest frames", "builtin", "diagnostic"):
+    for words in (
+        HOSTILE,
+        "REGRESSION_COMPONENT_P99",
+        "Where the time went",
+        "Slowest frames",
+        "builtin",
+        "diagnostic",
+    ):
         assert words in page["text"]
 
 
@@ -66,7 +106,11 @@ def test_several_folders_give_a_trend():
         gate("--results-dir", f"week{week}", status=None)
     page = in_browser("week0", "week1", "week2")
     assert page["verdict"].startswith("FAIL") and len(page["plots"]) == 2
-    assert "Machines side by side" in page["text"] and "+700%" in page["text"] and "not recomputed" in page["text"]
+    assert (
+        "Machines side by side" in page["text"]
+        and "+700%" in page["text"]
+        and "not recomputed" in page["text"]
+    )
 
 
 def test_junit(hostile_failure):
@@ -75,35 +119,70 @@ def test_junit(hostile_failure):
     boxgate("run", "--profile-dir", "other", "--results-dir", "second", status=1)
     boxgate("report", hostile_failure, "second", "-o", "junit.xml")
     cases = ElementTree.parse("junit.xml").findall(".//testcase")
-    assert [case[0].tag for case in cases] == ["failure", "failure", "system-out", "error", "skipped"]
-    assert len({case.get("name") for case in cases}) == 5 and cases[0].get("name").startswith(HOSTILE)
+    assert [case[0].tag for case in cases] == [
+        "failure",
+        "failure",
+        "system-out",
+        "error",
+        "skipped",
+    ]
+    assert len({case.get("name") for case in cases}) == 5 and cases[0].get("name").startswith(
+        HOSTILE
+    )
     assert "REGRESSION_COMPONENT_P99" in cases[1][0].text and float(cases[1].get("time")) > 0
 
 
 def test_markdown_is_appended_to_the_step_summary(hostile_failure):
     Path("summary.md").write_text("before\n")
-    text = boxgate("report", hostile_failure, "--format", "markdown", env={"GITHUB_STEP_SUMMARY": "summary.md"}).stdout
-    assert Path("summary.md").read_text() == "before\n" + text and text.startswith("# boxgate: FAIL")
+    text = boxgate(
+        "report", hostile_failure, "--format", "markdown", env={"GITHUB_STEP_SUMMARY": "summary.md"}
+    ).stdout
+    assert Path("summary.md").read_text() == "before\n" + text and text.startswith(
+        "# boxgate: FAIL"
+    )
     assert "<img" not in text and r"\| \*b\* \[l\]" in text and BACKEND in text
-    assert 900_000 < len(boxgate("report", *[hostile_failure] * 700, "--format", "markdown").stdout) < 1 << 20
+    assert (
+        900_000
+        < len(boxgate("report", *[hostile_failure] * 700, "--format", "markdown").stdout)
+        < 1 << 20
+    )
 
 
 def test_perfetto_slices_nest_or_are_async():
     gate()
-    events = json.loads(boxgate("report", "boxgate-results", "--format", "perfetto").stdout)["traceEvents"][1:]
+    events = json.loads(boxgate("report", "boxgate-results", "--format", "perfetto").stdout)[
+        "traceEvents"
+    ][1:]
     assert [event["name"] for event in events] == [STAGE, BACKEND] * 1000
     for outer, inner in zip(events[::2], events[1::2]):
-        assert outer["ph"] == "X" and outer["ts"] <= inner["ts"] and inner["ts"] + inner["dur"] <= outer["ts"] + outer["dur"] + 1e-6
+        assert (
+            outer["ph"] == "X"
+            and outer["ts"] <= inner["ts"]
+            and inner["ts"] + inner["dur"] <= outer["ts"] + outer["dur"] + 1e-6
+        )
     gate("--streams", "8", "--dispatch", "queued", "--results-dir", "overlapping")
-    events = json.loads(boxgate("report", "overlapping", "--format", "perfetto").stdout)["traceEvents"][1:]
-    assert [event["ph"] for event in events] == ["b", "e"] * 2000 and len({event["id"] for event in events}) == 1000
+    events = json.loads(boxgate("report", "overlapping", "--format", "perfetto").stdout)[
+        "traceEvents"
+    ][1:]
+    assert [event["ph"] for event in events] == ["b", "e"] * 2000 and len(
+        {event["id"] for event in events}
+    ) == 1000
 
 
 def test_results_of_neats_own_runner():
-    write_json(f"neat/{SCENARIO}.json", {
-        "scenario_id": SCENARIO, "modalix_profile_id": "modalix_default", "status": "FAIL", "failure_class": "ENV_BROKEN",
-        "reason_code": "ENV_MODEL_DOWNLOAD_FAIL", "metrics": {}, "timestamp": "2026-12-01T05:28:27.820625+00:00",
-        "run_meta": {"component_latency": payload()["component_latency"]}})
+    write_json(
+        f"neat/{SCENARIO}.json",
+        {
+            "scenario_id": SCENARIO,
+            "modalix_profile_id": "modalix_default",
+            "status": "FAIL",
+            "failure_class": "ENV_BROKEN",
+            "reason_code": "ENV_MODEL_DOWNLOAD_FAIL",
+            "metrics": {},
+            "timestamp": "2026-12-01T05:28:27.820625+00:00",
+            "run_meta": {"component_latency": payload()["component_latency"]},
+        },
+    )
     for name in ("html", "markdown", "junit"):
         text = boxgate("report", "neat", "--format", name).stdout
         assert "ENV_MODEL_DOWNLOAD_FAIL" in text and "not recomputed" in text

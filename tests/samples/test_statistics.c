@@ -55,7 +55,7 @@ static void samples_come_back_as_they_were_written(G_GNUC_UNUSED void **state) {
     assert_true(samples_write(rows, path, NULL) && g_file_get_contents(path, &text, NULL, NULL));
     g_autoptr(samples) back = samples_read(path, NULL);
     unlink(path);
-    assert_contains(text, "\n0,0,\"'=a,\"\"b\"\"\n\",0,3000000,");
+    assert_contains(text ? text : "", "\n0,0,\"'=a,\"\"b\"\"\n\",0,3000000,");
     assert_string_equal(back->inputs->pdata[0], rows->inputs->pdata[0]);
     assert_true(back->count == 1000 &&
                 back->rows[999].stage_end_ns == rows->rows[999].stage_end_ns &&

@@ -5,13 +5,28 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import (BACKEND, BOXGATE, BUILD, FRAMES, PROVIDERS, SCENARIO, STAGE, boxgate, boxgate_json, gate, read_json,
-                     write_baseline)
+from harness import (
+    BACKEND,
+    BOXGATE,
+    BUILD,
+    FRAMES,
+    PROVIDERS,
+    SCENARIO,
+    STAGE,
+    boxgate,
+    boxgate_json,
+    gate,
+    read_json,
+    write_baseline,
+)
 
 SANITIZED = True
 
 
-@pytest.mark.parametrize("library", [PROVIDERS / "right.so", PROVIDERS / "ties.so", BUILD / "tools/libexample_provider.so"])
+@pytest.mark.parametrize(
+    "library",
+    [PROVIDERS / "right.so", PROVIDERS / "ties.so", BUILD / "tools/libexample_provider.so"],
+)
 def test_a_right_provider_passes_under_its_own_name(library):
     write_baseline("profile", iterations=56)
     meta = gate("--provider", library, "--streams", "2")["run_meta"]
@@ -20,24 +35,43 @@ def test_a_right_provider_passes_under_its_own_name(library):
 
 
 def test_decode_can_use_a_provider():
-    assert boxgate("decode", FRAMES, "--provider", PROVIDERS / "right.so").stdout == boxgate("decode", FRAMES).stdout
-    assert "provider failed" in boxgate("decode", FRAMES, "--provider", PROVIDERS / "fail.so", status=2).stderr
+    assert (
+        boxgate("decode", FRAMES, "--provider", PROVIDERS / "right.so").stdout
+        == boxgate("decode", FRAMES).stdout
+    )
+    assert (
+        "provider failed"
+        in boxgate("decode", FRAMES, "--provider", PROVIDERS / "fail.so", status=2).stderr
+    )
 
 
-@pytest.mark.parametrize("name, code, cause", [
-    ("crash", "ENV_RUNTIME_CRASH", "signal 9"),
-    ("hang", "ENV_TIMEOUT", "deadline"),
-    ("wrong", "HARNESS_COMPONENT_UNRELIABLE", "wrong output"),
-    ("stale", "HARNESS_COMPONENT_UNRELIABLE", "'baby_bear'"),
-    ("silent", "HARNESS_COMPONENT_UNRELIABLE", "no boxes were published"),
-    ("fail", "HARNESS_COMPONENT_UNRELIABLE", "no boxes were published"),
-    ("refuse", "HARNESS_SCHEMA_INVALID", "not today"),
-    ("future", "HARNESS_SCHEMA_INVALID", "interface version 99"),
-    ("absent", "HARNESS_SCHEMA_INVALID", "absent.so"),
-    ("../../../tools/libplain_peer", "HARNESS_SCHEMA_INVALID", "does not define boxgate_provider"),
-])
+@pytest.mark.parametrize(
+    "name, code, cause",
+    [
+        ("crash", "ENV_RUNTIME_CRASH", "signal 9"),
+        ("hang", "ENV_TIMEOUT", "deadline"),
+        ("wrong", "HARNESS_COMPONENT_UNRELIABLE", "wrong output"),
+        ("stale", "HARNESS_COMPONENT_UNRELIABLE", "'baby_bear'"),
+        ("silent", "HARNESS_COMPONENT_UNRELIABLE", "no boxes were published"),
+        ("fail", "HARNESS_COMPONENT_UNRELIABLE", "no boxes were published"),
+        ("refuse", "HARNESS_SCHEMA_INVALID", "not today"),
+        ("future", "HARNESS_SCHEMA_INVALID", "interface version 99"),
+        ("absent", "HARNESS_SCHEMA_INVALID", "absent.so"),
+        (
+            "../../../tools/libplain_peer",
+            "HARNESS_SCHEMA_INVALID",
+            "does not define boxgate_provider",
+        ),
+    ],
+)
 def test_a_faulty_provider_fails_for_its_own_reason(name, code, cause):
-    result = gate("--provider", PROVIDERS / f"{name}.so", "--scenario-timeout-sec", 2 if name == "hang" else 180, status=1)
+    result = gate(
+        "--provider",
+        PROVIDERS / f"{name}.so",
+        "--scenario-timeout-sec",
+        2 if name == "hang" else 180,
+        status=1,
+    )
     assert result["reason_code"] == code and cause in result["run_meta"]["detail"]
 
 
@@ -52,37 +86,83 @@ def test_a_baseline_moves_with_its_repository_and_runs_as_canonical():
     Path("repo/frames").mkdir(parents=True)
     shutil.copy(FRAMES / "pen.npz", "repo/frames")
     shutil.copy(PROVIDERS / "right.so", "repo")
-    arguments = ("baseline", "repo/profile", "--fixture", "repo/frames", "--provider", "repo/right.so", "--top-k", "5",
-                 "--iterations", "50", "--backend-p99-ms", "50000", "--stage-p99-ms", "60000")
+    arguments = (
+        "baseline",
+        "repo/profile",
+        "--fixture",
+        "repo/frames",
+        "--provider",
+        "repo/right.so",
+        "--top-k",
+        "5",
+        "--iterations",
+        "50",
+        "--backend-p99-ms",
+        "50000",
+        "--stage-p99-ms",
+        "60000",
+    )
     boxgate(*arguments)
     assert "--force" in boxgate(*arguments, status=2).stderr
     boxgate(*arguments, "--force")
     os.rename("repo", "clone")
     meta = gate(profile="clone/profile")["run_meta"]
-    assert (meta["execution_purpose"], meta["subject"], meta["work"]["top_k"]) == ("baseline_comparison", "provider", 5)
+    assert (meta["execution_purpose"], meta["subject"], meta["work"]["top_k"]) == (
+        "baseline_comparison",
+        "provider",
+        5,
+    )
 
 
 def test_measured_limits_are_the_worst_run_plus_the_margin():
-    written = boxgate_json("baseline", "profile", "--runs", "3", "--margin", "50", "--iterations", "50")
+    written = boxgate_json(
+        "baseline", "profile", "--runs", "3", "--margin", "50", "--iterations", "50"
+    )
     limits = read_json(f"profile/{SCENARIO}.json")["component_latency_thresholds"]
     for component in (BACKEND, STAGE):
-        assert 1.5 <= limits[component]["p99_max_ms"] / written["worst_p99_ms"][component] + 1e-9 <= 1.52
-    assert "wrong output" in boxgate("baseline", "none", "--provider", PROVIDERS / "stale.so", status=2).stderr
+        assert (
+            1.5
+            <= limits[component]["p99_max_ms"] / written["worst_p99_ms"][component] + 1e-9
+            <= 1.52
+        )
+    assert (
+        "wrong output"
+        in boxgate("baseline", "none", "--provider", PROVIDERS / "stale.so", status=2).stderr
+    )
     assert not Path("none").exists()
 
 
 @pytest.mark.parametrize("name, drifting", [("drifting", True), ("steady", False)])
 def test_a_soak_shows_drift_beside_the_sensors(name, drifting):
-    for path, text in {"class/hwmon/hwmon0/power1_input": "2500000", "class/thermal/thermal_zone0/temp": "55000",
-                       "devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "1400000"}.items():
+    for path, text in {
+        "class/hwmon/hwmon0/power1_input": "2500000",
+        "class/thermal/thermal_zone0/temp": "55000",
+        "devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "1400000",
+    }.items():
         Path("sys", path).parent.mkdir(parents=True)
         Path("sys", path).write_text(text)
     write_baseline("profile", iterations=10)
-    shown = boxgate("run", "--profile-dir", "profile", "--duration", "3s", "--warmup", "1", "--provider", PROVIDERS / f"{name}.so",
-                    env={"BOXGATE_SYSFS": os.path.abspath("sys")}).stdout
+    shown = boxgate(
+        "run",
+        "--profile-dir",
+        "profile",
+        "--duration",
+        "3s",
+        "--warmup",
+        "1",
+        "--provider",
+        PROVIDERS / f"{name}.so",
+        env={"BOXGATE_SYSFS": os.path.abspath("sys")},
+    ).stdout
     meta = read_json(f"boxgate-results/{SCENARIO}.json")["run_meta"]
-    assert meta["soak"]["drifting"] is drifting and "2.50 W on average" in shown and "mJ a frame" in shown
-    assert (1400, 55) in [(window["cpu_mhz"], window["temperature_c"]) for window in meta["soak"]["windows"]]
+    assert (
+        meta["soak"]["drifting"] is drifting
+        and "2.50 W on average" in shown
+        and "mJ a frame" in shown
+    )
+    assert (1400, 55) in [
+        (window["cpu_mhz"], window["temperature_c"]) for window in meta["soak"]["windows"]
+    ]
     assert "over the soak" in boxgate("report", "boxgate-results").stdout
 
 
@@ -93,13 +173,31 @@ def test_a_terminal_gets_a_progress_bar_and_colour_unless_told_not_to(monkeypatc
     for no_color in ("", "1"):
         monkeypatch.setenv("NO_COLOR", no_color)
         shown = bytearray()
-        command = [str(BOXGATE), "run", "--profile-dir", "profile", "--duration", "600ms", "--rate", "100"]
+        command = [
+            str(BOXGATE),
+            "run",
+            "--profile-dir",
+            "profile",
+            "--duration",
+            "600ms",
+            "--rate",
+            "100",
+        ]
         assert pty.spawn(command, lambda fd: shown.extend(data := os.read(fd, 4096)) or data) == 0
-        assert (b"\033[1;32mPASS" in shown and b"[###" in shown) if not no_color else b"\033" not in shown
+        assert (
+            (b"\033[1;32mPASS" in shown and b"[###" in shown)
+            if not no_color
+            else b"\033" not in shown
+        )
         assert b"not available" in shown
 
 
 def test_a_longer_run_takes_no_more_memory_beyond_its_samples():
     write_baseline("profile", iterations=10)
-    short, long = (gate("--iterations", count, "--input-cache", "warm", "--score-threshold", "0.9")["metrics"]["rss_peak_kb"] for count in (1000, 50000))
+    short, long = (
+        gate("--iterations", count, "--input-cache", "warm", "--score-threshold", "0.9")["metrics"][
+            "rss_peak_kb"
+        ]
+        for count in (1000, 50000)
+    )
     assert long < short + 2500

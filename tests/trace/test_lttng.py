@@ -8,8 +8,27 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import (BACKEND, BUILD, LIBEXEC, SCENARIO, STAGE, as_ordinary_user, attempt_of, boxgate, boxgate_json, copy_installation,
-                     eventually, gate, payload, prints, processes, run, start, write_baseline, write_script)
+from harness import (
+    BACKEND,
+    BUILD,
+    LIBEXEC,
+    SCENARIO,
+    STAGE,
+    as_ordinary_user,
+    attempt_of,
+    boxgate,
+    boxgate_json,
+    copy_installation,
+    eventually,
+    gate,
+    payload,
+    prints,
+    processes,
+    run,
+    start,
+    write_baseline,
+    write_script,
+)
 
 DAEMONS = "^(/\\S*/)?lttng-(sessiond|consumerd|runas)"
 
@@ -20,9 +39,11 @@ def trace_of(result):
 
 @pytest.fixture(autouse=True)
 def nothing_is_left_behind():
-    before = processes(DAEMONS)
+    # A system daemon that is running already keeps the consumer that it starts.
+    pattern = "lttng-sessiond" if processes(DAEMONS) else DAEMONS
+    before = processes(pattern)
     yield
-    eventually(lambda: processes(DAEMONS) == before)
+    eventually(lambda: processes(pattern) == before)
 
 
 def test_a_retained_trace_has_every_span_and_the_results_percentiles():
@@ -30,11 +51,19 @@ def test_a_retained_trace_has_every_span_and_the_results_percentiles():
     folder = trace_of(result)
     assert folder.parent == attempt_of(result) and folder.name.startswith("sima-neat-metrics-")
     lines = run("babeltrace2", folder).stdout.splitlines()
-    assert len(lines) == 4000 and all("sima_neat_plugin:plugin_span" in line and "vtid" in line for line in lines)
+    assert len(lines) == 4000 and all(
+        "sima_neat_plugin:plugin_span" in line and "vtid" in line for line in lines
+    )
     spans = {c["kernel_name"]: c for c in boxgate_json("trace", folder)["components"]}
     for component in (BACKEND, STAGE):
-        assert spans[component]["p99_ms"] == result["run_meta"]["component_latency"][component][0]["p99_ms"]
-    assert spans[STAGE]["slowest"][0]["frame_id"] == result["run_meta"]["slowest_frames"][0]["frame_id"]
+        assert (
+            spans[component]["p99_ms"]
+            == result["run_meta"]["component_latency"][component][0]["p99_ms"]
+        )
+    assert (
+        spans[STAGE]["slowest"][0]["frame_id"]
+        == result["run_meta"]["slowest_frames"][0]["frame_id"]
+    )
     assert "none lost" in boxgate("trace", folder).stdout
     boxgate("verify", "boxgate-results")
 
@@ -56,8 +85,13 @@ def test_an_ordinary_user_with_a_long_home_and_neats_variable(open_folder):
     keywords = as_ordinary_user(open_folder)
     keywords["env"].update(HOME="/" + "x" * 100, SIMA_NEAT_METRICS_TRACE_DIR="traces")
     write_baseline(open_folder / "profile")
-    [result] = json.loads(run(program, "run", "--profile-dir", "profile", "--json", **keywords).stdout)["results"]
-    assert trace_of(result).parent == open_folder / "traces" and result["run_meta"]["execution_purpose"] == "diagnostic"
+    [result] = json.loads(
+        run(program, "run", "--profile-dir", "profile", "--json", **keywords).stdout
+    )["results"]
+    assert (
+        trace_of(result).parent == open_folder / "traces"
+        and result["run_meta"]["execution_purpose"] == "diagnostic"
+    )
     assert boxgate_json("trace", trace_of(result))["events"] == 4000
 
 
@@ -69,12 +103,23 @@ def test_two_programs_under_a_running_daemon_each_get_their_own_frames(open_fold
     try:
         eventually(lambda: run("lttng", "-n", "list", status=None, **keywords).returncode == 0)
         command = [open_folder / f"libexec/boxgate/perf_{SCENARIO}_test", "--rate=2000"]
-        both = [subprocess.Popen(command, stdout=subprocess.DEVNULL, **{**keywords, "env": {**keywords["env"], "SIMA_NEAT_METRICS_TRACE_DIR": name}})
-                for name in "ab"]
+        both = [
+            subprocess.Popen(
+                command,
+                stdout=subprocess.DEVNULL,
+                **{**keywords, "env": {**keywords["env"], "SIMA_NEAT_METRICS_TRACE_DIR": name}},
+            )
+            for name in "ab"
+        ]
         assert [program.wait() for program in both] == [0, 0]
         for name, program in zip("ab", both):
-            assert [(c["samples"], c["vpid"]) for c in boxgate_json("trace", open_folder / name)["components"]] == [(1000, program.pid)] * 2
-        assert "boxgate" not in run("lttng", "-n", "list", **keywords).stdout and daemon.poll() is None
+            assert [
+                (c["samples"], c["vpid"])
+                for c in boxgate_json("trace", open_folder / name)["components"]
+            ] == [(1000, program.pid)] * 2
+        assert (
+            "boxgate" not in run("lttng", "-n", "list", **keywords).stdout and daemon.poll() is None
+        )
     finally:
         daemon.terminate()
         daemon.wait()
@@ -88,12 +133,23 @@ def test_a_killed_gate_leaves_no_daemon():
     running.communicate()
 
 
-@pytest.mark.parametrize("env, cause", [({}, "never joined"), ({"CLAIM_TO_RECORD": "1"}, "no CTF trace"), ({"PATH": "/nowhere"}, "lttng-tools")])
+@pytest.mark.parametrize(
+    "env, cause",
+    [
+        ({}, "never joined"),
+        ({"CLAIM_TO_RECORD": "1"}, "no CTF trace"),
+        ({"PATH": "/nowhere"}, "lttng-tools"),
+    ],
+)
 def test_tracing_that_records_nothing_fails(env, cause):
     program = copy_installation("copy")
     shutil.copy(BUILD / "tests/trace/libdeaf_tracepoints.so", "copy/libexec/boxgate/tracepoints.so")
     write_baseline("profile")
-    [result] = json.loads(run(program, "run", "--profile-dir", "profile", "--trace", "--json", env=env, status=1).stdout)["results"]
+    [result] = json.loads(
+        run(
+            program, "run", "--profile-dir", "profile", "--trace", "--json", env=env, status=1
+        ).stdout
+    )["results"]
     assert result["reason_code"] == "HARNESS_COMPONENT_UNRELIABLE"
     assert cause in result["run_meta"]["detail"] or (processes(DAEMONS) and "PATH" in env)
 
@@ -108,19 +164,26 @@ trace { major = 1; minor = 8; byte_order = le; };
 clock { name = monotonic; freq = 1000000000; };
 typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; } := time;
 stream {
-  packet.context := struct { time timestamp_begin; time timestamp_end; u64 content_size; u64 packet_size; u64 events_discarded; };
+  packet.context := struct { time timestamp_begin; time timestamp_end;
+    u64 content_size; u64 packet_size; u64 events_discarded; };
   event.header := struct { time timestamp; };
   event.context := struct { u64 vpid; };
 };
-event { name = "%s"; fields := struct { u64 event_type; u64 frame_id; u64 public_node_id; string kernel_name; }; };
+event { name = "%s";
+  fields := struct { u64 event_type; u64 frame_id; u64 public_node_id; string kernel_name; }; };
 """
 
 
 def neat_trace(events, discarded=0, name="sima_neat_plugin:plugin_span"):
     """A trace without clock_ns, as Neat's are, from (time, process, type, frame)."""
-    body = b"".join(struct.pack("<5Q", *event, event[2]) + BACKEND.encode() + b"\0" for event in sorted(events))
+    body = b"".join(
+        struct.pack("<5Q", *event, event[2]) + BACKEND.encode() + b"\0" for event in sorted(events)
+    )
     end = max(events)[0]
-    packets = [struct.pack("<5Q", 0, end, *[320 + 8 * len(body)] * 2, 0) + body, struct.pack("<5Q", end, end + 1, 320, 320, discarded)]
+    packets = [
+        struct.pack("<5Q", 0, end, *[320 + 8 * len(body)] * 2, 0) + body,
+        struct.pack("<5Q", end, end + 1, 320, 320, discarded),
+    ]
     Path("neat/ust").mkdir(parents=True, exist_ok=True)
     Path("neat/ust/metadata").write_text(METADATA % name)
     Path("neat/ust/stream").write_bytes(b"".join(packets))
@@ -129,28 +192,53 @@ def neat_trace(events, discarded=0, name="sima_neat_plugin:plugin_span"):
 
 def frames(process=7):
     """Frame n takes n microseconds."""
-    return [(n * 10**7 + end * n * 1000, process, end, n) for n in range(1, 1001) for end in (0, 1)]
+    return [
+        (n * 10**7 + end * n * 1000, process, end, n) for n in range(1, 1001) for end in (0, 1)
+    ]
 
 
 def test_neats_traces_are_timed_by_the_tracer_and_processes_stay_apart():
     summary = boxgate_json("trace", neat_trace(frames(7) + frames(8)))
-    assert [(c["vpid"], c["samples"], c["p99_ms"]) for c in summary["components"]] == [(7, 1000, 0.99001), (8, 1000, 0.99001)]
+    assert [(c["vpid"], c["samples"], c["p99_ms"]) for c in summary["components"]] == [
+        (7, 1000, 0.99001),
+        (8, 1000, 0.99001),
+    ]
 
 
 def test_loss_is_reported_and_never_paired_by_guess():
-    summary = boxgate_json("trace", neat_trace([event for event in frames() if event[2:] != (1, 500)]), status=1)
-    assert (summary["unmatched_begins"], summary["components"][0]["samples"], summary["components"][0]["max_ms"]) == (1, 999, 1)
-    assert boxgate_json("trace", neat_trace(frames() + [(5, 7, 0, 9)]), status=1)["repeated_events"] == 3
-    assert "12 events and 0 packets discarded" in boxgate("trace", neat_trace(frames(), discarded=12), status=1).stdout
+    summary = boxgate_json(
+        "trace", neat_trace([event for event in frames() if event[2:] != (1, 500)]), status=1
+    )
+    assert (
+        summary["unmatched_begins"],
+        summary["components"][0]["samples"],
+        summary["components"][0]["max_ms"],
+    ) == (1, 999, 1)
+    assert (
+        boxgate_json("trace", neat_trace(frames() + [(5, 7, 0, 9)]), status=1)["repeated_events"]
+        == 3
+    )
+    assert (
+        "12 events and 0 packets discarded"
+        in boxgate("trace", neat_trace(frames(), discarded=12), status=1).stdout
+    )
 
 
 def test_an_empty_or_foreign_trace_is_an_error():
     assert "no CTF trace" in boxgate("trace", ".", status=2).stderr
-    assert "plugin_span" in boxgate("trace", neat_trace(frames(), name="other:event"), status=2).stderr
+    assert (
+        "plugin_span" in boxgate("trace", neat_trace(frames(), name="other:event"), status=2).stderr
+    )
 
 
 def test_another_programs_diagnosis_uses_its_trace():
     neat_trace(frames())
-    write_script('[ "$SIMA_NEAT_METRICS_RETAIN_TRACE" = 1 ] || exit 1\n' + prints(payload(measure_report={"plugin_latency": {"trace_dir": "neat"}})))
+    write_script(
+        '[ "$SIMA_NEAT_METRICS_RETAIN_TRACE" = 1 ] || exit 1\n'
+        + prints(payload(measure_report={"plugin_latency": {"trace_dir": "neat"}}))
+    )
     diagnosis = boxgate_json("diagnose", "--profile-dir", "profile")
-    assert diagnosis["finding"] == "unavailable" and diagnosis["trace"]["components"][0]["slowest"][0]["frame_id"] == 1000
+    assert (
+        diagnosis["finding"] == "unavailable"
+        and diagnosis["trace"]["components"][0]["slowest"][0]["frame_id"] == 1000
+    )

@@ -19,10 +19,18 @@ CASES = [
 
 def count(build: Path, options: str) -> list[int]:
     done = subprocess.run(
-        ["qemu-aarch64", "-L", build / "sysroot",
-         "-plugin", build / "dev/tools/libinstruction_counter.so",
-         build / "aarch64-dev/bin/counted_frames", options],
-        capture_output=True, text=True)
+        [
+            "qemu-aarch64",
+            "-L",
+            build / "sysroot",
+            "-plugin",
+            build / "dev/tools/libinstruction_counter.so",
+            build / "aarch64-dev/bin/counted_frames",
+            options,
+        ],
+        capture_output=True,
+        text=True,
+    )
     counts = [int(number) for number in re.findall(r"^instructions (\d+)$", done.stderr, re.M)]
     if done.returncode != 0 or not counts:
         sys.exit(f"counting failed: {done.stderr}")
@@ -36,8 +44,10 @@ def main() -> int:
         counts = count(Path(sys.argv[1]), options)
         over = statistics.mean(counts) > most_mean or max(counts) > most_worst
         regressed |= over
-        print(f"| {options or 'gate settings'} | {statistics.mean(counts):,.0f} | {max(counts):,} |"
-              + (f" over {most_mean:,} or {most_worst:,}" if over else ""))
+        print(
+            f"| {options or 'gate settings'} | {statistics.mean(counts):,.0f} | {max(counts):,} |"
+            + (f" over {most_mean:,} or {most_worst:,}" if over else "")
+        )
     return int(regressed)
 
 

@@ -10,9 +10,14 @@ HERE = Path(__file__).resolve().parent
 
 
 class Job(ctypes.Structure):
-    _fields_ = [*((name, ctypes.c_void_p) for name in ("loc", "conf", "priors", "quantisation")),
-                ("threshold", ctypes.c_float), ("iou", ctypes.c_float), ("top_k", ctypes.c_int),
-                ("count", ctypes.c_int), ("out", ctypes.c_void_p)]
+    _fields_ = [
+        *((name, ctypes.c_void_p) for name in ("loc", "conf", "priors", "quantisation")),
+        ("threshold", ctypes.c_float),
+        ("iou", ctypes.c_float),
+        ("top_k", ctypes.c_int),
+        ("count", ctypes.c_int),
+        ("out", ctypes.c_void_p),
+    ]
 
 
 def address(array: Array) -> ctypes.c_void_p:
@@ -22,10 +27,32 @@ def address(array: Array) -> ctypes.c_void_p:
 class Native:
     def __init__(self, build: Path) -> None:
         flags = ["-O3", "-march=native", "-shared", "-fPIC"]
-        subprocess.run(["gcc", *flags, f"-I{HERE}/../../include", HERE / "plain.c",
-                        build / "lib/libboxgate.a", "-lm", "-o", build / "plain.so"], check=True)
-        subprocess.run(["g++", *flags, "-I/usr/include/opencv4", HERE / "opencv.cc", "-lopencv_dnn",
-                        "-lopencv_core", "-o", build / "opencv.so"], check=True)
+        subprocess.run(
+            [
+                "gcc",
+                *flags,
+                f"-I{HERE}/../../include",
+                HERE / "plain.c",
+                build / "lib/libboxgate.a",
+                "-lm",
+                "-o",
+                build / "plain.so",
+            ],
+            check=True,
+        )
+        subprocess.run(
+            [
+                "g++",
+                *flags,
+                "-I/usr/include/opencv4",
+                HERE / "opencv.cc",
+                "-lopencv_dnn",
+                "-lopencv_core",
+                "-o",
+                build / "opencv.so",
+            ],
+            check=True,
+        )
         self.plain_library = ctypes.CDLL(str(build / "plain.so"))
         self.opencv_library = ctypes.CDLL(str(build / "opencv.so"))
         self.opencv_library.opencv_version.restype = ctypes.c_char_p
@@ -35,22 +62,43 @@ class Native:
     def plain(self, settings: Settings) -> Peer:
         def decode(frame: Frame) -> tuple[int, Array]:
             out = np.zeros((settings.top_k, 6), np.float32)
-            job = Job(*map(address, (frame.loc, frame.conf, self.priors, frame.quantisation)),
-                      settings.threshold, IOU, settings.top_k, 0, address(out))
-            return self.plain_library.plain_decode(ctypes.byref(job)), out[:job.count]
+            job = Job(
+                *map(address, (frame.loc, frame.conf, self.priors, frame.quantisation)),
+                settings.threshold,
+                IOU,
+                settings.top_k,
+                0,
+                address(out),
+            )
+            return self.plain_library.plain_decode(ctypes.byref(job)), out[: job.count]
+
         return Peer("Plain C, `-O3 -march=native`", "everything, from int8 `hwc`", "", decode)
 
     def opencv(self, settings: Settings) -> Peer:
         centres, sizes = self.priors[:, 1::-1], self.priors[:, :1:-1]
-        priors = np.ascontiguousarray(np.stack([
-            np.hstack([centres - sizes / 2, centres + sizes / 2]),
-            np.tile(np.float32([0.1, 0.1, 0.2, 0.2]), (ANCHORS, 1))]))
+        priors = np.ascontiguousarray(
+            np.stack(
+                [
+                    np.hstack([centres - sizes / 2, centres + sizes / 2]),
+                    np.tile(np.array([0.1, 0.1, 0.2, 0.2], np.float32), (ANCHORS, 1)),
+                ]
+            )
+        )
 
         def decode(frame: Frame) -> tuple[int, Array]:
             out = np.zeros((settings.top_k, 7), np.float32)
             ns = self.opencv_library.opencv_decode(
                 *map(address, (frame.offsets, frame.scores, priors)),
-                ctypes.c_float(settings.threshold), ctypes.c_float(IOU), settings.top_k, address(out))
+                ctypes.c_float(settings.threshold),
+                ctypes.c_float(IOU),
+                settings.top_k,
+                address(out),
+            )
             return ns, out[out[:, 2] > 0][:, [4, 3, 6, 5, 2, 1]]
-        return Peer(f"OpenCV {self.opencv_library.opencv_version().decode()} `DetectionOutput`",
-                    "boxes and NMS of all classes, given float scores", "--selection all_classes", decode)
+
+        return Peer(
+            f"OpenCV {self.opencv_library.opencv_version().decode()} `DetectionOutput`",
+            "boxes and NMS of all classes, given float scores",
+            "--selection all_classes",
+            decode,
+        )

@@ -21,21 +21,31 @@ BOXES = """
 """
 SCORES = """
     top_f = Cast <to = 1> (top)  top_s = Sub (top_f, conf_zero)  logits = Mul (top_s, conf_scale)
-    scores = Sigmoid (logits)  by_class = Transpose (scores)  nms_scores = Unsqueeze (by_class, first)
+    scores = Sigmoid (logits)  by_class = Transpose (scores)
+    nms_scores = Unsqueeze (by_class, first)
 """
 # Boxes of different classes are moved apart, so that one NMS call serves them all.
-BEST_CLASS = """
-    top = ReduceMax <axes = [1]> (conf)""" + SCORES + """
+BEST_CLASS = (
+    """
+    top = ReduceMax <axes = [1]> (conf)"""
+    + SCORES
+    + """
     flat = Squeeze (scores, second)  passing = GreaterOrEqual (flat, threshold)
-    rows = Compress <axis = 0> (conf, passing)  ids = ArgMax <axis = 1> (rows)  ids_f = Cast <to = 1> (ids)
-    some = Compress <axis = 0> (boxes, passing)  some_scores = Compress <axis = 2> (nms_scores, passing)
+    rows = Compress <axis = 0> (conf, passing)  ids = ArgMax <axis = 1> (rows)
+    ids_f = Cast <to = 1> (ids)
+    some = Compress <axis = 0> (boxes, passing)
+    some_scores = Compress <axis = 2> (nms_scores, passing)
     apart = Add (some, ids_f)  nms_boxes = Unsqueeze (apart, first)
     kept = NonMaxSuppression (nms_boxes, some_scores, top_k, iou)
     index = Gather <axis = 1> (kept, two)  all_scores = Reshape (some_scores, column)
     table = Concat <axis = 1> (some, all_scores, ids_f)  found = Gather (table, index)
 """
-ALL_CLASSES = """
-    top = Identity (conf)""" + SCORES + """
+)
+ALL_CLASSES = (
+    """
+    top = Identity (conf)"""
+    + SCORES
+    + """
     nms_boxes = Unsqueeze (boxes, first)
     kept = NonMaxSuppression (nms_boxes, nms_scores, top_k, iou, threshold)
     picked = GatherND (nms_scores, kept)  count = Shape (picked)  k = Min (count, top_k)
@@ -44,21 +54,37 @@ ALL_CLASSES = """
     ids_f = Cast <to = 1> (ids)  some = Gather (boxes, index)  best_column = Reshape (best, column)
     found = Concat <axis = 1> (some, best_column, ids_f)
 """
+)
 
 
 def onnx_peer(priors: Array, example: Frame, settings: Settings) -> Peer:
     model = parser.parse_model(
         f"""<ir_version: 8, opset_import: ["": 17]>
         decode (int8[{ANCHORS}, 4] loc, int8[{ANCHORS}, {CLASSES - 1}] conf) => (float[n, 6] found)
-        {{ {BOXES} {ALL_CLASSES if settings.all_classes else BEST_CLASS} }}""")
+        {{ {BOXES} {ALL_CLASSES if settings.all_classes else BEST_CLASS} }}"""
+    )
     q = example.by_anchor
     constants = {
-        "loc_scale": q[:, 0:1] * np.float32([0.1, 0.1, 0.2, 0.2]), "loc_zero": q[:, 1:2],
-        "conf_scale": q[:, 2:3], "conf_zero": q[:, 3:4], "centres": priors[:, :2],
-        "sizes": priors[:, 2:], "half_sizes": priors[:, 2:] / 2, "zero": np.float32(0),
-        "one": np.float32(1), "iou": np.float32([IOU]), "threshold": np.float32([settings.threshold]),
-        "top_k": [settings.top_k], "first": [0], "second": [1], "two": 2, "column": [-1, 1]}
-    model.graph.initializer.extend(numpy_helper.from_array(np.array(v), k) for k, v in constants.items())
+        "loc_scale": q[:, 0:1] * np.array([0.1, 0.1, 0.2, 0.2], np.float32),
+        "loc_zero": q[:, 1:2],
+        "conf_scale": q[:, 2:3],
+        "conf_zero": q[:, 3:4],
+        "centres": priors[:, :2],
+        "sizes": priors[:, 2:],
+        "half_sizes": priors[:, 2:] / 2,
+        "zero": np.float32(0),
+        "one": np.float32(1),
+        "iou": np.array([IOU], np.float32),
+        "threshold": np.array([settings.threshold], np.float32),
+        "top_k": [settings.top_k],
+        "first": [0],
+        "second": [1],
+        "two": 2,
+        "column": [-1, 1],
+    }
+    model.graph.initializer.extend(
+        numpy_helper.from_array(np.array(v), k) for k, v in constants.items()
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
@@ -68,8 +94,13 @@ def onnx_peer(priors: Array, example: Frame, settings: Settings) -> Peer:
         begin = time.perf_counter_ns()
         [found] = session.run(None, inputs)
         return time.perf_counter_ns() - begin, found + [0, 0, 0, 0, 0, 1]
-    return Peer(f"ONNX Runtime {onnxruntime.__version__}", "everything, from int8 without the background column",
-                "--selection all_classes" if settings.all_classes else "", decode)
+
+    return Peer(
+        f"ONNX Runtime {onnxruntime.__version__}",
+        "everything, from int8 without the background column",
+        "--selection all_classes" if settings.all_classes else "",
+        decode,
+    )
 
 
 def tflite_tensor(shape: list[int], buffer: int = 0) -> Array:
@@ -83,13 +114,29 @@ def tflite_model(priors: Array, settings: Settings) -> bytes:
     code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.CUSTOM
     code.customCode = "TFLite_Detection_PostProcess"
     operator.inputs, operator.outputs = [0, 1, 2], [3, 4, 5, 6]
-    operator.customOptions = list(flexbuffers.Dumps({
-        "max_detections": settings.top_k, "max_classes_per_detection": 1,
-        "detections_per_class": settings.top_k, "use_regular_nms": settings.all_classes,
-        "nms_score_threshold": settings.threshold, "nms_iou_threshold": IOU, "num_classes": CLASSES - 1,
-        "y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}))
-    graph.tensors = [tflite_tensor([1, ANCHORS, 4]), tflite_tensor([1, ANCHORS, CLASSES]),
-                     tflite_tensor([ANCHORS, 4], 1), *(tflite_tensor([]) for _ in range(4))]
+    operator.customOptions = list(
+        flexbuffers.Dumps(
+            {
+                "max_detections": settings.top_k,
+                "max_classes_per_detection": 1,
+                "detections_per_class": settings.top_k,
+                "use_regular_nms": settings.all_classes,
+                "nms_score_threshold": settings.threshold,
+                "nms_iou_threshold": IOU,
+                "num_classes": CLASSES - 1,
+                "y_scale": 10.0,
+                "x_scale": 10.0,
+                "h_scale": 5.0,
+                "w_scale": 5.0,
+            }
+        )
+    )
+    graph.tensors = [
+        tflite_tensor([1, ANCHORS, 4]),
+        tflite_tensor([1, ANCHORS, CLASSES]),
+        tflite_tensor([ANCHORS, 4], 1),
+        *(tflite_tensor([]) for _ in range(4)),
+    ]
     graph.inputs, graph.outputs, graph.operators = [0, 1], [3, 4, 5, 6], [operator]
     model, builder = schema.ModelT(), flatbuffers.Builder()
     model.version, model.operatorCodes, model.subgraphs = 3, [code], [graph]
@@ -100,7 +147,9 @@ def tflite_model(priors: Array, settings: Settings) -> bytes:
 
 
 def tflite_peer(priors: Array, settings: Settings) -> Peer:
-    interpreter = tensorflow.lite.Interpreter(model_content=tflite_model(priors, settings), num_threads=1)
+    interpreter = tensorflow.lite.Interpreter(
+        model_content=tflite_model(priors, settings), num_threads=1
+    )
     interpreter.allocate_tensors()
 
     def decode(frame: Frame) -> tuple[int, Array]:
@@ -110,7 +159,12 @@ def tflite_peer(priors: Array, settings: Settings) -> Peer:
         interpreter.invoke()
         ns = time.perf_counter_ns() - begin
         boxes, classes, scores, count = (interpreter.get_tensor(i)[0] for i in range(3, 7))
-        return ns, np.column_stack([boxes.clip(0, 1), scores, classes + 1])[:int(count)]
-    return Peer(f"TFLite {tensorflow.__version__} post-process", "selection, boxes and NMS, given float scores",
-                "--clip after_nms " + ("--selection all_classes" if settings.all_classes else "--nms any_class"),
-                decode)
+        return ns, np.column_stack([boxes.clip(0, 1), scores, classes + 1])[: int(count)]
+
+    return Peer(
+        f"TFLite {tensorflow.__version__} post-process",
+        "selection, boxes and NMS, given float scores",
+        "--clip after_nms "
+        + ("--selection all_classes" if settings.all_classes else "--nms any_class"),
+        decode,
+    )

@@ -17,7 +17,8 @@ class Frame:
         saved = np.load(path)
         self.loc, self.conf = (
             np.concatenate([saved[f"{kind}{level}"].reshape(-1, width) for level in range(6)])
-            for kind, width in (("loc", 4), ("conf", CLASSES)))
+            for kind, width in (("loc", 4), ("conf", CLASSES))
+        )
         keys = ("loc_scale", "loc_zero_point", "conf_scale", "conf_zero_point")
         self.quantisation = np.stack([saved[key] for key in keys], 1).astype(np.float32)
         counts = [saved[f"loc{level}"].size // 4 for level in range(6)]

@@ -7,8 +7,10 @@
 #include "scenario/program/metrics.h"
 #include "trace/trace.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <math.h>
+#include <unistd.h>
 
 #define BAD_INPUT "HARNESS_SCHEMA_INVALID"
 #define UNRELIABLE "HARNESS_COMPONENT_UNRELIABLE"
@@ -160,6 +162,9 @@ int main(int argc, char **argv) {
     g_auto(scenario) self = {.attempt_folder = g_getenv("BOXGATE_ATTEMPT_DIR")};
     if (!parse_arguments(&self, argv, &error) || !count_frames(&self, &error))
         return fail(BAD_INPUT, error);
+    /* Stdout is for the metrics alone, so what a provider prints goes to the other log. */
+    const int metrics_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
     self.facts.scenario_id = self.scenario_id ? self.scenario_id : "ssd_mobilenet_boxdecode";
     self.facts.backend = host_is_cortex_a65() ? "A65" : "CPU";
     if (!start_trace(&self, &error))
@@ -182,6 +187,6 @@ int main(int argc, char **argv) {
         return fail(NULL, error);
     if (self.trace && !trace_finish(self.trace, self.rows, &error))
         return fail(UNRELIABLE, error);
-    json_print(metrics);
-    return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
+    g_autofree char *text = json_dumps(metrics, JSON_STYLE);
+    return text && dprintf(metrics_fd, "%s\n", text) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -129,8 +129,7 @@ static gboolean check_stream_lengths(const char *folder, GError **error) {
     return TRUE;
 }
 
-static void find_traces(const char *folder, int depth,
-                        GPtrArray *found) { // NOLINT(misc-no-recursion)
+static void find_traces(const char *folder, int depth, GPtrArray *found) {
     g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
         g_ptr_array_add(found, g_strdup(folder));
@@ -187,6 +186,7 @@ int main(int argc, char **argv) {
     if (summary)
         json_print(summary);
     else
-        puts(error ? error->message : "boxgate starts this program itself; see boxgate trace --help");
+        puts(error ? error->message
+                   : "boxgate starts this program itself; see boxgate trace --help");
     return !summary;
 }

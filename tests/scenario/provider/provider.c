@@ -1,6 +1,7 @@
 /* libboxgate as a provider, with the fault that BEHAVIOUR names. */
 #include <boxgate/provider.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -22,6 +23,8 @@ static bg_status create(const bg_config *config, void **state, bg_error *error) 
         memcpy(error->message, "not today", sizeof "not today");
         return BG_ERROR_UNSUPPORTED;
     }
+    if (IS("ties"))
+        puts("a provider may print");
     decoder *self = *state = calloc(1, sizeof *self);
     bg_status status = bg_plan_create(config, &self->plan, error);
     self->workspace.size = status == BG_OK ? bg_plan_describe(self->plan)->workspace_size : 1;
@@ -82,8 +85,8 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
     if (pause_us)
         usleep(pause_us);
     /* The spin ends one reading of the clock early, as that reading is part of the 5%. */
-    for (const long end = now_ns();
-         IS("five_percent") && now_ns() + 25 < end + (end - begin) / 20;) {
+    const long end = now_ns(), until = end + (end - begin) * IS("five_percent") / 20 - 25;
+    while (until > end && now_ns() < until) {
     }
     return status;
 }
