@@ -211,3 +211,11 @@ def as_ordinary_user(home):
     if os.geteuid() == 0:
         keywords.update(user=65534, group=65534, extra_groups=[])
     return keywords
+
+
+def fake_sysfs(files):
+    """The variable that points boxgate at a tree of these files."""
+    for path, text in files.items():
+        Path("sys", path).parent.mkdir(parents=True)
+        Path("sys", path).write_text(text + "\n")
+    return {"BOXGATE_SYSFS": os.path.abspath("sys")}

@@ -225,9 +225,10 @@ BG_INLINE void reduce_windows(const vec *folded, size_t count, int32_t *keys, bg
         for (size_t i = 0; i < lanes; i++)
             tree[i] = folded[done + i];
 #pragma GCC unroll 4
-        for (unsigned zipped = width; zipped < BG_WINDOW; zipped *= 2)
+        for (unsigned zipped = width, pairs = BG_WINDOW / width / 2; pairs > 0;
+             zipped *= 2, pairs /= 2)
 #pragma GCC unroll 8
-            for (size_t i = 0; i < BG_WINDOW / zipped / 2; i++)
+            for (size_t i = 0; i < pairs; i++)
                 tree[i] = v_max(v_zip(tree[2 * i], tree[2 * i + 1], zipped, false),
                                 v_zip(tree[2 * i], tree[2 * i + 1], zipped, true), width);
         vec top = tree[0];

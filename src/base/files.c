@@ -88,6 +88,11 @@ char *file_sha256(const char *path, GError **error) {
     return g_strdup(g_checksum_get_string(checksum));
 }
 
+gboolean file_has_ending(const char *name, const char *ending) {
+    return strlen(name) >= strlen(ending) &&
+           g_ascii_strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
+}
+
 static int compare_names(gconstpointer a, gconstpointer b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -98,7 +103,7 @@ GStrv file_list(const char *folder, const char *suffix, GError **error) {
         return NULL;
     GPtrArray *names = g_ptr_array_new();
     for (const char *name; (name = g_dir_read_name(listing));)
-        if (name[0] != '.' && g_str_has_suffix(name, suffix))
+        if (name[0] != '.' && file_has_ending(name, suffix))
             g_ptr_array_add(names, g_strdup(name));
     g_ptr_array_sort(names, compare_names);
     g_ptr_array_add(names, NULL);

@@ -23,7 +23,10 @@ gboolean file_sync(const char *path, GError **error);
 /* The file's SHA-256 in hexadecimal, read with constant memory. */
 char *file_sha256(const char *path, GError **error);
 
-/* The names in a folder that end in `suffix`, in byte order and without hidden ones. */
+/* In either case: Windows and memory cards shout, and a file must not be passed over for that. */
+gboolean file_has_ending(const char *name, const char *ending);
+
+/* The names in a folder that have the ending `suffix`, in byte order and without hidden ones. */
 GStrv file_list(const char *folder, const char *suffix, GError **error);
 
 /* Like mkdir -p. */

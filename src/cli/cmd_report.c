@@ -1,3 +1,4 @@
+#include "base/files.h"
 #include "cli/cli.h"
 #include "report/report.h"
 
@@ -17,7 +18,7 @@ static const report_format formats[] = {EACH_REPORT_FORMAT(FORMAT_ROW)};
 static const report_format *choose_format(const char *name, const char *output) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (name ? g_str_equal(name, formats[i].name)
-                 : output && g_str_has_suffix(output, formats[i].ending))
+                 : output && file_has_ending(output, formats[i].ending))
             return &formats[i];
     return name ? NULL : formats;
 }

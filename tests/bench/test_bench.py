@@ -1,9 +1,6 @@
 """`bench` and `doctor` report what they measured. How fast that is, is not tested here."""
-import os
-from pathlib import Path
-
 import pytest
-from harness import FRAMES, PROVIDERS, boxgate, boxgate_json
+from harness import FRAMES, PROVIDERS, boxgate, boxgate_json, fake_sysfs
 
 SANITIZED = True
 
@@ -45,14 +42,13 @@ def test_headroom_ends_at_the_ceiling_or_where_a_limit_breaks():
 
 
 def test_the_doctor_says_what_to_do():
-    for path, text in {
-        "devices/system/cpu/cpu0/cpufreq/scaling_governor": "powersave",
-        "class/thermal/thermal_zone0/temp": "91000",
-        "devices/system/cpu/cpu0/topology/thread_siblings_list": "0-1",
-    }.items():
-        Path("sys", path).parent.mkdir(parents=True)
-        Path("sys", path).write_text(text + "\n")
-    env = {"BOXGATE_SYSFS": os.path.abspath("sys")}
+    env = fake_sysfs(
+        {
+            "devices/system/cpu/cpu0/cpufreq/scaling_governor": "powersave",
+            "class/thermal/thermal_zone0/temp": "91000",
+            "devices/system/cpu/cpu0/topology/thread_siblings_list": "0-1",
+        }
+    )
     checks = {check["name"]: check for check in boxgate_json("doctor", env=env)["checks"]}
     assert not any(checks[name]["ok"] for name in ("governor", "temperature_c", "sibling_threads"))
     assert (

@@ -15,6 +15,7 @@ from harness import (
     STAGE,
     boxgate,
     boxgate_json,
+    fake_sysfs,
     gate,
     read_json,
     write_baseline,
@@ -134,13 +135,13 @@ def test_measured_limits_are_the_worst_run_plus_the_margin():
 
 @pytest.mark.parametrize("name, drifting", [("drifting", True), ("steady", False)])
 def test_a_soak_shows_drift_beside_the_sensors(name, drifting):
-    for path, text in {
-        "class/hwmon/hwmon0/power1_input": "2500000",
-        "class/thermal/thermal_zone0/temp": "55000",
-        "devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "1400000",
-    }.items():
-        Path("sys", path).parent.mkdir(parents=True)
-        Path("sys", path).write_text(text)
+    env = fake_sysfs(
+        {
+            "class/hwmon/hwmon0/power1_input": "2500000",
+            "class/thermal/thermal_zone0/temp": "55000",
+            "devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "1400000",
+        }
+    )
     write_baseline("profile", iterations=10)
     shown = boxgate(
         "run",
@@ -152,7 +153,7 @@ def test_a_soak_shows_drift_beside_the_sensors(name, drifting):
         "1",
         "--provider",
         PROVIDERS / f"{name}.so",
-        env={"BOXGATE_SYSFS": os.path.abspath("sys")},
+        env=env,
     ).stdout
     meta = read_json(f"boxgate-results/{SCENARIO}.json")["run_meta"]
     assert (
