@@ -12,6 +12,9 @@ def isolated(tmp_path, monkeypatch):
         if name.startswith(("SIMA_", "DEVKIT_", "LTTNG_")) or name == "GITHUB_STEP_SUMMARY":
             monkeypatch.delenv(name)
     monkeypatch.setenv("BOXGATE_LOCK_FILE", str(tmp_path / "boxgate.lock"))
+    # A sanitizer's usual exit status, 1, would look like an expected failure.
+    for sanitizer in ("ASAN", "UBSAN"):
+        monkeypatch.setenv(f"{sanitizer}_OPTIONS", "exitcode=99")
     monkeypatch.chdir(tmp_path)
 
 

@@ -43,7 +43,8 @@ BG_INLINE size_t choose(const float *values, size_t count, float lowest, float h
  * `passing` of them reach the threshold, and too few reach `ceiling`. */
 static float cutoff(const work *w, size_t wanted, size_t passing, float ceiling) {
     uint32_t low = bg_bits(w->plan->score_threshold), high = bg_bits(ceiling);
-    for (int turn = 0; passing > wanted + wanted / 4 && high > low + 1 && turn < 16; turn++) {
+    for (int turn = 0; passing > wanted + BG_MAX(wanted / 16, 8) && high > low + 1 && turn < 16;
+         turn++) {
         uint32_t middle = low + (high - low) / 2;
         size_t reached = count_from(w->hot_scores, w->hot, bg_float(middle));
         if (reached >= wanted) {

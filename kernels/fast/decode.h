@@ -19,8 +19,8 @@ static size_t prepare(bg_plan *plan) {
 /* How many more anchors to draw: enough to fill top-K if they survive as often as those before. */
 BG_INLINE size_t next_helping(const work *w, size_t drawn) {
     size_t kept = w->out->count, missing = w->plan->info.top_k - kept;
-    size_t estimate = (missing + missing / 4) * (drawn + 1) / (kept + 1);
-    return BG_MAX(BG_MAX((size_t)BATCH, drawn / 4), BG_MIN(estimate, 2 * drawn + 2 * missing));
+    size_t estimate = (missing + missing / (drawn ? 16 : 4)) * (drawn + 1) / (kept + 1);
+    return BG_MAX(BG_MAX((size_t)BATCH, drawn / 4), BG_MIN(estimate, drawn + 2 * missing));
 }
 
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {

@@ -5,7 +5,7 @@
 
 extern const cli_command cmd_compare;
 
-enum { LEAST_PAIRS = 12, MOST_PAIRS = 1000, USUAL_SECONDS = 8 };
+enum { LEAST_PAIRS = 12, MOST_PAIRS = 1000, USUAL_SECONDS = 5 };
 
 static scenario *side_of(const char *flag, const char *line, const options *shared,
                          GError **error) {
@@ -107,7 +107,7 @@ static int compare(char **argv) {
         {"threshold", 0, 0, G_OPTION_ARG_STRING, &percent,
          "The least change that counts (default: 2)", "PERCENT"},
         {"pairs", 0, 0, G_OPTION_ARG_INT, &pairs,
-         "Pairs of processes (default: as many as fit in 8 s, and at least 12)", "N"},
+         "Pairs of processes (default: as many as fit in 5 s, and at least 12)", "N"},
         CLI_JSON_FLAG(&json),
         G_OPTION_ENTRY_NULL};
     g_auto(GStrv) folders =

@@ -185,6 +185,12 @@ bg_status bg_runner_start(bg_runner *runner, bg_error *error) {
         if (pthread_create(&runner->workers[runner->started], NULL, work, runner) != 0)
             return BG_FAIL(error, BG_ERROR_SYSTEM, "cannot start %u workers",
                            runner->settings.workers);
+    /* A worker that was still starting would compete with the first frames. */
+    for (uint32_t asleep = 0; asleep < runner->started; sched_yield()) {
+        pthread_mutex_lock(&runner->lock);
+        asleep = runner->idle;
+        pthread_mutex_unlock(&runner->lock);
+    }
     return BG_OK;
 }
 

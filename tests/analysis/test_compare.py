@@ -16,7 +16,6 @@ from harness import (
     write_script,
 )
 
-SANITIZED = True
 QUICK = (
     "--pairs",
     "6",

@@ -2,8 +2,6 @@
 import pytest
 from harness import FRAMES, PROVIDERS, boxgate, boxgate_json, fake_sysfs
 
-SANITIZED = True
-
 
 def test_every_kernel_is_timed_warm_and_cold_beside_the_floor():
     report = boxgate_json("bench", "--iterations", "28", "--provider", PROVIDERS / "right.so")

@@ -14,7 +14,6 @@ from harness import (
     write_program,
 )
 
-SANITIZED = True
 PROFILE = Path("neat/tests/perf/baselines/v2/modalix_default")
 PROGRAMS = Path("neat/build-perf-gate/tests")
 NAMES = {

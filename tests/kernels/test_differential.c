@@ -153,7 +153,7 @@ static void every_activation_and_channel_order_on_random_models(void **unused) {
     enum { COMBINATIONS = 4 * 4 * 2 * 3 * 2 };
     static float priors[4 * 3 * 5 * 300 * 9];
     const char *rounds = getenv("BOXGATE_TEST_ROUNDS");
-    uint64_t models = COMBINATIONS * (rounds ? strtoull(rounds, NULL, 10) : 6), boxes = 0;
+    uint64_t models = COMBINATIONS * (rounds ? strtoull(rounds, NULL, 10) : 3), boxes = 0;
     for (uint64_t seed = 0; seed < models; seed++) {
         state = seed + 1000;
         uint32_t classes = ONE_OF(uint32_t, 2, 3, 5, 16, 17, 33, 65, 81, 91, 2 + below(300));

@@ -1,6 +1,5 @@
 """Deadlines, signals, large output, the lock and a full disk."""
 import fcntl
-import hashlib
 import os
 import random
 import resource
@@ -98,10 +97,11 @@ def test_a_full_disk_is_a_failure(room):
     boxgate("verify", "boxgate-results", status=1)
 
 
-def digests():
+def attempt_files():
     return {
-        path: hashlib.sha256(path.read_bytes()).digest()
-        for path in Path("boxgate-results").glob("scenario-logs/*/*")
+        file.path: (file.stat().st_size, file.stat().st_ctime_ns)
+        for folder in os.scandir("boxgate-results/scenario-logs")
+        for file in os.scandir(folder)
     }
 
 
@@ -110,7 +110,7 @@ def test_being_killed_at_any_moment_leaves_nothing_false():
     Path("healthy").touch()
     began = time.monotonic()
     gate()
-    usual, chance, earlier = time.monotonic() - began, random.Random(1), digests()
+    usual, chance, earlier = time.monotonic() - began, random.Random(1), attempt_files()
     for _ in range(200):
         healthy = chance.random() < 0.5
         Path("healthy").touch() if healthy else Path("healthy").unlink(missing_ok=True)
@@ -120,21 +120,18 @@ def test_being_killed_at_any_moment_leaves_nothing_false():
         running.kill()
         running.communicate()
         assert not processes(SLEEPER)
-        documents = {
-            path: read_json(path)
-            for path in Path("boxgate-results").rglob("*.json")
-            if path not in earlier
-        }
-        top = documents.get(Path("boxgate-results/script.json"))
+        now = attempt_files()
+        records = sorted(Path("boxgate-results/runs").glob("*.json"))
+        for path in [records[-1], *(path for path in now.keys() - earlier if path.endswith(".json"))]:
+            read_json(path)
+        top = next(map(read_json, Path("boxgate-results").glob("*.json")), None)
         if (
-            len(list(Path("boxgate-results/runs").glob("*.json"))) > runs
+            len(records) > runs
             and top
             and top["status"] == "PASS"
         ):
             assert (
-                healthy and attempt_of(top).relative_to(Path.cwd()) / "result.json" not in earlier
-            )
-        now = digests()
+                healthy and f"boxgate-results/{top['run_meta']['attempt']}/result.json" not in earlier
         assert earlier.items() <= now.items()
         earlier = now
     Path("healthy").touch()

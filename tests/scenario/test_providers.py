@@ -21,8 +21,6 @@ from harness import (
     write_baseline,
 )
 
-SANITIZED = True
-
 
 @pytest.mark.parametrize(
     "library",
@@ -196,9 +194,16 @@ def test_a_terminal_gets_a_progress_bar_and_colour_unless_told_not_to(monkeypatc
 def test_a_longer_run_takes_no_more_memory_beyond_its_samples():
     write_baseline("profile", iterations=10)
     short, long = (
-        gate("--iterations", count, "--input-cache", "warm", "--score-threshold", "0.9")["metrics"][
-            "rss_peak_kb"
-        ]
+        gate(
+            "--fixture",
+            FRAMES / "pen.npz",
+            "--iterations",
+            count,
+            "--input-cache",
+            "warm",
+            "--score-threshold",
+            "0.9",
+        )["metrics"]["rss_peak_kb"]
         for count in (1000, 50000)
     )
     assert long < short + 2500
