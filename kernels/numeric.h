@@ -69,6 +69,12 @@ BG_INLINE float bg_sigmoid(float logit) {
     return 1.0f / (1.0f + bg_exp(-logit));
 }
 
+/* A logit below all whose sigmoid reaches `score`. The slack is far more than any rounding. */
+BG_INLINE float bg_logit_below(float score) {
+    double eased = score * (1 - 1e-4);
+    return eased > 0 ? (float)(log(eased / (1 - eased)) - 1e-3) : -INFINITY;
+}
+
 BG_INLINE double bg_total(const double sums[BG_PARTIAL_SUMS]) {
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }

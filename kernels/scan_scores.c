@@ -33,17 +33,16 @@ static float *tabulate_terms(bg_element element, const bg_tensor *tensor) {
         logits[key + 128] = bg_key_real(element, key, tensor->scale, tensor->zero_point);
     for (int32_t highest = INT8_MIN; terms && highest <= INT8_MAX; highest++)
         for (int32_t key = INT8_MIN; key <= highest; key++)
-            terms[bg_terms_below(highest) + key] = bg_exp(logits[key + 128] - logits[highest + 128]);
+            terms[bg_terms_below(highest) + key] =
+                bg_exp(logits[key + 128] - logits[highest + 128]);
     return terms;
 }
 
 bool bg_scan_plan_add_scores(bg_scan_plan *scan, const bg_plan *plan) {
     const bg_tensor unscaled = {0};
     scan->lowest_logit = bg_key_real(BG_F32, lowest_passing_key(plan, BG_F32, &unscaled), 0, 0);
-    /* A softmax score is at most the sigmoid of its lead over the background. The slack is far more
-     * than all the rounding on the way. */
-    double eased = plan->score_threshold * (1 - 1e-4);
-    scan->margin = eased > 0 ? (float)(log(eased / (1 - eased)) - 1e-3) : -INFINITY;
+    /* A softmax score is at most the sigmoid of its lead over the background. */
+    scan->margin = bg_logit_below(plan->score_threshold);
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         bg_scan_level *level = &scan->levels[l];
         const bg_tensor *conf = &plan->levels[l].conf.readable;

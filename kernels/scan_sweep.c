@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 /* A sweep compares every element with one bar, so it needs classes that all count and scores that
- * depend on one logit; and it finds an element's place by one division, so it needs no tiles. */
+ * depend on one logit; and it finds an element's place by one division, so it needs no tiles. A
+ * segment's last vector is read backwards from its end, which is at least halfway into the tensor.
+ */
 static bool can_sweep(const bg_scan_plan *scan, const bg_plan *plan) {
     bool can = plan->info.activation != BG_SOFTMAX && plan->considered == plan->info.classes;
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
@@ -12,7 +14,7 @@ static bool can_sweep(const bg_scan_plan *scan, const bg_plan *plan) {
         can &= scan->levels[l].conf == scan->levels[0].conf &&
                scan->levels[l].conf != BG_B16_SPLIT &&
                scan->levels[l].lowest_key > bg_lowest_key(scan->levels[l].conf) &&
-               scan->levels[l].conf_size >= BG_ALIGNMENT && t->stride <= 2 * t->channels &&
+               scan->levels[l].conf_size >= 2 * BG_ALIGNMENT && t->stride <= 2 * t->channels &&
                t->tile_height == t->height && t->tile_width == t->width &&
                t->tile_channels == t->channels;
     }

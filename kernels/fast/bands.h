@@ -98,6 +98,9 @@ static size_t draw_all_classes(work *w, band *drawn) {
     const bg_plan *plan = w->plan;
     size_t anchors = choose(w->hot_scores, w->hot, ticket_score(drawn->last), INFINITY, w->chosen);
     uint32_t *classes = w->chosen + anchors;
+    const bool sigmoid = plan->info.activation == BG_SIGMOID;
+    const float lowest =
+        sigmoid ? bg_logit_below(ticket_score(drawn->last)) : ticket_score(drawn->last);
     size_t count = 0;
     for (size_t i = 0; i < anchors; i++) {
         if (count + plan->considered > w->ticket_room) {
@@ -110,13 +113,13 @@ static size_t draw_all_classes(work *w, band *drawn) {
             continue;
         }
         uint32_t anchor = w->hot_anchors[w->chosen[i]];
-        read_scores(w, locate(w, anchor));
+        read_row(w, locate(w, anchor));
         mask_row(w);
-        size_t found = choose(w->row, plan->considered, ticket_score(drawn->last),
-                              ticket_score(drawn->first), classes);
-        for (size_t j = 0; j < found; j++)
-            count = add_if_within(w, count, *drawn,
-                                  make_ticket(plan, w->row[classes[j]], classes[j], anchor));
+        size_t found = choose(w->row, plan->considered, lowest, INFINITY, classes);
+        for (size_t j = 0; j < found; j++) {
+            float value = w->row[classes[j]], score = sigmoid ? bg_sigmoid(value) : value + 0.0f;
+            count = add_if_within(w, count, *drawn, make_ticket(plan, score, classes[j], anchor));
+        }
     }
     return count;
 }
@@ -138,7 +141,7 @@ static uint32_t count_pairs(const work *w) {
             WITH_ELEMENT(at.element, pairs += count_keys_from(w, at, bar, E))
             continue;
         }
-        (softmax ? read_scores : read_logits)(w, at);
+        read_row(w, at);
         mask_row(w);
         pairs +=
             count_from(w->row, w->plan->considered, softmax ? threshold : w->scan->lowest_logit);

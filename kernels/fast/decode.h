@@ -16,7 +16,8 @@ static size_t prepare(bg_plan *plan) {
     return plan->scan ? lay_out(&measured, plan, NULL) : 0;
 }
 
-/* How many more anchors to draw: enough to fill top-K if they survive as often as those before. */
+/* How many more candidates to draw: enough to fill top-K if they survive as often as those before.
+ */
 BG_INLINE size_t next_helping(const work *w, size_t drawn) {
     size_t kept = w->out->count, missing = w->plan->info.top_k - kept;
     size_t estimate = (missing + missing / (drawn ? 16 : 4)) * (drawn + 1) / (kept + 1);
@@ -38,9 +39,13 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
     out->count = 0;
 
     band drawn = {.first = first_ticket(INFINITY)};
-    for (size_t visited = 0; visited < out->candidates && out->count < plan->info.top_k;) {
+    for (size_t visited = 0, opened = 0;
+         visited < out->candidates && out->count < plan->info.top_k;) {
         float ceiling = BG_MIN(ticket_score(drawn.first), 1.0f);
-        float lowest = cutoff(&w, visited + next_helping(&w, visited), passing, ceiling);
+        size_t wanted = visited + next_helping(&w, visited);
+        /* An anchor is expected to give as many candidates as those before it, and at first two. */
+        opened = one_each ? wanted : BG_MAX(wanted * (opened + 1) / (visited + 2), 2 * opened);
+        float lowest = cutoff(&w, opened, passing, ceiling);
         drawn.last = first_ticket(lowest) | UINT32_MAX;
         size_t count = one_each ? draw_entries(&w, drawn) : draw_all_classes(&w, &drawn);
         sort_tickets(&w, count);

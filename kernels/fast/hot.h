@@ -69,6 +69,17 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
 #define LIST_SCANS(element) [element] = {scan_##element, scan_softmax_##element},
 BG_EACH_ELEMENT(DEFINE_SCANS)
 
+/* Logits to scores, in place, for the activations that look at one logit alone. */
+BG_INLINE void activate(const bg_plan *plan, float *values, size_t count) {
+    if (plan->info.activation == BG_SIGMOID) {
+        FOR_LANES (i, count)
+            values[i] = bg_sigmoid(values[i]);
+    } else {
+        FOR_LANES (i, count)
+            values[i] += 0.0f; /* -0 becomes +0 */
+    }
+}
+
 static void find_hot(work *w) {
     static void (*const scans[][2])(work *, uint32_t) = {BG_EACH_ELEMENT(LIST_SCANS)};
     const bool softmax = w->plan->info.activation == BG_SOFTMAX;

@@ -142,25 +142,13 @@ BG_INLINE double exponentiate(const work *w, float *top) {
     return bg_total(sums);
 }
 
-/* Logits to scores, in place, for the activations that look at one logit alone. */
-BG_INLINE void activate(const bg_plan *plan, float *values, size_t count) {
-    if (plan->info.activation == BG_SIGMOID) {
-        FOR_LANES (i, count)
-            values[i] = bg_sigmoid(values[i]);
-    } else {
-        FOR_LANES (i, count)
-            values[i] += 0.0f; /* -0 becomes +0 */
-    }
-}
-
-/* Fills w->row with the anchor's scores. */
-static void read_scores(const work *w, located_row at) {
+/* Fills w->row with what the anchor's classes are ranked by: under softmax their scores, and
+ * otherwise their logits, of which only the few that matter need a score. */
+static void read_row(const work *w, located_row at) {
     float *restrict row = w->row;
     read_logits(w, at);
-    if (w->plan->info.activation != BG_SOFTMAX) {
-        activate(w->plan, row, w->plan->considered);
+    if (w->plan->info.activation != BG_SOFTMAX)
         return;
-    }
     float highest;
     const double sum = exponentiate(w, &highest);
     const size_t considered = w->plan->considered;

@@ -146,6 +146,19 @@ static void padding_is_never_a_class(void **unused) {
     }
 }
 
+static void tensors_of_a_few_bytes_are_read_within_their_bounds(void **unused) {
+    (void)unused;
+    for (uint32_t kind = 0; kind < 9 * 4 * 2; kind++) {
+        rig r;
+        start_row(&r, 1 + kind / 8, 20, BG_INT8, kind % 4);
+        r.at_end = kind / 4 % 2;
+        light(&r, kind / 8, 19, 5);
+        rig_decode(&r, "small tensors");
+        assert_true(r.count == 1 && r.classes[0] == 19);
+        rig_free(&r);
+    }
+}
+
 static void ssd300_is_softmax(void **unused) {
     (void)unused;
     rig r;
@@ -201,6 +214,7 @@ int main(void) {
         cmocka_unit_test(an_iou_equal_to_the_threshold_survives),
         cmocka_unit_test(class_ids_are_columns),
         cmocka_unit_test(padding_is_never_a_class),
+        cmocka_unit_test(tensors_of_a_few_bytes_are_read_within_their_bounds),
         cmocka_unit_test(ssd300_is_softmax),
         cmocka_unit_test(top_k_holds_exactly_the_best),
         cmocka_unit_test(nothing_is_cut_before_nms),

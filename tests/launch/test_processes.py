@@ -122,16 +122,15 @@ def test_being_killed_at_any_moment_leaves_nothing_false():
         assert not processes(SLEEPER)
         now = attempt_files()
         records = sorted(Path("boxgate-results/runs").glob("*.json"))
-        for path in [records[-1], *(path for path in now.keys() - earlier if path.endswith(".json"))]:
+        for path in [
+            records[-1],
+            *(path for path in now.keys() - earlier if path.endswith(".json")),
+        ]:
             read_json(path)
         top = next(map(read_json, Path("boxgate-results").glob("*.json")), None)
-        if (
-            len(records) > runs
-            and top
-            and top["status"] == "PASS"
-        ):
-            assert (
-                healthy and f"boxgate-results/{top['run_meta']['attempt']}/result.json" not in earlier
+        if len(records) > runs and top and top["status"] == "PASS":
+            assert healthy
+            assert f"boxgate-results/{top['run_meta']['attempt']}/result.json" not in earlier
         assert earlier.items() <= now.items()
         earlier = now
     Path("healthy").touch()

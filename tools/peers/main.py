@@ -53,7 +53,7 @@ def matches(found: Array, wanted: list[dict[str, float]], size: Array) -> int:
 
 
 def agreement(peer: Peer, frames: list[Frame], settings: Settings) -> float:
-    """Peers break ties in other ways, so a few boxes may differ; more than that is an error."""
+    """Peers differ in ties and details, so a few boxes may differ; more is an error."""
     same = total = 0
     for frame, wanted in zip(frames, boxgate("decode", settings, peer.rules)["frames"]):
         found = peer.decode(frame)[1]

@@ -99,6 +99,6 @@ class Native:
         return Peer(
             f"OpenCV {self.opencv_library.opencv_version().decode()} `DetectionOutput`",
             "boxes and NMS of all classes, given float scores",
-            "--selection all_classes --clip after_nms",
+            "--selection all_classes",
             decode,
         )
