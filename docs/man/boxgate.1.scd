@@ -41,7 +41,8 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 	*--backend-p99-ms* and *--stage-p99-ms* give them.
 
 *compare* _a_ _b_, or *compare* *--a* _options_ *--b* _options_ [*--pairs* _n_]
-	Say whether B is slower than A by more than *--threshold* percent.
+	Say whether B is slower than A by more than *--threshold* percent. A side may
+	name another boxgate with *--installation* _prefix_.
 
 *bench* [_fixture_] [*--density* _share_] [*--headroom*]
 	Time each kernel against the read floor, or raise the load until a limit breaks.

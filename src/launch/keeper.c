@@ -43,7 +43,8 @@ static GHashTable *read_parents(void) {
     return parents;
 }
 
-static void signal_descendants(int number) {
+/* Asks each descendant that is not yet in `asked` to end; without that set, kills them all. */
+static void signal_descendants(GHashTable *asked) {
     g_autoptr(GHashTable) parents = read_parents();
     GHashTableIter each;
     gpointer process, ancestor;
@@ -52,8 +53,8 @@ static void signal_descendants(int number) {
         for (guint steps = g_hash_table_size(parents);
              ancestor && GPOINTER_TO_INT(ancestor) != getpid() && steps > 0; steps--)
             ancestor = g_hash_table_lookup(parents, ancestor);
-        if (GPOINTER_TO_INT(ancestor) == getpid())
-            kill(GPOINTER_TO_INT(process), number);
+        if (GPOINTER_TO_INT(ancestor) == getpid() && (!asked || g_hash_table_add(asked, process)))
+            kill(GPOINTER_TO_INT(process), asked ? SIGTERM : SIGKILL);
     }
 }
 
@@ -68,12 +69,12 @@ static gboolean reap(GPid child, ending *end) {
 }
 
 static void end_descendants(GPid child, ending *end) {
-    gboolean asked = FALSE;
-    for (gint64 start = now_ms();
-         (end->survivors = reap(child, end)) && now_ms() - start < GIVE_UP_MS; asked = TRUE) {
-        if (!asked || now_ms() - start >= GRACE_MS)
-            signal_descendants(asked ? SIGKILL : SIGTERM);
-        g_usleep(asked ? ROUND_MS * 1000 : 1000);
+    g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
+    const gint64 start = now_ms();
+    for (gint64 waited = 0; (end->survivors = reap(child, end)) && waited < GIVE_UP_MS;
+         waited = now_ms() - start) {
+        signal_descendants(waited < GRACE_MS ? asked : NULL);
+        g_usleep((gulong)CLAMP(waited, 1, ROUND_MS) * 1000);
     }
 }
 

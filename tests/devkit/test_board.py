@@ -101,7 +101,7 @@ def test_the_native_bundle_passes_and_only_changed_files_travel(launcher, sshd, 
     done = boxgate(
         *launcher, "--bundle", bundle, "--", "run", "--profile-dir", "profile", "--trace"
     )
-    assert "PASS" in done.stdout and "evidence  boxgate-results/scenario-logs" in done.stdout
+    assert "PASS" in done.stdout and "the board" not in done.stdout
     assert (sshd[0] / "log").read_text().count("Accepted") == logins + 1
     stored = {path: path.stat().st_mtime_ns for path in Path("the board/files").iterdir()}
     shutil.copy(FRAMES / "jockey.npz", AWKWARD)

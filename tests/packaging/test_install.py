@@ -84,7 +84,8 @@ def test_the_deb_runs_the_gate_and_the_archive_is_a_bundle(open_folder):
 
 def test_a_plain_build_from_a_git_url_runs_with_the_checkout_gone(open_folder):
     run("git", "clone", "-q", SOURCE.as_uri(), "checkout")
-    run("cmake", "-S", "checkout", "-B", "checkout/build")
+    # Optimising the kernels once more would take most of this test's time.
+    run("cmake", "-S", "checkout", "-B", "checkout/build", "-DBOXGATE_KERNEL_OPTIMISATION=-O0")
     assert "CMAKE_BUILD_TYPE:STRING=Release" in Path("checkout/build/CMakeCache.txt").read_text()
     run("cmake", "--build", "checkout/build", "-j", "2", timeout=800)
     run("cmake", "--install", "checkout/build", "--prefix", open_folder)

@@ -23,7 +23,6 @@ from harness import (
     write_script,
 )
 
-SANITIZED = True
 HOSTILE = '<img src=x onerror=alert(1)> & "q" | *b* [l](u) ]]>'
 MEASURE = """<script>addEventListener("load", () => document.title = JSON.stringify({
   verdict: document.querySelector("h1").innerText, text: document.body.textContent,
