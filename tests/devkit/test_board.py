@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -104,7 +105,8 @@ def test_the_native_bundle_passes_and_only_changed_files_travel(launcher, sshd, 
     assert "PASS" in done.stdout and "the board" not in done.stdout
     assert (sshd[0] / "log").read_text().count("Accepted") == logins + 1
     stored = {path: path.stat().st_mtime_ns for path in Path("the board/files").iterdir()}
-    shutil.copy(FRAMES / "jockey.npz", AWKWARD)
+    with zipfile.ZipFile(Path(AWKWARD, "pen.npz"), "a") as archive:
+        archive.comment = b"changed"
     boxgate(*launcher, "--bundle", bundle, "--", "run", "--profile-dir=profile")
     now = {path: path.stat().st_mtime_ns for path in Path("the board/files").iterdir()}
     assert stored.items() < now.items() and len(now) == len(stored) + 1

@@ -1,5 +1,5 @@
-/* boxgate-trace-recorder FOLDER FRAMES: records its parent in one LTTng session until standard input
- * ends, with a daemon of its own if none is running. */
+/* boxgate-trace-recorder FOLDER FRAMES: records its parent in one LTTng session until standard
+ * input ends, with a daemon of its own if none is running. */
 #include "base/error.h"
 #include "base/files.h"
 #include "trace/event.h"
