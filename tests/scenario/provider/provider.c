@@ -56,11 +56,10 @@ static void blur_within_tolerance(bg_detections *out) {
     }
 }
 
-static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, bg_error *error) {
-    decoder *self = state;
+static bg_status decode_in_character(decoder *self, const bg_frame *frame, bg_detections *out,
+                                     bg_error *error) {
     static bg_frame first;
     static bg_heads first_heads[BG_MAX_LEVELS];
-    const long begin = now_ns();
     if (self->calls++ == 0 && IS("stale")) {
         memcpy(first_heads, frame->heads, 6 * sizeof *first_heads);
         first = (bg_frame){first_heads, frame->image_width, frame->image_height};
@@ -84,6 +83,12 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
                                                                 : 0;
     if (pause_us)
         usleep(pause_us);
+    return status;
+}
+
+static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, bg_error *error) {
+    const long begin = now_ns();
+    const bg_status status = decode_in_character(state, frame, out, error);
     /* The spin ends one reading of the clock early, as that reading is part of the 5%. */
     const long end = now_ns(), until = end + (end - begin) * IS("five_percent") / 20 - 25;
     while (until > end && now_ns() < until) {
