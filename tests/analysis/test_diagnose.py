@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -107,9 +108,15 @@ def test_there_must_be_a_failure_to_repeat_and_another_program_has_no_phases():
     assert "phases are unavailable" in boxgate("diagnose", "--profile-dir", "profile").stdout
 
 
-def test_the_normal_program_holds_no_instrumented_events():
-    normal, instrumented = (
-        Path(LIBEXEC, f"perf_{SCENARIO}_{kind}").read_bytes() for kind in ("test", "instrumented")
-    )
+def program_without_debug_info(kind, folder):
+    """Debug information names the fields of types that no code in the program uses."""
+    program = Path(LIBEXEC, f"perf_{SCENARIO}_{kind}")
+    subprocess.run(["objcopy", "--strip-debug", program, folder / kind], check=True)
+    return (folder / kind).read_bytes()
+
+
+def test_the_normal_program_holds_no_instrumented_events(tmp_path):
+    normal = program_without_debug_info("test", tmp_path)
+    instrumented = program_without_debug_info("instrumented", tmp_path)
     for trace_of_it in (b"bg_probe", b"phases.csv", b"acquired_ns", b"queue_operations"):
         assert trace_of_it in instrumented and trace_of_it not in normal
