@@ -27,8 +27,9 @@ static void prepare_ssh(G_GNUC_UNUSED gpointer data) {
 
 static GStrv ssh_command(const board_address *address, const char *mark) {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add_many(argv, "ssh", "-T", "-o", "ServerAliveInterval=10", "-o",
-                            "ConnectTimeout=20", NULL);
+    /* ssh refuses a command if the host's entry has its own, as for attaching to tmux. */
+    g_strv_builder_add_many(argv, "ssh", "-T", "-o", "RemoteCommand=none", "-o",
+                            "ServerAliveInterval=10", "-o", "ConnectTimeout=20", NULL);
     const char *const optional[][2] = {
         {"-F", address->config}, {"-l", address->user}, {"-p", address->port}};
     for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)

@@ -115,6 +115,14 @@ def test_the_native_bundle_passes_and_only_changed_files_travel(launcher, sshd, 
     assert not left_on_board() and not list(tmp_path.rglob("pwned"))
 
 
+def test_a_host_entry_that_attaches_to_tmux(sshd):
+    plain = (sshd[0] / "config").read_text()
+    Path("config").write_text(plain + " RequestTTY force\n RemoteCommand tmux attach\n")
+    write_baseline("profile")
+    launcher = ("devkit", "board", "--ssh-config", "config", "--remote-dir", Path("far").resolve())
+    assert "PASS" in boxgate(*launcher, "--", "run", "--profile-dir", "profile").stdout
+
+
 def test_a_failing_gate_and_its_diagnosis(launcher):
     write_baseline("profile", backend_ms=1e-6)
     boxgate(*launcher, "--", "run", "--profile-dir", "profile", "--results-dir", "out", status=1)
