@@ -86,6 +86,26 @@ static bg_taps add_taps(const region *r, uint32_t channel, uint32_t step, uint32
     return taps;
 }
 
+static bool is_full(const region *r, const bg_tap *tap) {
+    bg_tap full;
+    for (uint32_t lane = 0; lane < lanes_of(r); lane++)
+        set_lane(r, &full, lane, ~bg_lowest_key(r->element));
+    return memcmp(tap->lanes, full.lanes, sizeof full.lanes) == 0;
+}
+
+/* Moves the taps that need no mask to the end. The two halves of a split block must stay together.
+ */
+static bg_taps full_last(const region *r, bg_taps taps) {
+    bg_tap *list = r->scan->taps + taps.first;
+    for (uint32_t i = taps.count; r->element != BG_B16_SPLIT && i-- > 0;)
+        if (is_full(r, &list[i])) {
+            bg_tap *place = &list[taps.count - ++taps.full], moved = list[i];
+            list[i] = *place;
+            *place = moved;
+        }
+    return taps;
+}
+
 /* Picks that together put into each lane the background of anchor `a + lane * step`. */
 static bg_taps add_picks(const region *r, uint32_t a, uint32_t step) {
     bg_taps picks = {.first = r->scan->tap_count};
@@ -138,7 +158,8 @@ static void add_row(const region *r, uint32_t a) {
         PUSH(scan, offsets, offset_count, offset_of(r, first + c * step));
     if (r->tensor.storage != BG_CHW) {
         bool windowed = r->tensor.storage == BG_CBLOCK || r->tensor.channels >= lanes_of(r);
-        row.fold.foreground = add_taps(r, first + step, step, r->plan->considered - 1, ANY_PHASE);
+        row.fold.foreground =
+            full_last(r, add_taps(r, first + step, step, r->plan->considered - 1, ANY_PHASE));
         row.fold.background = add_picks(r, a, 0);
         if (windowed && step == 1)
             row.whole = add_taps(r, first, 1, classes, ANY_PHASE);
@@ -162,8 +183,9 @@ static void add_rows(region *r) {
         r->plan->channel_order == BG_ANCHOR_MINOR && per_cell > 1 && per_cell < BG_WINDOW;
     for (uint32_t phase = 0; interleaved && r->tensor.storage != BG_CHW && phase < per_cell;
          phase++) {
-        bg_fold sieve = {.foreground = add_taps(r, per_cell, 1,
-                                                (r->plan->considered - 1) * per_cell, (int)phase)};
+        bg_fold sieve = {
+            .foreground = full_last(
+                r, add_taps(r, per_cell, 1, (r->plan->considered - 1) * per_cell, (int)phase))};
         if (sieve.foreground.count == 0)
             continue;
         sieve.background = add_picks(r, phase, 1);
@@ -202,7 +224,7 @@ static void add_steps(const region *r, uint32_t y, uint32_t x, uint32_t cells) {
                 bg_anchor *anchor = &r->scan->anchors[step.first_anchor + cell * per_cell + row];
                 anchor->cell = step.offset + cell * step.cell_step;
                 anchor->row = step.first_row + row;
-                anchor->level = r->level;
+                anchor->level = (uint8_t)r->level;
             }
             step.first_anchor += step.rows;
         }
@@ -242,15 +264,21 @@ static void add_regions(region whole) {
         }
 }
 
-static void locate_offsets(bg_scan_plan *scan, const bg_plan *plan, const bg_plan_level *level) {
+static void describe_boxes(bg_scan_plan *scan, const bg_plan *plan, const bg_plan_level *level) {
     const bg_tensor *loc = &level->loc.readable;
-    bg_anchor *anchor = &scan->anchors[level->first_anchor];
-    for (uint32_t cell = 0; cell < loc->height * loc->width; cell++)
-        for (uint32_t a = 0; a < level->anchors_per_cell; a++, anchor++)
-            for (int k = 0; k < 4; k++)
-                anchor->offsets[k] = (uint32_t)bg_tensor_offset(
-                    loc, cell / loc->width, cell % loc->width,
-                    bg_channel(plan, level->anchors_per_cell, 4, a, plan->offset_of[k]));
+    const bg_element element = bg_tensor_element(loc);
+    for (uint32_t i = 0; i < loc->height * loc->width * level->anchors_per_cell; i++) {
+        const uint32_t cell = i / level->anchors_per_cell, a = i % level->anchors_per_cell;
+        bg_anchor *anchor = &scan->anchors[level->first_anchor + i];
+        anchor->prior = plan->priors[level->first_anchor + i];
+        anchor->loc = (uint8_t)element;
+        anchor->loc_scale = element <= BG_U8 ? loc->scale : 0;
+        anchor->loc_zero_point = (int16_t)loc->zero_point;
+        for (int k = 0; k < 4; k++)
+            anchor->offsets[k] = (uint32_t)bg_tensor_offset(
+                loc, cell / loc->width, cell % loc->width,
+                bg_channel(plan, level->anchors_per_cell, 4, a, plan->offset_of[k]));
+    }
 }
 
 static void add_level(bg_scan_plan *scan, const bg_plan *plan, uint32_t l) {
@@ -262,13 +290,13 @@ static void add_level(bg_scan_plan *scan, const bg_plan *plan, uint32_t l) {
                     .level = l,
                     .anchors_per_cell = level->anchors_per_cell};
     scan->levels[l] = (bg_scan_level){.conf = whole.element,
-                                      .loc = bg_tensor_element(&level->loc.readable),
+
                                       .first_step = scan->step_count,
                                       .conf_size = (uint32_t)bg_tensor_size(&whole.tensor)};
     flatten(&whole);
     add_regions(whole);
     scan->levels[l].steps = scan->step_count - scan->levels[l].first_step;
-    locate_offsets(scan, plan, level);
+    describe_boxes(scan, plan, level);
 }
 
 bg_scan_plan *bg_scan_plan_create(const bg_plan *plan) {

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first, count; /* in the plan's taps */
+    uint32_t full;         /* how many of the last have only lanes that count */
 } bg_taps;
 
 /* Foreground taps that have the same anchor in each lane, and the picks of those backgrounds. */
@@ -63,7 +64,7 @@ typedef struct {
 } bg_step;
 
 typedef struct {
-    bg_element conf, loc;
+    bg_element conf;
     uint32_t first_step, steps;
     uint32_t conf_size;
     /* The lowest key that can pass. Under softmax, the lowest that is a number. */
@@ -74,10 +75,15 @@ typedef struct {
     float *terms;
 } bg_scan_level;
 
+/* All that a candidate needs, together so that it takes few cache lines. */
 typedef struct {
-    uint32_t cell; /* byte offset of its cell in conf */
-    uint32_t row, level;
+    bg_prior prior;
     uint32_t offsets[4]; /* byte offsets in loc of y, x, h and w */
+    uint32_t cell;       /* byte offset of its cell in conf */
+    uint32_t row;
+    float loc_scale; /* 0 for floats */
+    int16_t loc_zero_point;
+    uint8_t level, loc; /* the second is a bg_element */
 } bg_anchor;
 
 /* A run of bytes that a sweep reads. */

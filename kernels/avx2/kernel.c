@@ -54,6 +54,18 @@ BG_INLINE int v_highest_byte(vec bytes) {
         _mm_minpos_epu16(_mm_min_epu8(half, _mm_srli_epi16(half, 8))));
 }
 
+BG_INLINE uint32_t v_sum_bytes(vec bytes) {
+    __m256i sums = _mm256_sad_epu8((__m256i)bytes, (__m256i){0});
+    __m128i half = _mm256_castsi256_si128(sums) + _mm256_extracti128_si256(sums, 1);
+    return (uint32_t)(half[0] + half[1]);
+}
+
+BG_INLINE vec v_narrow(const vec_i32 four[4]) {
+    vec by_windows = ON(_mm256_packs_epi16, ON(_mm256_packs_epi32, four[0], four[1]),
+                        ON(_mm256_packs_epi32, four[2], four[3]));
+    return ON(_mm256_permutevar8x32_epi32, by_windows, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
 BG_INLINE uint64_t v_bits(vec mask) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)mask);
 }

@@ -59,6 +59,18 @@ BG_INLINE int v_highest_byte(vec bytes) {
         _mm_minpos_epu16(_mm_min_epu8(quarter, _mm_srli_epi16(quarter, 8))));
 }
 
+BG_INLINE uint32_t v_sum_bytes(vec bytes) {
+    vec_u32 sums = (vec_u32)ON(_mm512_sad_epu8, bytes, (vec){0});
+    return sums[0] + sums[2] + sums[4] + sums[6] + sums[8] + sums[10] + sums[12] + sums[14];
+}
+
+BG_INLINE vec v_narrow(const vec_i32 four[4]) {
+    const vec_i32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    vec by_windows = ON(_mm512_packs_epi16, ON(_mm512_packs_epi32, four[0], four[1]),
+                        ON(_mm512_packs_epi32, four[2], four[3]));
+    return ON(_mm512_permutexvar_epi32, order, by_windows);
+}
+
 BG_INLINE uint64_t v_bits(vec mask) {
     return _mm512_movepi8_mask((__m512i)mask);
 }

@@ -10,18 +10,19 @@
 #define FAST_KERNEL(name)                                                                          \
     { name, prepare, decode, read_floor }
 
+enum { LEAST_HELPING = 32 };
+
 static size_t prepare(bg_plan *plan) {
     work measured;
     plan->scan = bg_scan_plan_create(plan);
     return plan->scan ? lay_out(&measured, plan, NULL) : 0;
 }
 
-/* How many more candidates to draw: enough to fill top-K if they survive as often as those before.
- */
+/* How many more candidates to draw: enough to fill top-K if half survive. Helpings grow with what
+ * has been drawn, so that there are few however few survive. */
 BG_INLINE size_t next_helping(const work *w, size_t drawn) {
-    size_t kept = w->out->count, missing = w->plan->info.top_k - kept;
-    size_t estimate = (missing + missing / (drawn ? 16 : 4)) * (drawn + 1) / (kept + 1);
-    return BG_MAX(BG_MAX((size_t)BATCH, drawn / 4), BG_MIN(estimate, drawn + 2 * missing));
+    const size_t missing = w->plan->info.top_k - w->out->count;
+    return BG_MAX(BG_MAX((size_t)LEAST_HELPING, drawn / 4), 2 * missing);
 }
 
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
@@ -30,24 +31,30 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
     w.scan = plan->scan;
     w.input = input;
     w.out = out;
+    w.names = naming_for(plan->nms);
     lay_out(&w, plan, scratch);
     find_hot(&w);
+    grade_entries(&w);
 
     const bool one_each = plan->selection == BG_BEST_CLASS || w.swept;
-    const uint32_t passing = count_from(w.hot_scores, w.hot, plan->score_threshold);
-    out->candidates = one_each ? passing : count_pairs(&w);
+    const uint32_t passing = count_grades_from(&w, LOWEST_GRADE);
+    out->candidates = one_each                              ? passing
+                      : plan->info.activation == BG_SOFTMAX ? count_softmax_pairs(&w)
+                                                            : w.pairs;
     out->count = 0;
 
-    band drawn = {.first = first_ticket(INFINITY)};
+    band drawn = {.first = first_ticket(INFINITY), .lowest = TOP_GRADE};
     for (size_t visited = 0, opened = 0;
          visited < out->candidates && out->count < plan->info.top_k;) {
-        float ceiling = BG_MIN(ticket_score(drawn.first), 1.0f);
         size_t wanted = visited + next_helping(&w, visited);
         /* An anchor is expected to give as many candidates as those before it, and at first two. */
-        opened = one_each ? wanted : BG_MAX(wanted * (opened + 1) / (visited + 2), 2 * opened);
-        float lowest = cutoff(&w, opened, passing, ceiling);
-        drawn.last = first_ticket(lowest) | UINT32_MAX;
-        size_t count = one_each ? draw_entries(&w, drawn) : draw_all_classes(&w, &drawn);
+        opened =
+            one_each ? wanted : BG_MAX(wanted * (opened + 1) / (visited + 2), opened + opened / 4);
+        drawn.highest = drawn.lowest;
+        drawn.lowest =
+            opened + LEAST_HELPING < passing ? cutoff(&w, opened, drawn.highest) : LOWEST_GRADE;
+        drawn.last = first_ticket(lowest_score(plan, drawn.lowest)) | UINT32_MAX;
+        size_t count = one_each ? draw_entries(&w, &drawn) : draw_all_classes(&w, &drawn);
         sort_tickets(&w, count);
         visit(&w, count);
         visited += count;
@@ -56,6 +63,7 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
             break;
         drawn.first = drawn.last + 1;
     }
+    write_detections(&w);
 }
 
 static int8_t read_floor(const void *data, size_t size) {

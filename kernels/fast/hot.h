@@ -1,4 +1,4 @@
-/* The one reading of the confidences, which leaves the hot list with a score for each entry. */
+/* The one reading of the confidences, which leaves the hot list with a value for each entry. */
 #ifndef BOXGATE_KERNELS_FAST_HOT_H
 #define BOXGATE_KERNELS_FAST_HOT_H
 
@@ -16,6 +16,7 @@ BG_INLINE scanner start_level(const work *w, uint32_t l, bool softmax, bg_elemen
         .end = w->input->conf[l] + level->conf_size,
         .considered = w->plan->considered,
         .softmax = softmax,
+        .counting = !softmax && w->plan->selection == BG_ALL_CLASSES,
         .lowest_key = v_splat(level->lowest_key, bg_element_width(element)),
         .margin = element <= BG_U8 ? v_splat(half, 1) : (vec)f_splat(w->scan->margin),
         .margin_rest = v_splat(level->key_margin - half, 1),
@@ -43,7 +44,7 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
     const size_t found = (size_t)(s.anchors - anchors);
     const float scale = conf->scale;
     const int32_t zero_point = conf->zero_point;
-    float *logits = w->hot_scores + w->hot;
+    float *logits = w->hot_values + w->hot;
     FOR_LANES (i, found) {
         float logit = bg_key_real(element, keys[i], scale, zero_point);
         logits[i] = anchors[i] == NO_ANCHOR ? NAN : logit;
@@ -52,6 +53,10 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
         if (!isnan(logits[i]))
             score_by_softmax(w, w->hot + i, element);
     w->hot += (uint32_t)found;
+    /* The lowest key is the highest there is, if none passes. */
+    if (bg_key_real(element, w->scan->levels[l].lowest_key, scale, zero_point) >=
+        w->scan->lowest_logit)
+        w->pairs += (uint32_t)(s.passing_bits / MASK_BITS / bg_element_width(element));
 }
 
 /* A function for each case, so that each gets the registers to itself. */
@@ -69,29 +74,14 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
 #define LIST_SCANS(element) [element] = {scan_##element, scan_softmax_##element},
 BG_EACH_ELEMENT(DEFINE_SCANS)
 
-/* Logits to scores, in place, for the activations that look at one logit alone. */
-BG_INLINE void activate(const bg_plan *plan, float *values, size_t count) {
-    if (plan->info.activation == BG_SIGMOID) {
-        FOR_LANES (i, count)
-            values[i] = bg_sigmoid(values[i]);
-    } else {
-        FOR_LANES (i, count)
-            values[i] += 0.0f; /* -0 becomes +0 */
-    }
-}
-
 static void find_hot(work *w) {
     static void (*const scans[][2])(work *, uint32_t) = {BG_EACH_ELEMENT(LIST_SCANS)};
     const bool softmax = w->plan->info.activation == BG_SOFTMAX;
     static bool (*const sweeps[])(work *) = {BG_EACH_ELEMENT(LIST_SWEEPS)};
-    w->hot = 0;
+    w->hot = w->pairs = 0;
     w->swept = w->scan->segment_count > 0 && sweeps[w->scan->levels[0].conf](w);
     for (uint32_t l = 0; !w->swept && l < w->plan->info.level_count; l++)
         scans[w->scan->levels[l].conf][softmax](w, l);
-
-    pad(w->hot_scores, w->hot, NAN);
-    if (!softmax)
-        activate(w->plan, w->hot_scores, w->hot);
 }
 
 #endif

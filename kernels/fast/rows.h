@@ -156,6 +156,16 @@ static void read_row(const work *w, located_row at) {
         row[c] = (float)(row[c] / sum);
 }
 
+/* A bit for each of the 64 classes from `first` on that is considered, is not the background, and
+ * reaches `lowest` in w->row. */
+BG_INLINE uint64_t classes_reaching(const work *w, uint32_t first, float lowest) {
+    const size_t count = BG_MIN(64, w->plan->considered - first);
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i += FLOATS)
+        bits |= (uint64_t)f_bits(f_load(w->row + first + i) >= lowest) << i;
+    return bits & UINT64_MAX >> (64 - count) & UINT64_MAX << (first == 0);
+}
+
 /* The terms of the best foreground class and of the background, and the sum of all. */
 typedef struct {
     float best, background;
@@ -193,28 +203,16 @@ BG_INLINE softmax_shares shares_of_floats(const work *w, located_row at, float l
 BG_INLINE void score_by_softmax(const work *w, size_t entry, bg_element element) {
     const located_row at = locate(w, w->hot_anchors[entry]);
     const bg_tensor *conf = &w->plan->levels[at.level].conf.readable;
-    const float logit = w->hot_scores[entry];
-    w->hot_scores[entry] = NAN;
+    const float logit = w->hot_values[entry];
+    w->hot_values[entry] = NAN;
     if (logit - bg_element_real(element, conf, at.cell + w->scan->offsets[at.row->class_offsets]) <
         w->scan->margin)
         return;
     softmax_shares shares = element <= BG_U8 ? shares_of_bytes(w, at, w->hot_keys[entry], element)
                                              : shares_of_floats(w, at, logit);
-    w->hot_scores[entry] = (float)(shares.best / shares.sum);
+    w->hot_values[entry] = (float)(shares.best / shares.sum);
     w->hot_alone[entry] = shares.sum - shares.best - shares.background <
                           (w->plan->score_threshold - 1e-6) * shares.sum;
-}
-
-/* How many of the anchor's foreground keys reach `bar`, which is above the lowest. */
-BG_INLINE uint32_t count_keys_from(const work *w, located_row at, int32_t bar, bg_element element) {
-    const unsigned width = bg_element_width(element);
-    const bg_tap *tap = w->scan->taps + at.row->fold.foreground.first;
-    uint32_t bits = 0;
-    for (const bg_tap *end = tap + at.row->fold.foreground.count; tap < end; tap++)
-        bits += (uint32_t)__builtin_popcountll(
-            reaching(v_min(tap_keys(at.cell, tap, element), v_broadcast(tap->lanes), width),
-                     v_splat(bar, width), element));
-    return bits / (WINDOWS * MASK_BITS * width);
 }
 
 #endif

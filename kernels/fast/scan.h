@@ -11,6 +11,8 @@ typedef struct {
     const uint8_t *data, *end;
     uint32_t considered;
     bool softmax;
+    bool counting;       /* every foreground key that reaches the bar, */
+    size_t passing_bits; /* by its mask bits */
     vec lowest_key;
     vec margin; /* half of an integer margin, which a byte could not hold whole; or a float one */
     vec margin_rest;

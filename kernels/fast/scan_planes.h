@@ -44,9 +44,16 @@ BG_INLINE void scan_plane_vectors(scanner *s, const bg_step *step, int32_t **key
         vec bar = s->softmax ? softmax_bar(s, load_inside(s, first + offsets[0] + u * VECTOR_BYTES),
                                            element)
                              : s->lowest_key;
-        uint64_t bits = reaching(best[u], bar, element) & (ALL_BITS / ((1ull << lane_bits) - 1));
-        bits &= ALL_BITS << skip * lane_bits &
-                ALL_BITS >> (lanes - BG_MIN(lanes, step->cells - cell)) * lane_bits;
+        const uint64_t new_cells =
+            ALL_BITS << skip * lane_bits &
+            ALL_BITS >> (lanes - BG_MIN(lanes, step->cells - cell)) * lane_bits;
+        uint64_t bits =
+            reaching(best[u], bar, element) & new_cells & (ALL_BITS / ((1ull << lane_bits) - 1));
+        for (uint32_t c = 1; s->counting && bits && c < s->considered; c++) {
+            vec raw = load_inside(s, first + offsets[c] + u * VECTOR_BYTES);
+            s->passing_bits += (size_t)__builtin_popcountll(
+                reaching(v_keys(raw, element), bar, element) & new_cells);
+        }
         for (vec found = best[u]; bits; bits &= bits - 1) {
             uint32_t lane = (uint32_t)__builtin_ctzll(bits) / lane_bits;
             *s->anchors++ = step->first_anchor + (cell + lane) * step->anchor_step;

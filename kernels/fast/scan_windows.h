@@ -78,8 +78,8 @@ BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded
     const unsigned width = bg_element_width(at.element);
     for (size_t u = 0; u < at.count; u++)
         folded[u] = v_splat(bg_lowest_key(at.element), width);
-    const bg_tap *tap = s->scan->taps + taps.first, *end = tap + taps.count;
-    do {
+    const bg_tap *tap = s->scan->taps + taps.first, *end = tap + taps.count - taps.full;
+    for (; tap < end; tap++) {
         vec mask = v_broadcast(tap->lanes);
         prefetch_next_stretch(at, tap);
         /* The two halves of a split block come from the same loads. */
@@ -96,7 +96,17 @@ BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded
         }
         for (size_t u = 0; u < at.count; u++)
             folded[u] = fold_in(folded[u], load_tap(at, u, tap), mask, at.element);
-    } while (++tap < end);
+    }
+    for (end += taps.full; at.element != BG_B16_SPLIT && tap < end; tap++) {
+        prefetch_next_stretch(at, tap);
+        vec raw[UNROLL];
+        if (at.spacing == ADJACENT)
+            v_load_four(at.first + tap->offset, raw);
+        for (size_t u = 0; u < at.count; u++)
+            folded[u] = v_max(
+                folded[u],
+                v_keys(at.spacing == ADJACENT ? raw[u] : load_tap(at, u, tap), at.element), width);
+    }
 }
 
 BG_INLINE void find_bars(const scanner *s, stretch at, bg_taps picks, vec *bars) {
@@ -113,6 +123,21 @@ BG_INLINE void find_bars(const scanner *s, stretch at, bg_taps picks, vec *bars)
         bars[u] = softmax_bar(s, bars[u], at.element);
 }
 
+BG_INLINE void count_passing(scanner *s, stretch at, bg_taps taps) {
+    const unsigned width = bg_element_width(at.element);
+    const uint64_t new_cells = ALL_BITS >> (WINDOWS - at.cells) * BG_WINDOW * MASK_BITS;
+    size_t bits = 0;
+    for (const bg_tap *tap = s->scan->taps + taps.first, *end = tap + taps.count; tap < end;
+         tap++) {
+        vec counts = v_below((vec){0}, v_broadcast(tap->lanes), width);
+        for (size_t u = 0; u < at.count; u++) {
+            vec failing = v_below(v_keys(load_tap(at, u, tap), at.element), s->lowest_key, width);
+            bits += (size_t)__builtin_popcountll(v_bits(counts & ~failing) & new_cells);
+        }
+    }
+    s->passing_bits += bits;
+}
+
 BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at) {
     const bg_row *row = &s->scan->rows[step->first_row + a];
     vec folded[UNROLL], bars[UNROLL];
@@ -121,7 +146,7 @@ BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at)
     else
         fold_taps(s, at, row->fold.foreground, folded);
     find_bars(s, at, row->fold.background, bars);
-    const uint32_t anchor_step = step->anchor_step;
+    const uint32_t anchor_step = step->anchor_step, *before = s->anchors;
     uint32_t anchor = step->first_anchor + a + at.index * anchor_step;
     for (uint32_t u = 0; u < at.count; u++) {
         if (!reaching(folded[u], bars[u], at.element))
@@ -130,6 +155,8 @@ BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at)
         for (uint32_t i = 0; i < WINDOWS; i++)
             *s->anchors++ = i < at.cells ? anchor + (u * WINDOWS + i) * anchor_step : NO_ANCHOR;
     }
+    if (s->counting && s->anchors != before)
+        count_passing(s, at, row->fold.foreground);
 }
 
 BG_INLINE stretch stretch_of(const scanner *s, const bg_step *step, uint32_t cell, size_t count,

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     swept_segment segments[2 * BG_MAX_LEVELS];
-    uint64_t *chunks; /* the places of those with something in them */
+    uint64_t *chunks, *most_chunks; /* the places of those with something in them */
     hit *hits, *most_hits;
 } sweeper;
 
@@ -44,22 +44,41 @@ BG_INLINE vec chunk_maximum(const uint8_t **at, bg_element element) {
     return v_max(best[0], best[1], width);
 }
 
-/* Returns false once the chunks reach `most`, or the hits theirs. */
+/* Reads `group` chunks to a comparison for as long as they fit, and returns where it stopped. */
+BG_INLINE const uint8_t *sweep_chunks(sweeper *s, uint32_t number, const uint8_t *at,
+                                      const uint8_t *end, size_t group, bg_element element) {
+    const swept_segment segment = s->segments[number];
+    for (const uint8_t *last = end - (size_t)(end - at) % (group * CHUNK_BYTES); at != last;) {
+        vec maxima[GROUPED_CHUNKS], all;
+        for (size_t i = 0; i < group; i++) {
+            maxima[i] = chunk_maximum(&at, element);
+            all = i ? v_max(all, maxima[i], bg_element_width(element)) : maxima[i];
+        }
+        /* A branch, since a store whose address waits for the comparison would hold up the next
+         * loads. */
+        if (__builtin_expect(!lanes_reaching(segment.highest_failing, all, element), true))
+            continue;
+        for (size_t i = 0; i < group; i++) {
+            *s->chunks = PLACE(number, (uint64_t)(at - (group - i) * CHUNK_BYTES - segment.data));
+            s->chunks += lanes_reaching(segment.highest_failing, maxima[i], element) != 0;
+        }
+        if (s->chunks >= s->most_chunks)
+            return NULL;
+    }
+    return at;
+}
+
+/* Returns false once there are too many chunks or hits. */
 BG_INLINE bool sweep_segment(sweeper *s, const bg_segment *from, uint32_t number,
-                             const uint64_t *most, bg_element element) {
+                             bg_element element) {
     const swept_segment segment = s->segments[number];
     const uint8_t *at = segment.data + from->start, *end = segment.data + from->end;
-    /* A branch, since a store whose address waits for the comparison would hold up the next loads.
-     */
-    for (const uint8_t *last = from->in_chunks ? end - (size_t)(end - at) % CHUNK_BYTES : at;
-         at != last;)
-        if (__builtin_expect(
-                lanes_reaching(segment.highest_failing, chunk_maximum(&at, element), element) != 0,
-                false)) {
-            *s->chunks++ = PLACE(number, (uint64_t)(at - CHUNK_BYTES - segment.data));
-            if (s->chunks == most)
-                return false;
-        }
+    if (from->in_chunks) {
+        at = sweep_chunks(s, number, at, end, GROUPED_CHUNKS, element);
+        at = at ? sweep_chunks(s, number, at, end, 1, element) : NULL;
+        if (!at)
+            return false;
+    }
     for (; at < end; at += VECTOR_BYTES) {
         const uint8_t *inside = BG_MIN(at, end - VECTOR_BYTES);
         vec failing = v_load(from->highest_failing + (size_t)(inside - segment.data) %
@@ -112,14 +131,14 @@ BG_INLINE void identify(work *w, uint32_t *count, const bg_segment *segment, con
     int32_t key = bg_element_key(element, data + offset);
     key += element > BG_U8 && key == bg_float_key(element, bg_bits(-0.0f)); /* ties with +0 */
     w->merits[*count] = (int64_t)key * 65536 - role.class_id;
-    w->hot_scores[(*count)++] =
+    w->hot_values[(*count)++] =
         bg_key_real(element, key, segment->tensor->scale, segment->tensor->zero_point);
 }
 
 /* Of each anchor's entries, leaves a score only to that of the highest logit and lowest class. */
 BG_INLINE void keep_best_classes(const work *w, uint32_t count) {
     const uint32_t *restrict anchors = w->hot_anchors;
-    float *restrict scores = w->hot_scores;
+    float *restrict scores = w->hot_values;
     int64_t *restrict best = (int64_t *)w->spare;
     const int64_t *restrict merits = w->merits;
     for (uint32_t i = 0; i < count; i++)
@@ -137,13 +156,14 @@ BG_INLINE bool sweep_as(work *w, bg_element element) {
     const size_t room = sweep_room(w->plan);
     sweeper s;
     s.chunks = w->chunks;
+    s.most_chunks = w->chunks + room / 4;
     s.hits = w->hits;
     s.most_hits = w->hits + room;
     for (uint32_t i = 0; i < scan->segment_count; i++) {
         const bg_segment *segment = &scan->segments[i];
         s.segments[i] =
             (swept_segment){w->input->conf[segment->level], v_broadcast(segment->highest_failing)};
-        if (!sweep_segment(&s, segment, i, w->chunks + room / 4, element))
+        if (!sweep_segment(&s, segment, i, element))
             return false;
     }
     for (const uint64_t *chunk = w->chunks; chunk < s.chunks; chunk++)

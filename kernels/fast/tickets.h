@@ -13,24 +13,31 @@ BG_INLINE uint64_t first_ticket(float score) {
     return (uint64_t)(INT32_MAX - bg_bits(score)) << 32;
 }
 
-BG_INLINE uint64_t make_ticket(const bg_plan *plan, float score, uint32_t class_id,
-                               uint32_t anchor) {
-    return first_ticket(score) | (plan->nms == BG_NMS_PER_CLASS ? class_id << ANCHOR_BITS | anchor
-                                                                : anchor << CLASS_BITS | class_id);
-}
-
 BG_INLINE float ticket_score(uint64_t ticket) {
     return bg_float(INT32_MAX - (uint32_t)(ticket >> 32));
 }
 
-BG_INLINE uint32_t ticket_class(const bg_plan *plan, uint64_t ticket) {
-    return (uint32_t)(plan->nms == BG_NMS_PER_CLASS ? ticket >> ANCHOR_BITS : ticket) %
-           (1u << CLASS_BITS);
+BG_INLINE naming naming_for(bg_nms nms) {
+    return nms == BG_NMS_PER_CLASS ? (naming){.class_shift = ANCHOR_BITS, .group_mask = UINT32_MAX}
+                                   : (naming){.anchor_shift = CLASS_BITS};
 }
 
-BG_INLINE uint32_t ticket_anchor(const bg_plan *plan, uint64_t ticket) {
-    return (uint32_t)(plan->nms == BG_NMS_PER_CLASS ? ticket : ticket >> CLASS_BITS) %
-           (1u << ANCHOR_BITS);
+/* The low half of a ticket. */
+BG_INLINE uint32_t ticket_name(naming names, uint32_t class_id, uint32_t anchor) {
+    return class_id << names.class_shift | anchor << names.anchor_shift;
+}
+
+BG_INLINE uint32_t ticket_class(naming names, uint64_t ticket) {
+    return ((uint32_t)ticket >> names.class_shift) % (1u << CLASS_BITS);
+}
+
+BG_INLINE uint32_t ticket_anchor(naming names, uint64_t ticket) {
+    return ((uint32_t)ticket >> names.anchor_shift) % (1u << ANCHOR_BITS);
+}
+
+/* Boxes suppress each other only within a group: their class, or 0 for all. */
+BG_INLINE uint32_t ticket_group(naming names, uint64_t ticket) {
+    return (uint32_t)ticket >> ANCHOR_BITS & names.group_mask;
 }
 
 /* A ticket's place is the number of lower ones. Quadratic, but with no branch that depends on them.
@@ -50,30 +57,23 @@ BG_INLINE void sort_by_rank(const uint64_t *from, uint64_t *to, size_t count) {
     }
 }
 
+/* From both ends at once, as two chains that do not wait for each other. */
 BG_INLINE void merge(const uint64_t *from, uint64_t *to, size_t middle, size_t count) {
-    /* Equal runs are merged from both ends at once, as two chains that do not wait for each other.
-     */
-    size_t left = 0, right = middle;
-    if (count == 2 * middle) {
-        for (size_t i = 0, left_end = middle - 1, right_end = count - 1; i < middle; i++) {
-            bool take_right =
-                from[right]<from[left], take_left_end = from[left_end]> from[right_end];
-            to[i] = BG_MIN(from[left], from[right]);
-            to[count - 1 - i] = BG_MAX(from[left_end], from[right_end]);
-            right += take_right;
-            left += !take_right;
-            left_end -= take_left_end;
-            right_end -= !take_left_end;
-        }
-        return;
-    }
-    while (left < middle && right < count) {
-        bool take_right = from[right] < from[left];
-        *to++ = take_right ? from[right] : from[left];
+    size_t left = 0, right = middle, left_end = middle, right_end = count, i = 0;
+    for (; i < BG_MIN(middle, count - middle); i++) {
+        const bool take_right = from[right] < from[left];
+        const bool take_left_end = from[right_end - 1] < from[left_end - 1];
+        to[i] = BG_MIN(from[left], from[right]);
+        to[count - 1 - i] = BG_MAX(from[left_end - 1], from[right_end - 1]);
         right += take_right;
         left += !take_right;
+        left_end -= take_left_end;
+        right_end -= !take_left_end;
     }
-    memcpy(to, from + (left < middle ? left : right), (middle - left + count - right) * sizeof *to);
+    while (left < left_end || right < right_end) {
+        bool take_right = left == left_end || (right < right_end && from[right] < from[left]);
+        to[i++] = from[take_right ? right++ : left++];
+    }
 }
 
 BG_INLINE void swap_lists(work *w) {

@@ -35,8 +35,11 @@ BG_INLINE vec v_join(const vec rows[WINDOWS], unsigned width);
 /* In each window, the bytes that `indices` names; 0 for BG_NO_LANE. */
 BG_INLINE vec v_pick(vec from, vec indices);
 BG_INLINE vec v_add_saturating(vec a, vec b);
-/* The highest of bytes that are not negative. */
+/* The highest, and the sum, of bytes that are not negative. */
 BG_INLINE int v_highest_byte(vec bytes);
+BG_INLINE uint32_t v_sum_bytes(vec bytes);
+/* The lanes of four vectors, in order, each saturated to a byte. */
+BG_INLINE vec v_narrow(const vec_i32 four[4]);
 /* MASK_BITS bits for each byte of a comparison's result. */
 BG_INLINE uint64_t v_bits(vec mask);
 /* One bit for each 32-bit lane of a comparison's result. */

@@ -6,13 +6,19 @@
 
 #define NO_ANCHOR UINT32_MAX
 
-enum { CHUNK_BYTES = 256 };        /* that a sweep reads between two comparisons */
+enum { CHUNK_BYTES = 256, GROUPED_CHUNKS = 2 }; /* a sweep reads a group between two comparisons */
 enum { SLACK = 2 * VECTOR_BYTES }; /* items that whole-vector loops may touch past a list's end */
 
 typedef struct {
     float ymin, xmin, ymax, xmax, area;
     int32_t group; /* boxes suppress each other only within a group */
+    uint64_t ticket;
 } kept_box;
+
+/* Where the low half of a ticket has its class and anchor; see tickets.h. */
+typedef struct {
+    uint32_t class_shift, anchor_shift, group_mask;
+} naming;
 
 /* A vector in which a sweep found lanes that reach the bar. */
 typedef struct {
@@ -24,14 +30,17 @@ typedef struct {
     const bg_scan_plan *scan;
     const bg_input *input;
     bg_detections *out;
+    naming names;
 
     /* The hot list. After a scan it has every anchor that can pass, and some neighbours that
      * cannot; after a sweep, the candidates themselves. */
     bool swept;
     uint32_t hot;
+    uint32_t pairs;        /* of anchor and class that pass, where a scan counts them */
     uint32_t *hot_anchors; /* or NO_ANCHOR */
     int32_t *hot_keys;     /* the best foreground key; after a sweep, the class */
-    float *hot_scores;     /* its logit, then its score; NaN for none */
+    float *hot_values;     /* its logit, or under softmax its score; NaN for none */
+    int8_t *hot_grades;
     bool
         *hot_alone; /* under softmax: whether the other classes together stay below the threshold */
     vec *folded;    /* the scan's hot windows, before each is reduced to one key */
@@ -43,7 +52,9 @@ typedef struct {
     uint8_t *row_keys; /* one anchor's classes, with room before them for a window */
     float *row;
 
-    uint32_t *chosen;          /* indices into the hot list or a row */
+    uint32_t *chosen;     /* indices into the hot list or a row */
+    float *staged_values; /* of candidates that have no score yet */
+    uint32_t *staged_names;
     uint64_t *tickets, *spare; /* the candidates of one band, and room to sort them */
     size_t ticket_room;
     kept_box *kept;
@@ -74,15 +85,18 @@ BG_INLINE size_t lay_out(work *w, const bg_plan *plan, uint8_t *memory) {
     used += bg_round_up((count) * sizeof *w->array, BG_ALIGNMENT)
     /* Those of the segments' tails; all of a quarter as many chunks; and those queued again. */
     TAKE(hits, sweep_room(plan) * (2 + CHUNK_BYTES / VECTOR_BYTES / 4) + 1);
-    TAKE(chunks, sweep_room(plan) / 4);
+    TAKE(chunks, sweep_room(plan) / 4 + GROUPED_CHUNKS);
     TAKE(merits, sweep_room(plan));
     TAKE(row_keys, BG_WINDOW + 4 * row);
     TAKE(row, row);
     TAKE(kept, plan->info.top_k);
     TAKE(hot_anchors, hot);
     TAKE(hot_keys, hot);
-    TAKE(hot_scores, hot);
+    TAKE(hot_values, hot);
+    TAKE(hot_grades, hot);
     TAKE(hot_alone, hot);
+    TAKE(staged_values, hot + row);
+    TAKE(staged_names, hot + row);
     TAKE(chosen, hot + row);
     TAKE(folded, hot / WINDOWS + BG_WINDOW);
     TAKE(tickets, w->ticket_room + SLACK);

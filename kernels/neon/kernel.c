@@ -36,6 +36,16 @@ BG_INLINE int v_highest_byte(vec bytes) {
     return vmaxvq_u8((uint8x16_t)bytes);
 }
 
+BG_INLINE uint32_t v_sum_bytes(vec bytes) {
+    return vaddlvq_u8((uint8x16_t)bytes);
+}
+
+BG_INLINE vec v_narrow(const vec_i32 four[4]) {
+    int16x8_t low = vqmovn_high_s32(vqmovn_s32((int32x4_t)four[0]), (int32x4_t)four[1]);
+    int16x8_t high = vqmovn_high_s32(vqmovn_s32((int32x4_t)four[2]), (int32x4_t)four[3]);
+    return (vec)vqmovn_high_s16(vqmovn_s16(low), high);
+}
+
 BG_INLINE vec v_gather(const uint8_t *const at[WINDOWS]) {
     return v_load(at[0]);
 }

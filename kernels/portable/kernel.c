@@ -62,6 +62,22 @@ BG_INLINE int v_highest_byte(vec bytes) {
     return bytes[0];
 }
 
+BG_INLINE uint32_t v_sum_bytes(vec bytes) {
+    uint32_t sum = 0;
+    for (int i = 0; i < VECTOR_BYTES; i++)
+        sum += (uint8_t)bytes[i];
+    return sum;
+}
+
+BG_INLINE vec v_narrow(const vec_i32 four[4]) {
+    int32_t wide[VECTOR_BYTES];
+    int8_t narrow[VECTOR_BYTES];
+    memcpy(wide, four, sizeof wide);
+    for (int i = 0; i < VECTOR_BYTES; i++)
+        narrow[i] = (int8_t)BG_MAX(INT8_MIN, BG_MIN(wide[i], INT8_MAX));
+    return v_load(narrow);
+}
+
 /* Each byte keeps a bit of its own, and the product adds all eight up in the top byte. */
 BG_INLINE uint64_t v_bits(vec mask) {
     typedef VECTOR_OF(uint64_t) vec_u64;
