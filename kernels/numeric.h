@@ -7,7 +7,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifndef BG_INLINE
 #define BG_INLINE static inline __attribute__((always_inline))
+#endif
 #define BG_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define BG_MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -86,23 +86,27 @@ static bg_taps add_taps(const region *r, uint32_t channel, uint32_t step, uint32
     return taps;
 }
 
-static bool is_full(const region *r, const bg_tap *tap) {
+static bool needs_mask(const region *r, const bg_tap *tap) {
     bg_tap full;
     for (uint32_t lane = 0; lane < lanes_of(r); lane++)
         set_lane(r, &full, lane, ~bg_lowest_key(r->element));
-    return memcmp(tap->lanes, full.lanes, sizeof full.lanes) == 0;
+    return memcmp(tap->lanes, full.lanes, sizeof full.lanes) != 0;
 }
 
-/* Moves the taps that need no mask to the end. The two halves of a split block must stay together.
- */
+/* Moves the taps that need no mask to the end; of split bf16, those that make up whole blocks. */
 static bg_taps full_last(const region *r, bg_taps taps) {
+    const uint32_t together = r->element == BG_B16_SPLIT ? 2 : 1;
     bg_tap *list = r->scan->taps + taps.first;
-    for (uint32_t i = taps.count; r->element != BG_B16_SPLIT && i-- > 0;)
-        if (is_full(r, &list[i])) {
-            bg_tap *place = &list[taps.count - ++taps.full], moved = list[i];
-            list[i] = *place;
-            *place = moved;
-        }
+    for (uint32_t end = taps.count; end >= together; end--) {
+        bg_tap *first = &list[end - together], moved[2] = {*first, list[end - 1]};
+        if (needs_mask(r, &moved[0]) || needs_mask(r, &moved[1]) ||
+            moved[0].offset != moved[1].offset)
+            continue;
+        memmove(first, &list[end], (taps.count - taps.full - end) * sizeof *list);
+        taps.full += together;
+        memcpy(&list[taps.count - taps.full], moved, together * sizeof *list);
+        end -= together - 1;
+    }
     return taps;
 }
 
@@ -154,8 +158,8 @@ static void add_row(const region *r, uint32_t a) {
     uint32_t step = channel_of(r, a, 1) - first;
     bg_row row = {
         .class_offsets = scan->offset_count, .first_channel = first, .channel_step = step};
-    for (uint32_t c = 0; c < classes; c++)
-        PUSH(scan, offsets, offset_count, offset_of(r, first + c * step));
+    for (uint32_t c = 0; c < bg_round_up(classes, BG_GATHERED); c++)
+        PUSH(scan, offsets, offset_count, offset_of(r, first + c % classes * step));
     if (r->tensor.storage != BG_CHW) {
         bool windowed = r->tensor.storage == BG_CBLOCK || r->tensor.channels >= lanes_of(r);
         row.fold.foreground =
@@ -189,6 +193,8 @@ static void add_rows(region *r) {
         if (sieve.foreground.count == 0)
             continue;
         sieve.background = add_picks(r, phase, 1);
+        for (uint32_t lane = 0; lane < lanes_of(r); lane++)
+            sieve.anchors[lane] = (uint8_t)((phase + lane) % per_cell);
         PUSH(scan, sieves, sieve_count, sieve);
     }
     r->sieves = scan->sieve_count - r->first_sieve;

@@ -12,6 +12,7 @@
 enum {
     BG_WINDOW = 16, /* bytes */
 
+    BG_GATHERED = 4, /* a row's class offsets are padded to a multiple of this */
     BG_SEARCH_WINDOWS = 8,
     BG_TOP_RANK = 127,
     BG_NO_LANE = 0x80, /* in a pick: this byte comes from another one */
@@ -34,6 +35,7 @@ typedef struct {
 /* Foreground taps that have the same anchor in each lane, and the picks of those backgrounds. */
 typedef struct {
     bg_taps foreground, background;
+    uint8_t anchors[BG_WINDOW]; /* of a sieve: which of the cell's is in each lane */
 } bg_fold;
 
 /* Windows in which to look for a value among some of a row's foreground classes. Every byte of a

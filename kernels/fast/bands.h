@@ -7,7 +7,7 @@
 #include "kernels/fast/rows.h"
 #include "kernels/fast/tickets.h"
 
-enum { STAGED = 64 }; /* candidates of rows that are scored together */
+enum { STAGED = 64 }; /* candidates that take each step together */
 
 typedef struct {
     uint64_t first, last; /* tickets */
@@ -35,19 +35,10 @@ static size_t admit(const work *w, size_t count, const uint32_t *names, size_t s
     return count;
 }
 
-/* The name of a hot entry's best class. */
-BG_INLINE uint32_t best_name(const work *w, uint32_t entry) {
-    uint32_t anchor = w->hot_anchors[entry], class_id = (uint32_t)w->hot_keys[entry];
-    const bg_anchor *place = &w->scan->anchors[anchor];
-    __builtin_prefetch(w->input->loc[place->level] + place->offsets[0]);
-    if (!w->swept) {
-        located_row at = locate(w, anchor);
-        WITH_ELEMENT(at.element, class_id = best_class(w, at, w->hot_keys[entry], E))
-    }
-    return ticket_name(w->names, class_id, anchor);
-}
-
+/* Puts names in place of the hot entries in the low halves of up to STAGED tickets. In separate
+ * loops, many more of their loads overlap. */
 BG_INLINE void name_tickets(const work *w, uint64_t *tickets, size_t count) {
+    const bool search = !w->swept && w->plan->info.activation != BG_SOFTMAX;
     located_row rows[STAGED];
     uint32_t anchors[STAGED];
     int32_t keys[STAGED];
@@ -56,10 +47,10 @@ BG_INLINE void name_tickets(const work *w, uint64_t *tickets, size_t count) {
         keys[i] = w->hot_keys[(uint32_t)tickets[i]];
         const bg_anchor *place = &w->scan->anchors[anchors[i]];
         __builtin_prefetch(w->input->loc[place->level] + place->offsets[0]);
-        if (!w->swept)
+        if (search)
             rows[i] = locate(w, anchors[i]);
     }
-    for (size_t i = 0; !w->swept && i < count; i++)
+    for (size_t i = 0; search && i < count; i++)
         WITH_ELEMENT(rows[i].element, keys[i] = (int32_t)best_class(w, rows[i], keys[i], E))
     for (size_t i = 0; i < count; i++)
         tickets[i] = tickets[i] >> 32 << 32 | ticket_name(w->names, (uint32_t)keys[i], anchors[i]);
@@ -83,12 +74,12 @@ BG_INLINE bool is_alone(const work *w, uint32_t entry) {
 /* Stages a hot entry's foreground classes whose values reach `lowest`. Returns how many are now
  * staged. */
 BG_INLINE size_t stage_classes(const work *w, size_t staged, uint32_t entry, float lowest) {
+    const uint32_t anchor = w->hot_anchors[entry], considered = w->plan->considered;
     if (is_alone(w, entry)) {
         w->staged_values[staged] = w->hot_values[entry];
-        w->staged_names[staged] = best_name(w, entry);
+        w->staged_names[staged] = ticket_name(w->names, (uint32_t)w->hot_keys[entry], anchor);
         return staged + 1;
     }
-    const uint32_t anchor = w->hot_anchors[entry], considered = w->plan->considered;
     read_row(w, locate(w, anchor));
     for (uint32_t first = 0; first < considered; first += 64) {
         for (uint64_t bits = classes_reaching(w, first, lowest); bits; bits &= bits - 1) {
@@ -120,8 +111,10 @@ static size_t draw_all_classes(work *w, band *drawn) {
     return count;
 }
 
-/* How many (anchor, class) pairs reach the threshold under softmax. */
-static uint32_t count_softmax_pairs(const work *w) {
+/* How many (anchor, class) pairs reach the threshold, after a scan. */
+static uint32_t count_pairs(const work *w) {
+    if (w->plan->info.activation != BG_SOFTMAX)
+        return w->pairs;
     uint32_t pairs = 0;
     for (size_t i = 0, entries = choose_entries(w, LOWEST_GRADE, TOP_GRADE); i < entries; i++) {
         if (is_alone(w, w->chosen[i])) {

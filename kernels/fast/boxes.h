@@ -11,7 +11,7 @@ typedef struct {
     vec_i32 group; /* or DROPPED */
 } box_vector;
 
-/* What one box is made from. Each member is a window. */
+/* What one box is made from: two windows of y, x, h and w. */
 typedef struct {
     _Alignas(BG_WINDOW) int32_t offsets[4]; /* less the zero point; or the bits of floats */
     bg_prior prior;

@@ -6,6 +6,7 @@
 #include "kernels/fast/bands.h"
 #include "kernels/fast/hot.h"
 #include "kernels/fast/nms.h"
+#include "kernels/fast/output.h"
 
 #define FAST_KERNEL(name)                                                                          \
     { name, prepare, decode, read_floor }
@@ -25,6 +26,36 @@ BG_INLINE size_t next_helping(const work *w, size_t drawn) {
     return BG_MAX(BG_MAX((size_t)LEAST_HELPING, drawn / 4), 2 * missing);
 }
 
+/* Sets where the band after `drawn` ends, so that `entries` of the `passing` have been opened. */
+BG_INLINE void end_band(const work *w, band *drawn, size_t entries, size_t passing) {
+    drawn->highest = drawn->lowest;
+    drawn->lowest =
+        entries + LEAST_HELPING < passing ? cutoff(w, entries, drawn->highest) : LOWEST_GRADE;
+    drawn->last = first_ticket(lowest_score(w->plan, drawn->lowest)) | UINT32_MAX;
+}
+
+/* With `one_each`, no hot entry gives more than one candidate. */
+BG_INLINE void visit_bands(work *w, size_t passing, bool one_each) {
+    const bg_plan *plan = w->plan;
+    band drawn = {.first = first_ticket(INFINITY), .lowest = TOP_GRADE};
+    for (size_t visited = 0, opened = 0;
+         visited < w->out->candidates && w->out->count < plan->info.top_k;) {
+        const size_t wanted = visited + next_helping(w, visited);
+        /* An anchor is expected to give as many candidates as those before it, and at first two. */
+        opened =
+            one_each ? wanted : BG_MAX(wanted * (opened + 1) / (visited + 2), opened + opened / 4);
+        end_band(w, &drawn, opened, passing);
+        const size_t count = one_each ? draw_entries(w, &drawn) : draw_all_classes(w, &drawn);
+        sort_tickets(w, count);
+        visit(w, count);
+        visited += count;
+        /* Even if the caller changes the tensors meanwhile, the bands end at the threshold. */
+        if (drawn.last == (first_ticket(plan->score_threshold) | UINT32_MAX))
+            break;
+        drawn.first = drawn.last + 1;
+    }
+}
+
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
     work w;
     w.plan = plan;
@@ -38,31 +69,9 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
 
     const bool one_each = plan->selection == BG_BEST_CLASS || w.swept;
     const uint32_t passing = count_grades_from(&w, LOWEST_GRADE);
-    out->candidates = one_each                              ? passing
-                      : plan->info.activation == BG_SOFTMAX ? count_softmax_pairs(&w)
-                                                            : w.pairs;
+    out->candidates = one_each ? passing : count_pairs(&w);
     out->count = 0;
-
-    band drawn = {.first = first_ticket(INFINITY), .lowest = TOP_GRADE};
-    for (size_t visited = 0, opened = 0;
-         visited < out->candidates && out->count < plan->info.top_k;) {
-        size_t wanted = visited + next_helping(&w, visited);
-        /* An anchor is expected to give as many candidates as those before it, and at first two. */
-        opened =
-            one_each ? wanted : BG_MAX(wanted * (opened + 1) / (visited + 2), opened + opened / 4);
-        drawn.highest = drawn.lowest;
-        drawn.lowest =
-            opened + LEAST_HELPING < passing ? cutoff(&w, opened, drawn.highest) : LOWEST_GRADE;
-        drawn.last = first_ticket(lowest_score(plan, drawn.lowest)) | UINT32_MAX;
-        size_t count = one_each ? draw_entries(&w, &drawn) : draw_all_classes(&w, &drawn);
-        sort_tickets(&w, count);
-        visit(&w, count);
-        visited += count;
-        /* Even if the caller changes the tensors meanwhile, the bands end at the threshold. */
-        if (drawn.last == (first_ticket(plan->score_threshold) | UINT32_MAX))
-            break;
-        drawn.first = drawn.last + 1;
-    }
+    visit_bands(&w, passing, one_each);
     write_detections(&w);
 }
 

@@ -82,7 +82,7 @@ BG_INLINE size_t choose_entries(const work *w, int lowest, int highest) {
     for (uint32_t first = 0, count = w->hot; first < count; first += VECTOR_BYTES) {
         vec some = v_load(grades + first);
         uint64_t bits = v_bits((some > (int8_t)(lowest - 1)) & (some <= (int8_t)highest));
-        for (bits &= ALL_BITS / ((1u << MASK_BITS) - 1); bits; bits &= bits - 1)
+        for (bits &= first_bits(MASK_BITS); bits; bits &= bits - 1)
             *next++ = first + (uint32_t)__builtin_ctzll(bits) / MASK_BITS;
     }
     return (size_t)(next - w->chosen);

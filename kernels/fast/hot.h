@@ -2,9 +2,9 @@
 #ifndef BOXGATE_KERNELS_FAST_HOT_H
 #define BOXGATE_KERNELS_FAST_HOT_H
 
-#include "kernels/fast/rows.h"
 #include "kernels/fast/scan_planes.h"
 #include "kernels/fast/scan_windows.h"
+#include "kernels/fast/softmax.h"
 #include "kernels/fast/sweep.h"
 
 BG_INLINE scanner start_level(const work *w, uint32_t l, bool softmax, bg_element element) {
@@ -76,8 +76,8 @@ BG_EACH_ELEMENT(DEFINE_SCANS)
 
 static void find_hot(work *w) {
     static void (*const scans[][2])(work *, uint32_t) = {BG_EACH_ELEMENT(LIST_SCANS)};
-    const bool softmax = w->plan->info.activation == BG_SOFTMAX;
     static bool (*const sweeps[])(work *) = {BG_EACH_ELEMENT(LIST_SWEEPS)};
+    const bool softmax = w->plan->info.activation == BG_SOFTMAX;
     w->hot = w->pairs = 0;
     w->swept = w->scan->segment_count > 0 && sweeps[w->scan->levels[0].conf](w);
     for (uint32_t l = 0; !w->swept && l < w->plan->info.level_count; l++)

@@ -5,7 +5,10 @@
 
 #include "kernels/fast/boxes.h"
 
-enum { SHELVES = 32 }; /* which classes share by their low bits */
+enum {
+    SHELVES = 32,         /* which classes share by their low bits */
+    WORTH_SHELVING = 1024 /* comparisons of two boxes */
+};
 
 typedef struct {
     uint32_t edges[SHELVES + 1]; /* a shelf has the slots from its edge up to the next */
@@ -39,6 +42,14 @@ BG_INLINE void suppress(box_vector *boxes, size_t first, size_t end, kept_box bo
     }
 }
 
+BG_INLINE kept_box box_in(const box_vector *boxes, size_t slot, uint64_t ticket) {
+    const box_vector *b = &boxes[slot / FLOATS];
+    const size_t i = slot % FLOATS;
+    return (kept_box){b->ymin[i], b->xmin[i],  b->ymax[i], b->xmax[i],
+                      b->area[i], b->group[i], ticket};
+}
+
+/* Without `shelved`, a candidate's slot is its place in `tickets`. */
 BG_INLINE void visit_batch(const work *w, const uint64_t *tickets, size_t count, bool shelved) {
     const float limit = w->plan->iou_threshold;
     shelving s;
@@ -46,19 +57,16 @@ BG_INLINE void visit_batch(const work *w, const uint64_t *tickets, size_t count,
     if (shelved)
         shelve(w->names, &s, tickets, count);
     decode_boxes(w, boxes, shelved ? s.tickets : tickets, count);
-    for (const kept_box *box = w->kept, *end = box + w->out->count; box < end; box++) {
+    kept_box *next = w->kept + w->out->count, *full = w->kept + w->plan->info.top_k;
+    for (const kept_box *box = w->kept; box < next; box++) {
         const uint32_t *edge = &s.edges[(uint32_t)box->group % SHELVES];
         suppress(boxes, shelved ? edge[0] : 0, shelved ? edge[1] : count, *box, limit);
     }
-    kept_box *next = w->kept + w->out->count, *full = w->kept + w->plan->info.top_k;
     for (size_t i = 0; i < count && next < full; i++) {
         const size_t slot = shelved ? s.slots[i] : i;
-        const box_vector *b = &boxes[slot / FLOATS];
-        const size_t lane = slot % FLOATS;
-        if (b->group[lane] == DROPPED)
+        if (boxes[slot / FLOATS].group[slot % FLOATS] == DROPPED)
             continue;
-        kept_box box = {b->ymin[lane], b->xmin[lane],  b->ymax[lane], b->xmax[lane],
-                        b->area[lane], b->group[lane], tickets[i]};
+        const kept_box box = box_in(boxes, slot, tickets[i]);
         suppress(boxes, slot + 1, shelved ? s.edges[(uint32_t)box.group % SHELVES + 1] : count, box,
                  limit);
         *next++ = box;
@@ -69,35 +77,11 @@ BG_INLINE void visit_batch(const work *w, const uint64_t *tickets, size_t count,
 /* Visits the first `count` of w->tickets, which are sorted, until top-K are kept. */
 static void visit(const work *w, size_t count) {
     for (size_t first = 0; first < count && w->out->count < w->plan->info.top_k; first += BATCH) {
-        size_t some = BG_MIN((size_t)BATCH, count - first);
+        const size_t some = BG_MIN((size_t)BATCH, count - first);
+        /* If half survive, and each of those meets half of the others. */
+        const size_t comparisons = some * (w->out->count + some / 4);
         visit_batch(w, w->tickets + first, some,
-                    w->plan->nms == BG_NMS_PER_CLASS && some * (w->out->count + some / 4) > 1024);
-    }
-}
-
-static void write_detections(const work *w) {
-    typedef float four_floats __attribute__((vector_size(16)));
-    typedef int32_t four_ints __attribute__((vector_size(16)));
-    const bg_detections out = *w->out;
-    const float width = (float)w->input->frame->image_width,
-                height = (float)w->input->frame->image_height;
-    for (uint32_t k = 0; k < out.count; k++) {
-        const kept_box *box = &w->kept[k];
-        out.scores[k] = ticket_score(box->ticket);
-        out.classes[k] = (int32_t)ticket_class(w->names, box->ticket);
-        four_floats corners;
-        memcpy(&corners, box, sizeof corners);
-        if (w->plan->clip == BG_CLIP_AFTER_NMS)
-            for (int i = 0; i < 4; i++)
-                corners[i] = bg_clip_unit(corners[i]);
-        if (out.corners)
-            memcpy(&out.corners[k], &corners, sizeof corners);
-        four_ints at = __builtin_convertvector(
-            corners * (four_floats){height, width, height, width} + 0.5f, four_ints);
-        at = __builtin_shufflevector(at, at, 1, 0, 3, 2);
-        at -= __builtin_shufflevector(at, (four_ints){0}, 4, 5, 0, 1);
-        if (out.boxes)
-            memcpy(&out.boxes[k], &at, sizeof at);
+                    w->plan->nms == BG_NMS_PER_CLASS && comparisons > WORTH_SHELVING);
     }
 }
 

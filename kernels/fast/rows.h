@@ -46,11 +46,15 @@ BG_INLINE int top_rank(const bg_search *search, const uint8_t *cell, uint32_t bi
     return v_highest_byte(top);
 }
 
+/* Zero has two spellings, and the key of -0 is one less. */
+BG_INLINE bool is_plus_zero(int32_t key, bg_element element) {
+    return element > BG_U8 && bg_key_bits(element, key) == 0;
+}
+
 /* The lowest foreground class whose logit equals that of the row's highest key, `best`. */
 BG_INLINE uint32_t best_class(const work *w, located_row at, int32_t best, bg_element element) {
     const uint32_t bits = bg_key_bits(element, best);
-    /* Zero has two spellings, which only the plain loop below takes for equal. */
-    const bool is_zero = element > BG_U8 && bits == 0;
+    const bool is_zero = is_plus_zero(best, element); /* which only the plain loop can look for */
     const bg_search *search = w->scan->searches + at.row->first_search;
     for (uint32_t left = is_zero ? 0 : at.row->searches; left > 0; left--, search++) {
         int rank = top_rank(search, at.cell, bits, element);
@@ -65,19 +69,35 @@ BG_INLINE uint32_t best_class(const work *w, located_row at, int32_t best, bg_el
     return c;
 }
 
-/* Returns the anchor's keys, one for each class. */
-BG_INLINE uint8_t *read_keys(const work *w, located_row at, bg_element element) {
-    const size_t width = bg_element_width(element), classes = w->plan->info.classes;
-    uint8_t *restrict keys = w->row_keys + BG_WINDOW;
-    const bg_tap *tap = w->scan->taps + at.row->whole.first, *end = tap + at.row->whole.count;
-    if (tap == end) {
-        const uint32_t *offsets = w->scan->offsets + at.row->class_offsets;
-#pragma GCC unroll 8
-        for (size_t c = 0; c < classes; c++) {
-            int32_t key = bg_element_key(element, at.cell + offsets[c]);
-            memcpy(keys + c * width, &key, width);
+/* For classes that are not neighbours. Floats become keys afterwards, a vector at a time. */
+BG_INLINE void gather_keys(const work *w, located_row at, uint8_t *keys, bg_element element) {
+    const size_t width = bg_element_width(element), size = w->plan->info.classes * width;
+    const uint32_t *offsets = w->scan->offsets + at.row->class_offsets;
+    for (uint8_t *to = keys; to < keys + size; offsets += BG_GATHERED) {
+        uint32_t some[BG_GATHERED];
+        for (size_t i = 0; i < BG_GATHERED; i++)
+            some[i] = offsets[i];
+        for (size_t i = 0; i < BG_GATHERED; i++, to += width) {
+            const uint8_t *stored = at.cell + some[i];
+            if (element <= BG_U8)
+                *to = (uint8_t)bg_element_key(element, stored);
+            else if (element == BG_B16_SPLIT)
+                memcpy(to, (uint8_t[]){stored[0], stored[BG_BLOCK]}, width);
+            else
+                memcpy(to, stored, width);
         }
     }
+    for (size_t done = 0; element > BG_U8 && done < size; done += VECTOR_BYTES)
+        v_store(keys + done, v_keys(v_load(keys + done), element));
+}
+
+/* Returns the anchor's keys, one for each class. */
+BG_INLINE uint8_t *read_keys(const work *w, located_row at, bg_element element) {
+    const size_t width = bg_element_width(element);
+    uint8_t *restrict keys = w->row_keys + BG_WINDOW;
+    const bg_tap *tap = w->scan->taps + at.row->whole.first, *end = tap + at.row->whole.count;
+    if (tap == end)
+        gather_keys(w, at, keys, element);
     /* A window's lanes past its run are overwritten by the next window. */
     for (const ptrdiff_t first = at.row->first_channel; tap < end; tap++) {
         vec window = tap_keys(at.cell, tap, element);
@@ -99,8 +119,9 @@ BG_INLINE void read_logits_as(const work *w, located_row at, bg_element element)
 }
 
 /* Fills w->row with the anchor's logits. */
-static void read_logits(const work *w,
-                        located_row at){WITH_ELEMENT(at.element, read_logits_as(w, at, E))}
+static void read_logits(const work *w, located_row at) {
+    WITH_ELEMENT(at.element, read_logits_as(w, at, E));
+}
 
 BG_INLINE vec_i32 lane_numbers(void) {
     static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -164,55 +185,6 @@ BG_INLINE uint64_t classes_reaching(const work *w, uint32_t first, float lowest)
     for (size_t i = 0; i < count; i += FLOATS)
         bits |= (uint64_t)f_bits(f_load(w->row + first + i) >= lowest) << i;
     return bits & UINT64_MAX >> (64 - count) & UINT64_MAX << (first == 0);
-}
-
-/* The terms of the best foreground class and of the background, and the sum of all. */
-typedef struct {
-    float best, background;
-    double sum;
-} softmax_shares;
-
-/* With integers, each term of the sum comes from the plan's table. */
-BG_INLINE softmax_shares shares_of_bytes(const work *w, located_row at, int32_t key,
-                                         bg_element element) {
-    const size_t classes = w->plan->info.classes;
-    const int8_t *keys = (const int8_t *)read_keys(w, at, element);
-    int8_t highest = INT8_MIN;
-    for (size_t c = 0; c < classes; c++)
-        highest = (int8_t)BG_MAX(highest, keys[c]);
-    const float *terms = w->scan->levels[at.level].terms + bg_terms_below(highest);
-    double sums[BG_PARTIAL_SUMS] = {0};
-    size_t c = 0;
-    for (; c + BG_PARTIAL_SUMS <= classes; c += BG_PARTIAL_SUMS)
-        for (size_t i = 0; i < BG_PARTIAL_SUMS; i++)
-            sums[i] += terms[keys[c + i]];
-    for (size_t i = 0; i < BG_PARTIAL_SUMS - 1; i++)
-        sums[i] += c + i < classes ? terms[keys[c + i]] : 0;
-    return (softmax_shares){terms[key], terms[keys[0]], bg_total(sums)};
-}
-
-BG_INLINE softmax_shares shares_of_floats(const work *w, located_row at, float logit) {
-    float highest;
-    read_logits(w, at);
-    double sum = exponentiate(w, &highest);
-    return (softmax_shares){bg_exp_bounded(logit - highest), w->row[0], sum};
-}
-
-/* Turns a hot entry's logit into its softmax score, or NaN where the background alone rules it out.
- */
-BG_INLINE void score_by_softmax(const work *w, size_t entry, bg_element element) {
-    const located_row at = locate(w, w->hot_anchors[entry]);
-    const bg_tensor *conf = &w->plan->levels[at.level].conf.readable;
-    const float logit = w->hot_values[entry];
-    w->hot_values[entry] = NAN;
-    if (logit - bg_element_real(element, conf, at.cell + w->scan->offsets[at.row->class_offsets]) <
-        w->scan->margin)
-        return;
-    softmax_shares shares = element <= BG_U8 ? shares_of_bytes(w, at, w->hot_keys[entry], element)
-                                             : shares_of_floats(w, at, logit);
-    w->hot_values[entry] = (float)(shares.best / shares.sum);
-    w->hot_alone[entry] = shares.sum - shares.best - shares.background <
-                          (w->plan->score_threshold - 1e-6) * shares.sum;
 }
 
 #endif

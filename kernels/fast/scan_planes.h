@@ -13,6 +13,29 @@ BG_INLINE vec load_inside(const scanner *s, const uint8_t *at) {
     return rest;
 }
 
+/* The highest foreground keys of `count` vectors of cells. `offsets` has one for each class. */
+BG_INLINE void fold_planes(const scanner *s, const uint8_t *first, const uint32_t *offsets,
+                           size_t count, vec *folded, bg_element element) {
+    maximum best[UNROLL];
+    for (size_t u = 0; u < count; u++)
+        best[u] = no_maximum(element);
+    uint32_t whole = s->considered;
+    for (; count == 1 && whole > 1 && s->end - (first + offsets[whole - 1]) < VECTOR_BYTES; whole--)
+        raise_maximum(s, best, load_inside(s, first + offsets[whole - 1]), NULL, element);
+#pragma GCC unroll 2
+    for (uint32_t c = 1; c < whole; c++) {
+        const uint8_t *plane = first + offsets[c];
+        /* There are more planes than a CPU's prefetcher follows. */
+        for (size_t line = 0; count > 1 && element > BG_U8 && line < count * VECTOR_BYTES;
+             line += BG_ALIGNMENT)
+            __builtin_prefetch(plane + count * VECTOR_BYTES + BG_ALIGNMENT + line, 0, 2);
+        for (size_t u = 0; u < count; u++)
+            raise_maximum(s, &best[u], v_load(plane + u * VECTOR_BYTES), NULL, element);
+    }
+    for (size_t u = 0; u < count; u++)
+        folded[u] = maximum_keys(best[u], element);
+}
+
 /* Scans `count` vectors of cells from `cell` on, of which the first `skip` cells were scanned
  * before. */
 BG_INLINE void scan_plane_vectors(scanner *s, const bg_step *step, int32_t **keys, uint32_t cell,
@@ -20,41 +43,22 @@ BG_INLINE void scan_plane_vectors(scanner *s, const bg_step *step, int32_t **key
     const unsigned width = bg_element_width(element), lanes = VECTOR_BYTES / width,
                    lane_bits = width * MASK_BITS;
     const uint32_t *offsets = s->scan->offsets + s->scan->rows[step->first_row].class_offsets;
-    const uint8_t *first = s->data + step->offset + (size_t)cell * width;
-    vec best[UNROLL];
-    for (size_t u = 0; u < count; u++)
-        best[u] = v_splat(bg_lowest_key(element), width);
-    uint32_t whole = s->considered;
-    for (; count == 1 && whole > 1 && s->end - (first + offsets[whole - 1]) < VECTOR_BYTES; whole--)
-        best[0] =
-            v_max(best[0], v_keys(load_inside(s, first + offsets[whole - 1]), element), width);
-#pragma GCC unroll 2
-    for (uint32_t c = 1; c < whole; c++) {
-        /* There are more planes than a CPU's prefetcher follows. */
-        for (size_t line = 0; count > 1 && width > 1 && line < count * VECTOR_BYTES;
-             line += BG_ALIGNMENT)
-            __builtin_prefetch(first + offsets[c] + count * VECTOR_BYTES + BG_ALIGNMENT + line, 0,
-                               2);
-        for (size_t u = 0; u < count; u++)
-            best[u] = v_max(best[u], v_keys(v_load(first + offsets[c] + u * VECTOR_BYTES), element),
-                            width);
-    }
-
-    for (size_t u = 0; u < count; u++, cell += lanes) {
-        vec bar = s->softmax ? softmax_bar(s, load_inside(s, first + offsets[0] + u * VECTOR_BYTES),
-                                           element)
-                             : s->lowest_key;
+    const uint8_t *at = s->data + step->offset + (size_t)cell * width;
+    vec folded[UNROLL];
+    fold_planes(s, at, offsets, count, folded, element);
+    for (size_t u = 0; u < count; u++, cell += lanes, at += VECTOR_BYTES) {
+        const vec found = folded[u];
+        const vec bar =
+            s->softmax ? softmax_bar(s, load_inside(s, at + offsets[0]), element) : s->lowest_key;
         const uint64_t new_cells =
             ALL_BITS << skip * lane_bits &
             ALL_BITS >> (lanes - BG_MIN(lanes, step->cells - cell)) * lane_bits;
-        uint64_t bits =
-            reaching(best[u], bar, element) & new_cells & (ALL_BITS / ((1ull << lane_bits) - 1));
-        for (uint32_t c = 1; s->counting && bits && c < s->considered; c++) {
-            vec raw = load_inside(s, first + offsets[c] + u * VECTOR_BYTES);
+        uint64_t bits = reaching(found, bar, element) & new_cells & first_bits(lane_bits);
+        for (uint32_t c = 1; s->counting && bits && c < s->considered; c++)
             s->passing_bits += (size_t)__builtin_popcountll(
-                reaching(v_keys(raw, element), bar, element) & new_cells);
-        }
-        for (vec found = best[u]; bits; bits &= bits - 1) {
+                reaching(v_keys(load_inside(s, at + offsets[c]), element), bar, element) &
+                new_cells);
+        for (; bits; bits &= bits - 1) {
             uint32_t lane = (uint32_t)__builtin_ctzll(bits) / lane_bits;
             *s->anchors++ = step->first_anchor + (cell + lane) * step->anchor_step;
             *(*keys)++ = key_at(&found, lane, width);

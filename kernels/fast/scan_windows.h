@@ -3,125 +3,7 @@
 #ifndef BOXGATE_KERNELS_FAST_SCAN_WINDOWS_H
 #define BOXGATE_KERNELS_FAST_SCAN_WINDOWS_H
 
-#include "kernels/fast/scan.h"
-
-typedef enum {
-    ADJACENT, /* cells are one window apart, so a vector is one load */
-    APART,    /* a load for each window */
-    LONG_ROWS /* a row's foreground is one run of at least a vector, read without taps */
-} spacing;
-
-/* `count` vectors of cells from `first` on. In a last, single vector only `cells` windows are new.
- */
-typedef struct {
-    const uint8_t *first;
-    size_t step, count;
-    uint32_t index, cells; /* of the first cell in its step; how many a vector holds */
-    spacing spacing;
-    bg_element element;
-} stretch;
-
-BG_INLINE const uint8_t *cell_in(stretch at, size_t vector, size_t window) {
-    return at.first + (vector * WINDOWS + BG_MIN(window, at.cells - 1)) * at.step;
-}
-
-BG_INLINE vec load_windows(stretch at, size_t vector, size_t offset) {
-    if (at.spacing == ADJACENT)
-        return v_load(at.first + offset + vector * VECTOR_BYTES);
-    const uint8_t *windows[WINDOWS];
-    for (size_t i = 0; i < WINDOWS; i++)
-        windows[i] = cell_in(at, vector, i) + offset;
-    return v_gather(windows);
-}
-
-BG_INLINE vec load_tap(stretch at, size_t vector, const bg_tap *tap) {
-    vec raw = load_windows(at, vector, tap->offset);
-    if (at.element != BG_B16_SPLIT)
-        return raw;
-    vec high = load_windows(at, vector, tap->offset + BG_BLOCK);
-    return tap->upper ? v_zip(raw, high, 1, true) : v_zip(raw, high, 1, false);
-}
-
-BG_INLINE void fold_long_rows(const scanner *s, stretch at, const bg_row *row, vec *folded) {
-    const unsigned width = bg_element_width(at.element);
-    size_t start = s->scan->offsets[row->class_offsets + 1];
-    size_t last = start + (size_t)(s->considered - 1) * width - VECTOR_BYTES;
-    vec rows[UNROLL * WINDOWS];
-    for (size_t i = 0; i < at.count * WINDOWS; i++)
-        rows[i] = v_keys(v_load(cell_in(at, i / WINDOWS, i % WINDOWS) + last), at.element);
-    for (size_t offset = start; offset < last; offset += VECTOR_BYTES)
-        for (size_t i = 0; i < at.count * WINDOWS; i++) {
-            vec raw = v_load(cell_in(at, i / WINDOWS, i % WINDOWS) + offset);
-            rows[i] = v_max(rows[i], v_keys(raw, at.element), width);
-        }
-    for (size_t u = 0; u < at.count; u++)
-        folded[u] = v_join(&rows[u * WINDOWS], width);
-}
-
-/* fp32 in cblock has more planes than a CPU's prefetcher follows. A block has four taps, and each
- * asks for its quarter of the plane's next stretch. */
-BG_INLINE void prefetch_next_stretch(stretch at, const bg_tap *tap) {
-    if (at.element != BG_F32 || at.count == 1 || at.step != 4 * (size_t)BG_WINDOW)
-        return;
-    size_t quarter = tap->offset % at.step / BG_WINDOW;
-    for (size_t i = 0; i < WINDOWS; i++)
-        __builtin_prefetch(at.first + tap->offset + ((UNROLL + quarter) * WINDOWS + i) * at.step, 0,
-                           2);
-}
-
-BG_INLINE vec fold_in(vec folded, vec raw, vec mask, bg_element element) {
-    return v_max(folded, v_min(v_keys(raw, element), mask, bg_element_width(element)),
-                 bg_element_width(element));
-}
-
-BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded) {
-    const unsigned width = bg_element_width(at.element);
-    for (size_t u = 0; u < at.count; u++)
-        folded[u] = v_splat(bg_lowest_key(at.element), width);
-    const bg_tap *tap = s->scan->taps + taps.first, *end = tap + taps.count - taps.full;
-    for (; tap < end; tap++) {
-        vec mask = v_broadcast(tap->lanes);
-        prefetch_next_stretch(at, tap);
-        /* The two halves of a split block come from the same loads. */
-        if (at.element == BG_B16_SPLIT && tap + 1 < end && tap[1].offset == tap->offset) {
-            vec upper_mask = v_broadcast(tap[1].lanes);
-            for (size_t u = 0; u < at.count; u++) {
-                vec low = load_windows(at, u, tap->offset),
-                    high = load_windows(at, u, tap->offset + BG_BLOCK);
-                folded[u] = fold_in(folded[u], v_zip(low, high, 1, false), mask, at.element);
-                folded[u] = fold_in(folded[u], v_zip(low, high, 1, true), upper_mask, at.element);
-            }
-            tap++;
-            continue;
-        }
-        for (size_t u = 0; u < at.count; u++)
-            folded[u] = fold_in(folded[u], load_tap(at, u, tap), mask, at.element);
-    }
-    for (end += taps.full; at.element != BG_B16_SPLIT && tap < end; tap++) {
-        prefetch_next_stretch(at, tap);
-        vec raw[UNROLL];
-        if (at.spacing == ADJACENT)
-            v_load_four(at.first + tap->offset, raw);
-        for (size_t u = 0; u < at.count; u++)
-            folded[u] = v_max(
-                folded[u],
-                v_keys(at.spacing == ADJACENT ? raw[u] : load_tap(at, u, tap), at.element), width);
-    }
-}
-
-BG_INLINE void find_bars(const scanner *s, stretch at, bg_taps picks, vec *bars) {
-    for (size_t u = 0; u < at.count; u++)
-        bars[u] = s->softmax ? (vec){0} : s->lowest_key;
-    if (!s->softmax)
-        return;
-    const bg_tap *pick = s->scan->taps + picks.first, *end = pick + picks.count;
-    do {
-        for (size_t u = 0; u < at.count; u++)
-            bars[u] |= v_pick(load_tap(at, u, pick), v_broadcast(pick->lanes));
-    } while (++pick < end);
-    for (size_t u = 0; u < at.count; u++)
-        bars[u] = softmax_bar(s, bars[u], at.element);
-}
+#include "kernels/fast/fold.h"
 
 BG_INLINE void count_passing(scanner *s, stretch at, bg_taps taps) {
     const unsigned width = bg_element_width(at.element);
@@ -161,26 +43,33 @@ BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at)
 
 BG_INLINE stretch stretch_of(const scanner *s, const bg_step *step, uint32_t cell, size_t count,
                              spacing kind, bg_element element) {
-    size_t cell_step = kind == ADJACENT ? BG_WINDOW : step->cell_step;
+    size_t cell_step = kind == BLOCKS ? BG_BLOCK * bg_element_width(element) : step->cell_step;
     return (stretch){
         s->data + step->offset + cell * cell_step, cell_step, count, cell, WINDOWS, kind, element};
 }
 
-/* Interleaved anchors are read once, all together. Returns a bit for each hot vector. */
-BG_INLINE unsigned sieve(const scanner *s, const bg_step *step, stretch at) {
-    vec below[UNROLL], folded[UNROLL], bars[UNROLL];
-    for (size_t u = 0; u < at.count; u++)
-        below[u] = ~(vec){0};
+/* Interleaved anchors are read once, all together. Returns BG_WINDOW bits for each vector: one for
+ * each row that is hot in it. */
+BG_INLINE uint64_t sieve(const scanner *s, const bg_step *step, stretch at) {
+    const unsigned lane_bits = bg_element_width(at.element) * MASK_BITS;
+    uint64_t hot = 0;
     for (uint32_t i = 0; i < step->sieves; i++) {
         const bg_fold *fold = &s->scan->sieves[step->first_sieve + i];
+        vec folded[UNROLL], bars[UNROLL];
         fold_taps(s, at, fold->foreground, folded);
         find_bars(s, at, fold->background, bars);
+        vec all_below = ~(vec){0};
         for (size_t u = 0; u < at.count; u++)
-            below[u] &= v_below(folded[u], bars[u], bg_element_width(at.element));
+            all_below &= v_below(folded[u], bars[u], bg_element_width(at.element));
+        if (__builtin_expect(v_bits(all_below) == ALL_BITS, true))
+            continue;
+        for (size_t u = 0; u < at.count; u++)
+            for (uint64_t bits = reaching(folded[u], bars[u], at.element) & first_bits(lane_bits);
+                 bits; bits &= bits - 1) {
+                const unsigned bit = (unsigned)__builtin_ctzll(bits) % (BG_WINDOW * MASK_BITS);
+                hot |= 1ull << (u * BG_WINDOW + fold->anchors[bit / lane_bits]);
+            }
     }
-    unsigned hot = 0;
-    for (size_t u = 0; u < at.count; u++)
-        hot |= (unsigned)(v_bits(below[u]) != ALL_BITS) << u;
     return hot;
 }
 
@@ -204,9 +93,10 @@ BG_INLINE uint32_t scan_stretches(scanner *s, const bg_step *step, uint32_t cell
             scan_row(s, step, 0, at);
             continue;
         }
-        for (unsigned hot = sieve(s, step, at); hot; hot &= hot - 1) {
-            uint32_t first = cell + (uint32_t)__builtin_ctz(hot) * WINDOWS;
-            scan_singly(s, step, first, first + WINDOWS, element);
+        for (uint64_t hot = sieve(s, step, at); hot; hot &= hot - 1) {
+            const uint32_t bit = (uint32_t)__builtin_ctzll(hot);
+            scan_row(s, step, bit % BG_WINDOW,
+                     stretch_of(s, step, cell + bit / BG_WINDOW * WINDOWS, 1, APART, element));
         }
     }
     return cell;
@@ -230,9 +120,9 @@ BG_INLINE void scan_windows(scanner *s, const bg_step *step, bg_storage storage,
                             bg_element element) {
     const size_t row_bytes = (size_t)(s->considered - 1) * bg_element_width(element);
     uint32_t cell;
-    if (element <= BG_U8 && step->cell_step == BG_WINDOW)
-        cell = scan_stretches(s, step, 0, step->safe_cells, ADJACENT, element);
-    else if (element != BG_B16_SPLIT && storage == BG_HWC && row_bytes >= VECTOR_BYTES &&
+    if (element == BG_B16_SPLIT || step->cell_step == BG_BLOCK * bg_element_width(element))
+        cell = scan_stretches(s, step, 0, step->safe_cells, BLOCKS, element);
+    else if (storage == BG_HWC && row_bytes >= VECTOR_BYTES &&
              s->scan->rows[step->first_row].channel_step == 1)
         cell = scan_stretches(s, step, 0, step->safe_cells, LONG_ROWS, element);
     else

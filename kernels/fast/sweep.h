@@ -44,7 +44,12 @@ BG_INLINE vec chunk_maximum(const uint8_t **at, bg_element element) {
     return v_max(best[0], best[1], width);
 }
 
-/* Reads `group` chunks to a comparison for as long as they fit, and returns where it stopped. */
+BG_INLINE bool is_empty(swept_segment segment, const uint8_t *chunk, bg_element element) {
+    return !lanes_reaching(segment.highest_failing, chunk_maximum(&chunk, element), element);
+}
+
+/* Reads `group` chunks to a comparison for as long as they fit, and returns where it stopped, or
+ * NULL once too many chunks have something in them. */
 BG_INLINE const uint8_t *sweep_chunks(sweeper *s, uint32_t number, const uint8_t *at,
                                       const uint8_t *end, size_t group, bg_element element) {
     const swept_segment segment = s->segments[number];
@@ -78,6 +83,8 @@ BG_INLINE bool sweep_segment(sweeper *s, const bg_segment *from, uint32_t number
         at = at ? sweep_chunks(s, number, at, end, 1, element) : NULL;
         if (!at)
             return false;
+        if (from->end >= CHUNK_BYTES && is_empty(segment, end - CHUNK_BYTES, element))
+            return true; /* that chunk overlaps the last, and covers the vectors that are left */
     }
     for (; at < end; at += VECTOR_BYTES) {
         const uint8_t *inside = BG_MIN(at, end - VECTOR_BYTES);

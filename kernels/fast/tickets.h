@@ -44,14 +44,17 @@ BG_INLINE uint32_t ticket_group(naming names, uint64_t ticket) {
  */
 BG_INLINE void sort_by_rank(const uint64_t *from, uint64_t *to, size_t count) {
     typedef VECTOR_OF(int64_t) vec_i64;
-    enum { TICKETS = VECTOR_BYTES / 8 };
-    for (size_t first = 0; first < count; first += (size_t)2 * TICKETS) {
-        vec_i64 own[2] = {(vec_i64)v_load(from + first), (vec_i64)v_load(from + first + TICKETS)};
-        vec_i64 ranks[2] = {{0}, {0}};
+    enum { TICKETS = VECTOR_BYTES / 8, VECTORS = WINDOWS == 1 ? 4 : 2, RANKED = VECTORS * TICKETS };
+    for (size_t first = 0; first < count; first += RANKED) {
+        vec_i64 own[VECTORS], ranks[VECTORS];
+        for (size_t v = 0; v < VECTORS; v++) {
+            own[v] = (vec_i64)v_load(from + first + v * TICKETS);
+            ranks[v] = (vec_i64){0};
+        }
         for (size_t other = 0; other < count; other++)
-            for (int half = 0; half < 2; half++)
-                ranks[half] -= own[half] > (int64_t)from[other];
-        for (size_t i = 0; i < (size_t)2 * TICKETS; i++)
+            for (size_t v = 0; v < VECTORS; v++)
+                ranks[v] -= own[v] > (int64_t)from[other];
+        for (size_t i = 0; i < RANKED; i++)
             to[first + i < count ? (size_t)ranks[i / TICKETS][i % TICKETS] : count] =
                 from[first + i];
     }

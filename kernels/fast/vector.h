@@ -52,6 +52,11 @@ BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b);
 
 #define ALL_BITS (UINT64_MAX >> (64 - VECTOR_BYTES * MASK_BITS))
 
+/* Of a mask with `lane_bits` bits for each lane, the first of each. */
+BG_INLINE uint64_t first_bits(unsigned lane_bits) {
+    return ALL_BITS / ((1ull << lane_bits) - 1);
+}
+
 BG_INLINE vec v_load(const void *at) {
     vec loaded;
     memcpy(&loaded, at, sizeof loaded);

@@ -38,12 +38,11 @@ typedef struct {
     uint32_t hot;
     uint32_t pairs;        /* of anchor and class that pass, where a scan counts them */
     uint32_t *hot_anchors; /* or NO_ANCHOR */
-    int32_t *hot_keys;     /* the best foreground key; after a sweep, the class */
+    int32_t *hot_keys;     /* the best foreground key; after a sweep or softmax, the class */
     float *hot_values;     /* its logit, or under softmax its score; NaN for none */
     int8_t *hot_grades;
-    bool
-        *hot_alone; /* under softmax: whether the other classes together stay below the threshold */
-    vec *folded;    /* the scan's hot windows, before each is reduced to one key */
+    bool *hot_alone; /* under softmax: whether no other class can pass */
+    vec *folded;     /* the scan's hot windows, before each is reduced to one key */
 
     uint64_t *chunks;
     hit *hits;
@@ -52,9 +51,9 @@ typedef struct {
     uint8_t *row_keys; /* one anchor's classes, with room before them for a window */
     float *row;
 
-    uint32_t *chosen;     /* indices into the hot list or a row */
-    float *staged_values; /* of candidates that have no score yet */
-    uint32_t *staged_names;
+    uint32_t *chosen;       /* indices into the hot list */
+    uint32_t *staged_names; /* of candidates that have no score yet */
+    float *staged_values;
     uint64_t *tickets, *spare; /* the candidates of one band, and room to sort them */
     size_t ticket_room;
     kept_box *kept;
@@ -97,7 +96,7 @@ BG_INLINE size_t lay_out(work *w, const bg_plan *plan, uint8_t *memory) {
     TAKE(hot_alone, hot);
     TAKE(staged_values, hot + row);
     TAKE(staged_names, hot + row);
-    TAKE(chosen, hot + row);
+    TAKE(chosen, hot);
     TAKE(folded, hot / WINDOWS + BG_WINDOW);
     TAKE(tickets, w->ticket_room + SLACK);
     TAKE(spare, w->ticket_room + SLACK);

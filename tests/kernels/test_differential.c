@@ -24,7 +24,7 @@ static float extreme(void) {
                   -0.0f, 1e-40f, 3e38f, -3e38f, 90, -90, 20, -1000, 1);
 }
 
-typedef enum { SPARSE, CLUSTERED, LED, CROWDED, TIED, WILD, FLAT, MOODS } mood;
+typedef enum { SPARSE, CLUSTERED, LED, CROWDED, TIED, NEIGHBOURS, WILD, FLAT, MOODS } mood;
 
 static float draw_logit(mood kind, float flat, size_t index, bool background) {
     switch (kind) {
@@ -38,6 +38,8 @@ static float draw_logit(mood kind, float flat, size_t index, bool background) {
         return between(-6, 3);
     case TIED:
         return ONE_OF(float, -8, -8, -8, -8, -8, -8, -0.0f, 0, 0.5f, 30);
+    case NEIGHBOURS: /* different logits with one score, on both sides of a round number */
+        return below(8) ? -9 : bg_float(bg_bits((float)(160 + below(6)) / 32) + below(64) - 32);
     case WILD:
         return below(ONE_OF(uint32_t, 2, 200)) == 0 ? extreme() : between(-20, 20);
     default:

@@ -170,6 +170,21 @@ static void ssd300_is_softmax(void **unused) {
     rig_free(&r);
 }
 
+static void both_zeros_tie_for_the_best_class(void **unused) {
+    (void)unused;
+    for (int variant = 0; variant < 2 * 4 * 2; variant++) {
+        rig r;
+        start_row(&r, 3, 40, variant % 2 ? BG_BF16 : BG_FP32, variant / 2 % 4);
+        r.config.activation = variant / 8 ? BG_SOFTMAX : BG_SIGMOID;
+        light(&r, 1, 2, -0.0f);
+        light(&r, 1, 37, 0.0f);
+        rig_decode(&r, "two zeros");
+        assert_int_equal(r.count, 1);
+        assert_int_equal(r.classes[0], 2);
+        rig_free(&r);
+    }
+}
+
 static void top_k_holds_exactly_the_best(void **unused) {
     (void)unused;
     const uint32_t lit[] = {0, 1, 199, 200, 201};
@@ -216,6 +231,7 @@ int main(void) {
         cmocka_unit_test(padding_is_never_a_class),
         cmocka_unit_test(tensors_of_a_few_bytes_are_read_within_their_bounds),
         cmocka_unit_test(ssd300_is_softmax),
+        cmocka_unit_test(both_zeros_tie_for_the_best_class),
         cmocka_unit_test(top_k_holds_exactly_the_best),
         cmocka_unit_test(nothing_is_cut_before_nms),
     };
