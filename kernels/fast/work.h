@@ -6,7 +6,8 @@
 
 #define NO_ANCHOR UINT32_MAX
 
-enum { CHUNK_BYTES = 256, GROUPED_CHUNKS = 2 }; /* a sweep reads a group between two comparisons */
+/* A sweep reads a group of chunks between two comparisons. */
+enum { CHUNK_BYTES = 256, GROUPED_CHUNKS = WINDOWS == 1 ? 4 : 2 };
 enum { SLACK = 2 * VECTOR_BYTES }; /* items that whole-vector loops may touch past a list's end */
 
 typedef struct {

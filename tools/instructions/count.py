@@ -10,10 +10,10 @@ from pathlib import Path
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 35_000, 51_000),
-    ("--storage hwc", 35_000, 51_000),
-    ("--score-threshold 0.01 --top-k 100", 350_000, 435_000),
-    ("--recipe ssd300-v1 --classes 8", 198_000, 200_000),
+    ("", 31_500, 45_000),
+    ("--storage hwc", 30_500, 45_000),
+    ("--score-threshold 0.01 --top-k 100", 250_000, 305_000),
+    ("--recipe ssd300-v1 --classes 8", 195_000, 196_000),
 ]
 
 

@@ -24,6 +24,8 @@ extern "C" long opencv_decode(float *offsets, float *scores, float *priors, floa
     settings.set("clip", true);
     settings.set("confidence_threshold", threshold);
     settings.set("nms_threshold", iou);
+    // A cap on each class before NMS. It loses a few boxes, but is many times faster on crowded
+    // frames.
     settings.set("top_k", top_k);
     settings.set("keep_top_k", top_k);
     auto layer = cv::dnn::DetectionOutputLayer::create(settings);
