@@ -18,6 +18,7 @@ typedef struct {
     uint32_t index, cells; /* of the first cell in its step; how many a vector holds */
     spacing spacing;
     bg_element element;
+    bool many_planes; /* more than a CPU's prefetcher follows */
 } stretch;
 
 BG_INLINE const uint8_t *cell_in(stretch at, size_t vector, size_t window) {
@@ -53,11 +54,13 @@ BG_INLINE void fold_long_rows(const scanner *s, stretch at, const bg_row *row, v
         const uint8_t *cell = cell_in(at, first, 0);
         for (size_t i = 0; i < together * WINDOWS; i++) {
             best[i] = no_maximum(at.element);
-            raise_maximum(s, &best[i], v_load(cell + i * at.step + last), NULL, at.element);
+            raise_maximum(&best[i], v_load(cell + i * at.step + last), NULL, !s->softmax,
+                          at.element);
         }
         for (size_t offset = start; offset < last; offset += VECTOR_BYTES)
             for (size_t i = 0; i < together * WINDOWS; i++)
-                raise_maximum(s, &best[i], v_load(cell + i * at.step + offset), NULL, at.element);
+                raise_maximum(&best[i], v_load(cell + i * at.step + offset), NULL, !s->softmax,
+                              at.element);
         for (size_t i = 0; i < together * WINDOWS; i++)
             rows[i] = maximum_keys(best[i], at.element);
         for (size_t u = 0; u < together; u++)
@@ -65,15 +68,15 @@ BG_INLINE void fold_long_rows(const scanner *s, stretch at, const bg_row *row, v
     }
 }
 
-/* fp32 in cblock has more planes than a CPU's prefetcher follows. A block has four taps, and each
- * asks for its quarter of the plane's next stretch. */
+/* Each of a block's taps asks for its share of the plane's next stretch. */
 BG_INLINE void prefetch_next_stretch(stretch at, const bg_tap *tap) {
-    if (at.element != BG_F32 || at.spacing != BLOCKS)
+    if (!at.many_planes || at.spacing != BLOCKS)
         return;
-    size_t quarter = tap->offset % at.step / BG_WINDOW;
-    for (size_t i = 0; i < WINDOWS; i++)
-        __builtin_prefetch(at.first + tap->offset + ((UNROLL + quarter) * WINDOWS + i) * at.step, 0,
-                           2);
+    const size_t share =
+        at.element == BG_B16_SPLIT ? tap->upper : tap->offset % at.step / BG_WINDOW;
+    const uint8_t *next = at.first + tap->offset + (size_t)UNROLL * WINDOWS * at.step;
+    for (size_t line = 0; line < WINDOWS; line++)
+        __builtin_prefetch(next + (share * WINDOWS + line) * BG_ALIGNMENT, 0, 2);
 }
 
 BG_INLINE void raise_by_tap(const scanner *s, stretch at, const bg_tap *tap, const vec *mask,
@@ -84,16 +87,17 @@ BG_INLINE void raise_by_tap(const scanner *s, stretch at, const bg_tap *tap, con
     if (one_load)
         v_load_four(at.first + tap->offset, adjacent);
     for (size_t u = 0; u < at.count; u++)
-        raise_maximum(s, &best[u], one_load ? adjacent[u] : load_tap(at, u, tap), mask, at.element);
+        raise_maximum(&best[u], one_load ? adjacent[u] : load_tap(at, u, tap), mask, !s->softmax,
+                      at.element);
 }
 
 /* The two taps of a split block come from the same loads. */
-BG_INLINE void raise_by_block(const scanner *s, stretch at, size_t offset, maximum *best) {
-    for (size_t u = 0; u < at.count; u++) {
-        const vec low = load_windows(at, u, offset), high = load_windows(at, u, offset + BG_BLOCK);
-        raise_maximum(s, &best[u], v_zip(low, high, 1, false), NULL, at.element);
-        raise_maximum(s, &best[u], v_zip(low, high, 1, true), NULL, at.element);
-    }
+BG_INLINE void raise_by_block(const scanner *s, stretch at, const bg_tap halves[2], maximum *best) {
+    prefetch_next_stretch(at, &halves[0]);
+    prefetch_next_stretch(at, &halves[1]);
+    for (size_t u = 0; u < at.count; u++)
+        raise_by_bytes(&best[u], load_windows(at, u, halves->offset),
+                       load_windows(at, u, halves->offset + BG_BLOCK), !s->softmax);
 }
 
 BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded) {
@@ -107,7 +111,7 @@ BG_INLINE void fold_taps(const scanner *s, stretch at, bg_taps taps, vec *folded
     }
     for (; tap < end; tap++)
         if (at.element == BG_B16_SPLIT)
-            raise_by_block(s, at, tap++->offset, best);
+            raise_by_block(s, at, tap++, best);
         else
             raise_by_tap(s, at, tap, NULL, best);
     for (size_t u = 0; u < at.count; u++)

@@ -68,7 +68,7 @@ BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element eleme
         scan_level_as(w, l, true, element);                                                        \
     }                                                                                              \
     static bool sweep_##element(work *w) {                                                         \
-        return (element) != BG_B16_SPLIT && sweep_as(w, element);                                  \
+        return sweep_as(w, element);                                                               \
     }
 #define LIST_SWEEPS(element) [element] = sweep_##element,
 #define LIST_SCANS(element) [element] = {scan_##element, scan_softmax_##element},

@@ -123,11 +123,6 @@ static void read_logits(const work *w, located_row at) {
     WITH_ELEMENT(at.element, read_logits_as(w, at, E));
 }
 
-BG_INLINE vec_i32 lane_numbers(void) {
-    static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return (vec_i32)v_load(numbers);
-}
-
 /* Sets the lanes from `count` to the end of their vector. Storing the whole vector lets the loads
  * that follow be served from the store. */
 BG_INLINE void pad(float *values, size_t count, float filler) {

@@ -21,7 +21,7 @@ BG_INLINE void fold_planes(const scanner *s, const uint8_t *first, const uint32_
         best[u] = no_maximum(element);
     uint32_t whole = s->considered;
     for (; count == 1 && whole > 1 && s->end - (first + offsets[whole - 1]) < VECTOR_BYTES; whole--)
-        raise_maximum(s, best, load_inside(s, first + offsets[whole - 1]), NULL, element);
+        raise_maximum(best, load_inside(s, first + offsets[whole - 1]), NULL, !s->softmax, element);
 #pragma GCC unroll 2
     for (uint32_t c = 1; c < whole; c++) {
         const uint8_t *plane = first + offsets[c];
@@ -30,7 +30,7 @@ BG_INLINE void fold_planes(const scanner *s, const uint8_t *first, const uint32_
              line += BG_ALIGNMENT)
             __builtin_prefetch(plane + count * VECTOR_BYTES + BG_ALIGNMENT + line, 0, 2);
         for (size_t u = 0; u < count; u++)
-            raise_maximum(s, &best[u], v_load(plane + u * VECTOR_BYTES), NULL, element);
+            raise_maximum(&best[u], v_load(plane + u * VECTOR_BYTES), NULL, !s->softmax, element);
     }
     for (size_t u = 0; u < count; u++)
         folded[u] = maximum_keys(best[u], element);

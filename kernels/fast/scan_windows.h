@@ -44,8 +44,14 @@ BG_INLINE void scan_row(scanner *s, const bg_step *step, uint32_t a, stretch at)
 BG_INLINE stretch stretch_of(const scanner *s, const bg_step *step, uint32_t cell, size_t count,
                              spacing kind, bg_element element) {
     size_t cell_step = kind == BLOCKS ? BG_BLOCK * bg_element_width(element) : step->cell_step;
-    return (stretch){
-        s->data + step->offset + cell * cell_step, cell_step, count, cell, WINDOWS, kind, element};
+    return (stretch){.first = s->data + step->offset + cell * cell_step,
+                     .step = cell_step,
+                     .count = count,
+                     .index = cell,
+                     .cells = WINDOWS,
+                     .spacing = kind,
+                     .element = element,
+                     .many_planes = element == BG_F32};
 }
 
 /* Interleaved anchors are read once, all together. Returns BG_WINDOW bits for each vector: one for
@@ -53,6 +59,7 @@ BG_INLINE stretch stretch_of(const scanner *s, const bg_step *step, uint32_t cel
 BG_INLINE uint64_t sieve(const scanner *s, const bg_step *step, stretch at) {
     const unsigned lane_bits = bg_element_width(at.element) * MASK_BITS;
     uint64_t hot = 0;
+    at.many_planes = at.element > BG_U8;
     for (uint32_t i = 0; i < step->sieves; i++) {
         const bg_fold *fold = &s->scan->sieves[step->first_sieve + i];
         vec folded[UNROLL], bars[UNROLL];

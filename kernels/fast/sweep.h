@@ -9,6 +9,8 @@
 /* A place is a segment's number above a byte offset in its tensor, which is under 256 MiB. */
 #define PLACE(segment, offset) ((uint64_t)(segment) << 32 | (offset))
 
+enum { SPLIT_BLOCK = 2 * BG_BLOCK }; /* bytes */
+
 typedef struct {
     const uint8_t *data;
     vec highest_failing; /* in each lane; in padding, the highest key of all */
@@ -29,19 +31,44 @@ BG_INLINE void note_hit(sweeper *s, uint64_t place, uint64_t bits) {
     s->hits += bits != 0;
 }
 
-/* Moves `at` past the chunk. */
+/* Of split bf16: neighbouring blocks' low bytes, or from BG_BLOCK further on their high bytes. */
+BG_INLINE vec load_bytes(const uint8_t *at, size_t windows_to_a_block) {
+    const uint8_t *windows[WINDOWS];
+    for (size_t i = 0; i < WINDOWS; i++)
+        windows[i] = at + i / windows_to_a_block * SPLIT_BLOCK;
+    return v_gather(windows);
+}
+
+/* The keys of the vector at a byte offset, which for split bf16 is where they would be unsplit. */
+BG_INLINE vec load_keys(const uint8_t *data, size_t offset, bg_element element) {
+    if (element != BG_B16_SPLIT)
+        return v_keys(v_load(data + offset), element);
+    const uint8_t *block = data + offset / SPLIT_BLOCK * SPLIT_BLOCK;
+    const vec low = load_bytes(block, 2), high = load_bytes(block + BG_BLOCK, 2);
+    const vec upper = (vec)(((lane_numbers() * 4 + (int32_t)offset) & BG_WINDOW) != 0);
+    return v_keys((v_zip(low, high, 1, true) & upper) | (v_zip(low, high, 1, false) & ~upper),
+                  element);
+}
+
+/* Keys that are no lower than the chunk's. Moves `at` past it. */
 BG_INLINE vec chunk_maximum(const uint8_t **at, bg_element element) {
-    const unsigned width = bg_element_width(element);
-    vec best[2];
+    maximum best[2] = {no_maximum(element), no_maximum(element)};
 #pragma GCC unroll 4
     for (size_t done = 0; done < CHUNK_BYTES; done += 4 * sizeof(vec)) {
+        if (element == BG_B16_SPLIT) {
+            for (size_t i = 0; i < 2; i++, *at += 2 * sizeof(vec))
+                raise_by_bytes(&best[i], load_bytes(*at, 1), load_bytes(*at + BG_BLOCK, 1), false);
+            continue;
+        }
         vec four[4];
         *at = v_load_four(*at, four);
         for (size_t i = 0; i < 4; i++)
-            best[i % 2] = done == 0 && i < 2 ? v_keys(four[i], element)
-                                             : v_max(best[i % 2], v_keys(four[i], element), width);
+            if (done == 0 && i < 2)
+                best[i] = maximum_of(four[i], element);
+            else
+                raise_maximum(&best[i % 2], four[i], NULL, false, element);
     }
-    return v_max(best[0], best[1], width);
+    return upper_bound(best[0], best[1], element);
 }
 
 BG_INLINE bool is_empty(swept_segment segment, const uint8_t *chunk, bg_element element) {
@@ -91,8 +118,11 @@ BG_INLINE bool sweep_segment(sweeper *s, const bg_segment *from, uint32_t number
         vec failing = v_load(from->highest_failing + (size_t)(inside - segment.data) %
                                                          sizeof from->highest_failing /
                                                          VECTOR_BYTES * VECTOR_BYTES);
-        uint64_t bits = lanes_reaching(failing, v_keys(v_load(inside), element), element) >>
-                        (at - inside) * MASK_BITS;
+        uint64_t bits =
+            lanes_reaching(failing,
+                           load_keys(segment.data, (size_t)(inside - segment.data), element),
+                           element) >>
+            (at - inside) * MASK_BITS;
         if (__builtin_expect(bits == 0, true))
             continue;
         if (s->hits == s->most_hits)
@@ -104,14 +134,15 @@ BG_INLINE bool sweep_segment(sweeper *s, const bg_segment *from, uint32_t number
 
 BG_INLINE void open_chunk(sweeper *s, uint64_t place, bg_element element) {
     const swept_segment segment = s->segments[place >> 32];
-    const uint8_t *at = segment.data + (uint32_t)place;
+
     /* With narrow vectors it pays to find the quarter first. */
     const size_t part = WINDOWS == 1 ? 4 * VECTOR_BYTES : CHUNK_BYTES;
     const unsigned width = bg_element_width(element);
     for (size_t first = 0; first < CHUNK_BYTES; first += part) {
         vec keys[CHUNK_BYTES / VECTOR_BYTES], best = v_splat(bg_lowest_key(element), width);
         for (size_t i = 0; i < part / VECTOR_BYTES; i++) {
-            keys[i] = v_keys(v_load(at + first + i * VECTOR_BYTES), element);
+            keys[i] = load_keys(segment.data, (size_t)(uint32_t)place + first + i * VECTOR_BYTES,
+                                element);
             best = v_max(best, keys[i], width);
         }
         if (part < CHUNK_BYTES && !lanes_reaching(segment.highest_failing, best, element))
@@ -135,7 +166,8 @@ BG_INLINE void identify(work *w, uint32_t *count, const bg_segment *segment, con
         return;
     w->hot_anchors[*count] = segment->first_anchor + cell * segment->anchors_per_cell + role.a;
     w->hot_keys[*count] = role.class_id;
-    int32_t key = bg_element_key(element, data + offset);
+    int32_t key = bg_element_key(
+        element, data + offset - (element == BG_B16_SPLIT ? offset % SPLIT_BLOCK / 2 : 0));
     key += element > BG_U8 && key == bg_float_key(element, bg_bits(-0.0f)); /* ties with +0 */
     w->merits[*count] = (int64_t)key * 65536 - role.class_id;
     w->hot_values[(*count)++] =

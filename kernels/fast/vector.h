@@ -71,6 +71,11 @@ BG_INLINE vec_f32 f_load(const float *at) {
     return (vec_f32)v_load(at);
 }
 
+BG_INLINE vec_i32 lane_numbers(void) {
+    static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vec_i32)v_load(numbers);
+}
+
 BG_INLINE vec v_splat(int32_t value, unsigned width) {
     return width == 1   ? (vec){0} + (int8_t)value
            : width == 2 ? (vec)((vec_i16){0} + (int16_t)value)
