@@ -91,7 +91,7 @@ BG_INLINE void decode_boxes(const work *w, box_vector *boxes, const uint64_t *ti
                             size_t count) {
     ingredients from[BATCH];
     float scales[BATCH];
-    int32_t groups[BATCH];
+    uint32_t groups[BATCH];
     const naming names = w->names;
     for (size_t i = 0; i < bg_round_up(count, FLOATS); i++) {
         const uint64_t ticket = tickets[BG_MIN(i, count - 1)];
