@@ -81,7 +81,7 @@ BG_INLINE const uint8_t *sweep_chunks(sweeper *s, uint32_t number, const uint8_t
                                       const uint8_t *end, size_t group, bg_element element) {
     const swept_segment segment = s->segments[number];
     for (const uint8_t *last = end - (size_t)(end - at) % (group * CHUNK_BYTES); at != last;) {
-        vec maxima[GROUPED_CHUNKS], all;
+        vec maxima[GROUPED_CHUNKS], all = {0};
         for (size_t i = 0; i < group; i++) {
             maxima[i] = chunk_maximum(&at, element);
             all = i ? v_max(all, maxima[i], bg_element_width(element)) : maxima[i];
