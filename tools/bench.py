@@ -100,14 +100,21 @@ def grid() -> None:
         + " |\n|---|---|"
         + "---:|" * 4
     )
-    for recipe, dtype in itertools.product(RECIPES, ["int8", "uint8", "bf16", "fp32"]):
-        worst = [
-            max(
-                budget_used(
-                    f"--recipe {recipe} --dtype {dtype} --storage {storage} --selection {selection}"
-                )
-                for selection in ("best_class", "all_classes")
+    rows = list(itertools.product(RECIPES, ["int8", "uint8", "bf16", "fp32"]))
+    selections = ("best_class", "all_classes")
+    # Whole rounds, so that a busy minute on the machine does not decide a cell.
+    rounds = [
+        {
+            (recipe, dtype, storage, selection): budget_used(
+                f"--recipe {recipe} --dtype {dtype} --storage {storage} --selection {selection}"
             )
+            for (recipe, dtype), storage, selection in itertools.product(rows, storages, selections)
+        }
+        for _ in range(7)
+    ]
+    for recipe, dtype in rows:
+        worst = [
+            max(median(turn[recipe, dtype, storage, s] for turn in rounds) for s in selections)
             for storage in storages
         ]
         print(f"| `{recipe}` | {dtype} | " + " | ".join(f"{share:.0%}" for share in worst) + " |")

@@ -139,11 +139,11 @@ BG_INLINE void open_chunk(sweeper *s, uint64_t place, bg_element element) {
     const size_t part = WINDOWS == 1 ? 4 * VECTOR_BYTES : CHUNK_BYTES;
     const unsigned width = bg_element_width(element);
     for (size_t first = 0; first < CHUNK_BYTES; first += part) {
-        vec keys[CHUNK_BYTES / VECTOR_BYTES], best = v_splat(bg_lowest_key(element), width);
+        vec keys[CHUNK_BYTES / VECTOR_BYTES], best = {0};
         for (size_t i = 0; i < part / VECTOR_BYTES; i++) {
             keys[i] = load_keys(segment.data, (size_t)(uint32_t)place + first + i * VECTOR_BYTES,
                                 element);
-            best = v_max(best, keys[i], width);
+            best = i ? v_max(best, keys[i], width) : keys[i];
         }
         if (part < CHUNK_BYTES && !lanes_reaching(segment.highest_failing, best, element))
             continue;

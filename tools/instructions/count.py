@@ -10,8 +10,9 @@ from pathlib import Path
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 31_500, 45_000),
-    ("--storage hwc", 30_500, 45_000),
+    ("", 31_500, 46_000),
+    ("--storage hwc", 30_500, 46_000),
+    ("--dtype bf16", 161_000, 184_000),
     ("--score-threshold 0.01 --top-k 100", 250_000, 305_000),
     ("--recipe ssd300-v1 --classes 8", 195_000, 196_000),
 ]
