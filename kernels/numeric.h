@@ -15,6 +15,8 @@
 
 /* ln(1000/16): a box may grow to 62.5 times its prior. */
 #define BG_MAX_LOG_GROWTH 4.135166557f
+/* Adding 1.5 * 2^23 rounds to an integer, which is left in the low bits. */
+#define BG_ROUNDER 12582912.0f
 /* Softmax adds class c into partial sum c % BG_PARTIAL_SUMS, then calls bg_total(). */
 #define BG_PARTIAL_SUMS 4
 
@@ -44,10 +46,9 @@ BG_INLINE uint32_t bg_beyond(float value, float edge) {
 
 /* bg_exp() for x up to 87. */
 BG_INLINE float bg_exp_bounded(float x) {
-    /* x = n ln 2 + r. Adding 1.5 * 2^23 rounds to an integer, which is left in the low bits. */
-    const float rounder = 12582912.0f;
-    float shifted = x * 1.44269504f + rounder;
-    float n = shifted - rounder;
+    /* x = n ln 2 + r */
+    float shifted = x * 1.44269504f + BG_ROUNDER;
+    float n = shifted - BG_ROUNDER;
     /* ln 2 in two parts, the first short enough that its product with n is exact. */
     float r = (x - n * 0.693145751953125f) - n * 1.42860682e-6f;
     float r2 = r * r;

@@ -296,7 +296,6 @@ static void add_level(bg_scan_plan *scan, const bg_plan *plan, uint32_t l) {
                     .level = l,
                     .anchors_per_cell = level->anchors_per_cell};
     scan->levels[l] = (bg_scan_level){.conf = whole.element,
-
                                       .first_step = scan->step_count,
                                       .conf_size = (uint32_t)bg_tensor_size(&whole.tensor)};
     flatten(&whole);

@@ -12,7 +12,6 @@ static bool can_sweep(const bg_scan_plan *scan, const bg_plan *plan) {
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         const bg_tensor *t = &plan->levels[l].conf.readable;
         can &= scan->levels[l].conf == scan->levels[0].conf &&
-
                scan->levels[l].lowest_key > bg_lowest_key(scan->levels[l].conf) &&
                scan->levels[l].conf_size >= 2 * BG_ALIGNMENT && t->stride <= 2 * t->channels &&
                t->tile_height == t->height && t->tile_width == t->width &&

@@ -5,8 +5,8 @@
 #include "kernels/fast/scan.h"
 
 typedef enum {
-    BLOCKS, /* cells are a block apart, which is a constant; of bytes, a vector is then one load */
-    APART,  /* cells are any distance apart */
+    BLOCKS,   /* cells are a block apart, which is a constant */
+    APART,    /* cells are any distance apart */
     LONG_ROWS /* a row's foreground is one run of at least a vector, read without taps */
 } spacing;
 
@@ -25,8 +25,13 @@ BG_INLINE const uint8_t *cell_in(stretch at, size_t vector, size_t window) {
     return at.first + (vector * WINDOWS + BG_MIN(window, at.cells - 1)) * at.step;
 }
 
+/* Whether neighbouring cells' windows touch, so that a vector is one load. */
+BG_INLINE bool is_contiguous(stretch at) {
+    return at.spacing == BLOCKS && at.element <= BG_U8;
+}
+
 BG_INLINE vec load_windows(stretch at, size_t vector, size_t offset) {
-    if (at.spacing == BLOCKS && at.element <= BG_U8)
+    if (is_contiguous(at))
         return v_load(at.first + offset + vector * VECTOR_BYTES);
     const uint8_t *windows[WINDOWS];
     for (size_t i = 0; i < WINDOWS; i++)
@@ -81,7 +86,7 @@ BG_INLINE void prefetch_next_stretch(stretch at, const bg_tap *tap) {
 
 BG_INLINE void raise_by_tap(const scanner *s, stretch at, const bg_tap *tap, const vec *mask,
                             maximum *best) {
-    const bool one_load = at.spacing == BLOCKS && at.element <= BG_U8;
+    const bool one_load = is_contiguous(at);
     vec adjacent[UNROLL];
     prefetch_next_stretch(at, tap);
     if (one_load)

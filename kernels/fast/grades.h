@@ -8,21 +8,21 @@
 
 enum { FAILING = INT8_MIN, LOWEST_GRADE = FAILING + 1, TOP_GRADE = INT8_MAX };
 
-/* A logit's grade is its sixteenths, which adding ROUNDER leaves in the low bits. A score's comes
- * from its leading bits, sixteen to an octave, with 1 at the top. */
-#define ROUNDER 12582912.0f
+/* A logit's grade is its sixteenths, rounded. A score's comes from its leading bits, sixteen to an
+ * octave, with 1 at the top. */
 enum { SCORE_SHIFT = 19, SCORE_ORIGIN = (0x3f800000 >> SCORE_SHIFT) - TOP_GRADE };
 
 BG_INLINE void grade_as(const work *w, bool logits) {
     const float *restrict values = w->hot_values;
     int8_t *restrict grades = w->hot_grades;
     const float lowest = logits ? w->scan->lowest_logit : w->plan->score_threshold;
-    const int32_t origin = logits ? (int32_t)bg_bits(ROUNDER) : SCORE_ORIGIN;
+    const int32_t origin = logits ? (int32_t)bg_bits(BG_ROUNDER) : SCORE_ORIGIN;
     for (size_t first = 0, count = w->hot; first < count; first += VECTOR_BYTES) {
         vec_i32 four[4];
         for (size_t i = 0; i < 4; i++) {
             vec_f32 some = f_load(values + first + i * FLOATS);
-            vec raw = (vec)(logits ? (vec_i32)(some * 16 + ROUNDER) : (vec_i32)some >> SCORE_SHIFT);
+            vec raw =
+                (vec)(logits ? (vec_i32)(some * 16 + BG_ROUNDER) : (vec_i32)some >> SCORE_SHIFT);
             vec_i32 above = (vec_i32)v_max(raw, v_splat(origin + LOWEST_GRADE, 4), 4);
             four[i] = (above & (some >= lowest)) - origin;
         }

@@ -134,7 +134,6 @@ BG_INLINE bool sweep_segment(sweeper *s, const bg_segment *from, uint32_t number
 
 BG_INLINE void open_chunk(sweeper *s, uint64_t place, bg_element element) {
     const swept_segment segment = s->segments[place >> 32];
-
     /* With narrow vectors it pays to find the quarter first. */
     const size_t part = WINDOWS == 1 ? 4 * VECTOR_BYTES : CHUNK_BYTES;
     const unsigned width = bg_element_width(element);
@@ -174,10 +173,10 @@ BG_INLINE void identify(work *w, uint32_t *count, const bg_segment *segment, con
         bg_key_real(element, key, segment->tensor->scale, segment->tensor->zero_point);
 }
 
-/* Of each anchor's entries, leaves a score only to that of the highest logit and lowest class. */
+/* Of each anchor's entries, leaves a value only to that of the highest logit and lowest class. */
 BG_INLINE void keep_best_classes(const work *w, uint32_t count) {
     const uint32_t *restrict anchors = w->hot_anchors;
-    float *restrict scores = w->hot_values;
+    float *restrict values = w->hot_values;
     int64_t *restrict best = (int64_t *)w->spare;
     const int64_t *restrict merits = w->merits;
     for (uint32_t i = 0; i < count; i++)
@@ -185,7 +184,7 @@ BG_INLINE void keep_best_classes(const work *w, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         best[anchors[i]] = BG_MAX(best[anchors[i]], merits[i]);
     for (uint32_t i = 0; i < count; i++)
-        scores[i] = bg_float(bg_bits(scores[i]) | -(uint32_t)(best[anchors[i]] != merits[i]));
+        values[i] = bg_float(bg_bits(values[i]) | -(uint32_t)(best[anchors[i]] != merits[i]));
 }
 
 /* Fills the hot list with candidates' logits and classes, or returns false. */

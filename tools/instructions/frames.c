@@ -22,7 +22,6 @@ int main(int argc, char **argv) {
     g_autoptr(replay) counted =
         frames ? replay_new(frames, &given, &(replay_hooks){.observe = mark}, &error) : NULL;
     g_autoptr(samples) rows = counted ? samples_new(frames->frames->len) : NULL;
-
     if (rows && replay_warm_up(counted, 1, &error) &&
         replay_measure(counted, rows, frames->frames->len, 0, 0, &error))
         return EXIT_SUCCESS;
