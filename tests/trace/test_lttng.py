@@ -95,34 +95,54 @@ def test_an_ordinary_user_with_a_long_home_and_neats_variable(open_folder):
     assert boxgate_json("trace", trace_of(result))["events"] == 4000
 
 
-def test_two_programs_under_a_running_daemon_each_get_their_own_frames(open_folder):
+@pytest.fixture
+def user_with_a_daemon(open_folder):
+    """The keywords that run a program as an ordinary user whose session daemon is up."""
     copy_installation(open_folder)
     keywords = as_ordinary_user(open_folder)
     keywords["env"] = {**os.environ, **keywords["env"]}
     daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], **keywords)
     try:
         eventually(lambda: run("lttng", "-n", "list", status=None, **keywords).returncode == 0)
-        command = [open_folder / f"libexec/boxgate/perf_{SCENARIO}_test", "--rate=2000"]
-        both = [
-            subprocess.Popen(
-                command,
-                stdout=subprocess.DEVNULL,
-                **{**keywords, "env": {**keywords["env"], "SIMA_NEAT_METRICS_TRACE_DIR": name}},
-            )
-            for name in "ab"
-        ]
-        assert [program.wait() for program in both] == [0, 0]
-        for name, program in zip("ab", both):
-            assert [
-                (c["samples"], c["vpid"])
-                for c in boxgate_json("trace", open_folder / name)["components"]
-            ] == [(1000, program.pid)] * 2
-        assert (
-            "boxgate" not in run("lttng", "-n", "list", **keywords).stdout and daemon.poll() is None
-        )
+        yield keywords
+        assert "boxgate" not in run("lttng", "-n", "list", **keywords).stdout
+        assert daemon.poll() is None
     finally:
         daemon.terminate()
         daemon.wait()
+
+
+def start_traced(folder, name, keywords):
+    return subprocess.Popen(
+        [folder / f"libexec/boxgate/perf_{SCENARIO}_test", "--rate=2000"],
+        stdout=subprocess.DEVNULL,
+        **{**keywords, "env": {**keywords["env"], "SIMA_NEAT_METRICS_TRACE_DIR": name}},
+    )
+
+
+def test_two_programs_under_a_running_daemon_each_get_their_own_frames(
+    open_folder, user_with_a_daemon
+):
+    both = [start_traced(open_folder, name, user_with_a_daemon) for name in "ab"]
+    assert [program.wait() for program in both] == [0, 0]
+    for name, program in zip("ab", both):
+        assert [
+            (c["samples"], c["vpid"])
+            for c in boxgate_json("trace", open_folder / name)["components"]
+        ] == [(1000, program.pid)] * 2
+
+
+def test_a_users_own_session_can_filter_on_the_fields(open_folder, user_with_a_daemon):
+    def lttng(*arguments):
+        run("lttng", "-n", *arguments, **user_with_a_daemon)
+
+    lttng("create", "mine", "--output", open_folder / "mine")
+    lttng("enable-event", "-u", "sima_neat_plugin:*", "-f", 'frame_id < 7 && phase == "Run"')
+    lttng("start")
+    assert start_traced(open_folder, "whole", user_with_a_daemon).wait() == 0
+    lttng("destroy")
+    assert boxgate_json("trace", open_folder / "mine")["events"] == 14
+    assert boxgate_json("trace", open_folder / "whole")["events"] == 4000
 
 
 def test_a_killed_gate_leaves_no_daemon():
