@@ -66,6 +66,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *--results-dir* _dir_, *--scenario-timeout-sec* _seconds_
 	Where the evidence goes, and each scenario's deadline.
 
+*--machine* _name_, *--revision* _text_
+	What the results call this machine, and the code under test.
+
 *--include-long*, *--allow-skip*, *--failfast-only*
 	Run the long scenarios too; exit 0 on a skip; only check the profile.
 
@@ -83,28 +86,37 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *--input-cache* cold|warm, *--cpu* _n_, *--rate* _hz_
 	Cache state, pinning and pacing.
 
+*--priority* _n_, *--input-memory* _device_
+	Run under SCHED_FIFO; keep frames in dma-bufs from a dma-heap or _/dev/udmabuf_.
+
 *--dispatch* continuation|queued, *--workers* _n_, *--streams* _n_
 	How frames reach threads.
 
 # DECODE OPTIONS
 
-*--score-threshold*, *--iou-threshold*, *--top-k*, *--classes*
+*--score-threshold*, *--iou-threshold*, *--top-k*, *--pre-nms-top-k*, *--classes*
 	Which boxes are kept.
 
 *--selection* best_class|all_classes, *--nms* per_class|any_class, *--clip* before_nms|after_nms
 	The modes.
 
-*--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16, *--tile* _HxWxC_
+*--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16, *--tile* _HxWxC_, *--cell-align* _bytes_
 	How the tensors lie in memory.
 
 *--kernel* _name_, *--provider* _library_
 	Which decoder runs.
 
-*--recipe*, *--activation*, *--priors*, *--variances*, *--channel-order*, *--box-order*
+*--recipe*, *--background*, *--activation*, *--priors*, *--prior-format*, *--anchors*, *--variances*, *--channel-order*, *--box-order*
 	What the model is, where its shapes do not tell.
 
-*--loc* _names_, *--conf* _names_, *--image-size* _WxH_, *--labels* _file_, *--expected* _file_
-	Which arrays are the heads, the image, class names, and detections that must match.
+*--image-size* _WxH_, *--input-size* _WxH_, *--resize* stretch|letterbox|letterbox_top_left|crop
+	The source image, the model's input, and how one became the other.
+
+*--loc* _names_, *--conf* _names_, *--labels* _file_, *--as-given*
+	Which arrays are the heads; class names; skip the checks that the input is plausible.
+
+*--expected* _file_, *--score-tolerance* _score_, *--pixel-tolerance* _pixels_
+	Detections that must match, and how closely.
 
 # ENVIRONMENT
 

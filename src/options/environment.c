@@ -4,14 +4,7 @@
 #include "base/error.h"
 
 const char *options_variable(option_id id) {
-    static const char *const variables[OPT_COUNT] = {
-        [OPT_WARMUP] = "SIMA_SSD_PERF_WARMUP",
-        [OPT_SCENARIO_TIMEOUT_SEC] = "SIMA_PERF_SCENARIO_TIMEOUT_SEC",
-        [OPT_TRACE] = "SIMA_NEAT_METRICS_RETAIN_TRACE",
-        [OPT_TRACE_DIR] = "SIMA_NEAT_METRICS_TRACE_DIR",
-        [OPT_POWER] = "SIMA_PERF_POWER",
-    };
-    return variables[id];
+    return option_specs[id].variable;
 }
 
 gboolean options_from_variable(options *self, option_id id, const char *variable, GError **error) {

@@ -37,8 +37,8 @@ static gboolean settle_paths(G_GNUC_UNUSED GOptionContext *context,
 /* GLib keeps the pointer, so the text is interned. */
 static const char *help_text(const option_spec *spec) {
     g_autoptr(GString) help = g_string_new(spec->help);
-    if (spec->kind == OPTION_CHOICE)
-        g_string_append_printf(help, ": %s", spec->argument);
+    for (int i = 0; spec->choices && spec->choices[i]; i++)
+        g_string_append_printf(help, "%s%s", i ? "|" : ": ", spec->choices[i]);
     if (spec->fallback)
         g_string_append_printf(help, " (default: %s)", spec->fallback);
     return g_intern_string(help->str);

@@ -22,38 +22,52 @@ typedef enum {
     OPT_TOP_K,
     OPT_SELECTION,
     OPT_NMS,
+    OPT_PRE_NMS_TOP_K,
     OPT_CLIP,
     OPT_CLASSES,
+    OPT_BACKGROUND,
     OPT_ACTIVATION,
     OPT_DTYPE,
     OPT_STORAGE,
     OPT_TILE,
+    OPT_CELL_ALIGN,
     OPT_IMAGE_SIZE,
+    OPT_INPUT_SIZE,
+    OPT_RESIZE,
     OPT_KERNEL,
     OPT_PROVIDER,
     OPT_LOC,
     OPT_CONF,
     OPT_PRIORS,
+    OPT_PRIOR_FORMAT,
+    OPT_ANCHORS,
     OPT_VARIANCES,
     OPT_CHANNEL_ORDER,
     OPT_BOX_ORDER,
+    OPT_AS_GIVEN,
     OPT_LABELS,
     OPT_EXPECTED,
+    OPT_SCORE_TOLERANCE,
+    OPT_PIXEL_TOLERANCE,
 
     OPT_FIXTURE,
     OPT_ITERATIONS,
     OPT_WARMUP,
     OPT_INPUT_CACHE,
+    OPT_INPUT_MEMORY,
     OPT_DISPATCH,
     OPT_WORKERS,
     OPT_STREAMS,
     OPT_RATE,
     OPT_DURATION,
     OPT_CPU,
+    OPT_PRIORITY,
 
     OPT_PROFILE,
     OPT_PROFILE_DIR,
     OPT_RESULTS_DIR,
+    OPT_MACHINE,
+    OPT_REVISION,
     OPT_SCENARIO_TIMEOUT_SEC,
     OPT_TRACE,
     OPT_TRACE_DIR,
@@ -75,21 +89,35 @@ typedef enum {
     OPTION_TEXT,
     OPTION_PATH,     /* kept absolute */
     OPTION_FLAG,     /* "true" or "false" */
-    OPTION_CHOICE,   /* one of the words of `argument`, which are separated by | */
+    OPTION_CHOICE,   /* one of `choices` */
     OPTION_INTEGER,  /* min..max */
     OPTION_REAL,     /* min..max */
     OPTION_DURATION, /* min..max seconds; may end in ms, s, m or h */
     OPTION_SIZES,    /* as many integers as `argument` has, separated by x */
-    OPTION_REALS,    /* reals separated by commas */
+    OPTION_REALS,    /* two or four reals, separated by commas */
+    OPTION_PAIRS,    /* any even number of reals, separated by commas or spaces */
 } option_kind;
+
+/* What an option contributes to an attempt's identity (docs/gate.md). An option is work if it
+ * changes what is measured or checked. The table is the only place that says which are. */
+typedef enum {
+    ROLE_WORK,      /* work, by its value; the default, so that no new option is overlooked */
+    ROLE_WORK_FILE, /* work, by the content of the file or folder that it names */
+    ROLE_SUBJECT,   /* names the code that is measured */
+    ROLE_NONE,      /* neither: where things are, what they are called, what else is run */
+} option_role;
 
 typedef struct {
     const char *flag; /* without dashes; the JSON key has _ for - */
     option_groups group;
+    option_role role;
     option_kind kind;
-    const char *argument, *help;
-    const char *fallback; /* the default's text, or NULL where there is none or it depends */
+    const char *argument;       /* the value's form, for help; NULL for a flag or a choice */
+    const char *const *choices; /* NULL-terminated, in the order of the enum that they stand for */
     double min, max;
+    const char *fallback; /* the default's text, or NULL where there is none or it depends */
+    const char *variable; /* Neat's environment variable for it, or NULL */
+    const char *help;
 } option_spec;
 
 extern const option_spec option_specs[OPT_COUNT];
@@ -122,6 +150,8 @@ int options_choice(const options *self, option_id id);
 const char *options_word(option_id id, int position);
 /* Fills `numbers` from an OPTION_SIZES or OPTION_REALS value and returns how many it has. */
 guint options_numbers(const options *self, option_id id, double numbers[4]);
+/* The doubles of a value of any of the list kinds; none if it has no value. */
+GArray *options_list(const options *self, option_id id);
 
 /* Adds the groups' flags to `context`; parsing it stores into `self`. */
 void options_add_flags(options *self, option_groups groups, GOptionContext *context);

@@ -6,9 +6,8 @@
 #include <math.h>
 
 static int choice_position(const option_spec *spec, const char *word) {
-    g_auto(GStrv) choices = g_strsplit(spec->argument, "|", -1);
-    for (int i = 0; word && choices[i]; i++)
-        if (g_str_equal(choices[i], word))
+    for (int i = 0; word && spec->choices[i]; i++)
+        if (g_str_equal(spec->choices[i], word))
             return i;
     return -1;
 }
@@ -43,15 +42,27 @@ static gboolean append_number(GString *spelling, const option_spec *spec, const 
     return TRUE;
 }
 
+static gboolean is_right_length(const option_spec *spec, guint count) {
+    if (spec->kind == OPTION_PAIRS)
+        return count > 0 && count % 2 == 0;
+    if (spec->kind == OPTION_REALS)
+        return count == 2 || count == 4;
+
+    g_auto(GStrv) axes = g_strsplit(spec->argument, "x", -1);
+    return count == g_strv_length(axes);
+}
+
 static gboolean append_list(GString *spelling, const option_spec *spec, const char *text,
                             GError **error) {
     const char *separator = spec->kind == OPTION_SIZES ? "x" : ",";
-    g_auto(GStrv) parts = g_strsplit(text, separator, -1);
-    g_auto(GStrv) axes = g_strsplit(spec->argument, separator, -1);
-    guint count = g_strv_length(parts);
-    if (spec->kind == OPTION_SIZES ? count != g_strv_length(axes) : count != 2 && count != 4)
+    /* Anchors are published as "10,13 16,30; 30,61 ...", and are pasted in that way. */
+    const char *pattern = spec->kind == OPTION_PAIRS ? "\\s*[,;\\s]\\s*" : separator;
+    g_autofree char *stripped = g_strstrip(g_strdup(text));
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, stripped, G_REGEX_RAW, 0);
+    if (!is_right_length(spec, g_strv_length(parts)))
         return FAIL(error, "'%s' does not have the form %s", text, spec->argument);
-    for (guint i = 0; i < count; i++) {
+
+    for (guint i = 0; parts[i]; i++) {
         g_string_append(spelling, i ? separator : "");
         if (!append_number(spelling, spec, g_strstrip(parts[i]), error))
             return FALSE;
@@ -70,6 +81,7 @@ static gboolean spell(GString *spelling, const option_spec *spec, const char *te
         return append_number(spelling, spec, text, error);
     case OPTION_SIZES:
     case OPTION_REALS:
+    case OPTION_PAIRS:
         return append_list(spelling, spec, text, error);
     case OPTION_PATH: {
         g_autofree char *absolute_base = g_canonicalize_filename(base ? base : ".", NULL);
@@ -78,8 +90,10 @@ static gboolean spell(GString *spelling, const option_spec *spec, const char *te
         return TRUE;
     }
     case OPTION_CHOICE:
-        if (choice_position(spec, text) < 0)
-            return FAIL(error, "'%s' is not one of %s", text, spec->argument);
+        if (choice_position(spec, text) < 0) {
+            g_autofree char *choices = g_strjoinv("|", (char **)spec->choices);
+            return FAIL(error, "'%s' is not one of %s", text, choices);
+        }
         break;
     case OPTION_FLAG:
         if (!g_str_equal(text, "true") && !g_str_equal(text, "false"))
@@ -141,35 +155,24 @@ int options_choice(const options *self, option_id id) {
 }
 
 const char *options_word(option_id id, int position) {
-    g_auto(GStrv) choices = g_strsplit(option_specs[id].argument, "|", -1);
-    return g_intern_string(choices[position]);
+    return option_specs[id].choices[position];
+}
+
+GArray *options_list(const options *self, option_id id) {
+    const char *text = options_text(self, id);
+    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", "x,", -1);
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(double));
+    for (char **part = parts; *part; part++) {
+        double number = g_ascii_strtod(*part, NULL);
+        g_array_append_val(numbers, number);
+    }
+    return numbers;
 }
 
 guint options_numbers(const options *self, option_id id, double numbers[4]) {
-    const char *text = options_text(self, id);
-    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", "x,", 4);
-    guint count = 0;
-    for (; parts[count]; count++)
-        numbers[count] = g_ascii_strtod(parts[count], NULL);
+    g_autoptr(GArray) list = options_list(self, id);
+    guint count = MIN(list->len, 4);
+    for (guint i = 0; i < count; i++)
+        numbers[i] = g_array_index(list, double, i);
     return count;
-}
-
-void options_configure(const options *self, bg_config *config) {
-    config->recipe = options_text(self, OPT_RECIPE);
-    config->kernel = options_text(self, OPT_KERNEL);
-    config->score_threshold = (float)options_real(self, OPT_SCORE_THRESHOLD);
-    config->iou_threshold = (float)options_real(self, OPT_IOU_THRESHOLD);
-    config->top_k = (uint32_t)options_integer(self, OPT_TOP_K);
-    config->classes = (uint32_t)options_integer(self, OPT_CLASSES);
-    config->selection = options_choice(self, OPT_SELECTION);
-    config->nms = options_choice(self, OPT_NMS);
-    config->clip = options_choice(self, OPT_CLIP);
-    /* No choice is -1, which lands on the enums' "as the recipe says". */
-    config->activation = options_choice(self, OPT_ACTIVATION) + 1;
-    config->channel_order = options_choice(self, OPT_CHANNEL_ORDER) + 1;
-    config->box_order = options_choice(self, OPT_BOX_ORDER) + 1;
-    double variances[4] = {0};
-    guint count = options_numbers(self, OPT_VARIANCES, variances);
-    for (guint k = 0; k < 4; k++)
-        config->variances[k] = (float)variances[count == 2 ? k / 2 : k];
 }
