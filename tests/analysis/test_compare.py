@@ -1,4 +1,4 @@
-"""Is B slower than A? Sensitivity to small changes is a benchmark: see tools/bench.py."""
+"""Is B slower than A? Sensitivity to small changes is a benchmark: see tools/benchmarks."""
 from pathlib import Path
 
 import pytest
