@@ -13,6 +13,9 @@ add_library(plain_peer MODULE peers/plain.c)
 target_link_libraries(plain_peer PRIVATE static m)
 
 if(CMAKE_CROSSCOMPILING)
+  # So that cycles.py can tell each instruction's function from its address.
+  target_compile_options(boxgate_kernels PRIVATE -g1)
+  target_link_options(counted_frames PRIVATE -no-pie)
   add_test(NAME neon_instructions
            COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/instructions/count.py"
                    "${PROJECT_BINARY_DIR}/..")

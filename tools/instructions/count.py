@@ -2,11 +2,11 @@
 
 A count is not a latency. It is the same on every run, so it can guard against regressions.
 """
-import re
 import statistics
-import subprocess
 import sys
 from pathlib import Path
+
+import emulation
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
@@ -18,31 +18,11 @@ CASES = [
 ]
 
 
-def count(build: Path, options: str) -> list[int]:
-    done = subprocess.run(
-        [
-            "qemu-aarch64",
-            "-L",
-            build / "sysroot",
-            "-plugin",
-            build / "dev/tools/libinstruction_counter.so",
-            build / "aarch64-dev/bin/counted_frames",
-            options,
-        ],
-        capture_output=True,
-        text=True,
-    )
-    counts = [int(number) for number in re.findall(r"^instructions (\d+)$", done.stderr, re.M)]
-    if done.returncode != 0 or not counts:
-        sys.exit(f"counting failed: {done.stderr}")
-    return counts
-
-
 def main() -> int:
     print("| Work | Mean instructions | Worst frame |\n|---|---:|---:|")
     regressed = False
     for options, most_mean, most_worst in CASES:
-        counts = count(Path(sys.argv[1]), options)
+        counts = emulation.counts(Path(sys.argv[1]), options)
         over = statistics.mean(counts) > most_mean or max(counts) > most_worst
         regressed |= over
         print(
