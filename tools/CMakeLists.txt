@@ -9,7 +9,7 @@ add_library(example_provider MODULE ../docs/examples/provider.c)
 target_link_libraries(example_provider PRIVATE boxgate_headers m)
 add_executable(example_decode ../docs/examples/decode.c)
 target_link_libraries(example_decode PRIVATE static)
-add_library(plain_peer MODULE peers/plain.c)
+add_library(plain_peer MODULE peers/ssd_plain.c peers/yolo_plain.c)
 target_link_libraries(plain_peer PRIVATE static m)
 
 if(CMAKE_CROSSCOMPILING)

@@ -1,108 +1,111 @@
-"""Times boxgate beside other decoders on the shipped frames, in turns, and checks their outputs."""
+"""Usage: main.py BUILD [ssd|yolo [FRAMES]]. Times boxgate beside other decoders on real frames, in
+turns, and checks their outputs."""
 import json
-import statistics
+import os
 import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
-from native import Native
-from runtimes import onnx_peer, tflite_peer
-from work import Array, Frame, Peer, Settings
+from work import Array, Contest, Peer, Settings
 
-BUILD = Path(sys.argv[1])
-FRAMES = BUILD / "share/boxgate/frames"
-CASES = [Settings(0.3, 24, False), Settings(0.01, 100, False), Settings(0.01, 100, True)]
+BUILD = Path(sys.argv[1]).resolve()
 ROUNDS = 15
 
 
-def boxgate(command: str, settings: Settings, options: str) -> Any:
-    return json.loads(
-        subprocess.check_output(
-            [
-                BUILD / "bin/boxgate",
-                command,
-                FRAMES,
-                "--json",
-                f"--score-threshold={settings.threshold}",
-                f"--top-k={settings.top_k}",
-                *options.split(),
-            ]
-        )
-    )
+def boxgate(command: str, contest: Contest, settings: Settings, options: str) -> Any:
+    line = [f"{BUILD}/bin/boxgate", command, str(contest.fixture), "--json", *settings.flags()]
+    return json.loads(subprocess.check_output([*line, *contest.layout.split(), *options.split()]))
 
 
-def matches(found: Array, wanted: list[dict[str, float]], size: Array) -> int:
+def matches(found: Array, wanted: list[dict[str, float]]) -> int:
     """How many of the wanted boxes the peer has, in any order, to a pixel."""
-    rows = np.column_stack([found[:, [1, 0, 3, 2]] * np.tile(size, 2), found[:, 4:]])
-    return sum(
-        bool(
-            (
-                np.abs(
-                    rows
-                    - [b["x"], b["y"], b["x"] + b["w"], b["y"] + b["h"], b["score"], b["class_id"]]
-                )
-                <= [1, 1, 1, 1, 1e-5, 0]
-            )
-            .all(1)
-            .any()
-        )
+    rows = [
+        [b["x"], b["y"], b["x"] + b["w"], b["y"] + b["h"], b["score"], b["class_id"]]
         for b in wanted
-    )
+    ]
+    return sum(bool((np.abs(found - row) <= [1, 1, 1, 1, 1e-5, 0]).all(1).any()) for row in rows)
 
 
-def agreement(peer: Peer, frames: list[Frame], settings: Settings) -> float:
-    """Peers differ in ties and details, so a few boxes may differ; more is an error."""
+def agreement(peer: Peer, contest: Contest, settings: Settings) -> float:
+    """Peers break ties differently, and int8 has many, so some boxes differ; many are an error."""
     same = total = 0
-    for frame, wanted in zip(frames, boxgate("decode", settings, peer.rules)["frames"]):
-        found = peer.decode(frame)[1]
-        same += matches(found, wanted["detections"], frame.size)
+    decoded = boxgate("decode", contest, settings, peer.rules)["frames"]
+    for frame, wanted in zip(contest.frames, decoded, strict=True):
+        found = frame.to_source(peer.decode(frame)[1])
+        same += matches(found, wanted["detections"])
         total += max(len(found), len(wanted["detections"]))
     if same < 0.95 * total:
         sys.exit(f"{peer.name} agrees with boxgate on only {same} of {total} boxes")
     return same / total
 
 
-def race(peers: list[Peer], frames: list[Frame], settings: Settings) -> None:
-    options = (
-        "--kernel auto --input-cache warm --iterations 560"
-        + " --selection all_classes" * settings.all_classes
-    )
-    ours: list[Any] = []
-    theirs: list[list[float]] = [[] for _ in peers]
+def race(contest: Contest, settings: Settings) -> dict[str, float]:
+    """The median microseconds of the floor, boxgate and each peer, by name."""
+    times: dict[str, list[float]] = defaultdict(list)
+    options = f"--kernel auto --input-cache warm --iterations {40 * len(contest.frames)}"
     for _ in range(ROUNDS):
-        ours += boxgate("bench", settings, options)["results"]
-        for peer, times in zip(peers, theirs):
-            # The first of two calls leaves the input and the peer's own memory cached.
-            times += [[peer.decode(frame)[0] for _ in range(2)][1] / 1e3 for frame in frames]
-    own, floor = (statistics.median(row[key] for row in ours) for key in ("p50_us", "floor_us"))
-    print(
-        f"\nThreshold {settings.threshold}, top-K {settings.top_k},"
-        f" `{'all_classes' if settings.all_classes else 'best_class'}`\n\n| Decoder | Median |"
-        " Times boxgate | Same boxes | The time includes |\n|---|---:|---:|---:|---|\n| Read floor"
-        f" | {floor:.2f} µs | {floor / own:.2f} | | reading the conf bytes |\n| boxgate,"
-        f" {ours[0]['kernel']} | {own:.2f} µs | 1 | | everything, from int8 `cblock` to BBOX"
-        " bytes |"
-    )
-    for peer, times in zip(peers, theirs):
-        median = statistics.median(times)
-        print(
-            f"| {peer.name} | {median:,.0f} µs | {median / own:.1f} | "
-            f"{agreement(peer, frames, settings):.1%} | {peer.includes} |"
-        )
+        [ours] = boxgate("bench", contest, settings, options)["results"]
+        times["Read floor"].append(ours["floor_us"])
+        times["boxgate"].append(ours["p50_us"])
+        for peer in contest.peers[settings]:
+            for frame in contest.frames:
+                peer.decode(frame)  # leaves the input and the peer's own memory cached
+                times[peer.name].append(peer.decode(frame)[0] / 1e3)
+    return {name: median(values) for name, values in times.items()}
+
+
+def cell(medians: dict[str, float], name: str) -> str:
+    if name not in medians:
+        return ""
+    if name in ("Read floor", "boxgate"):
+        return f"{medians[name]:.1f} µs"
+    return f"{medians[name]:,.0f} µs, {medians[name] / medians['boxgate']:.1f}×"
+
+
+def print_table(contest: Contest) -> None:
+    columns = [race(contest, settings) for settings in contest.peers]
+    notes = {"Read floor": " | ", "boxgate": " | everything, to BBOX bytes"}
+    least: dict[str, float] = {}
+    for settings, peers in contest.peers.items():
+        for peer in peers:
+            least[peer.name] = min(least.get(peer.name, 1), agreement(peer, contest, settings))
+            notes[peer.name] = f"{least[peer.name]:.1%} | {peer.includes}"
+
+    titles = [f"{s.threshold}{', `all_classes`' * s.all_classes}" for s in contest.peers]
+    print(f"\n| {contest.title} | {' | '.join(titles)} | Same boxes | The time includes |")
+    print("|---|" + "---:|" * (len(titles) + 1) + "---|")
+    for name, note in notes.items():
+        print(f"| {name} | {' | '.join(cell(medians, name) for medians in columns)} | {note} |")
+
+
+def contests(model: str, frames: Path | None, scratch: Path) -> list[Contest]:
+    """Each model's frameworks take seconds to load, so only the wanted ones are imported."""
+    shipped = BUILD / "share/boxgate"
+    if model == "ssd":
+        import ssd
+
+        return ssd.contests(BUILD, frames or shipped / "frames")
+
+    # Otherwise Ultralytics looks for the internet, and keeps settings in the home folder.
+    os.environ.update(YOLO_OFFLINE="true", YOLO_CONFIG_DIR=str(BUILD))
+    import yolo
+
+    return yolo.contests(BUILD, frames or shipped / "yolov8n", scratch)
 
 
 def main() -> None:
-    frames = [Frame(path) for path in sorted(FRAMES.glob("*.npz"))]
-    native = Native(BUILD)
-    for settings in CASES:
-        peers = [
-            native.opencv(settings),
-            onnx_peer(native.priors, frames[0], settings),
-            tflite_peer(native.priors, settings),
-        ]
-        race(peers + ([] if settings.all_classes else [native.plain(settings)]), frames, settings)
+    if sys.argv[2:3] not in ([], ["ssd"], ["yolo"]):
+        sys.exit(__doc__)
+    frames = Path(sys.argv[3]) if sys.argv[3:] else None
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in sys.argv[2:3] or ["ssd", "yolo"]:
+            for contest in contests(model, frames, Path(scratch)):
+                print_table(contest)
 
 
 if __name__ == "__main__":

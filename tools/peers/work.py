@@ -1,39 +1,30 @@
-"""The frames in the forms that the peers take, and what a peer is."""
+"""What a peer is, and the work that it is given."""
+import ctypes
+import subprocess
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-ANCHORS, CLASSES, IOU = 1917, 91, 0.6
 Array = Any
-
-
-class Frame:
-    """Everything is converted beforehand, so no peer is timed for it."""
-
-    def __init__(self, path: Path) -> None:
-        saved = np.load(path)
-        self.loc, self.conf = (
-            np.concatenate([saved[f"{kind}{level}"].reshape(-1, width) for level in range(6)])
-            for kind, width in (("loc", 4), ("conf", CLASSES))
-        )
-        keys = ("loc_scale", "loc_zero_point", "conf_scale", "conf_zero_point")
-        self.quantisation = np.stack([saved[key] for key in keys], 1).astype(np.float32)
-        counts = [saved[f"loc{level}"].size // 4 for level in range(6)]
-        self.by_anchor = np.repeat(self.quantisation, counts, 0)
-        q = self.by_anchor
-        self.offsets = (self.loc - q[:, 1:2]) * q[:, 0:1]
-        self.scores = 1 / (1 + np.exp((q[:, 3:4] - self.conf) * q[:, 2:3]))
-        self.size = saved["image_size"]
+HERE = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True)
 class Settings:
     threshold: float
+    iou: float
     top_k: int
-    all_classes: bool
+    all_classes: bool = False
+
+    def flags(self) -> list[str]:
+        return [
+            f"--score-threshold={self.threshold}",
+            f"--iou-threshold={self.iou}",
+            f"--top-k={self.top_k}",
+            f"--selection={'all_classes' if self.all_classes else 'best_class'}",
+        ]
 
 
 @dataclass
@@ -42,5 +33,37 @@ class Peer:
     includes: str
     # boxgate's options for the rules that this peer follows, to check its output by.
     rules: str
-    # Gives nanoseconds, and rows of (ymin, xmin, ymax, xmax, score, class).
-    decode: Callable[[Frame], tuple[int, Array]]
+    # Takes a frame, and gives nanoseconds and rows that the frame's to_source() understands.
+    decode: Callable[[Any], tuple[int, Array]]
+
+
+@dataclass
+class Contest:
+    """One input form of one model, which boxgate and every peer decode at each of the settings."""
+
+    title: str
+    fixture: Path
+    layout: str  # boxgate's options for it
+    frames: list[Any]
+    peers: dict[Settings, list[Peer]]
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:
+    begin = time.perf_counter_ns()
+    result = function(*arguments)
+    return time.perf_counter_ns() - begin, result
+
+
+def address(array: Array) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+def compiled(build: Path, source: str, *flags: str) -> ctypes.CDLL:
+    """A source file of this folder, optimised for this very machine."""
+    library = build / f"{Path(source).stem}.so"
+    compiler = "g++" if source.endswith(".cc") else "gcc"
+    # Rows of 80 or 90 classes leave long scalar tails on wider vectors: up to 7 times slower.
+    options = ["-O3", "-march=native", "-mprefer-vector-width=128", "-shared", "-fPIC"]
+    options.append(f"-I{HERE}/../../include")
+    subprocess.run([compiler, *options, HERE / source, *flags, "-o", library], check=True)
+    return ctypes.CDLL(str(library))

@@ -1,15 +1,15 @@
-"""The peers that are graphs: ONNX Runtime, and TFLite's post-process op. Their times include the
-call from Python, which is a few microseconds."""
-import time
-
+"""The SSD peers that are graphs: ONNX Runtime, and TFLite's post-process op. Their times include
+the call from Python, which is a few microseconds."""
 import flatbuffers
 import numpy as np
 import onnxruntime
 import tensorflow
 from flatbuffers import flexbuffers
-from onnx import numpy_helper, parser
+from onnx import parser
+from onnx_session import session_of
+from ssd_frame import ANCHORS, CLASSES, Frame
 from tensorflow.lite.python import schema_py_generated as schema
-from work import ANCHORS, CLASSES, IOU, Array, Frame, Peer, Settings
+from work import Array, Peer, Settings, timed
 
 BOXES = """
     loc_f = Cast <to = 1> (loc)  loc_s = Sub (loc_f, loc_zero)  t = Mul (loc_s, loc_scale)
@@ -74,7 +74,7 @@ def onnx_peer(priors: Array, example: Frame, settings: Settings) -> Peer:
         "half_sizes": priors[:, 2:] / 2,
         "zero": np.float32(0),
         "one": np.float32(1),
-        "iou": np.array([IOU], np.float32),
+        "iou": np.array([settings.iou], np.float32),
         "threshold": np.array([settings.threshold], np.float32),
         "top_k": [settings.top_k],
         "first": [0],
@@ -82,18 +82,12 @@ def onnx_peer(priors: Array, example: Frame, settings: Settings) -> Peer:
         "two": 2,
         "column": [-1, 1],
     }
-    model.graph.initializer.extend(
-        numpy_helper.from_array(np.array(v), k) for k, v in constants.items()
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    session = session_of(model, constants)
 
     def decode(frame: Frame) -> tuple[int, Array]:
         inputs = {"loc": frame.loc, "conf": np.ascontiguousarray(frame.conf[:, 1:])}
-        begin = time.perf_counter_ns()
-        [found] = session.run(None, inputs)
-        return time.perf_counter_ns() - begin, found + [0, 0, 0, 0, 0, 1]
+        ns, [found] = timed(session.run, None, inputs)
+        return ns, found + [0, 0, 0, 0, 0, 1]
 
     return Peer(
         f"ONNX Runtime {onnxruntime.__version__}",
@@ -122,7 +116,7 @@ def tflite_model(priors: Array, settings: Settings) -> bytes:
                 "detections_per_class": settings.top_k,
                 "use_regular_nms": settings.all_classes,
                 "nms_score_threshold": settings.threshold,
-                "nms_iou_threshold": IOU,
+                "nms_iou_threshold": settings.iou,
                 "num_classes": CLASSES - 1,
                 "y_scale": 10.0,
                 "x_scale": 10.0,
@@ -155,9 +149,7 @@ def tflite_peer(priors: Array, settings: Settings) -> Peer:
     def decode(frame: Frame) -> tuple[int, Array]:
         interpreter.set_tensor(0, frame.offsets[None])
         interpreter.set_tensor(1, frame.scores[None])
-        begin = time.perf_counter_ns()
-        interpreter.invoke()
-        ns = time.perf_counter_ns() - begin
+        ns, _ = timed(interpreter.invoke)
         boxes, classes, scores, count = (interpreter.get_tensor(i)[0] for i in range(3, 7))
         return ns, np.column_stack([boxes.clip(0, 1), scores, classes + 1])[: int(count)]
 

@@ -1,12 +1,10 @@
-"""The peers that are called through C: a plain loop, and OpenCV."""
+"""The SSD peers that are called through C: a plain loop, and OpenCV."""
 import ctypes
-import subprocess
 from pathlib import Path
 
 import numpy as np
-from work import ANCHORS, IOU, Array, Frame, Peer, Settings
-
-HERE = Path(__file__).resolve().parent
+from ssd_frame import ANCHORS, Frame
+from work import Array, Peer, Settings, address, compiled
 
 
 class Job(ctypes.Structure):
@@ -20,41 +18,12 @@ class Job(ctypes.Structure):
     ]
 
 
-def address(array: Array) -> ctypes.c_void_p:
-    return ctypes.c_void_p(array.ctypes.data)
-
-
 class Native:
     def __init__(self, build: Path) -> None:
-        flags = ["-O3", "-march=native", "-shared", "-fPIC"]
-        subprocess.run(
-            [
-                "gcc",
-                *flags,
-                f"-I{HERE}/../../include",
-                HERE / "plain.c",
-                build / "lib/libboxgate.a",
-                "-lm",
-                "-o",
-                build / "plain.so",
-            ],
-            check=True,
+        self.plain_library = compiled(build, "ssd_plain.c", f"{build}/lib/libboxgate.a", "-lm")
+        self.opencv_library = compiled(
+            build, "ssd_opencv.cc", "-I/usr/include/opencv4", "-lopencv_dnn", "-lopencv_core"
         )
-        subprocess.run(
-            [
-                "g++",
-                *flags,
-                "-I/usr/include/opencv4",
-                HERE / "opencv.cc",
-                "-lopencv_dnn",
-                "-lopencv_core",
-                "-o",
-                build / "opencv.so",
-            ],
-            check=True,
-        )
-        self.plain_library = ctypes.CDLL(str(build / "plain.so"))
-        self.opencv_library = ctypes.CDLL(str(build / "opencv.so"))
         self.opencv_library.opencv_version.restype = ctypes.c_char_p
         self.priors = np.zeros((ANCHORS, 4), np.float32)
         self.plain_library.copy_priors(address(self.priors))
@@ -65,7 +34,7 @@ class Native:
             job = Job(
                 *map(address, (frame.loc, frame.conf, self.priors, frame.quantisation)),
                 settings.threshold,
-                IOU,
+                settings.iou,
                 settings.top_k,
                 0,
                 address(out),
@@ -90,7 +59,7 @@ class Native:
             ns = self.opencv_library.opencv_decode(
                 *map(address, (frame.offsets, frame.scores, priors)),
                 ctypes.c_float(settings.threshold),
-                ctypes.c_float(IOU),
+                ctypes.c_float(settings.iou),
                 settings.top_k,
                 address(out),
             )
