@@ -8,7 +8,7 @@ json_t *json_file_read(const char *path, GError **error) {
     if (!text)
         return NULL;
     json_error_t problem;
-    g_autoptr(json_t) document = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+    g_autoptr(json_t) document = json_parse(text, strlen(text), &problem);
     if (!document)
         return FAIL_NULL(error, "%s:%d:%d: not valid JSON: %s", path, problem.line, problem.column,
                          problem.text);
@@ -18,7 +18,7 @@ json_t *json_file_read(const char *path, GError **error) {
 }
 
 gboolean json_file_write(const char *path, const json_t *document, GError **error) {
-    g_autofree char *body = json_dumps(document, JSON_STYLE);
+    g_autofree char *body = json_format(document, JSON_STYLE);
     if (!body)
         return FAIL(error, "%s: the document cannot be written as JSON", path);
     g_autofree char *text = g_strconcat(body, "\n", NULL);
@@ -26,8 +26,8 @@ gboolean json_file_write(const char *path, const json_t *document, GError **erro
 }
 
 void json_print(const json_t *document) {
-    json_dumpf(document, stdout, JSON_STYLE);
-    putchar('\n');
+    g_autofree char *text = json_format(document, JSON_STYLE);
+    puts(text ? text : "null");
 }
 
 json_t *json_at(const json_t *object, const char *path) {
@@ -46,7 +46,8 @@ const char *json_text_at(const json_t *object, const char *path) {
 }
 
 double json_number_at(const json_t *object, const char *path) {
-    return json_number_value(json_at(object, path));
+    double number;
+    return json_to_double(json_at(object, path), &number) ? number : 0;
 }
 
 json_t *json_from_strv(char *const *words) {
@@ -60,9 +61,10 @@ GStrv json_to_strv(const json_t *array) {
     size_t count = json_array_size(array);
     g_auto(GStrv) words = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++) {
-        words[i] = g_strdup(json_string_value(json_array_get(array, i)));
-        if (!words[i])
+        const json_t *word = json_array_get(array, i);
+        if (!json_is_text(word))
             return NULL;
+        words[i] = g_strdup(json_string_value(word));
     }
     return count ? g_steal_pointer(&words) : NULL;
 }

@@ -1,4 +1,10 @@
-/* JSON files as every part reads and writes them. */
+/* JSON as every part reads and writes it.
+ *
+ * JSON puts no bound on a number, but jansson refuses one that fits neither an int64_t nor a
+ * double, and Neat's programs print unsigned 64-bit hashes. json_parse() keeps such a "wide" number
+ * as its digits, and json_format() writes them back. So use those two in place of jansson's own
+ * loaders and dumpers. To jansson a wide number is a string that reads as "": it can be copied and
+ * compared like any value, and json_to_double() gives its size. */
 #ifndef BOXGATE_BASE_JSON_H
 #define BOXGATE_BASE_JSON_H
 
@@ -10,6 +16,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 #define JSON_MAX_BYTES ((gsize)16 << 20)
 /* Fifteen digits hold any nanosecond count in milliseconds, and print 0.7 as 0.7. */
 #define JSON_STYLE (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
+
+/* Parses one object or array. Repeated keys are an error. `problem` may be NULL. */
+json_t *json_parse(const char *text, gsize size, json_error_t *problem);
+
+/* Any value as text, with jansson's `flags`, such as JSON_STYLE. NULL if `value` is NULL. */
+char *json_format(const json_t *value, size_t flags);
+
+/* Whether `value` is a number, wide or not, that a double can hold. 1e999 is not. */
+gboolean json_to_double(const json_t *value, double *number);
+
+/* Whether `value` is a string, and not a wide number. */
+gboolean json_is_text(const json_t *value);
 
 /* Reads a file that holds one object. Repeated keys and more than JSON_MAX_BYTES are errors. */
 json_t *json_file_read(const char *path, GError **error);
