@@ -34,9 +34,13 @@ static void check_facts(json_t *checks, const json_t *machine) {
         host_is_cortex_a65() ? "The default profile here is modalix_default."
                              : "The default profile here is host; a pass says nothing of a board.",
         "%s, %.0f CPUs", json_text_at(machine, "cpu"), json_number_at(machine, "cpus"));
+    const char *emulation = emulated ? "emulated" : "none";
+    if (host_is_virtual_a65()) {
+        emulated = TRUE;
+        emulation = "a virtual machine that reports a Cortex-A65";
+    }
     add(checks, "emulation", json_boolean(emulated), !emulated,
-        "Under emulation the gate checks outputs only; measure on hardware.", "%s",
-        emulated ? "emulated" : "none");
+        "Under emulation the gate checks outputs only; measure on hardware.", "%s", emulation);
     add(checks, "sibling_threads", json_text(siblings), !strpbrk(siblings, ",-"),
         "Pin with --cpu and keep that core's other thread idle, or busy as it is in production.",
         "CPU 0's core has %s", *siblings ? siblings : "unknown threads");

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "host/sensors.h"
+#include "host/sysfs.h"
 
 #include <elf.h>
-#include <glob.h>
 #include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -13,25 +13,6 @@
 static char *read_whole(const char *path) {
     char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
-char *host_read_line(const char *path) {
-    FILE *file = path ? fopen(path, "re") : NULL;
-    char line[256];
-    gboolean read = file && fgets(line, sizeof line, file);
-    if (file)
-        fclose(file);
-    return read ? g_strdup(g_strchomp(line)) : NULL;
-}
-
-GStrv host_sysfs_glob(const char *pattern) {
-    const char *root = g_getenv("BOXGATE_SYSFS");
-    g_autofree char *whole = g_build_filename(root ? root : "/sys", pattern, NULL);
-    glob_t found = {0};
-    GStrv paths =
-        glob(whole, GLOB_BRACE, NULL, &found) == 0 ? g_strdupv(found.gl_pathv) : g_new0(char *, 1);
-    globfree(&found);
-    return paths;
 }
 
 /* The value of the first "key : value" line; "" without one. */
@@ -57,7 +38,8 @@ char *host_cpu_name(const char *cpuinfo) {
 }
 
 gboolean host_is_cortex_a65(void) {
-    g_autofree char *cpuinfo = read_whole("/proc/cpuinfo"), *name = host_cpu_name(cpuinfo);
+    g_autofree char *cpuinfo = read_whole("/proc/cpuinfo");
+    g_autofree char *name = host_cpu_name(cpuinfo);
     return g_str_has_prefix(name, "Cortex-A65") && !host_is_emulated();
 }
 
@@ -67,41 +49,84 @@ const char *host_architecture(void) {
     return system.machine;
 }
 
-/* Each sign is missing in some set-up: an old kernel, binfmt_misc, a qemu that fakes cpuinfo. */
-gboolean host_is_emulated(void) {
-    g_autofree char *kernel = host_read_line("/proc/sys/kernel/arch"),
-                    *program = host_read_line("/proc/self/comm");
-    g_autofree char *cpuinfo = read_whole("/proc/cpuinfo"),
-                    *implementer = field(cpuinfo, "CPU implementer");
-    gboolean arm = g_str_equal(host_architecture(), "aarch64");
-    return (kernel && !g_str_equal(kernel, host_architecture())) ||
-           (program && g_str_has_prefix(program, "qemu-")) ||
-           (arm && (strstr(cpuinfo, "vendor_id") || g_str_equal(implementer, "0x00")));
+/* Implementer 0x00 alone is no sign: Apple's hypervisor gives it to Linux on real silicon. */
+gboolean host_cpu_is_qemu(const char *cpuinfo) {
+    g_autofree char *implementer = field(cpuinfo, "CPU implementer");
+    g_autofree char *part = field(cpuinfo, "CPU part");
+    return g_str_equal(implementer, "0x00") && g_str_equal(part, "0x051");
 }
 
-static json_t *sysfs_text(const char *pattern) {
+/* Each sign is missing in some set-up: an old kernel, binfmt_misc, a qemu that fakes cpuinfo. */
+gboolean host_is_emulated(void) {
+    g_autofree char *kernel = host_read_line("/proc/sys/kernel/arch");
+    if (kernel && !g_str_equal(kernel, host_architecture()))
+        return TRUE;
+
+    g_autofree char *program = host_read_line("/proc/self/comm");
+    if (program && g_str_has_prefix(program, "qemu-"))
+        return TRUE;
+
+    g_autofree char *cpuinfo = read_whole("/proc/cpuinfo");
+    gboolean shows_x86 = strstr(cpuinfo, "vendor_id") != NULL;
+    return g_str_equal(host_architecture(), "aarch64") && (shows_x86 || host_cpu_is_qemu(cpuinfo));
+}
+
+static char *sysfs_line(const char *pattern) {
     g_auto(GStrv) paths = host_sysfs_glob(pattern);
-    g_autofree char *line = host_read_line(paths[0]);
-    return json_text(line);
+    return host_read_line(paths[0]);
+}
+
+static gboolean sysfs_matches(const char *pattern, const char *regex) {
+    g_autofree char *line = sysfs_line(pattern);
+    return line && g_regex_match_simple(regex, line, G_REGEX_RAW, 0);
+}
+
+/* An Arm CPU has no flag for it, so the firmware's description of the machine has to tell: a device
+ * tree, or ACPI and DMI tables. qemu's configuration device (fw-cfg) shows in either. */
+gboolean host_is_virtual(void) {
+    g_auto(GStrv) devices = host_sysfs_glob("{firmware/devicetree/base/{fw-cfg*,hypervisor},"
+                                            "bus/acpi/devices/QEMU0002:*,hypervisor/type}");
+    return devices[0] ||
+           sysfs_matches("firmware/devicetree/base/compatible", "^(linux,dummy-virt|arm,fvp-)") ||
+           sysfs_matches("class/dmi/id/sys_vendor", "^QEMU");
+}
+
+gboolean host_is_virtual_a65(void) {
+    return host_is_virtual() && host_is_cortex_a65();
+}
+
+static void set_sysfs_fact(json_t *facts, const char *key, const char *pattern) {
+    g_autofree char *line = sysfs_line(pattern);
+    json_object_set_new(facts, key, json_text(line));
 }
 
 json_t *host_facts(void) {
     struct utsname system;
     uname(&system);
-    g_autofree char *cpuinfo = read_whole("/proc/cpuinfo"), *cpu = host_cpu_name(cpuinfo);
+    g_autofree char *cpuinfo = read_whole("/proc/cpuinfo");
+    g_autofree char *cpu = host_cpu_name(cpuinfo);
     g_autofree char *os = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+
+    json_t *facts = json_object();
+    json_object_set_new(facts, "hostname", json_text(system.nodename));
+    json_object_set_new(facts, "cpu", json_text(cpu));
+    json_object_set_new(facts, "architecture", json_text(system.machine));
+    json_object_set_new(facts, "cpus", json_integer(g_get_num_processors()));
+    json_object_set_new(facts, "os", json_text(os));
+    json_object_set_new(facts, "kernel", json_text(system.release));
+    json_object_set_new(facts, "emulated", json_boolean(host_is_emulated()));
+    json_object_set_new(facts, "virtual_a65", json_boolean(host_is_virtual_a65()));
+
+    set_sysfs_fact(facts, "thread_siblings",
+                   "devices/system/cpu/cpu0/topology/thread_siblings_list");
+    set_sysfs_fact(facts, "governor", "devices/system/cpu/cpu0/cpufreq/scaling_governor");
+    set_sysfs_fact(facts, "clock_source",
+                   "devices/system/clocksource/clocksource0/current_clocksource");
+
     double load = 0;
     getloadavg(&load, 1);
-    json_t *facts = json_pack(
-        "{s:o, s:o, s:o, s:i, s:o, s:o, s:b, s:o, s:o, s:o, s:f}", "hostname",
-        json_text(system.nodename), "cpu", json_text(cpu), "architecture",
-        json_text(system.machine), "cpus", g_get_num_processors(), "os", json_text(os), "kernel",
-        json_text(system.release), "emulated", host_is_emulated(), "thread_siblings",
-        sysfs_text("devices/system/cpu/cpu0/topology/thread_siblings_list"), "governor",
-        sysfs_text("devices/system/cpu/cpu0/cpufreq/scaling_governor"), "clock_source",
-        sysfs_text("devices/system/clocksource/clocksource0/current_clocksource"), "load", load);
-    g_autoptr(json_t) now = sensors_read_once();
-    json_object_update(facts, now);
+    json_object_set_new(facts, "load", json_real(load));
+    json_object_update_new(facts, sensors_read_once());
     return facts;
 }
 
@@ -128,7 +153,7 @@ const char *host_architecture_of(const char *path) {
         close(fd);
     if (!is_elf)
         return NULL;
-    return header.e_machine == EM_X86_64    ? "x86_64"
-           : header.e_machine == EM_AARCH64 ? "aarch64"
-                                            : "another architecture";
+    if (header.e_machine == EM_X86_64)
+        return "x86_64";
+    return header.e_machine == EM_AARCH64 ? "aarch64" : "another architecture";
 }

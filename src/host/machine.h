@@ -4,16 +4,20 @@
 
 #include "base/json.h"
 
-/* The first line of a file under /proc or /sys, without its newline; NULL if it cannot be read. */
-char *host_read_line(const char *path);
-
-/* The paths under /sys that match a shell pattern. BOXGATE_SYSFS names another tree. */
-GStrv host_sysfs_glob(const char *pattern);
-
-/* The CPU's model, from the text of /proc/cpuinfo. */
+/* The CPU's model, from the text of /proc/cpuinfo; and whether it is qemu's own invention. */
 char *host_cpu_name(const char *cpuinfo);
-gboolean host_is_cortex_a65(void);
+gboolean host_cpu_is_qemu(const char *cpuinfo);
+
+/* Whether this program's instructions are plainly being emulated, as by qemu-aarch64. */
 gboolean host_is_emulated(void);
+
+/* Whether the firmware describes a virtual machine, which may run at full speed or be emulated. */
+gboolean host_is_virtual(void);
+
+/* Whether the CPU reports a Cortex-A65. That chooses the default profile, but does not make this
+ * machine the board: a virtual one can report any CPU, and its times say nothing of a Modalix. */
+gboolean host_is_cortex_a65(void);
+gboolean host_is_virtual_a65(void);
 
 /* What goes into run_meta.machine. A fact that this machine does not give is null. */
 json_t *host_facts(void);

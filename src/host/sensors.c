@@ -1,6 +1,6 @@
 #include "host/sensors.h"
 
-#include "host/machine.h"
+#include "host/sysfs.h"
 
 #include <math.h>
 

@@ -38,7 +38,7 @@ int channel_listen(const char *path, GError **error) {
 }
 
 gboolean channel_send(int fd, const json_t *message) {
-    g_autofree char *body = json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(15)),
+    g_autofree char *body = json_format(message, JSON_COMPACT | JSON_REAL_PRECISION(15)),
                     *line = g_strconcat(body ? body : "", "\n", NULL);
     for (gsize sent = 0, size = strlen(line); sent < size;) {
         ssize_t more = send(fd, line + sent, size - sent, MSG_NOSIGNAL);

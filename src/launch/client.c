@@ -57,8 +57,7 @@ static json_t *exchange(const char *socket_path, const json_t *message,
     channel_send(fd, message);
     gboolean answered = await_reply(fd, request, line, error);
     close(fd);
-    g_autoptr(json_t) reply =
-        answered ? json_loadb(line->str, line->len, JSON_ALLOW_NUL, NULL) : NULL;
+    g_autoptr(json_t) reply = answered ? json_parse(line->str, line->len, NULL) : NULL;
     if (answered && (json_number_at(reply, "schema") != 1 || !*json_text_at(reply, "status")))
         return FAIL_NULL(error, "its reply is not a JSON line of schema 1");
     return g_steal_pointer(&reply);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "host/machine.h"
+#include "host/sysfs.h"
 #include "launch/channel.h"
 #include "launch/interrupt.h"
 #include "launch/scope.h"
@@ -163,8 +163,7 @@ static json_t *read_request(int client) {
     while ((state = channel_receive(client, line, MAX_REQUEST)) == CHANNEL_WAITING &&
            g_get_monotonic_time() < deadline)
         poll(&(struct pollfd){client, POLLIN, 0}, 1, POLL_MS);
-    return state == CHANNEL_LINE ? json_loadb(line->str, line->len, JSON_REJECT_DUPLICATES, NULL)
-                                 : NULL;
+    return state == CHANNEL_LINE ? json_parse(line->str, line->len, NULL) : NULL;
 }
 
 static json_t *answer(server *self, int client) {

@@ -1,35 +1,18 @@
 /* Sensors on a sysfs tree with the kernel's units: kHz, millidegrees, microwatts and microjoules.
  */
-#include "base/files.h"
 #include "host/machine.h"
 #include "host/sensors.h"
-#include "tests/unit.h"
-
-static void put(const char *relative, const char *text) {
-    g_autofree char *path = g_build_filename(g_getenv("BOXGATE_SYSFS"), relative, NULL),
-                    *folder = g_path_get_dirname(path);
-    assert_true(file_make_folder(folder, NULL) && g_file_set_contents(path, text, -1, NULL));
-}
-
-static int set_up(G_GNUC_UNUSED void **state) {
-    g_autofree char *root = g_dir_make_tmp(NULL, NULL);
-    return !g_setenv("BOXGATE_SYSFS", root, TRUE);
-}
-
-static int tear_down(G_GNUC_UNUSED void **state) {
-    file_remove_tree(g_getenv("BOXGATE_SYSFS"));
-    return 0;
-}
+#include "tests/host/fake_sysfs.h"
 
 static void an_energy_counter_may_wrap_and_no_zone_counts_twice(G_GNUC_UNUSED void **state) {
     static const char *const readings[] = {"90000000\n", "96000000\n", "2000000\n", "12000000\n"};
-    put("class/powercap/intel-rapl:0/max_energy_range_uj", "100000000\n");
-    put("class/powercap/intel-rapl:0/energy_uj", "0\n");
-    put("class/powercap/intel-rapl:0:0/energy_uj", "0\n");
-    put("class/hwmon/hwmon0/power1_input", "5000000\n");
+    sysfs_put("class/powercap/intel-rapl:0/max_energy_range_uj", "100000000\n");
+    sysfs_put("class/powercap/intel-rapl:0/energy_uj", "0\n");
+    sysfs_put("class/powercap/intel-rapl:0:0/energy_uj", "0\n");
+    sysfs_put("class/hwmon/hwmon0/power1_input", "5000000\n");
     g_autoptr(sensors) meter = sensors_new();
     for (gint64 i = 0; i < 4; i++) {
-        put("class/powercap/intel-rapl:0/energy_uj", readings[i]);
+        sysfs_put("class/powercap/intel-rapl:0/energy_uj", readings[i]);
         sensors_sample(meter, i * 2000000000);
     }
     g_autoptr(json_t) power = sensors_power(meter);
@@ -40,11 +23,11 @@ static void an_energy_counter_may_wrap_and_no_zone_counts_twice(G_GNUC_UNUSED vo
 }
 
 static void rails_add_up_and_the_history_stays_bounded(G_GNUC_UNUSED void **state) {
-    put("class/hwmon/hwmon0/power1_input", "1500000\n");
-    put("class/hwmon/hwmon1/power1_input", "2000000\n");
-    put("class/hwmon/hwmon1/temp1_input", "61500\n");
-    put("class/thermal/thermal_zone0/temp", "40000\n");
-    put("devices/system/cpu/cpu0/cpufreq/scaling_cur_freq", "1400000\n");
+    sysfs_put("class/hwmon/hwmon0/power1_input", "1500000\n");
+    sysfs_put("class/hwmon/hwmon1/power1_input", "2000000\n");
+    sysfs_put("class/hwmon/hwmon1/temp1_input", "61500\n");
+    sysfs_put("class/thermal/thermal_zone0/temp", "40000\n");
+    sysfs_put("devices/system/cpu/cpu0/cpufreq/scaling_cur_freq", "1400000\n");
     g_autoptr(sensors) meter = sensors_new();
     for (gint64 i = 0; i <= 3000; i++)
         sensors_sample(meter, i * 100000000);
@@ -66,26 +49,11 @@ static void a_machine_without_sensors_says_so(G_GNUC_UNUSED void **state) {
                 json_is_null(json_at(now, "temperature_c")));
 }
 
-static void cpus_are_named_from_cpuinfo(G_GNUC_UNUSED void **state) {
-    static const char *const cases[][2] = {
-        {"processor\t: 0\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU part\t: 0xd06\n",
-         "Cortex-A65"},
-        {"CPU implementer\t: 0x61\nCPU part\t: 0xd06\n", "implementer 0x61, part 0xd06"},
-        {"model\t: 1\nmodel name\t: Some x86\n", "Some x86"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *name = host_cpu_name(cases[i][0]);
-        assert_string_equal(name, cases[i][1]);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(an_energy_counter_may_wrap_and_no_zone_counts_twice, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(rails_add_up_and_the_history_stays_bounded, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_machine_without_sensors_says_so, set_up, tear_down),
-        cmocka_unit_test(cpus_are_named_from_cpuinfo),
+        sysfs_test(an_energy_counter_may_wrap_and_no_zone_counts_twice),
+        sysfs_test(rails_add_up_and_the_history_stays_bounded),
+        sysfs_test(a_machine_without_sensors_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

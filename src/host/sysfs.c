@@ -1,0 +1,26 @@
+#include "host/sysfs.h"
+
+#include <glob.h>
+#include <stdio.h>
+
+char *host_read_line(const char *path) {
+    FILE *file = path ? fopen(path, "re") : NULL;
+    if (!file)
+        return NULL;
+
+    char line[256];
+    gboolean read = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    return read ? g_strdup(g_strchomp(line)) : NULL;
+}
+
+GStrv host_sysfs_glob(const char *pattern) {
+    const char *root = g_getenv("BOXGATE_SYSFS");
+    g_autofree char *whole = g_build_filename(root ? root : "/sys", pattern, NULL);
+
+    glob_t found = {0};
+    gboolean matched = glob(whole, GLOB_BRACE, NULL, &found) == 0;
+    GStrv paths = matched ? g_strdupv(found.gl_pathv) : g_new0(char *, 1);
+    globfree(&found);
+    return paths;
+}

@@ -1,0 +1,13 @@
+/* The kernel's small files under /proc and /sys. */
+#ifndef BOXGATE_HOST_SYSFS_H
+#define BOXGATE_HOST_SYSFS_H
+
+#include <glib.h>
+
+/* A file's first line, without its newline; NULL if `path` is NULL or cannot be read. */
+char *host_read_line(const char *path);
+
+/* The paths under /sys that match a shell pattern. BOXGATE_SYSFS names another tree. */
+GStrv host_sysfs_glob(const char *pattern);
+
+#endif
