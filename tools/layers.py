@@ -28,7 +28,7 @@ MAY_USE = {
     "report": "samples evidence analysis",
     "devkit": "base fixture host verdict evidence launch gate",
 }
-LIBRARY = ("include", "kernels", "wire", "runtime", "stage")
+LIBRARY = ("include", "kernels", "wire")
 
 
 def faults_of(path: Path) -> list[str]:

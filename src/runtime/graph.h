@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const bg_buffer *loans;
     const void *tag; /* the frame's */
-    uint32_t slot;   /* no two frames in flight share one */
+    uint32_t stream; /* no two frames in flight share one */
     uint32_t argument;
 } bg_call;
 

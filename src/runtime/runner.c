@@ -77,7 +77,7 @@ static bg_status invoke(bg_runner *runner, const bg_task *task, bg_error *error)
     bg_buffer loans[BG_MAX_PORTS];
     for (uint32_t i = 0; i < member->use_count; i++)
         loans[i] = result->buffers[member->uses[i].port];
-    const bg_call call = {loans, result->tag, task->job->slot, member->argument};
+    const bg_call call = {loans, result->tag, task->job->stream, member->argument};
     BG_COUNT(runner, copied_bytes, member->copies);
 
     BG_PROBE(task->job, BG_MOMENT(task->member, BG_BEGUN));
@@ -136,7 +136,6 @@ void bg_runner_step(bg_runner *runner) {
     pthread_mutex_unlock(&runner->lock);
     retire(runner, job);
     pthread_mutex_lock(&runner->lock);
-    job->retired = true;
     runner->finish(runner, job);
 }
 

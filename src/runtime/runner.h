@@ -17,10 +17,9 @@ typedef struct bg_task {
 
 /* One slot of the pool, and the frame in it. */
 typedef struct bg_job {
-    uint32_t stream, slot;
+    uint32_t stream;
     uint32_t unfinished; /* members */
     uint64_t synced;     /* ports whose dma-buf access is open */
-    bool retired;
     bg_task *tasks;
     bg_result result;
 } bg_job;

@@ -1,28 +1,24 @@
-/* The Scheduler admits frames, acquires their outputs from a bounded pool, binds their buffers and
- * submits their members to the Runner. Each stream has its own share of the pool, so a slow
- * consumer holds back only its own stream. Nothing is allocated after creation, and any thread may
- * call. */
+/* The Scheduler admits frames, acquires their outputs from a pool, binds their buffers and submits
+ * their members to the Runner. The pool has one slot for each stream, so a slow consumer holds back
+ * only its own stream. Nothing is allocated after creation, and any thread may call. */
 #ifndef BOXGATE_RUNTIME_SCHEDULER_H
 #define BOXGATE_RUNTIME_SCHEDULER_H
 
 #include "runtime/graph.h"
 #include "runtime/probes.h"
 
-#define BG_FOREVER INT64_C(-1)
-
 typedef enum {
     BG_CONTINUATION, /* the thread that finishes a member, or waits for a frame, takes the next */
     BG_QUEUED,       /* every member goes through the workers' queue */
 } bg_dispatch;
 
-/* The stage span begins before the output is acquired, and ends when the frame has retired, its
- * input is released and every earlier frame of its stream has finished. */
+/* The stage span begins before the output is acquired, and ends when the frame has retired and
+ * its input is released. */
 typedef enum { BG_STAGE_BEGIN, BG_BACKEND_BEGIN, BG_BACKEND_END, BG_STAGE_END, BG_EDGES } bg_edge;
 
 typedef struct {
     bg_dispatch dispatch;
     uint32_t workers, streams; /* one or more of each */
-    uint32_t depth;            /* frames of a stream from admission to release */
 
     /* All optional, and called on any thread; they must not call the scheduler. */
     void *context;
@@ -56,20 +52,17 @@ bg_status bg_scheduler_create(const bg_graph *graph, const bg_scheduler_settings
 /* Lets every admitted frame retire first. */
 void bg_scheduler_destroy(bg_scheduler *scheduler);
 
-/* Admits a frame, waiting up to `timeout_ns` for its stream to have a free output. After
- * BG_ERROR_TIMEOUT the frame was not admitted, and its input is still the caller's. */
-bg_status bg_scheduler_submit(bg_scheduler *scheduler, const bg_submission *frame,
-                              int64_t timeout_ns);
+/* Admits a frame, once the last result of its stream has been released. */
+void bg_scheduler_submit(bg_scheduler *scheduler, const bg_submission *frame);
 
-/* The stream's next frame in order of admission, or NULL after `timeout_ns`; a timeout retires and
- * frees nothing. Under BG_CONTINUATION the caller runs members meanwhile, and finishes those it
- * starts. */
-const bg_result *bg_scheduler_wait(bg_scheduler *scheduler, uint32_t stream, int64_t timeout_ns);
+/* Waits for the result of the stream's frame. Under BG_CONTINUATION the caller runs members
+ * meanwhile, and finishes those that it starts. */
+const bg_result *bg_scheduler_wait(bg_scheduler *scheduler, uint32_t stream);
 
 /* Submits and waits, without waking a worker for what this thread is about to run itself. */
 const bg_result *bg_scheduler_run(bg_scheduler *scheduler, const bg_submission *frame);
 
-/* Returns the stream's oldest result that has been handed out to the pool. */
+/* Returns the stream's result to the pool. */
 void bg_scheduler_release(bg_scheduler *scheduler, uint32_t stream);
 
 /* All zero in the normal build. */

@@ -53,7 +53,6 @@ replay *replay_new(const fixture *frames, const options *settings, const replay_
     bg_scheduler_settings scheduling = {.dispatch = options_choice(settings, OPT_DISPATCH),
                                         .workers = (uint32_t)options_integer(settings, OPT_WORKERS),
                                         .streams = self->streams,
-                                        .depth = 1,
                                         .context = self->hooks.context,
                                         .observe = self->hooks.observe};
     bg_error refusal;
@@ -158,12 +157,12 @@ static void run_round(replay *self, guint count) {
     for (guint s = 0; s < count; s++) {
         const bg_submission frame = {s, self->in_flight[s].bound.inputs, &self->in_flight[s]};
         if (s + 1 < count)
-            bg_scheduler_submit(scheduler, &frame, BG_FOREVER);
+            bg_scheduler_submit(scheduler, &frame);
         else
             self->results[s] = bg_scheduler_run(scheduler, &frame);
     }
     for (guint s = 0; s + 1 < count; s++)
-        self->results[s] = bg_scheduler_wait(scheduler, s, BG_FOREVER);
+        self->results[s] = bg_scheduler_wait(scheduler, s);
 }
 
 gboolean replay_warm_up(replay *self, gint64 frames, GError **error) {

@@ -14,7 +14,7 @@ struct bg_stage {
     const bg_plan *plan;
     const bg_plan_info *info;
     const bg_provider *provider;
-    void **states; /* the provider's, by slot */
+    void **states; /* the provider's, by stream */
     uint32_t state_count;
     bg_scheduler *scheduler;
 
@@ -57,7 +57,7 @@ static bg_status decode(void *context, const bg_call *call, bg_error *error) {
     bg_heads heads[BG_MAX_LEVELS];
     bg_frame frame = frame_of(stage, call, call->loans + 1, heads);
     if (stage->provider)
-        return stage->provider->decode(stage->states[call->slot], &frame, out, error);
+        return stage->provider->decode(stage->states[call->stream], &frame, out, error);
     return bg_decode_converted(
         stage->plan, &frame, (bg_workspace){call->loans[1].data, call->loans[1].size}, out, error);
 }
@@ -120,11 +120,11 @@ static void describe_members(bg_stage *stage) {
     stage->graph.backend_last = count + 1;
 }
 
-static bg_status create_states(bg_stage *stage, uint32_t slots, bg_error *error) {
-    stage->states = calloc(slots, sizeof *stage->states);
+static bg_status create_states(bg_stage *stage, uint32_t streams, bg_error *error) {
+    stage->states = calloc(streams, sizeof *stage->states);
     if (!stage->states)
         return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory for a stage");
-    for (; stage->state_count < slots; stage->state_count++) {
+    for (; stage->state_count < streams; stage->state_count++) {
         bg_error refusal = {"it gave no reason"};
         bg_status status = stage->provider->create(stage->info->config,
                                                    &stage->states[stage->state_count], &refusal);
@@ -148,7 +148,7 @@ bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
     describe_members(created);
     bg_status status = bg_scheduler_create(&created->graph, settings, &created->scheduler, error);
     if (status == BG_OK && provider)
-        status = create_states(created, settings->streams * settings->depth, error);
+        status = create_states(created, settings->streams, error);
     if (status != BG_OK) {
         bg_stage_destroy(created);
         *stage = NULL;

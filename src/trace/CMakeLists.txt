@@ -11,7 +11,7 @@ boxgate_program(boxgate-trace-reader libexec/boxgate
                 SOURCES reader/main.c reader/fields.c reader/pairing.c
                 LIBS boxgate_samples PkgConfig::BABELTRACE)
 
-add_library(tracepoints MODULE module/tracepoints.c module/packed_probe.c)
+add_library(tracepoints MODULE module/tracepoints.c)
 target_link_libraries(tracepoints PRIVATE boxgate_headers PkgConfig::LTTNG_UST ${CMAKE_DL_LIBS})
 set_target_properties(tracepoints PROPERTIES PREFIX "" INSTALL_RPATH "$ORIGIN/../../lib/boxgate"
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/boxgate")

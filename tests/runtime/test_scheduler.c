@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     CONVERT = 1,
@@ -19,7 +18,7 @@ enum {
     RELEASE = 100000,
     ELSEWHERE = 1000000
 };
-enum { MEMBERS = 4, SOON_NS = 20000000, CHAIN = 10000 };
+enum { MEMBERS = 4, CHAIN = 10000 };
 
 typedef struct {
     int value;
@@ -95,7 +94,7 @@ static int set_up(void **state) {
         b->members[m] = (bg_member){"step", step, b, m, uses[m], 2, &before[m], m > 0, 0};
     b->graph = (bg_graph){ports, 5, b->members, MEMBERS, 1, 3};
     b->settings = (bg_scheduler_settings){
-        *(bg_dispatch *)*state, 2, 2, 2, b, read_clock, observe, release_input, sync_buffer};
+        *(bg_dispatch *)*state, 2, 2, b, read_clock, observe, release_input, sync_buffer};
     sem_init(&b->stalled, 0, 0);
     sem_init(&b->resume, 0, 0);
     sem_init(&b->admitted, 0, 0);
@@ -109,10 +108,9 @@ static int tear_down(void **state) {
     return 0;
 }
 
-static bg_status submit(bench *b, uint32_t stream, frame *f, int64_t timeout_ns) {
-    return bg_scheduler_submit(
-        b->scheduler, &(bg_submission){stream, &(bg_buffer){.data = &f->value, .size = 4}, f},
-        timeout_ns);
+static void submit(bench *b, uint32_t stream, frame *f) {
+    bg_scheduler_submit(b->scheduler,
+                        &(bg_submission){stream, &(bg_buffer){.data = &f->value, .size = 4}, f});
 }
 
 static const bg_result *run_with(bench *b, frame *f, bg_buffer input) {
@@ -136,54 +134,44 @@ static void each_span_includes_exactly_its_parts(void **state) {
     assert_int_equal(STAGE(result), WHOLE_FRAME + 2 * SYNC);
 }
 
-static void *submit_third(void *context) {
-    static frame third;
-    submit(context, 0, &third, BG_FOREVER);
+static void *submit_another(void *context) {
+    static frame another;
+    submit(context, 0, &another);
     return NULL;
 }
 
 static void a_slow_consumer_holds_back_its_own_stream_inside_the_stage_span(void **state) {
     bench *b = *state;
-    frame f[3] = {0};
-    for (int i = 0; i < 2; i++) {
-        assert_int_equal(submit(b, 0, &f[i], BG_FOREVER), BG_OK);
-        assert_non_null(bg_scheduler_wait(b->scheduler, 0, BG_FOREVER));
-    }
-    assert_int_equal(submit(b, 0, &f[2], SOON_NS), BG_ERROR_TIMEOUT);
-    assert_int_equal(f[2].ran + f[2].released, 0);
-    assert_int_equal(submit(b, 1, &f[2], 0), BG_OK);
-    assert_non_null(bg_scheduler_wait(b->scheduler, 1, BG_FOREVER));
+    frame held = {0}, beside = {.value = 20};
+    submit(b, 0, &held);
+    bg_scheduler_wait(b->scheduler, 0);
+    submit(b, 1, &beside);
+    assert_int_equal(OUTPUT(bg_scheduler_wait(b->scheduler, 1)), 24);
 
     pthread_t producer;
-    pthread_create(&producer, NULL, submit_third, b);
-    for (int begun = 0; begun < 5; begun++)
+    pthread_create(&producer, NULL, submit_another, b);
+    for (int begun = 0; begun < 3; begun++)
         sem_wait(&b->admitted);
     b->now += ELSEWHERE;
     bg_scheduler_release(b->scheduler, 0);
-    const bg_result *result = bg_scheduler_wait(b->scheduler, 0, BG_FOREVER);
+    const bg_result *result = bg_scheduler_wait(b->scheduler, 0);
     pthread_join(producer, NULL);
     assert_int_equal(STAGE(result), WHOLE_FRAME + ELSEWHERE);
     assert_int_equal(BACKEND(result), DECODE + BETWEEN + PUBLISH);
 }
 
-static void outputs_leave_in_order_and_a_timeout_retires_nothing(void **state) {
+static void a_stalled_frame_keeps_its_input_and_holds_back_no_other_stream(void **state) {
     bench *b = *state;
     frame slow = {.value = 10, .stalls_at = 2}, fast = {.value = 20};
-    submit(b, 0, &slow, BG_FOREVER);
+    submit(b, 0, &slow);
     sem_wait(&b->stalled);
-    submit(b, 0, &fast, BG_FOREVER);
-    while (!fast.released)
-        usleep(1000);
-    assert_null(bg_scheduler_wait(b->scheduler, 0, SOON_NS));
+    submit(b, 1, &fast);
+    assert_int_equal(OUTPUT(bg_scheduler_wait(b->scheduler, 1)), 24);
     assert_int_equal(slow.released, 0);
-    assert_int_equal(submit(b, 0, &fast, 0), BG_ERROR_TIMEOUT);
-    b->now += ELSEWHERE;
+
     sem_post(&b->resume);
-    assert_int_equal(OUTPUT(bg_scheduler_wait(b->scheduler, 0, BG_FOREVER)), 14);
-    const bg_result *second = bg_scheduler_wait(b->scheduler, 0, BG_FOREVER);
-    assert_int_equal(OUTPUT(second), 24);
-    assert_int_equal(STAGE(second), 2 * WHOLE_FRAME - CONVERT + ELSEWHERE);
-    assert_int_equal(BACKEND(second), DECODE + BETWEEN + PUBLISH);
+    assert_int_equal(OUTPUT(bg_scheduler_wait(b->scheduler, 0)), 14);
+    assert_int_equal(slow.released, 1);
 }
 
 static void a_failure_stops_its_own_frame_and_every_frame_is_bound_anew(void **state) {
@@ -291,15 +279,14 @@ static void long_chains_take_no_stack_and_share_one_worker_fairly(void **state) 
     memset(racers, 0, sizeof racers);
     bg_graph graph = {NULL, 0, chain, CHAIN, 0, CHAIN - 1};
     bg_scheduler *scheduler;
-    assert_int_equal(bg_scheduler_create(&graph,
-                                         &(bg_scheduler_settings){.dispatch = b->settings.dispatch,
-                                                                  .workers = 1,
-                                                                  .streams = 2,
-                                                                  .depth = 1},
-                                         &scheduler, NULL),
-                     BG_OK);
+    assert_int_equal(
+        bg_scheduler_create(
+            &graph,
+            &(bg_scheduler_settings){.dispatch = b->settings.dispatch, .workers = 1, .streams = 2},
+            &scheduler, NULL),
+        BG_OK);
     for (uint32_t stream = 0; stream < 2; stream++)
-        bg_scheduler_submit(scheduler, &(bg_submission){stream, NULL, &racers[stream]}, BG_FOREVER);
+        bg_scheduler_submit(scheduler, &(bg_submission){stream, NULL, &racers[stream]});
     sem_post(&b->resume);
     bg_scheduler_destroy(scheduler);
     for (int i = 0; i < 2; i++) {
@@ -317,7 +304,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_BOTH_MODES(each_span_includes_exactly_its_parts),
         IN_BOTH_MODES(a_slow_consumer_holds_back_its_own_stream_inside_the_stage_span),
-        IN_BOTH_MODES(outputs_leave_in_order_and_a_timeout_retires_nothing),
+        IN_BOTH_MODES(a_stalled_frame_keeps_its_input_and_holds_back_no_other_stream),
         IN_BOTH_MODES(a_failure_stops_its_own_frame_and_every_frame_is_bound_anew),
         IN_BOTH_MODES(access_opens_and_closes_on_every_frame_even_a_failed_one),
         IN_BOTH_MODES(bad_graphs_are_refused),

@@ -5,12 +5,12 @@
 
 #include <pthread.h>
 
-enum { STREAMS = 8, DEPTH = 32, FRAMES = 1000000 / STREAMS, SOURCE = 0, LEFT, RIGHT, SUM };
+enum { STREAMS = 8, FRAMES = 1000000 / STREAMS, SOURCE = 0, LEFT, RIGHT, SUM };
 
 typedef struct {
     bg_scheduler *scheduler;
     uint32_t stream;
-    long numbers[DEPTH], wrong, received;
+    long wrong, received;
 } camera;
 
 static bool fails(long number, uint32_t member) {
@@ -27,7 +27,7 @@ static bg_status step(void *context, const bg_call *call, bg_error *error) {
 }
 
 static void receive(camera *self) {
-    const bg_result *result = bg_scheduler_wait(self->scheduler, self->stream, BG_FOREVER);
+    const bg_result *result = bg_scheduler_wait(self->scheduler, self->stream);
     long due = self->received++ * STREAMS + self->stream;
     bool failed = fails(due, 0) || fails(due, 1) || fails(due, 2);
     self->wrong += *(const long *)result->tag != due || (result->status != BG_OK) != failed ||
@@ -38,19 +38,11 @@ static void receive(camera *self) {
 static void *film(void *context) {
     camera *self = context;
     for (long i = 0; i < FRAMES; i++) {
-        if (i >= DEPTH)
-            receive(self);
-        long *number = &self->numbers[i % DEPTH];
-        *number = i * STREAMS + self->stream;
-        bg_scheduler_submit(self->scheduler,
-                            &(bg_submission){self->stream,
-                                             &(bg_buffer){.data = number, .size = sizeof *number},
-                                             number},
-                            BG_FOREVER);
-    }
-    while (self->received < FRAMES)
+        long number = i * STREAMS + self->stream;
+        const bg_buffer input = {.data = &number, .size = sizeof number};
+        bg_scheduler_submit(self->scheduler, &(bg_submission){self->stream, &input, &number});
         receive(self);
-    self->wrong += bg_scheduler_wait(self->scheduler, self->stream, 0) != NULL;
+    }
     return NULL;
 }
 
@@ -66,14 +58,12 @@ static void nothing_is_lost_repeated_or_reordered(void **state) {
                                  {"sum", step, NULL, 2, uses[2], 3, both, 2, 0}};
     const bg_graph graph = {ports, 4, members, 3, 0, 2};
     bg_scheduler *scheduler;
-    assert_int_equal(
-        bg_scheduler_create(&graph,
-                            &(bg_scheduler_settings){.dispatch = *(bg_dispatch *)*state,
-                                                     .workers = 2,
-                                                     .streams = STREAMS,
-                                                     .depth = DEPTH},
-                            &scheduler, NULL),
-        BG_OK);
+    assert_int_equal(bg_scheduler_create(
+                         &graph,
+                         &(bg_scheduler_settings){
+                             .dispatch = *(bg_dispatch *)*state, .workers = 2, .streams = STREAMS},
+                         &scheduler, NULL),
+                     BG_OK);
     camera cameras[STREAMS];
     pthread_t threads[STREAMS];
     for (uint32_t s = 0; s < STREAMS; s++) {

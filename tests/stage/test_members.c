@@ -50,8 +50,8 @@ static void conversions_are_in_the_stage_span_only(G_GNUC_UNUSED void **state) {
         bg_stage_frame bound;
         assert_int_equal(
             bg_stage_create(frames->plan, NULL,
-                            &(bg_scheduler_settings){dispatch, 2, 1, 1, .clock = read_clock},
-                            &stage, NULL),
+                            &(bg_scheduler_settings){dispatch, 2, 1, .clock = read_clock}, &stage,
+                            NULL),
             BG_OK);
         bg_stage_bind(&bound, &((fixture_frame *)frames->frames->pdata[0])->frame, 6);
         const bg_result *result =

@@ -54,6 +54,7 @@ def test_a_retained_trace_has_every_span_and_the_results_percentiles():
     assert len(lines) == 4000 and all(
         "sima_neat_plugin:plugin_span" in line and "vtid" in line for line in lines
     )
+    assert all('plugin_instance_id = "boxdecode0.m0"' in line for line in lines)
     spans = {c["kernel_name"]: c for c in boxgate_json("trace", folder)["components"]}
     for component in (BACKEND, STAGE):
         assert (
@@ -78,6 +79,17 @@ def test_a_retained_trace_has_every_span_and_the_results_percentiles():
     stream.unlink()
     assert "truncated" in boxgate("trace", folder, status=2).stderr
     boxgate("verify", "boxgate-results", status=1)
+
+
+@pytest.mark.parametrize("in_packets", [False, True])
+def test_a_ctf_2_trace_is_not_called_corrupt(in_packets):
+    metadata = b'\x1e{"type": "preamble", "version": 2}\n\x1e{"type": "trace-class"}\n'
+    if in_packets:
+        bits = 8 * (44 + len(metadata))
+        metadata = struct.pack("<I20xII3xBB3xI", 0x75D11D57, bits, bits, 2, 0, 8 * 44) + metadata
+    Path("metadata").write_bytes(metadata)
+    message = boxgate("trace", ".", status=2).stderr
+    assert "CTF 2" in message and "LTTng" in message and "corrupt" not in message
 
 
 def test_an_ordinary_user_with_a_long_home_and_neats_variable(open_folder):

@@ -1,4 +1,4 @@
-# libboxgate: kernels, wire, runtime and stage, needing only libc, libm and pthreads.
+# libboxgate: the kernels and the wire format, needing only libc and libm.
 
 add_subdirectory(kernels)
 set(library_objects $<TARGET_OBJECTS:boxgate_kernels>)
@@ -10,7 +10,7 @@ endforeach()
 foreach(kind SHARED STATIC)
   string(TOLOWER ${kind} name)
   add_library(${name} ${kind} ${library_objects})
-  target_link_libraries(${name} PRIVATE m -pthread)
+  target_link_libraries(${name} PRIVATE m)
   target_include_directories(${name} INTERFACE
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME boxgate LINKER_LANGUAGE C

@@ -1,7 +1,7 @@
 # The build tree has the shape of an installation (bin, libexec/boxgate, share/boxgate), so the
 # programs find their files relative to themselves in both.
 
-set(BOXGATE_LIBRARY_FOLDERS wire runtime stage)
+set(BOXGATE_LIBRARY_FOLDERS wire)
 
 # boxgate_part(NAME [USES part...] [LIBS target...] [EXCEPT file...])
 # Makes the static library boxgate_NAME from the C files of the current folder.

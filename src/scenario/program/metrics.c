@@ -1,6 +1,7 @@
 #include "scenario/program/metrics.h"
 
 #include "samples/statistics.h"
+#include "trace/event.h"
 
 static json_t *component_rows(const samples *rows, const char *backend) {
     json_t *components = json_object();
@@ -9,8 +10,8 @@ static json_t *component_rows(const samples *rows, const char *backend) {
         g_auto(distribution) ms = distribution_of_span(rows->rows, rows->count, span);
         json_t *row = json_pack("{s:s, s:s, s:s, s:s, s:s, s:b, s:b}", "backend", backend, "phase",
                                 component->phase, "kernel_name", component->id, "stage_name",
-                                "boxdecode", "plugin_instance_id", "boxdecode0", "reliable", TRUE,
-                                "percentiles_available", TRUE);
+                                "boxdecode", "plugin_instance_id", TRACE_INSTANCE_ID, "reliable",
+                                TRUE, "percentiles_available", TRUE);
         json_object_update_new(row, distribution_summary(&ms));
         json_object_set_new(components, component->id, json_pack("[o]", row));
     }

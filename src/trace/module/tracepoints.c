@@ -1,8 +1,3 @@
-#include "trace/module/packed_probe.h"
-
-/* The generated constructor makes this call as the module loads. */
-#define lttng_ust_probe_register(provider) lttng_ust_probe_register(packed_probe_for(provider))
-
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "trace/module/plugin_span.h"

@@ -90,6 +90,21 @@ static gboolean run_graph(reader *self, const bt_plugin *ctf, const char *folder
     return streams == 0 || bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
 }
 
+/* CTF 2 metadata is a sequence of JSON texts, each after a record separator. It may be wrapped in
+ * packets, whose header has a magic number and then, at a fixed place, the major version. */
+static gboolean is_ctf_2(const char *folder) {
+    enum { RECORD_SEPARATOR = 0x1e, PACKET_MAGIC = 0x75d11d57, MAJOR_VERSION_AT = 35 };
+    g_autofree char *path = g_build_filename(folder, "metadata", NULL);
+    g_autoptr(GBytes) metadata = file_map(path, G_MAXSIZE, NULL);
+    if (!metadata || g_bytes_get_size(metadata) <= MAJOR_VERSION_AT)
+        return FALSE;
+
+    const guint8 *bytes = g_bytes_get_data(metadata, NULL);
+    guint32 magic;
+    memcpy(&magic, bytes, sizeof magic);
+    return bytes[0] == RECORD_SEPARATOR || (magic == PACKET_MAGIC && bytes[MAJOR_VERSION_AT] == 2);
+}
+
 static gboolean fail_as_babeltrace(GError **error) {
     const bt_error *problem = bt_current_thread_take_error();
     (void)FAIL(error, "the trace is truncated or corrupt: %s",
@@ -129,6 +144,16 @@ static gboolean check_stream_lengths(const char *folder, GError **error) {
     return TRUE;
 }
 
+static gboolean read_trace(reader *self, const bt_plugin *ctf, const char *folder, GError **error) {
+    note_progress();
+    if (is_ctf_2(folder))
+        return FAIL(error, "the trace is in CTF 2, which LTTng writes from 2.15 on, and boxgate "
+                           "reads only CTF 1.8; record it in that format, or with LTTng 2.13");
+    if (!check_stream_lengths(folder, error))
+        return FALSE;
+    return run_graph(self, ctf, folder) || fail_as_babeltrace(error);
+}
+
 static void find_traces(const char *folder, int depth, GPtrArray *found) {
     g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
@@ -164,11 +189,8 @@ static json_t *summarise(const char *folder, GError **error) {
     g_autoptr(pairing) spans = pairing_new();
     reader self = {.spans = spans, .layouts = fields_cache_new()};
     gboolean read = TRUE;
-    for (guint i = 0; read && i < traces->len; i++) {
-        note_progress();
-        read = check_stream_lengths(traces->pdata[i], error) &&
-               (run_graph(&self, ctf, traces->pdata[i]) || fail_as_babeltrace(error));
-    }
+    for (guint i = 0; read && i < traces->len; i++)
+        read = read_trace(&self, ctf, traces->pdata[i], error);
     g_hash_table_unref(self.layouts);
     bt_plugin_put_ref(ctf);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
