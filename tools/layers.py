@@ -22,6 +22,7 @@ MAY_USE = {
     "bench": "base runtime options fixture host samples scenario",
     "verdict": "base samples",
     "evidence": "base samples verdict",
+    "unpack": "base evidence",
     "launch": "base host",
     "gate": "base options host samples verdict evidence launch",
     "analysis": "base samples trace evidence",

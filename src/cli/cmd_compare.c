@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "gate/trial.h"
+#include "unpack/sources.h"
 
 extern const cli_command cmd_compare;
 
@@ -52,8 +53,12 @@ static json_t *compare_live(char *const lines[2], const options *shared, int pai
 }
 
 static json_t *compare_folders(char *const folders[2], double threshold, GError **error) {
-    g_autoptr(archive) a = archive_open(folders[0], error),
-                       b = a ? archive_open(folders[1], error) : NULL;
+    g_autoptr(source_list) first = sources_open_one(folders[0], error);
+    g_autoptr(source_list) second = first ? sources_open_one(folders[1], error) : NULL;
+    if (!second)
+        return NULL;
+    g_autoptr(archive) a = archive_open(source_at(first, 0)->folder, error),
+                       b = a ? archive_open(source_at(second, 0)->folder, error) : NULL;
     return b ? comparison_of_archives(a, b, threshold, error) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "base/files.h"
 #include "cli/cli.h"
 #include "report/report.h"
+#include "unpack/sources.h"
 
 #include <unistd.h>
 
@@ -25,13 +26,12 @@ static const report_format *choose_format(const char *name, const char *output) 
 
 static int report(char **argv) {
     g_autofree char *name = NULL, *output = NULL;
-    const GOptionEntry flags[] = {
-        {"format", 0, 0, G_OPTION_ARG_STRING, &name,
-         "One of" EACH_REPORT_FORMAT(FORMAT_NAME) " (default: by the file's ending, else html)",
-         "WORD"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write (default: stdout)",
-         "FILE"},
-        G_OPTION_ENTRY_NULL};
+    const GOptionEntry flags[] = {{"format", 0, 0, G_OPTION_ARG_STRING, &name,
+                                   "The report's format (default: by the file's ending, else html)",
+                                   "html|markdown|junit|perfetto"},
+                                  {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+                                   "The file to write (default: stdout)", "FILE"},
+                                  G_OPTION_ENTRY_NULL};
     g_auto(GStrv) folders = cli_parse(&cmd_report, argv, flags, 0, NULL, 1, G_MAXUINT);
     const report_format *format = choose_format(name, output);
     if (!folders)
@@ -43,8 +43,11 @@ static int report(char **argv) {
         return cli_fail(EXIT_USAGE, "give -o report.html, or --format markdown to read it here");
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) archives = g_ptr_array_new_with_free_func((GDestroyNotify)archive_free);
-    for (char **folder = folders; *folder; folder++) {
-        archive *results = archive_open(*folder, &error);
+    g_autoptr(source_list) sources = sources_open(folders, &error);
+    if (!sources)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    for (guint i = 0; i < sources->items->len; i++) {
+        archive *results = archive_open(source_at(sources, i)->folder, &error);
         if (!results)
             return cli_fail(EXIT_USAGE, "%s", error->message);
         g_ptr_array_add(archives, results);

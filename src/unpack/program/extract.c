@@ -1,0 +1,138 @@
+#include "unpack/program/extract.h"
+
+#include "base/error.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+enum { MOST_GIB = 4, MOST_ENTRIES = 100000, BLOCK_BYTES = 1 << 16 };
+
+typedef struct {
+    struct archive *reader, *disk;
+    const char *folder;
+    gint64 bytes_left;
+} extraction;
+
+static void extraction_clear(extraction *self) {
+    archive_read_free(self->reader);
+    archive_write_free(self->disk);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(extraction, extraction_clear)
+
+static const char *cause_of(struct archive *failed) {
+    const char *cause = archive_error_string(failed);
+    return cause ? cause : "it ends too early";
+}
+
+static gboolean fail_damaged(const extraction *self, GError **error) {
+    return FAIL(error, "the archive is damaged (%s); download or pack it again",
+                cause_of(self->reader));
+}
+
+static gboolean fail_unwritten(const extraction *self, GError **error) {
+    int code = archive_errno(self->disk);
+    return FAIL(error, "it cannot be unpacked under %s: %s", g_get_tmp_dir(),
+                code > 0 ? g_strerror(code) : cause_of(self->disk));
+}
+
+static gboolean fail_too_large(GError **error) {
+    return FAIL(error,
+                "the archive is too large: it holds over %d GiB or %d files; unpack it yourself, "
+                "and give the folder",
+                MOST_GIB, MOST_ENTRIES);
+}
+
+/* If every path and every link only leads down, no chain of them can lead out. */
+static gboolean leads_down(const char *path) {
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    return !g_path_is_absolute(path) && !g_strv_contains((const char *const *)names, "..");
+}
+
+static gboolean check_entry(struct archive_entry *entry, GError **error) {
+    const char *path = archive_entry_pathname(entry);
+    const char *hard_link = archive_entry_hardlink(entry);
+    const char *link = hard_link ? hard_link : archive_entry_symlink(entry);
+    const mode_t type = archive_entry_filetype(entry);
+
+    if (!path)
+        return FAIL(error, "the archive is damaged: a file's name cannot be read");
+    if (!leads_down(path))
+        return FAIL(error, "the path '%s' leaves the archive; pack the folder by a relative path",
+                    path);
+    if (link && !leads_down(link))
+        return FAIL(error,
+                    "the link '%s' to '%s' may leave the archive; pack the file itself, as tar -h "
+                    "does",
+                    path, link);
+    if (!link && type != AE_IFREG && type != AE_IFDIR)
+        return FAIL(error, "'%s' is a device or a pipe, which no results folder holds", path);
+    return TRUE;
+}
+
+/* Moves the entry into the folder, and makes it ours to read and to remove. */
+static void relocate(struct archive_entry *entry, const char *folder) {
+    g_autofree char *path = g_build_filename(folder, archive_entry_pathname(entry), NULL);
+    archive_entry_copy_pathname(entry, path);
+    archive_entry_set_perm(entry, 0700);
+
+    if (archive_entry_hardlink(entry)) {
+        g_autofree char *link = g_build_filename(folder, archive_entry_hardlink(entry), NULL);
+        archive_entry_copy_hardlink(entry, link);
+    }
+}
+
+/* Bytes are counted as they come, since a zip may understate an entry's size. */
+static gboolean copy_data(extraction *self, GError **error) {
+    char block[BLOCK_BYTES];
+    la_ssize_t size;
+    while ((size = archive_read_data(self->reader, block, sizeof block)) > 0) {
+        self->bytes_left -= size;
+        if (self->bytes_left < 0)
+            return fail_too_large(error);
+        if (archive_write_data(self->disk, block, (size_t)size) < 0)
+            return fail_unwritten(self, error);
+    }
+    return size == 0 || fail_damaged(self, error);
+}
+
+static gboolean extract_entry(extraction *self, struct archive_entry *entry, GError **error) {
+    if (!check_entry(entry, error))
+        return FALSE;
+    if (archive_entry_size(entry) > self->bytes_left)
+        return fail_too_large(error);
+
+    relocate(entry, self->folder);
+    if (archive_write_header(self->disk, entry) < ARCHIVE_WARN)
+        return fail_unwritten(self, error);
+    if (!copy_data(self, error))
+        return FALSE;
+    return archive_write_finish_entry(self->disk) == ARCHIVE_OK || fail_unwritten(self, error);
+}
+
+gboolean extract(const char *path, const char *folder, GError **error) {
+    g_auto(extraction) self = {.reader = archive_read_new(),
+                               .disk = archive_write_disk_new(),
+                               .folder = folder,
+                               .bytes_left = (gint64)MOST_GIB << 30};
+    archive_read_support_filter_gzip(self.reader);
+    archive_read_support_format_tar(self.reader);
+    archive_read_support_format_zip(self.reader);
+    archive_write_disk_set_options(self.disk, ARCHIVE_EXTRACT_SECURE_SYMLINKS |
+                                                  ARCHIVE_EXTRACT_SECURE_NODOTDOT);
+
+    if (archive_read_open_filename(self.reader, path, BLOCK_BYTES) != ARCHIVE_OK)
+        return FAIL(error, "not a results folder, or a whole .tar.gz or .zip of one (%s)",
+                    cause_of(self.reader));
+
+    for (int entries = 0; entries <= MOST_ENTRIES; entries++) {
+        struct archive_entry *entry;
+        int outcome = archive_read_next_header(self.reader, &entry);
+        if (outcome == ARCHIVE_EOF)
+            return TRUE;
+        if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN)
+            return fail_damaged(&self, error);
+        if (!extract_entry(&self, entry, error))
+            return FALSE;
+    }
+    return fail_too_large(error);
+}
