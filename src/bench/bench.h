@@ -12,8 +12,12 @@ fixture *bench_frames(const options *given, double density, GError **error);
 /* Each kernel's backend span beside the read floor, warm and cold, interleaved. */
 json_t *bench_kernels(const fixture *frames, GError **error);
 
-/* The most candidates a frame, and the most streams, at which both p99 limits hold. */
+/* Told of each step of a search as soon as it is measured. `load` says what is being raised. */
+typedef void (*headroom_listener)(const char *load, const json_t *step);
+
+/* The most candidates a frame, and the most streams, at which both p99 limits hold. The listener
+ * may be NULL. */
 json_t *bench_headroom(const fixture *frames, const double limits_ms[SPAN_COMPONENTS],
-                       GError **error);
+                       headroom_listener listener, GError **error);
 
 #endif

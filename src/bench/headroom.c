@@ -14,6 +14,8 @@ typedef struct search {
     json_t *steps;
     /* Tries one load, appends a step, and says in it whether the limits hold. */
     gboolean (*attempt)(struct search *self, guint load, GError **error);
+    const char *load_name;
+    headroom_listener listener;
 } search;
 
 static gboolean measure(search *self, const fixture *frames, const options *settings, gsize count,
@@ -71,8 +73,11 @@ static gboolean holds(search *self, guint load, gboolean *held, GError **error) 
     for (int tries = 0; tries < 2 && !*held; tries++) {
         if (!self->attempt(self, load, error))
             return FALSE;
-        *held = json_is_true(
-            json_at(json_array_get(self->steps, json_array_size(self->steps) - 1), "holds"));
+
+        const json_t *step = json_array_get(self->steps, json_array_size(self->steps) - 1);
+        *held = json_is_true(json_at(step, "holds"));
+        if (self->listener)
+            self->listener(self->load_name, step);
     }
     return TRUE;
 }
@@ -93,19 +98,21 @@ static json_t *raise_load(search self, guint first, guint most, GError **error) 
 }
 
 json_t *bench_headroom(const fixture *frames, const double limits_ms[SPAN_COMPONENTS],
-                       GError **error) {
+                       headroom_listener listener, GError **error) {
     const bg_plan_info *info = bg_plan_describe(frames->plan);
     double rate =
         frames->settings.given[OPT_RATE] ? options_real(&frames->settings, OPT_RATE) : USUAL_RATE;
     /* The generator knows only the recipes. */
     g_autoptr(json_t) candidates =
-        info->recipe ? raise_load((search){frames, limits_ms, 0, NULL, try_candidates}, 16,
-                                  info->anchors, error)
+        info->recipe ? raise_load((search){frames, limits_ms, 0, NULL, try_candidates, "candidates",
+                                           listener},
+                                  16, info->anchors, error)
                      : json_null();
     g_autoptr(json_t) streams =
-        candidates ? raise_load((search){frames, limits_ms, rate, NULL, try_streams}, 1,
-                                (guint)option_specs[OPT_STREAMS].max, error)
-                   : NULL;
+        candidates
+            ? raise_load((search){frames, limits_ms, rate, NULL, try_streams, "streams", listener},
+                         1, (guint)option_specs[OPT_STREAMS].max, error)
+            : NULL;
     if (!streams)
         return NULL;
     return json_pack("{s:f, s:f, s:f, s:O, s:O}", "backend_p99_max_ms", limits_ms[SPAN_BACKEND],

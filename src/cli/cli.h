@@ -47,9 +47,20 @@ typedef enum { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_GOOD, CLI_BAD, CLI_WARN } cli_s
 /* Whether `stream` is a terminal on which colour and progress bars are welcome. */
 gboolean cli_is_fancy(FILE *stream);
 
-/* Prints on stdout, in colour only on such a terminal. Control characters other than newline are
- * replaced, so a name from a user's file cannot drive the terminal. */
+/* `text` with its control characters and its bytes that are not UTF-8 as escapes, such as \n and
+ * \x1b, so that a name from a user's file cannot drive the terminal or pass for a line of ours. */
+char *cli_visible(const char *text);
+
+/* Prints on stdout, in colour only on such a terminal. Like cli_fail(), it escapes its arguments as
+ * cli_visible() does, but for a newline that ends the text or has two spaces after it: a message of
+ * several lines indents those after its first. */
 void cli_print(cli_style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+enum { CLI_COLUMNS = 80 };
+
+/* Prints `text` and a newline, in lines that start at `indent` and fit CLI_COLUMNS. The cursor is
+ * at `column` now, which is at most `indent`. */
+void cli_print_wrapped(int column, int indent, const char *text);
 
 /* Prints a table after an empty line, unless it has no rows, and frees it. */
 void cli_print_table(text_table *table);

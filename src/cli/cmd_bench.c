@@ -31,42 +31,45 @@ static void show_kernels(const json_t *report) {
     cli_print_table(table);
 }
 
+/* The searches take seconds, so each step is shown as it ends, in columns of fixed width. */
+static void show_search_titles(const double limits_ms[SPAN_COMPONENTS]) {
+    cli_print(CLI_PLAIN, "Headroom under p99 limits of %g ms (backend) and %g ms (stage)\n\n",
+              limits_ms[SPAN_BACKEND], limits_ms[SPAN_STAGE]);
+    cli_print(CLI_DIM, "  %-17s  %6s  %14s  %12s  %s\n", "load", "frames", "backend p99 ms",
+              "stage p99 ms", "limits");
+    fflush(stdout);
+}
+
+static void show_step(const char *load, const json_t *step) {
+    cli_print(CLI_PLAIN, "  %6.0f %-10s  %6.0f  %14.4f  %12.4f  %s%s\n",
+              json_number_at(step, "load"), load, json_number_at(step, "samples"),
+              json_number_at(step, "backend_p99_ms"), json_number_at(step, "stage_p99_ms"),
+              json_text_at(step, "broken"),
+              json_is_true(json_at(step, "holds")) ? "hold" : " broken");
+    fflush(stdout);
+}
+
 static void show_search(const json_t *search, const char *what) {
-    static const char *const titles[] = {">load",         ">frames", ">backend p99 ms",
-                                         ">stage p99 ms", "limits",  NULL};
     if (!json_is_object(search))
         return;
-    cli_print(CLI_BOLD, "\n%.0f %s hold", json_number_at(search, "most_that_holds"), what);
+    cli_print(CLI_BOLD, "%.0f %s hold", json_number_at(search, "most_that_holds"), what);
     cli_print(CLI_PLAIN,
               json_is_null(json_at(search, "breaks_at")) ? ", the most that there can be\n"
                                                          : ", and %.0f do not\n",
               json_number_at(search, "breaks_at"));
-    text_table *table = table_new(titles);
-    size_t i;
-    json_t *step;
-    json_array_foreach (json_at(search, "steps"), i, step) {
-        table_add(table, "%.0f", json_number_at(step, "load"));
-        table_add(table, "%.0f", json_number_at(step, "samples"));
-        table_add(table, "%.4f", json_number_at(step, "backend_p99_ms"));
-        table_add(table, "%.4f", json_number_at(step, "stage_p99_ms"));
-        table_add(table, json_is_true(json_at(step, "holds")) ? "hold" : "%s broken",
-                  json_text_at(step, "broken"));
-    }
-    cli_print_table(table);
 }
 
 static void show_headroom(const json_t *report) {
-    cli_print(CLI_PLAIN, "Headroom under p99 limits of %g ms (backend) and %g ms (stage)\n",
-              json_number_at(report, "backend_p99_max_ms"),
-              json_number_at(report, "stage_p99_max_ms"));
     g_autofree char *streams =
         g_strdup_printf("streams at %g frames a second", json_number_at(report, "rate_hz"));
+    putchar('\n');
     show_search(json_at(report, "candidates"), "candidates a synthetic frame");
     show_search(json_at(report, "streams"), streams);
 }
 
 /* The limits that are not given are the default profile's. */
-static json_t *measure_headroom(const fixture *frames, const options *given, GError **error) {
+static json_t *measure_headroom(const fixture *frames, const options *given, gboolean quietly,
+                                GError **error) {
     gboolean unreadable;
     g_autoptr(GPtrArray) shipped = profile_select(
         &(options){0}, (char *[]){(char *)CANONICAL_SCENARIO, NULL}, &unreadable, error);
@@ -80,7 +83,10 @@ static json_t *measure_headroom(const fixture *frames, const options *given, GEr
             given->given[OPT_BACKEND_P99_MS + span]
                 ? options_real(given, OPT_BACKEND_P99_MS + span)
                 : json_number_at(json_object_get(limits, span_components[span].id), "p99_max_ms");
-    return bench_headroom(frames, limits_ms, error);
+
+    if (!quietly)
+        show_search_titles(limits_ms);
+    return bench_headroom(frames, limits_ms, quietly ? NULL : show_step, error);
 }
 
 static int bench(char **argv) {
@@ -107,7 +113,7 @@ static int bench(char **argv) {
         measurement_lock(&error);
     g_autoptr(fixture) frames = ready ? bench_frames(&given, density, &error) : NULL;
     g_autoptr(json_t) report = !frames    ? NULL
-                               : headroom ? measure_headroom(frames, &given, &error)
+                               : headroom ? measure_headroom(frames, &given, json, &error)
                                           : bench_kernels(frames, &error);
     if (!report)
         return cli_fail(EXIT_USAGE, "%s", error->message);
@@ -118,7 +124,6 @@ static int bench(char **argv) {
                : EXIT_PASSED;
 }
 
-const cli_command cmd_bench = {
-    "bench", "[FIXTURE]",
-    "Time each kernel against this machine's read floor, or find its headroom",
-    "boxgate bench --recipe ssd300-v1 --dtype bf16", bench};
+const cli_command cmd_bench = {"bench", "[FIXTURE]",
+                               "Time each kernel against the read floor, or find the headroom",
+                               "boxgate bench --recipe ssd300-v1 --dtype bf16", bench};

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/help.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -17,7 +17,25 @@ static void print_usage(FILE *stream) {
           stream);
     for (const cli_command *const *command = commands; *command; command++)
         fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nStart with `boxgate run`. Every command has --help.\n", stream);
+    fputs("\nStart with `boxgate run`. `boxgate help COMMAND` lists a command's options.\n",
+          stream);
+}
+
+static gboolean asks_for_help(const char *word) {
+    return g_strv_contains((const char *[]){"help", "--help", "--help-all", "-h", NULL}, word);
+}
+
+/* argv[0] is the command's name. */
+static int run_command(char **argv) {
+    const char *names[G_N_ELEMENTS(commands) + 2] = {"help", "--version"};
+    for (size_t i = 0; commands[i]; i++) {
+        if (g_str_equal(argv[0], commands[i]->name))
+            return commands[i]->main(argv);
+        names[2 + i] = commands[i]->name;
+    }
+
+    g_autofree char *suggestion = help_suggest(argv[0], names);
+    return cli_fail(EXIT_USAGE, "unknown command '%s'%s\nTry: boxgate --help", argv[0], suggestion);
 }
 
 static int dispatch(int argc, char **argv) {
@@ -25,18 +43,17 @@ static int dispatch(int argc, char **argv) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_usage(stdout);
-        return EXIT_PASSED;
-    }
     if (g_str_equal(argv[1], "--version")) {
         printf("boxgate %s\n", bg_version());
         return EXIT_PASSED;
     }
-    for (const cli_command *const *command = commands; *command; command++)
-        if (g_str_equal(argv[1], (*command)->name))
-            return (*command)->main(argv + 1);
-    return cli_fail(EXIT_USAGE, "unknown command '%s'\nTry: boxgate --help", argv[1]);
+    if (!asks_for_help(argv[1]))
+        return run_command(argv + 1);
+
+    if (argc > 2 && !asks_for_help(argv[2]))
+        return run_command((char *[]){argv[2], (char *)"--help", NULL});
+    print_usage(stdout);
+    return EXIT_PASSED;
 }
 
 int main(int argc, char **argv) {

@@ -3,12 +3,53 @@
 
 #include <unistd.h>
 
-G_GNUC_PRINTF(2, 0) static void print_harmless(FILE *stream, const char *format, va_list values) {
+/* Appends the character at `text`, as an escape if a terminal would act on it or cannot show it.
+ * Returns the next one. */
+static const char *append_visible(GString *out, const char *text) {
+    gunichar character = g_utf8_get_char_validated(text, -1);
+    if (!g_unichar_validate(character)) {
+        g_string_append_printf(out, "\\x%02x", (guchar)*text);
+        return text + 1;
+    }
+
+    if (character == '\n')
+        g_string_append(out, "\\n");
+    else if (g_unichar_iscntrl(character))
+        g_string_append_printf(out, character < 0x80 ? "\\x%02x" : "\\u%04x", character);
+    else
+        g_string_append_unichar(out, character);
+    return g_utf8_next_char(text);
+}
+
+char *cli_visible(const char *text) {
+    GString *out = g_string_new("");
+    while (*text)
+        text = append_visible(out, text);
+    return g_string_free(out, FALSE);
+}
+
+/* To tell the format's newlines from its arguments', it is expanded once more without its own. */
+G_GNUC_PRINTF(2, 0) static void print_visible(FILE *stream, const char *format, va_list values) {
+    g_autofree char *one_line = g_strdelimit(g_strdup(format), "\n", ' ');
+    va_list again;
+    va_copy(again, values);
     g_autofree char *text = g_strdup_vprintf(format, values);
-    for (char *c = text; *c; c++)
-        if (g_ascii_iscntrl(*c) && *c != '\n')
-            *c = '?';
-    fputs(text, stream);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    g_autofree char *without = g_strdup_vprintf(one_line, again);
+#pragma GCC diagnostic pop
+    va_end(again);
+
+    g_autoptr(GString) out = g_string_new("");
+    for (const char *at = text; *at;) {
+        gboolean ends_line =
+            *at == '\n' && (without[at - text] != '\n' || !at[1] || g_str_has_prefix(at, "\n  "));
+        if (ends_line)
+            g_string_append_c(out, *at++);
+        else
+            at = append_visible(out, at);
+    }
+    fputs(out->str, stream);
 }
 
 int cli_fail(int exit_status, const char *format, ...) {
@@ -17,7 +58,7 @@ int cli_fail(int exit_status, const char *format, ...) {
     fputs("boxgate: ", stderr);
     va_list values;
     va_start(values, format);
-    print_harmless(stderr, format, values);
+    print_visible(stderr, format, values);
     va_end(values);
     fputc('\n', stderr);
     return exit_status;
@@ -40,39 +81,84 @@ void cli_print(cli_style style, const char *format, ...) {
         printf("\033[%sm", codes[style]);
     va_list values;
     va_start(values, format);
-    print_harmless(stdout, format, values);
+    print_visible(stdout, format, values);
     va_end(values);
     if (coloured)
         fputs("\033[0m", stdout);
 }
 
-static void print_cell(const text_table *table, guint column, const char *text, const int *widths,
+static int width_of(const char *text) {
+    g_autofree char *visible = cli_visible(text);
+    int width = 0;
+    for (const char *at = visible; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+    }
+    return width;
+}
+
+void cli_print_wrapped(int column, int indent, const char *text) {
+    g_autofree char *visible = cli_visible(text);
+    g_auto(GStrv) words = g_strsplit(visible, " ", -1);
+    for (char **word = words; *word; word++) {
+        if (column > indent && column + 1 + width_of(*word) > CLI_COLUMNS) {
+            putchar('\n');
+            column = 0;
+        }
+        int gap = column > indent ? 1 : indent - column;
+        printf("%*s%s", gap, "", *word);
+        column += gap + width_of(*word);
+    }
+    putchar('\n');
+}
+
+static void print_cell(const text_table *table, guint column, const char *text, int width,
                        cli_style style) {
-    gboolean right = table->titles[column][0] == '>', last = !table->titles[column + 1];
-    int padding = widths[column] - (int)g_utf8_strlen(text, -1);
-    cli_print(style, "  %*s%s%*s%s", right ? padding : 0, "", text, right || last ? 0 : padding, "",
-              last ? "\n" : "");
+    const gboolean is_number = table->titles[column][0] == '>';
+    const gboolean is_last = !table->titles[column + 1];
+    const int padding = width - width_of(text);
+    g_autofree char *visible = cli_visible(text);
+
+    if (is_number)
+        cli_print(style, "  %*s%s", padding, "", visible);
+    else
+        cli_print(style, "  %s%*s", visible, is_last ? 0 : padding, "");
+    if (is_last)
+        putchar('\n');
+}
+
+/* A table with no titles is a list of labels, each with a phrase that may need several lines. */
+static void print_labelled(const text_table *table, int label_width) {
+    for (guint i = 0; i + 1 < table->cells->len; i += 2) {
+        print_cell(table, 0, table->cells->pdata[i], label_width, CLI_DIM);
+        cli_print_wrapped(2 + label_width, 4 + label_width, table->cells->pdata[i + 1]);
+    }
 }
 
 void cli_print_table(text_table *table) {
     g_autoptr(text_table) self = table;
     const guint columns = table_columns(self);
+    if (self->cells->len == 0 || columns == 0)
+        return;
+
     g_autofree int *widths = g_new(int, columns);
     g_autofree const char **titles = g_new(const char *, columns);
     for (guint c = 0; c < columns; c++) {
         titles[c] = self->titles[c] + (self->titles[c][0] == '>');
-        widths[c] = (int)g_utf8_strlen(titles[c], -1);
+        widths[c] = width_of(titles[c]);
         for (guint i = c; i < self->cells->len; i += columns)
-            widths[c] = MAX(widths[c], (int)g_utf8_strlen(self->cells->pdata[i], -1));
+            widths[c] = MAX(widths[c], width_of(self->cells->pdata[i]));
     }
-    if (self->cells->len == 0 || columns == 0)
-        return;
+
     putchar('\n');
-    for (guint c = 0; c < columns && *titles[0]; c++)
-        print_cell(self, c, titles[c], widths, CLI_DIM);
+    if (!*titles[0] && columns == 2) {
+        print_labelled(self, widths[0]);
+        return;
+    }
+    for (guint c = 0; c < columns; c++)
+        print_cell(self, c, titles[c], widths[c], CLI_DIM);
     for (guint i = 0; i < self->cells->len; i++)
-        print_cell(self, i % columns, self->cells->pdata[i], widths,
-                   !*titles[0] && i % columns == 0 ? CLI_DIM : CLI_PLAIN);
+        print_cell(self, i % columns, self->cells->pdata[i], widths[i % columns], CLI_PLAIN);
 }
 
 void cli_progress(const char *label, double fraction) {
@@ -81,9 +167,12 @@ void cli_progress(const char *label, double fraction) {
     if (!cli_is_fancy(stderr))
         return;
     fputs("\r\033[K", stderr);
-    if (fraction >= 0)
-        fprintf(stderr, "%.36s [%-*.*s] %3.0f%%", label, width, (int)(MIN(fraction, 1) * width),
-                bar, 100 * MIN(fraction, 1));
+    if (fraction < 0)
+        return;
+
+    g_autofree char *visible = cli_visible(label);
+    fprintf(stderr, "%.36s [%-*.*s] %3.0f%%", visible, width, (int)(MIN(fraction, 1) * width), bar,
+            100 * MIN(fraction, 1));
 }
 
 char *cli_path(const char *path) {

@@ -34,48 +34,29 @@ static gboolean settle_paths(G_GNUC_UNUSED GOptionContext *context,
     return TRUE;
 }
 
-/* GLib keeps the pointer, so the text is interned. */
-static const char *help_text(const option_spec *spec) {
-    g_autoptr(GString) help = g_string_new(spec->help);
-    for (int i = 0; spec->choices && spec->choices[i]; i++)
-        g_string_append_printf(help, "%s%s", i ? "|" : ": ", spec->choices[i]);
-    if (spec->fallback)
-        g_string_append_printf(help, " (default: %s)", spec->fallback);
-    return g_intern_string(help->str);
-}
+void options_add_flags(options *self, option_groups groups, GOptionContext *context) {
+    if (!groups)
+        return;
 
-static GOptionGroup *flags_of(options *self, option_groups group, const char *name,
-                              const char *title) {
-    GOptionGroup *flags = g_option_group_new(name, title, title, self, NULL);
+    GOptionGroup *flags = g_option_group_new("options", "", "", self, NULL);
     g_option_group_set_parse_hooks(flags, NULL, settle_paths);
     for (int id = 0; id < OPT_COUNT; id++) {
         const option_spec *spec = &option_specs[id];
-        if (spec->group != group)
+        if (!(spec->group & groups))
             continue;
-        GOptionFlags kind =
-            spec->kind == OPTION_FLAG ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME;
-        GOptionEntry entries[] = {{spec->flag, 0,
-                                   (int)kind | G_OPTION_FLAG_IN_MAIN | G_OPTION_FLAG_NOALIAS,
-                                   G_OPTION_ARG_CALLBACK, store_flag, help_text(spec),
-                                   spec->kind == OPTION_CHOICE ? "WORD" : spec->argument},
+
+        /* FILENAME leaves a value's bytes as they are, whatever the locale. */
+        int value = spec->kind == OPTION_FLAG ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME;
+        GOptionEntry entries[] = {{.long_name = spec->flag,
+                                   .flags = value | G_OPTION_FLAG_IN_MAIN | G_OPTION_FLAG_NOALIAS,
+                                   .arg = G_OPTION_ARG_CALLBACK,
+                                   .arg_data = store_flag,
+                                   .description = spec->help,
+                                   .arg_description = spec->argument},
                                   G_OPTION_ENTRY_NULL};
         g_option_group_add_entries(flags, entries);
     }
-    return flags;
-}
-
-void options_add_flags(options *self, option_groups groups, GOptionContext *context) {
-    static const struct {
-        option_groups group;
-        const char *name, *title;
-    } all[] = {{OPTIONS_LIMITS, "limits", "Limits"},
-               {OPTIONS_GATE, "gate", "Gate options"},
-               {OPTIONS_WORK, "work", "Work options"},
-               {OPTIONS_DECODE, "decode", "Decode options"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        if (groups & all[i].group)
-            g_option_context_add_group(context,
-                                       flags_of(self, all[i].group, all[i].name, all[i].title));
+    g_option_context_add_group(context, flags);
 }
 
 gboolean options_from_line(options *self, option_groups groups, const GOptionEntry *more,

@@ -128,8 +128,9 @@ const option_spec option_specs[OPT_COUNT] = {
                       .min = 1, .max = 99,
                       .help = "Run the scenario under SCHED_FIFO with this priority"},
 
-    [OPT_PROFILE] = {"profile", OPTIONS_GATE, ROLE_NONE, OPTION_TEXT, .argument = "NAME",
-                     .help = "A shipped profile: host or modalix_default"},
+    [OPT_PROFILE] = {"profile", OPTIONS_GATE, ROLE_NONE, OPTION_TEXT,
+                     .argument = "host|modalix_default",
+                     .help = "A shipped profile (default: the one for this machine)"},
     [OPT_PROFILE_DIR] = {"profile-dir", OPTIONS_GATE, ROLE_NONE, OPTION_PATH, .argument = "DIR",
                          .help = "A profile of your own"},
     [OPT_RESULTS_DIR] = {"results-dir", OPTIONS_GATE, ROLE_NONE, OPTION_PATH, .argument = "DIR",

@@ -80,6 +80,7 @@ def test_the_deb_runs_the_gate_and_the_archive_is_a_bundle(open_folder):
         r"(\S+) => (?!" + re.escape(os.getcwd()) + ")", run("ldd", program.resolve()).stdout
     )
     assert set(outside) == {"libc.so.6", "libm.so.6"}
+    assert not [*Path("unpacked").rglob("libarchive*"), *Path("unpacked").rglob("libicu*")]
 
 
 def test_a_plain_build_from_a_git_url_runs_with_the_checkout_gone(open_folder):
@@ -95,7 +96,17 @@ def test_a_plain_build_from_a_git_url_runs_with_the_checkout_gone(open_folder):
 
 @pytest.mark.parametrize(
     "line, offered",
-    [("ve", "verify"), ("run --stora", "--storage"), ("run --dispatch q", "queued")],
+    [
+        ("ve", "verify"),
+        ("help ve", "verify"),
+        ("run --stora", "--storage"),
+        ("run --repo", "--repo-root"),
+        ("run --dispatch q", "queued"),
+        ("run --profile m", "modalix_default"),
+        ("report --format m", "markdown"),
+        ("report --format = m", "markdown"),
+        ("devkit board -- run --profile h", "host"),
+    ],
 )
 def test_completion(prefix, line, offered):
     script = f"""source {prefix}/share/bash-completion/completions/boxgate
@@ -107,7 +118,7 @@ def test_completion(prefix, line, offered):
 def test_the_manual_names_every_command_and_flag():
     manual = (SOURCE / "docs/man/boxgate.1.scd").read_text()
     for command in re.findall(r"^  (\w+) ", boxgate("--help").stdout, re.M):
-        flags = re.findall(r" (--[a-z0-9-]+)[= ]", boxgate(command, "--help").stdout)
+        flags = re.findall(r" (--[a-z0-9-]+)[= ]", boxgate(command, "--help-all").stdout)
         assert [
             word for word in (command, *flags) if f"*{word}*" not in manual and "help" not in word
         ] == []
