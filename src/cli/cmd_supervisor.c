@@ -1,34 +1,51 @@
+#include "base/error.h"
 #include "cli/plans.h"
-#include "launch/scope.h"
+#include "launch/channel.h"
+#include "launch/state.h"
 #include "launch/supervisor.h"
 
+#define DEFAULT_STATE_DIR "boxgate-supervisor"
+
 extern const cli_command cmd_supervisor;
+
+/* Adds what one command line would launch. Gives FALSE after saying why it cannot. */
+static gboolean add_launches(json_t *launches, char **argv) {
+    if (*argv && g_str_has_suffix(*argv, "boxgate"))
+        argv++;
+    if (!*argv || !g_strv_contains((const char *[]){"run", "diagnose", NULL}, *argv)) {
+        cli_fail(EXIT_USAGE, "--print-config needs a `run` or `diagnose` command line after --");
+        return FALSE;
+    }
+
+    g_auto(gate_request) request = {0};
+    if (!(g_str_equal(*argv, "run") ? plan_run : plan_diagnose)(&request, argv))
+        return FALSE;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) pinned = gate_pin(request.plan, &error);
+    if (!pinned) {
+        cli_fail(EXIT_USAGE, "%s", error->message);
+        return FALSE;
+    }
+    json_array_extend(launches, pinned);
+    return TRUE;
+}
 
 /* `words` is one or more command lines, with -- between them. */
 static int print_config(char **words, const char *state_dir) {
     g_autoptr(json_t) launches = json_array();
-    for (char **next = words; next; words = next) {
-        guint length = 0;
-        while (words[length] && !g_str_equal(words[length], "--"))
-            length++;
-        next = words[length] ? words + length + 1 : NULL;
-        g_autofree char **line = g_memdup2(words, (length + 1) * sizeof *words);
-        line[length] = NULL;
-        char **argv = line + (length > 0 && g_str_has_suffix(line[0], "boxgate"));
-        if (!*argv || !g_strv_contains((const char *[]){"run", "diagnose", NULL}, *argv))
-            return cli_fail(EXIT_USAGE,
-                            "--print-config needs a `run` or `diagnose` command line after --");
-        g_auto(gate_request) request = {0};
-        g_autoptr(GError) error = NULL;
-        if (!(g_str_equal(argv[0], "run") ? plan_run : plan_diagnose)(&request, argv))
+    do {
+        g_autoptr(GPtrArray) line = g_ptr_array_new();
+        for (; *words && !g_str_equal(*words, "--"); words++)
+            g_ptr_array_add(line, *words);
+        g_ptr_array_add(line, NULL);
+
+        if (!add_launches(launches, (char **)line->pdata))
             return EXIT_USAGE;
-        g_autoptr(json_t) pinned = gate_pin(request.plan, &error);
-        if (!pinned)
-            return cli_fail(EXIT_USAGE, "%s", error->message);
-        json_array_extend(launches, pinned);
-    }
+    } while (*words++);
+
     g_autofree char *absolute =
-        g_canonicalize_filename(state_dir ? state_dir : "boxgate-supervisor", NULL);
+        g_canonicalize_filename(state_dir ? state_dir : DEFAULT_STATE_DIR, NULL);
     g_autoptr(json_t) config =
         json_pack("{s:o, s:O}", "state_dir", json_text(absolute), "launches", launches);
     json_print(config);
@@ -36,43 +53,105 @@ static int print_config(char **words, const char *state_dir) {
 }
 
 static int serve(const char *config) {
-    g_autoptr(GError) error = NULL;
     if (!config)
         return cli_fail(EXIT_USAGE,
                         "serve needs --config FILE; make one with --print-config -- run");
-    g_autoptr(json_t) scope = scope_admit(config, &error);
-    return scope && supervisor_serve(scope, &error) ? EXIT_PASSED
-                                                    : cli_fail(EXIT_USAGE, "%s", error->message);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(supervisor_scope) scope = scope_admit(config, &error);
+    if (!scope || !supervisor_serve(scope, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    return EXIT_PASSED;
 }
 
-/* From the config file, or else the folder of the socket that the gate would use. */
-static char *find_state_dir(const char *config, const char *state_dir) {
+/* Only `state_dir` is read, so the config may be Neat's. */
+static char *state_dir_in(const char *config, GError **error) {
+    g_autoptr(json_t) document = json_file_read(config, error);
+    if (!document)
+        return NULL;
+    if (!*json_text_at(document, "state_dir"))
+        return FAIL_NULL(error, "%s has no \"state_dir\"; give --state-dir", config);
+
+    g_autofree char *absolute = g_canonicalize_filename(config, NULL);
+    g_autofree char *base = g_path_get_dirname(absolute);
+    return g_canonicalize_filename(json_text_at(document, "state_dir"), base);
+}
+
+static char *find_state_dir(const char *config, const char *state_dir, GError **error) {
+    if (state_dir)
+        return g_strdup(state_dir);
+    if (config)
+        return state_dir_in(config, error);
+
     const char *socket_path = g_getenv(SUPERVISOR_SOCKET_VARIABLE);
-    g_autoptr(json_t) scope = config && !state_dir ? json_file_read(config, NULL) : NULL;
-    g_autofree char *absolute = g_canonicalize_filename(config ? config : ".", NULL),
-                    *base = g_path_get_dirname(absolute);
-    if (scope)
-        return g_canonicalize_filename(json_text_at(scope, "state_dir"), base);
-    return state_dir     ? g_strdup(state_dir)
-           : socket_path ? g_path_get_dirname(socket_path)
-                         : g_strdup("boxgate-supervisor");
+    return socket_path ? scope_folder_of(socket_path) : g_strdup(DEFAULT_STATE_DIR);
 }
 
-static int show_status(const json_t *state, gboolean json) {
-    gboolean alive = json_is_true(json_at(state, "alive")),
-             sealed = json_is_object(json_at(state, "fail_stop"));
-    if (json)
-        json_print(state);
-    else
-        cli_print(CLI_PLAIN, "%s%s%s\n  the supervisor is %s; %.0f runs; %s\n",
-                  json_text_at(state, "state"), sealed ? ": " : "",
-                  json_text_at(state, "fail_stop.reason"), alive ? "running" : "not running",
-                  json_number_at(state, "runs"),
-                  json_is_true(json_at(state, "unretired")) ? "a process has not retired"
-                                                            : "all has retired");
-    return !sealed && (alive || g_str_equal(json_text_at(state, "state"), "shut_down"))
-               ? EXIT_PASSED
-               : EXIT_FAILED;
+static int show_status(const scope_state *state, gboolean json) {
+    if (json) {
+        g_autoptr(json_t) document = scope_state_to_json(state);
+        json_object_set_new(document, "alive", json_boolean(state->alive));
+        json_print(document);
+    } else {
+        cli_print(CLI_PLAIN, "%s", scope_state_name(state));
+        if (state->seal_reason)
+            cli_print(CLI_PLAIN, ": %s", state->seal_reason);
+        cli_print(CLI_PLAIN, "\n  the supervisor is %s; %u runs; %s\n",
+                  state->alive ? "running" : "not running", state->runs,
+                  state->unretired ? "a process has not retired" : "all has retired");
+    }
+    return !state->seal_reason && (state->alive || state->shut_down) ? EXIT_PASSED : EXIT_FAILED;
+}
+
+static int shut_down(const char *socket_path) {
+    g_autoptr(GError) error = NULL;
+    if (!supervisor_shut_down(socket_path, &error))
+        return cli_fail(EXIT_FAILED, "%s", error->message);
+    return EXIT_PASSED;
+}
+
+/* The gate's socket, if it belongs to this folder: another supervisor must not be shut down. */
+static const char *socket_of(const char *folder) {
+    const char *socket_path = g_getenv(SUPERVISOR_SOCKET_VARIABLE);
+    if (!socket_path)
+        return NULL;
+
+    g_autofree char *beside = scope_folder_of(socket_path);
+    g_autofree char *first = realpath(beside, NULL);
+    g_autofree char *second = realpath(folder, NULL);
+    return g_strcmp0(first, second) == 0 ? socket_path : NULL;
+}
+
+/* Neat's supervisor publishes no state, but it takes the same request to shut down. */
+static int act_without_state(const char *folder, gboolean shuts_down) {
+    const char *socket_path = socket_of(folder);
+    if (!socket_path)
+        return cli_fail(EXIT_USAGE,
+                        "%s has no state.json, so boxgate's supervisor has not served there; give "
+                        "its --config or --state-dir, or for Neat's, only "
+                        "set " SUPERVISOR_SOCKET_VARIABLE,
+                        folder);
+    if (shuts_down)
+        return shut_down(socket_path);
+
+    g_autoptr(GError) error = NULL;
+    if (!channel_is_listening(socket_path, &error))
+        return cli_fail(EXIT_FAILED, "no supervisor is listening: %s", error->message);
+    return cli_fail(EXIT_USAGE,
+                    "a supervisor is listening at %s, but it keeps no state.json, as Neat's does "
+                    "not; asking it would seal its scope, so look at its own files in %s",
+                    socket_path, folder);
+}
+
+static int act_on(const char *folder, gboolean shuts_down, gboolean json) {
+    g_autoptr(GError) error = NULL;
+    g_auto(scope_state) state = {0};
+    if (scope_state_read(&state, folder, &error))
+        return shuts_down ? shut_down(state.socket_path) : show_status(&state, json);
+
+    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+        return act_without_state(folder, shuts_down);
+    return cli_fail(EXIT_USAGE, "%s", error->message);
 }
 
 static int supervisor(char **argv) {
@@ -83,28 +162,25 @@ static int supervisor(char **argv) {
         {"print-config", 0, 0, G_OPTION_ARG_NONE, &print,
          "Print the config that admits each command line after a --", NULL},
         {"state-dir", 0, 0, G_OPTION_ARG_FILENAME, &state_dir,
-         "The scope's folder (default: boxgate-supervisor)", "DIR"},
+         "The scope's folder (default: " DEFAULT_STATE_DIR ")", "DIR"},
         CLI_JSON_FLAG(&json),
         G_OPTION_ENTRY_NULL};
     char **rest = cli_split(argv);
     g_auto(GStrv) operands = cli_parse(&cmd_supervisor, argv, flags, 0, NULL, 1, 1);
     if (!operands)
         return EXIT_USAGE;
-    if (g_str_equal(operands[0], "serve"))
+
+    const char *action = operands[0];
+    if (g_str_equal(action, "serve"))
         return print ? print_config(rest, state_dir) : serve(config);
-    if (!g_str_equal(operands[0], "status") && !g_str_equal(operands[0], "shutdown"))
-        return cli_fail(EXIT_USAGE, "supervisor takes serve, status or shutdown, not '%s'",
-                        operands[0]);
+    if (!g_str_equal(action, "status") && !g_str_equal(action, "shutdown"))
+        return cli_fail(EXIT_USAGE, "supervisor takes serve, status or shutdown, not '%s'", action);
+
     g_autoptr(GError) error = NULL;
-    g_autofree char *folder = find_state_dir(config, state_dir);
-    g_autoptr(json_t) state = supervisor_status(folder, &error);
-    if (!state)
-        return cli_fail(EXIT_USAGE, "%s; give the scope's --config or --state-dir", error->message);
-    if (g_str_equal(operands[0], "status"))
-        return show_status(state, json);
-    return supervisor_shut_down(json_text_at(state, "socket"), &error)
-               ? EXIT_PASSED
-               : cli_fail(EXIT_FAILED, "%s", error->message);
+    g_autofree char *folder = find_state_dir(config, state_dir, &error);
+    if (!folder)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    return act_on(folder, g_str_equal(action, "shutdown"), json);
 }
 
 const cli_command cmd_supervisor = {"supervisor", "serve|status|shutdown",

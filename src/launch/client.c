@@ -13,8 +13,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A reply may embed the logs, and comes a little after the deadline at the latest. */
-#define MAX_REPLY ((gsize)64 << 20)
+/* A reply embeds both logs, in which a byte may take six to escape. */
+#define MAX_REPLY (16 * SUPERVISOR_MAX_EMBEDDED_LOG)
+/* How long after the deadline a reply may still come. */
 enum { PATIENCE_SECONDS = 5 };
 
 static gboolean await_reply(int fd, const launch_request *request, GString *line, GError **error) {
@@ -25,7 +26,7 @@ static gboolean await_reply(int fd, const launch_request *request, GString *line
         gint64 now = g_get_monotonic_time();
         if (state != CHANNEL_WAITING)
             return FAIL(error, state == CHANNEL_CLOSED ? "it closed the connection without a reply"
-                                                       : "its reply is past the limit of 64 MiB");
+                                                       : "its reply is past the limit of 1 GiB");
         if (interrupt_pending())
             return FAIL(error, "the run was interrupted by %s", interrupt_pending());
         if (now > deadline) {
@@ -80,19 +81,6 @@ static gboolean copy_log(const char *from, const char *to, GError **error) {
     return whole;
 }
 
-static json_t *request_message(const launch_request *request) {
-    json_t *variables = json_object();
-    for (char **entry = request->environment; *entry; entry++) {
-        const char *equals = strchr(*entry, '=');
-        if (equals)
-            json_object_setn_new(variables, *entry, (size_t)(equals - *entry),
-                                 json_text(equals + 1));
-    }
-    return json_pack("{s:o, s:o, s:o, s:f}", "command", json_from_strv(request->command), "cwd",
-                     json_text(request->cwd), "env", variables, "deadline_sec",
-                     request->deadline_s);
-}
-
 static const char *refusal_reason(const json_t *reply) {
     for (const char *const *key = (const char *[]){"fail_stop.reason", "fail_stop", "error", NULL};
          *key; key++)
@@ -130,7 +118,7 @@ json_t *supervised_outcome(const json_t *reply, const GError *error,
 
 json_t *launch_supervised(const char *socket_path, const launch_request *request) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) message = request_message(request),
+    g_autoptr(json_t) message = run_message_write(request),
                       reply = exchange(socket_path, message, request, &error);
     return supervised_outcome(reply, error, request);
 }

@@ -91,7 +91,7 @@ static ending keep(const launch_request *request, int gate) {
 
     ending end = {0};
     g_autoptr(GError) error = NULL;
-    GPid child = launch_spawn(request, TRUE, &error);
+    GPid child = launch_spawn(request, SPAWN_DIES_WITH_PARENT, &error);
     if (!child) {
         end.how = NOT_STARTED;
         g_strlcpy(end.problem, error->message, sizeof end.problem);

@@ -29,8 +29,13 @@ json_t *launch_direct(const launch_request *request);
  */
 json_t *launch_supervised(const char *socket_path, const launch_request *request);
 
+typedef enum {
+    SPAWN_DIES_WITH_PARENT,
+    SPAWN_NEVER_KILLED, /* for a program that may own DMA: a CI runner's clean-up spares it too */
+} spawn_lifetime;
+
 /* Starts the program in a session of its own with default signals; gives 0 on failure. */
-GPid launch_spawn(const launch_request *request, gboolean dies_with_parent, GError **error);
+GPid launch_spawn(const launch_request *request, spawn_lifetime lifetime, GError **error);
 
 /* A wait status as a `returncode`. */
 int launch_returncode(int wait_status);

@@ -6,9 +6,10 @@
 #include "host/sysfs.h"
 #include "launch/channel.h"
 #include "launch/interrupt.h"
-#include "launch/scope.h"
+#include "launch/state.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -16,42 +17,38 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SILENCE_US = 3000000, POLL_MS = 20, EMBEDDED_BYTES = 65536, MAX_REQUEST = 4 << 20 };
+enum { POLL_MS = 20, MAX_REQUEST = 4 << 20 };
 
 typedef struct {
-    const json_t *scope;
-    const char *folder;
-    json_t *fail_stop; /* once sealed */
-    json_t *owner;     /* of the latest run */
-    GPid child;        /* until it has been reaped */
+    const supervisor_scope *scope;
+    scope_state state;
+    GPid child; /* until it has been reaped */
     int returncode;
-    gboolean unretired, stopped;
-    guint runs;
 } server;
 
+static double now_s(void) {
+    return (double)g_get_monotonic_time() / 1e6;
+}
+
 static void save_state(const server *self) {
-    const char *state = self->stopped     ? "shut_down"
-                        : self->fail_stop ? "sealed"
-                        : self->unretired ? "running"
-                                          : "ready";
-    g_autoptr(json_t) document =
-        json_pack("{s:i, s:s, s:i, s:O, s:i, s:b, s:O?, s:O?}", "schema", 1, "state", state, "pid",
-                  getpid(), "socket", json_at(self->scope, "socket"), "runs", self->runs,
-                  "unretired", self->unretired, "fail_stop", self->fail_stop, "owner", self->owner);
-    g_autofree char *path = g_build_filename(self->folder, "state.json", NULL);
     g_autoptr(GError) error = NULL;
-    if (!json_file_write(path, document, &error))
+    if (!scope_state_write(&self->state, self->scope->state_dir, &error))
         fprintf(stderr, "boxgate: %s\n", error->message);
 }
 
+/* A sealed scope starts nothing more. The first reason is the one that is kept. */
 static void seal(server *self, const char *reason) {
-    if (self->fail_stop)
+    if (self->state.seal_reason)
         return;
-    self->fail_stop = json_pack("{s:o, s:o}", "reason", json_text(reason), "timestamp", json_now());
+
+    g_autoptr(json_t) now = json_now();
+    self->state.seal_reason = g_strdup(reason);
+    self->state.sealed_at = g_strdup(json_string_value(now));
     fprintf(stderr, "boxgate: the scope is sealed: %s\n", reason);
     save_state(self);
 }
 
+/* This process is a subreaper, so a run has retired once it has no child at all. */
 static void reap(server *self) {
     int status;
     pid_t ended;
@@ -60,190 +57,272 @@ static void reap(server *self) {
             self->returncode = launch_returncode(status);
             self->child = 0;
         }
-    if (ended < 0 && self->unretired) {
-        self->unretired = FALSE;
+
+    if (ended < 0 && self->state.unretired) {
+        self->state.unretired = FALSE;
         save_state(self);
     }
 }
 
-static json_t *owner_of(GPid child, const char *run_id) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", child), *text = NULL,
-                    *boot = host_read_line("/proc/sys/kernel/random/boot_id");
-    const char *after_name =
-        g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", -1);
-    json_int_t ticks = g_strv_length(fields) > 20 ? g_ascii_strtoll(fields[20], NULL, 10) : 0;
-    return json_pack("{s:i, s:I, s:o, s:s}", "pid", child, "start_ticks", ticks, "boot_id",
-                     json_text(boot), "run_id", run_id);
+/* In /proc/PID/stat it is the twentieth field after the name, which may itself hold anything. */
+static gint64 start_ticks_of(GPid process) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+        return 0;
+
+    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
+    return g_strv_length(fields) > 20 ? g_ascii_strtoll(fields[20], NULL, 10) : 0;
 }
 
-/* Waits for the child while the client keeps beating. Returns the reply's status. */
-static const char *watch(server *self, int client, double deadline_s) {
-    gint64 heard = g_get_monotonic_time(), deadline = heard + (gint64)(deadline_s * 1e6);
+static void note_owner(server *self, const char *run_id) {
+    run_owner *owner = &self->state.owner;
+    g_free(owner->boot_id);
+    g_free(owner->run_id);
+    *owner = (run_owner){.pid = self->child,
+                         .start_ticks = start_ticks_of(self->child),
+                         .boot_id = host_read_line("/proc/sys/kernel/random/boot_id"),
+                         .run_id = g_strdup(run_id)};
+
+    self->state.unretired = TRUE;
+    save_state(self);
+}
+
+typedef enum { CHILD_ENDED, DEADLINE_PASSED, CLIENT_LOST } watch_result;
+
+static watch_result watch(server *self, int client, double deadline_s) {
+    const double started = now_s();
+    double heard = started;
+
     for (reap(self); self->child; reap(self)) {
-        char beats[4096];
-        poll(&(struct pollfd){client, POLLIN, 0}, 1, POLL_MS);
-        ssize_t got = recv(client, beats, sizeof beats, 0);
-        gboolean gone = got == 0 || (got < 0 && errno != EAGAIN);
-        gint64 now = g_get_monotonic_time();
-        heard = got > 0 ? now : heard;
-        if (gone || now - heard > SILENCE_US || now > deadline) {
-            seal(self,
-                 now > deadline ? "a run passed its deadline" : "the client was lost during a run");
-            return now > deadline ? "timeout" : "fail_stop";
-        }
+        if (now_s() - started > deadline_s)
+            return DEADLINE_PASSED;
+
+        poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, POLL_MS);
+        gssize beats = channel_take_heartbeats(client);
+        if (beats > 0)
+            heard = now_s();
+        if (beats < 0 || now_s() - heard > CHANNEL_SILENCE_MS / 1e3)
+            return CLIENT_LOST;
     }
-    if (self->returncode < 0 || self->unretired)
-        seal(self,
-             self->returncode < 0 ? "a run died by a signal" : "a descendant outlived its run");
-    return self->fail_stop ? "fail_stop" : "completed";
+    return CHILD_ENDED;
 }
 
-static json_t *beginning_of(const char *path) {
-    g_autofree char *text = g_malloc(EMBEDDED_BYTES);
+/* Fails unless the run has left the hardware fit for another. Its exit status does not matter. */
+static gboolean check_retirement(const server *self, watch_result how,
+                                 const launch_request *request, GError **error) {
+    if (how == DEADLINE_PASSED)
+        return FAIL(error, "a run passed its deadline");
+    if (how == CLIENT_LOST)
+        return FAIL(error, "the client was lost during a run");
+    if (self->returncode < 0)
+        return FAIL(error, "a run died by a signal");
+    if (self->state.unretired)
+        return FAIL(error, "a descendant outlived its run");
+
+    return scope_check_log(self->scope, request->stdout_path, error) &&
+           scope_check_log(self->scope, request->stderr_path, error);
+}
+
+static json_t *reply_new(const char *status) {
+    return json_pack("{s:i, s:s}", "schema", 1, "status", status);
+}
+
+static json_t *refusal(const char *why) {
+    json_t *reply = reply_new("refused");
+    json_object_set_new(reply, "error", json_string(why));
+    return reply;
+}
+
+/* A reply that also names the latest run's owner, and the seal if there is one. */
+static json_t *reply_with_state(const server *self, const char *status) {
+    json_t *reply = reply_new(status);
+    g_autoptr(json_t) state = scope_state_to_json(&self->state);
+    json_object_set(reply, "owner", json_object_get(state, "owner"));
+    if (self->state.seal_reason)
+        json_object_set(reply, "fail_stop", json_object_get(state, "fail_stop"));
+    return reply;
+}
+
+/* Neat's client takes a scenario's metrics from the reply, so it holds the log as well as its path.
+ * The file is read and not mapped, as a child that has not retired may still cut it short. */
+static void add_log(json_t *reply, const char *key, const char *path) {
+    g_autofree char *bytes = g_malloc(SUPERVISOR_MAX_EMBEDDED_LOG);
     int fd = file_open(path, G_MAXSIZE, NULL);
-    ssize_t got = fd >= 0 ? read(fd, text, EMBEDDED_BYTES) : 0;
+    ssize_t size = fd >= 0 ? read(fd, bytes, SUPERVISOR_MAX_EMBEDDED_LOG) : 0;
     if (fd >= 0)
         close(fd);
-    g_autofree char *valid = g_utf8_make_valid(text, MAX(got, 0));
-    return json_string(valid);
+
+    g_autofree char *text = g_utf8_make_valid(bytes, MAX(size, 0));
+    g_autofree char *path_key = g_strconcat(key, "_path", NULL);
+    json_object_set_new(reply, key, json_string(text));
+    json_object_set_new(reply, path_key, json_text(path));
 }
 
-static GStrv environment_of(json_t *variables) {
-    GStrv environment = g_new0(char *, json_object_size(variables) + 1), next = environment;
-    const char *name;
-    json_t *value;
-    json_object_foreach (variables, name, value)
-        *next++ = g_strconcat(name, "=", json_string_value(value), NULL);
-    return environment;
+static json_t *reply_to_run(const server *self, watch_result how, const launch_request *request) {
+    const gboolean proven = !self->state.seal_reason;
+    const char *failure = how == DEADLINE_PASSED ? "timeout" : "fail_stop";
+    json_t *reply = reply_with_state(self, proven ? "completed" : failure);
+
+    json_object_set_new(reply, "run_id", json_string(self->state.owner.run_id));
+    json_object_set_new(reply, "retirement_proven", json_boolean(proven));
+    if (proven)
+        json_object_set_new(reply, "returncode", json_integer(self->returncode));
+    add_log(reply, "stdout", request->stdout_path);
+    add_log(reply, "stderr", request->stderr_path);
+    return reply;
 }
 
-/* NULL, with the scope sealed, if it cannot be started. */
-static json_t *run(server *self, int client, json_t *message) {
-    g_autofree char *run_id = g_strdup_printf("run-%06u", ++self->runs);
-    g_autofree char *out = g_strdup_printf("%s/%s.stdout", self->folder, run_id),
-                    *err = g_strdup_printf("%s/%s.stderr", self->folder, run_id);
-    g_auto(GStrv) command = json_to_strv(json_at(message, "command")),
-                  environment = environment_of(json_at(message, "env"));
-    g_autoptr(GError) error = NULL;
-    self->child = launch_spawn(&(launch_request){command, environment, json_text_at(message, "cwd"),
-                                                 out, err, 0, NULL, NULL},
-                               FALSE, &error);
-    if (!self->child) {
-        seal(self, error->message);
+static double deadline_of(const run_message *message, const admitted_launch *launch) {
+    if (message->deadline == DEADLINE_NONE)
+        return INFINITY;
+    return message->deadline == DEADLINE_APPROVED ? launch->deadline_s : message->deadline_s;
+}
+
+/* NULL if the message is not admitted, or its program cannot be started. */
+static json_t *run(server *self, int client, const json_t *document, GError **error) {
+    g_auto(run_message) message = {0};
+    if (!run_message_read(&message, document, error))
         return NULL;
-    }
-    json_decref(self->owner);
-    self->owner = owner_of(self->child, run_id);
-    self->unretired = TRUE;
-    save_state(self);
-    const char *status = watch(self, client, json_number_at(message, "deadline_sec"));
-    return json_pack("{s:i, s:s, s:s, s:o*, s:b, s:o, s:o, s:o, s:o, s:O, s:O*}", "schema", 1,
-                     "status", status, "run_id", run_id, "returncode",
-                     self->fail_stop ? NULL : json_integer(self->returncode), "retirement_proven",
-                     !self->fail_stop, "stdout", beginning_of(out), "stderr", beginning_of(err),
-                     "stdout_path", json_text(out), "stderr_path", json_text(err), "owner",
-                     self->owner, "fail_stop", self->fail_stop);
+    const admitted_launch *launch = scope_match(self->scope, &message, error);
+    if (!launch)
+        return NULL;
+
+    g_autofree char *run_id = g_strdup_printf("run-%06u", ++self->state.runs);
+    g_autofree char *out = g_strdup_printf("%s/%s.stdout", self->scope->state_dir, run_id);
+    g_autofree char *err = g_strdup_printf("%s/%s.stderr", self->scope->state_dir, run_id);
+    const launch_request request = {.command = message.command,
+                                    .environment = message.environment,
+                                    .cwd = message.cwd,
+                                    .stdout_path = out,
+                                    .stderr_path = err};
+    self->child = launch_spawn(&request, SPAWN_NEVER_KILLED, error);
+    if (!self->child)
+        return NULL;
+    note_owner(self, run_id);
+
+    watch_result how = watch(self, client, deadline_of(&message, launch));
+    g_autoptr(GError) unsafe = NULL;
+    if (!check_retirement(self, how, &request, &unsafe))
+        seal(self, unsafe->message);
+    return reply_to_run(self, how, &request);
 }
 
-static json_t *shut_down(server *self) {
+static gboolean shut_down(server *self) {
     reap(self);
-    if (self->unretired)
-        return json_pack("{s:i, s:s, s:s}", "schema", 1, "status", "refused", "error",
-                         "a process of the last run has not retired");
-    self->stopped = TRUE;
+    if (self->state.unretired)
+        return FALSE;
+
+    self->state.shut_down = TRUE;
     save_state(self);
-    return json_pack("{s:i, s:s}", "schema", 1, "status", "shutdown");
+    return TRUE;
 }
 
 static json_t *read_request(int client) {
     g_autoptr(GString) line = g_string_new("");
+    const double deadline = now_s() + CHANNEL_SILENCE_MS / 1e3;
+
     channel_state state;
-    gint64 deadline = g_get_monotonic_time() + SILENCE_US;
     while ((state = channel_receive(client, line, MAX_REQUEST)) == CHANNEL_WAITING &&
-           g_get_monotonic_time() < deadline)
-        poll(&(struct pollfd){client, POLLIN, 0}, 1, POLL_MS);
+           now_s() < deadline)
+        poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, POLL_MS);
     return state == CHANNEL_LINE ? json_parse(line->str, line->len, NULL) : NULL;
 }
 
-static json_t *answer(server *self, int client) {
+static gboolean is_owner(int client) {
     struct ucred peer;
-    if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
-        peer.uid != geteuid())
-        return json_pack("{s:i, s:s, s:s}", "schema", 1, "status", "refused", "error",
-                         "only the supervisor's owner may connect");
-    g_autoptr(json_t) message = read_request(client);
-    if (g_str_equal(json_text_at(message, "action"), "shutdown"))
-        return shut_down(self);
-    g_autoptr(GError) mismatch = NULL;
-    if (!self->fail_stop && !scope_match(self->scope, message, &mismatch))
-        seal(self, mismatch->message);
-    json_t *reply = self->fail_stop ? NULL : run(self, client, message);
-    return reply ? reply
-                 : json_pack("{s:i, s:s, s:O}", "schema", 1, "status", "refused", "fail_stop",
-                             self->fail_stop);
+    socklen_t size = sizeof peer;
+    return getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+static json_t *answer(server *self, int client) {
+    if (!is_owner(client))
+        return refusal("only the supervisor's owner may connect");
+
+    g_autoptr(json_t) request = read_request(client);
+    if (g_str_equal(json_text_at(request, "action"), "shutdown"))
+        return shut_down(self) ? reply_new("shutdown")
+                               : refusal("a process of the last run has not retired");
+
+    if (!self->state.seal_reason) {
+        g_autoptr(GError) error = NULL;
+        json_t *reply = run(self, client, request, &error);
+        if (reply)
+            return reply;
+        seal(self, error->message);
+    }
+    return reply_with_state(self, "refused");
+}
+
+static void serve_client(server *self, int listener) {
+    int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (client < 0)
+        return;
+
+    g_autoptr(json_t) reply = answer(self, client);
+    if (!channel_reply(client, reply) && g_str_equal(json_text_at(reply, "status"), "completed"))
+        seal(self, "the client was lost before it had its reply");
+    close(client);
 }
 
 static void serve(server *self, int listener) {
-    struct pollfd watched[] = {{listener, POLLIN, 0}, {interrupt_watch(), POLLIN, 0}};
-    while (!self->stopped) {
-        poll(watched, G_N_ELEMENTS(watched), self->unretired ? POLL_MS : -1);
+    struct pollfd watched[] = {{.fd = listener, .events = POLLIN},
+                               {.fd = interrupt_watch(), .events = POLLIN}};
+    while (!self->state.shut_down) {
+        poll(watched, G_N_ELEMENTS(watched), self->state.unretired ? POLL_MS : -1);
         reap(self);
+
         /* A signal is a request to shut down, and waits like any other until all has retired. */
-        watched[1].fd = interrupt_pending() ? -1 : watched[1].fd;
-        if (interrupt_pending() && !self->unretired)
-            json_decref(shut_down(self));
-        int client =
-            self->stopped ? -1 : accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        if (client < 0)
-            continue;
-        g_autoptr(json_t) reply = answer(self, client);
-        if (!channel_send(client, reply) && g_str_equal(json_text_at(reply, "status"), "completed"))
-            seal(self, "the client was lost before it had its reply");
-        close(client);
+        if (interrupt_pending()) {
+            watched[1].fd = -1;
+            if (shut_down(self))
+                return;
+        }
+        serve_client(self, listener);
     }
 }
 
-gboolean supervisor_serve(const json_t *scope, GError **error) {
-    server self = {.scope = scope, .folder = json_text_at(scope, "state_dir")};
-    const char *socket_path = json_text_at(scope, "socket");
-    g_autofree char *admitted = g_build_filename(self.folder, "scope.json", NULL);
-    if (g_mkdir_with_parents(self.folder, 0700) != 0)
-        return FAIL_ERRNO(error, self.folder);
-    /* Held for life, which is how `status` knows that this process is alive. */
-    int lock = open(self.folder, O_RDONLY | O_CLOEXEC);
-    if (lock < 0 || g_file_test(admitted, G_FILE_TEST_EXISTS) ||
-        flock(lock, LOCK_EX | LOCK_NB) != 0)
+/* The lock is held for life, which is how others know that this process is alive. */
+static gboolean claim_folder(const char *folder, const char *config_copy, GError **error) {
+    if (g_mkdir_with_parents(folder, 0700) != 0)
+        return FAIL_ERRNO(error, folder);
+
+    int lock = open(folder, O_RDONLY | O_CLOEXEC);
+    if (lock < 0)
+        return FAIL_ERRNO(error, folder);
+    if (g_file_test(config_copy, G_FILE_TEST_EXISTS) || flock(lock, LOCK_EX | LOCK_NB) != 0)
         return FAIL(error,
                     "%s: a scope has been admitted here before; once the hardware is known to be "
                     "safe, serve from a new state folder",
-                    self.folder);
-    interrupt_watch();
-    int listener = channel_listen(socket_path, error);
-    if (listener < 0)
-        return FALSE;
-    if (json_file_write(admitted, scope, error)) {
-        signal(SIGCHLD, SIG_DFL);
-        prctl(PR_SET_CHILD_SUBREAPER, 1);
-        save_state(&self);
-        fprintf(stderr, "boxgate: serving; export " SUPERVISOR_SOCKET_VARIABLE "=%s\n",
-                socket_path);
-        serve(&self, listener);
-    }
-    unlink(socket_path);
-    close(listener);
-    json_decref(self.fail_stop);
-    json_decref(self.owner);
-    return self.stopped;
+                    folder);
+    return TRUE;
 }
 
-json_t *supervisor_status(const char *state_dir, GError **error) {
-    g_autofree char *path = g_build_filename(state_dir, "state.json", NULL);
-    json_t *state = json_file_read(path, error);
-    int lock = state ? open(state_dir, O_RDONLY | O_CLOEXEC) : -1;
-    if (lock >= 0) {
-        json_object_set_new(state, "alive", json_boolean(flock(lock, LOCK_SH | LOCK_NB) != 0));
-        close(lock);
+gboolean supervisor_serve(const supervisor_scope *scope, GError **error) {
+    g_autofree char *config_copy = g_build_filename(scope->state_dir, "scope.json", NULL);
+    if (!claim_folder(scope->state_dir, config_copy, error))
+        return FALSE;
+
+    interrupt_watch();
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int listener = channel_listen(scope->socket_path, error);
+    if (listener < 0)
+        return FALSE;
+
+    server self = {.scope = scope,
+                   .state = {.pid = getpid(), .socket_path = g_strdup(scope->socket_path)}};
+    gboolean ready = scope_link_folder(scope->socket_path, scope->state_dir, error) &&
+                     json_file_write(config_copy, scope->config, error) &&
+                     scope_state_write(&self.state, scope->state_dir, error);
+    if (ready) {
+        fprintf(stderr, "boxgate: serving; export " SUPERVISOR_SOCKET_VARIABLE "=%s\n",
+                scope->socket_path);
+        serve(&self, listener);
     }
-    return state;
+
+    unlink(scope->socket_path);
+    close(listener);
+    scope_state_clear(&self.state);
+    return ready;
 }

@@ -3,14 +3,13 @@
 #ifndef BOXGATE_LAUNCH_SUPERVISOR_H
 #define BOXGATE_LAUNCH_SUPERVISOR_H
 
-#include "launch/launch.h"
+#include "launch/scope.h"
+
+/* A reply holds each log whole up to this size, which is four times the gate's limit on stdout. */
+#define SUPERVISOR_MAX_EMBEDDED_LOG ((gsize)64 << 20)
 
 /* Serves a scope from scope_admit() until it is shut down. A state folder serves only once. */
-gboolean supervisor_serve(const json_t *scope, GError **error);
-
-/* The state as last written, with `alive`. It never connects, since a probe would seal the scope.
- */
-json_t *supervisor_status(const char *state_dir, GError **error);
+gboolean supervisor_serve(const supervisor_scope *scope, GError **error);
 
 /* The outcome that a reply stands for, once its logs are copied; or that of `error`, with no reply.
  */

@@ -138,11 +138,14 @@ static void fuzz_supervisor(input in) {
         abort();
     send(link[0], in.at, (size_t)(in.end - in.at), 0);
     g_autoptr(json_t) message = channel_receive(link[1], line, 8192) == CHANNEL_LINE
-                                    ? json_loadb(line->str, line->len, 0, NULL)
+                                    ? json_parse(line->str, line->len, NULL)
                                     : NULL;
-    g_autoptr(json_t) scope = json_pack("{s:[{s:[s], s:i, s:{s:s, s:n}}]}", "launches", "command",
-                                        "/p", "deadline_sec", 9, "env", "A", "1", "B");
-    if (scope_match(scope, message, NULL) && !g_str_equal(json_text_at(message, "env.A"), "1"))
+    g_auto(run_message) request = {0};
+    if (run_message_read(&request, message, NULL) && request.deadline == DEADLINE_SECONDS &&
+        !(request.deadline_s > 0))
+        abort();
+    g_autoptr(supervisor_scope) scope = scope_new(message, "/", NULL);
+    if (scope && scope->launches->len == 0)
         abort();
     /* As a reply it may name any file, so it gets no log to copy into. */
     json_decref(

@@ -3,8 +3,10 @@ import json
 import os
 import socket
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
+import neat_client
 import pytest
 from harness import (
     attempt_of,
@@ -22,41 +24,25 @@ from harness import (
     write_json,
     write_script,
 )
+from supervision import WAITS, state, supervised
 
 SANITIZED = True
 RUN = ("run", "--profile-dir", "profile")
-WAITS = "touch started; while [ ! -e go ]; do sleep 0.05; done\n"
 
 
 @pytest.fixture
 def serve(monkeypatch, open_folder):
-    servers = []
-
-    def admit(*command):
-        Path("scope.json").write_text(
-            boxgate(
-                "supervisor",
-                "serve",
-                "--print-config",
-                "--state-dir",
-                open_folder / "state",
-                "--",
-                *command,
-            ).stdout
+    with ExitStack() as servers:
+        yield lambda *command, **settings: servers.enter_context(
+            supervised(monkeypatch, open_folder / "state", *command, **settings)
         )
-        servers.append(start("supervisor", "serve", "--config", "scope.json"))
-        monkeypatch.setenv(*servers[-1].stderr.readline().split()[-1].split("="))
-        return servers[-1]
-
-    yield admit
-    Path("go").touch()
-    for server in servers:
-        server.terminate()
-        assert server.wait(60) == 0
 
 
-def state(status):
-    return boxgate_json("supervisor", "status", "--config", "scope.json", status=status)
+def as_neat(deadline_sec=60, **variables):
+    """Has Neat's client ask for the scope's first launch."""
+    launch = read_json("scope.json")["launches"][0]
+    pinned = {name: value for name, value in launch["env"].items() if value is not None}
+    return neat_client.request(launch["command"], deadline_sec, **pinned, **variables)
 
 
 def test_runs_complete_with_whole_logs_and_no_secret_is_kept(serve, open_folder):
@@ -188,16 +174,100 @@ def test_a_dead_or_misbehaving_socket_never_falls_back_to_a_direct_launch(reply)
     ] * (reply is not None)
 
 
-def test_a_bad_config_is_refused():
-    write_json(
-        "scope.json",
-        {
-            "state_dir": "s",
-            "launches": [
-                {"command": ["/bin/true"], "deadline_sec": 1, "sha256": {"/bin/true": "0"}}
-            ],
-        },
-    )
-    assert (
-        "pinned digest" in boxgate("supervisor", "serve", "--config", "scope.json", status=2).stderr
-    )
+@pytest.mark.parametrize(
+    "prints_fault",
+    [
+        "echo 2 buffers unretired >&2",
+        "echo Dma_Retirement_Unknown",
+        "head -c 200000 /dev/urandom >&2; echo MLA QUARANTINED until platform recovery >&2",
+        "printf 'x\\0\\377HARDWARE_FAIL_STOP' >&2; exit 1",
+    ],
+)
+def test_a_reported_fault_seals_the_scope_before_the_next_test(serve, prints_fault):
+    write_script(prints(payload()) + prints_fault, scenario="a")
+    write_script("touch ran", scenario="b")
+    serve(*RUN)
+    meta = gate(status=1)["run_meta"]
+    assert "hardware fault" in meta["hardware_fail_stop"]["reason"]
+    assert meta["not_run_scenarios"] == ["b"] and not Path("ran").exists()
+    assert state(1)["state"] == "sealed" and as_neat()["status"] == "refused"
+
+
+def test_fault_patterns_replace_the_list(serve):
+    write_script('echo "$SAYS"')
+    serve(*RUN, fault_patterns=["bus error [0-9]+"])
+    assert as_neat(SAYS="UNRETIRED")["retirement_proven"]
+    reply = as_neat(SAYS="Bus Error 7")
+    assert (reply["status"], reply["retirement_proven"]) == ("fail_stop", False)
+
+
+def test_approved_is_the_admitted_deadline_and_null_is_none(serve):
+    write_script(f'if [ "$WAIT" ]; then {WAITS} else sleep 0.5; fi')
+    serve(*RUN, deadline_sec=0.2)
+    assert as_neat(None)["status"] == "completed"
+    assert as_neat("approved", WAIT="1")["status"] == "timeout"
+
+
+@pytest.mark.parametrize("deadline", ["soon", 0, True, 10**30])
+def test_any_other_deadline_is_refused(serve, deadline):
+    write_script("touch ran")
+    serve(*RUN)
+    assert "deadline" in as_neat(deadline)["fail_stop"]["reason"] and not Path("ran").exists()
+
+
+@pytest.mark.parametrize("size", [70_000, 3_000_000])
+def test_the_reply_holds_the_whole_output(serve, size):
+    document = payload(measure_report={"note": "é" * (size // 6)})
+    write_script(prints(document) + "exit 3")
+    serve(*RUN)
+    reply = as_neat("approved")
+    assert json.loads(reply["stdout"]) == document
+    assert reply["returncode"] == 3 and state(0)["state"] == "ready"
+
+
+def test_githubs_clean_up_cannot_find_the_child(serve):
+    write_script('echo "${RUNNER_TRACKING_ID-absent} $OTHER"')
+    serve(*RUN)
+    assert as_neat(RUNNER_TRACKING_ID="github_1", OTHER="kept")["stdout"] == "absent kept\n"
+
+
+def test_the_state_is_found_from_a_socket_in_another_folder(serve, open_folder):
+    write_script("true")
+    serve(*RUN, socket=str(open_folder / "elsewhere"))
+    assert "ready" in boxgate("supervisor", "status").stdout
+
+
+def test_neats_supervisor_has_no_state_file_but_can_be_shut_down(monkeypatch):
+    def answer():
+        with listener.accept()[0] as client:
+            requests.append(json.loads(client.makefile().readline()))
+            client.sendall(b'{"schema": 1, "status": "shutdown"}\n')
+
+    requests = []
+    monkeypatch.setenv(neat_client.SOCKET_VARIABLE, "socket")
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("socket")
+        listener.listen()
+        threading.Thread(target=answer, daemon=True).start()
+        assert "keeps no state.json" in boxgate("supervisor", "status", status=2).stderr
+        boxgate("supervisor", "shutdown", "--state-dir", "another", status=2)
+        assert requests == []
+        boxgate("supervisor", "shutdown")
+    assert requests == [{"action": "shutdown"}]
+    assert "no supervisor is listening" in boxgate("supervisor", "status", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "settings, cause",
+    [
+        ({}, "pinned digest"),
+        ({"fault_patterns": ["("]}, "fault_patterns"),
+        ({"fault_patterns": [""]}, "fault_patterns[0]"),
+        ({"fault_patterns": "UNRETIRED"}, "must be a list"),
+        ({"fault_pattern": []}, "fault_pattern"),
+    ],
+)
+def test_a_bad_config_is_refused(settings, cause):
+    launch = {"command": ["/bin/true"], "deadline_sec": 1, "sha256": {"/bin/true": "0"}}
+    write_json("scope.json", {"state_dir": "s", "launches": [launch], **settings})
+    assert cause in boxgate("supervisor", "serve", "--config", "scope.json", status=2).stderr
