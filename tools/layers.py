@@ -20,14 +20,15 @@ MAY_USE = {
     "trace": "base samples",
     "scenario": "base runtime stage options fixture host samples trace",
     "bench": "base runtime options fixture host samples scenario",
-    "verdict": "base samples",
-    "evidence": "base samples verdict",
-    "unpack": "base evidence",
-    "launch": "base host",
-    "gate": "base options host samples verdict evidence launch",
-    "analysis": "base samples trace evidence",
-    "report": "samples evidence analysis",
-    "devkit": "base fixture host verdict evidence launch gate",
+    "records": "base options samples",
+    "verdict": "base samples records options",
+    "evidence": "base samples verdict records options",
+    "unpack": "base evidence records",
+    "launch": "base host records",
+    "gate": "base options host samples verdict evidence launch records fixture",
+    "analysis": "base samples trace evidence records options verdict",
+    "report": "samples evidence analysis records options verdict",
+    "devkit": "base fixture host verdict evidence launch gate records",
 }
 LIBRARY = ("include", "kernels", "wire")
 

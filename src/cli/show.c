@@ -1,7 +1,7 @@
 #include "cli/show.h"
 
 void show_verdict(status verdict_status, const json_t *result) {
-    static const cli_style styles[] = {CLI_GOOD, CLI_WARN, CLI_BAD};
+    static const cli_style styles[] = {CLI_GOOD, CLI_WARN, CLI_WARN, CLI_BAD};
     cli_print(styles[verdict_status], "%s", status_name(verdict_status));
     cli_print(CLI_BOLD, "  %s", json_text_at(result, "scenario_id"));
     cli_print(CLI_PLAIN, "%s%s\n", *json_text_at(result, "reason_code") ? "  " : "",

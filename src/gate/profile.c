@@ -187,7 +187,7 @@ GPtrArray *profile_select(const options *given, char *const *names, gboolean *un
     if (!self.folder)
         return NULL;
     g_autofree char *identity = g_build_filename(self.folder, "profile.json", NULL);
-    self.identity = profile_identity_read(identity, &self.problem);
+    self.identity = profile_json_read(identity, &self.problem);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(scenario_free);
     for (char *const *name = names; *name; name++) {
         if (!scenario_id_is_valid(*name))

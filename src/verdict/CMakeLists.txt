@@ -1,1 +1,1 @@
-boxgate_part(verdict USES samples)
+boxgate_part(verdict USES records)

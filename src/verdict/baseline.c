@@ -1,20 +1,10 @@
 #include "verdict/baseline.h"
 
 #include "base/error.h"
+#include "records/schema.h"
 #include "samples/samples.h"
-#include "verdict/schema.h"
 
-const metric_rule metric_rules[METRICS] = {
-    {"throughput", "throughput_min", " frames/s", REGRESSION_THROUGHPUT},
-    {"p50", "p50_max", " ms", REGRESSION_P50},
-    {"p95", "p95_max", " ms", REGRESSION_P95},
-    {"startup", "startup_max", " ms", REGRESSION_STARTUP},
-    {"rss_peak_kb", "rss_peak_kb_max", " KiB", REGRESSION_RSS},
-    {"input_drop_count", "input_drop_count_max", "", REGRESSION_DROPS},
-    {"output_drop_count", "output_drop_count_max", "", REGRESSION_DROPS},
-};
-
-json_t *profile_identity_read(const char *path, GError **error) {
+json_t *profile_json_read(const char *path, GError **error) {
     static const schema_key keys[] = {{.name = "modalix_profile_id"},
                                       {.name = "board_class"},
                                       {.name = "sdk_version"},
@@ -88,9 +78,4 @@ char *baseline_text(const json_t *baseline) {
 char *baseline_digest(const json_t *baseline) {
     g_autofree char *text = baseline_text(baseline);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-}
-
-gboolean scenario_id_is_valid(const char *id) {
-    return strlen(id) <= 200 && g_utf8_validate(id, -1, NULL) && !g_str_equal(id, "profile") &&
-           g_regex_match_simple("^[^./\\p{Cc}][^/\\p{Cc}]*\\z", id, 0, 0);
 }

@@ -3,19 +3,10 @@
 #define BOXGATE_VERDICT_BASELINE_H
 
 #include "base/json.h"
-#include "verdict/reasons.h"
-
-/* The seven metrics of a result, in the order in which they are compared. */
-typedef struct {
-    const char *name, *limit, *unit;
-    reason regression;
-} metric_rule;
-
-enum { METRICS = 7 };
-extern const metric_rule metric_rules[METRICS];
+#include "records/limits.h"
 
 /* Each returns the checked document. */
-json_t *profile_identity_read(const char *path, GError **error);
+json_t *profile_json_read(const char *path, GError **error);
 json_t *baseline_read(const char *path, const char *scenario_id, GError **error);
 
 gboolean baseline_check(json_t *baseline, const char *scenario_id, GError **error);
@@ -24,8 +15,5 @@ gboolean baseline_check(json_t *baseline, const char *scenario_id, GError **erro
  * SHA-256. */
 char *baseline_text(const json_t *baseline);
 char *baseline_digest(const json_t *baseline);
-
-/* Whether the name is safe as a file name and on a terminal. */
-gboolean scenario_id_is_valid(const char *id);
 
 #endif

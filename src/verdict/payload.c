@@ -1,8 +1,8 @@
 #include "verdict/payload.h"
 
 #include "base/error.h"
+#include "records/schema.h"
 #include "samples/statistics.h"
-#include "verdict/schema.h"
 
 #include <math.h>
 

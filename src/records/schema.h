@@ -1,6 +1,6 @@
 /* Checking that a JSON object has exactly the keys and types that it should. */
-#ifndef BOXGATE_VERDICT_SCHEMA_H
-#define BOXGATE_VERDICT_SCHEMA_H
+#ifndef BOXGATE_RECORDS_SCHEMA_H
+#define BOXGATE_RECORDS_SCHEMA_H
 
 #include "base/json.h"
 

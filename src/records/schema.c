@@ -1,14 +1,17 @@
-#include "verdict/schema.h"
+#include "records/schema.h"
 
 #include "base/error.h"
 
 #include <math.h>
 
 static gboolean has_type(const json_t *value, key_type type) {
-    double number = json_is_number(value) ? json_number_value(value) : -1;
+    double number;
+    if (!json_to_double(value, &number))
+        number = -1;
+
     switch (type) {
     case KEY_TEXT:
-        return json_is_string(value);
+        return json_is_text(value);
     case KEY_BOOLEAN:
         return json_is_boolean(value);
     case KEY_AMOUNT:

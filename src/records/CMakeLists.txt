@@ -1,0 +1,1 @@
+boxgate_part(records USES options samples)

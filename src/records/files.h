@@ -1,0 +1,20 @@
+/* The names in a results folder. docs/results.md describes the files. */
+#ifndef BOXGATE_RECORDS_FILES_H
+#define BOXGATE_RECORDS_FILES_H
+
+#define RUNS_FOLDER "runs"
+#define ATTEMPTS_FOLDER "scenario-logs"
+
+#define STDOUT_FILE "stdout.log"
+#define STDERR_FILE "stderr.log"
+#define REQUEST_FILE "request.json"
+#define INVOCATION_FILE "invocation.json"
+#define OUTCOME_FILE "outcome.json"
+#define BASELINE_FILE "baseline.json"
+#define RESULT_FILE "result.json"
+#define DIGESTS_FILE "SHA256SUMS"
+/* There from before an attempt is planned until all its files are on disk. It tells an attempt that
+ * was cut short from one whose files were removed later. The gate keeps it locked meanwhile. */
+#define UNFINISHED_FILE "UNFINISHED"
+
+#endif

@@ -1,0 +1,82 @@
+/* What a scenario prints: docs/scenarios.md has the protocol. */
+#ifndef BOXGATE_RECORDS_OUTPUT_H
+#define BOXGATE_RECORDS_OUTPUT_H
+
+#include "options/options.h"
+#include "records/limits.h"
+
+/* The statistics of a span, in milliseconds. The first four never fall. */
+typedef enum { STAT_P50, STAT_P95, STAT_P99, STAT_MAX, STAT_MEAN, STATS } statistic;
+
+/* "p50_ms" and so on. */
+extern const char *const statistic_keys[STATS];
+
+/* A component as the scenario reported it. All but `id` and `rows` are of its first row. */
+typedef struct {
+    char *id;
+    guint rows;
+    char *backend, *kernel_name;
+    gint64 samples;
+    gboolean reliable, percentiles_available;
+    double ms[STATS];
+} reported_component;
+
+/* The next four are views: they keep outside JSON whole, and give the parts that boxgate uses.
+ * `json` is NULL if there was none. Text that is absent is NULL, and such a real is NAN. */
+typedef struct {
+    json_t *json;
+    char *trace_dir;
+} measure_report;
+
+typedef struct {
+    json_t *json;
+    gboolean enabled;
+    double average_watts;
+} power_report;
+
+/* From the instrumented build. */
+typedef struct {
+    json_t *json;
+    gint64 allocations, imports, copied_bytes, queue_operations, wake_ups;
+} runtime_counters;
+
+/* What the built-in scenario says that it ran. */
+typedef struct {
+    json_t *json;
+    char *kernel, *recipe, *dtype;
+    gint64 inputs;
+    double first_frame_ms, window_seconds, clock_tick_ns;
+    json_t *sensors; /* for windows_summary() */
+    runtime_counters counters;
+} measured_facts;
+
+typedef struct {
+    double metrics[METRICS]; /* NAN where it gave no finite number */
+    json_t *component_latency;
+    LIST_OF(reported_component) components; /* a view of that */
+    measure_report report;
+    power_report power;
+    measured_facts measured;
+    json_t *work_json;
+    options work; /* a view of that: the options in force in the built-in scenario */
+
+    /* Its own labels: NULL and NAN where it gave none. A result does not keep them. */
+    char *scenario_id, *run_mode;
+    double iterations;
+} scenario_output;
+
+void output_clear(scenario_output *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario_output, output_clear)
+
+/* Reads a scenario's stdout into a zeroed `self`. Fails if it is not a JSON object, or if its rows
+ * are malformed. */
+gboolean output_parse(scenario_output *self, GBytes *printed, GError **error);
+
+/* NULL if it has no row. */
+const reported_component *output_component(const scenario_output *self, const char *id);
+
+/* For the result's reader and writer, where it is spread over `metrics` and `run_meta`. */
+void output_from_result(scenario_output *self, const json_t *metrics, const json_t *meta);
+void output_to_result(const scenario_output *self, json_t *metrics, json_t *meta);
+
+#endif
