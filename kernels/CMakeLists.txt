@@ -1,4 +1,6 @@
 boxgate_part(kernels LIBS m)
+file(GLOB model_sources CONFIGURE_DEPENDS model/*.c reference/*.c)
+target_sources(boxgate_kernels PRIVATE ${model_sources})
 
 # Each instruction set compiles the logic in fast/ over its own primitives.
 # -fno-trapping-math changes no value; it lets loops with comparisons become vector code.

@@ -1,6 +1,6 @@
 /* Which kernels this build has, and which of them this CPU can run. */
 #include "kernels/fail.h"
-#include "kernels/plan.h"
+#include "kernels/model/plan.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #ifndef BOXGATE_KERNELS_KEYS_H
 #define BOXGATE_KERNELS_KEYS_H
 
-#include "kernels/storage.h"
+#include "kernels/model/storage.h"
 
 /* A float's key is its sign and magnitude as a two's complement number, plus the count of positive
  * NaNs, which makes those wrap round to the bottom. */

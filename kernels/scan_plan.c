@@ -139,7 +139,7 @@ static uint32_t add_search(const region *r, uint32_t a, uint32_t first_class) {
     /* Split bf16 is searched by its bytes, sixteen classes to a window. */
     const bool split = r->element == BG_B16_SPLIT;
     const size_t width = split ? 1 : bg_element_width(r->element);
-    const uint32_t end = BG_MIN(r->plan->considered, first_class + BG_TOP_RANK);
+    const uint32_t end = BG_MIN(r->plan->end_class, first_class + BG_TOP_RANK);
     bg_search search = {.first_class = first_class};
     uint32_t c = first_class;
     for (int i = 0; i < BG_SEARCH_WINDOWS; i++) {
@@ -163,12 +163,12 @@ static void add_row(const region *r, uint32_t a) {
     if (r->tensor.storage != BG_CHW) {
         bool windowed = r->tensor.storage == BG_CBLOCK || r->tensor.channels >= lanes_of(r);
         row.fold.foreground =
-            full_last(r, add_taps(r, first + step, step, r->plan->considered - 1, ANY_PHASE));
+            full_last(r, add_taps(r, first + step, step, r->plan->end_class - 1, ANY_PHASE));
         row.fold.background = add_picks(r, a, 0);
         if (windowed && step == 1)
             row.whole = add_taps(r, first, 1, classes, ANY_PHASE);
         row.first_search = scan->search_count;
-        for (uint32_t c = 1; windowed && c < r->plan->considered;)
+        for (uint32_t c = 1; windowed && c < r->plan->end_class;)
             c = add_search(r, a, c);
         row.searches = scan->search_count - row.first_search;
     }
@@ -184,12 +184,12 @@ static void add_rows(region *r) {
         add_row(r, a);
     /* With more anchors than a window has bytes, a row's own taps read nothing twice. */
     bool interleaved =
-        r->plan->channel_order == BG_ANCHOR_MINOR && per_cell > 1 && per_cell < BG_WINDOW;
+        r->plan->config.channel_order == BG_ANCHOR_MINOR && per_cell > 1 && per_cell < BG_WINDOW;
     for (uint32_t phase = 0; interleaved && r->tensor.storage != BG_CHW && phase < per_cell;
          phase++) {
         bg_fold sieve = {
             .foreground = full_last(
-                r, add_taps(r, per_cell, 1, (r->plan->considered - 1) * per_cell, (int)phase))};
+                r, add_taps(r, per_cell, 1, (r->plan->end_class - 1) * per_cell, (int)phase))};
         if (sieve.foreground.count == 0)
             continue;
         sieve.background = add_picks(r, phase, 1);
@@ -243,7 +243,7 @@ static void add_steps(const region *r, uint32_t y, uint32_t x, uint32_t cells) {
 static void flatten(region *r) {
     bg_tensor *t = &r->tensor;
     if (t->storage != BG_HWC || t->stride != t->channels ||
-        r->plan->channel_order != BG_ANCHOR_MAJOR)
+        r->plan->config.channel_order != BG_ANCHOR_MAJOR)
         return;
     t->tile_width = t->width = t->width * r->anchors_per_cell;
     t->tile_channels = t->stride = t->channels = r->plan->info.classes;
@@ -271,7 +271,7 @@ static void add_regions(region whole) {
 }
 
 static void describe_boxes(bg_scan_plan *scan, const bg_plan *plan, const bg_plan_level *level) {
-    const bg_tensor *loc = &level->loc.readable;
+    const bg_tensor *loc = &level->heads[BG_LOC].readable;
     const bg_element element = bg_tensor_element(loc);
     for (uint32_t i = 0; i < loc->height * loc->width * level->anchors_per_cell; i++) {
         const uint32_t cell = i / level->anchors_per_cell, a = i % level->anchors_per_cell;
@@ -283,7 +283,7 @@ static void describe_boxes(bg_scan_plan *scan, const bg_plan *plan, const bg_pla
         for (int k = 0; k < 4; k++)
             anchor->offsets[k] = (uint32_t)bg_tensor_offset(
                 loc, cell / loc->width, cell % loc->width,
-                bg_channel(plan, level->anchors_per_cell, 4, a, plan->offset_of[k]));
+                bg_channel(plan, level->anchors_per_cell, 4, a, level->coder.place_of[k]));
     }
 }
 
@@ -291,8 +291,8 @@ static void add_level(bg_scan_plan *scan, const bg_plan *plan, uint32_t l) {
     const bg_plan_level *level = &plan->levels[l];
     region whole = {.scan = scan,
                     .plan = plan,
-                    .tensor = level->conf.readable,
-                    .element = bg_tensor_element(&level->conf.readable),
+                    .tensor = level->heads[BG_CONF].readable,
+                    .element = bg_tensor_element(&level->heads[BG_CONF].readable),
                     .level = l,
                     .anchors_per_cell = level->anchors_per_cell};
     scan->levels[l] = (bg_scan_level){.conf = whole.element,

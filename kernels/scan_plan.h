@@ -7,7 +7,7 @@
 #define BOXGATE_KERNELS_SCAN_PLAN_H
 
 #include "kernels/keys.h"
-#include "kernels/plan.h"
+#include "kernels/model/plan.h"
 
 enum {
     BG_WINDOW = 16, /* bytes */
@@ -124,6 +124,12 @@ typedef struct bg_scan_plan {
     float margin;       /* under softmax: a lead over the background below which none does */
     bool out_of_memory;
 } bg_scan_plan;
+
+BG_INLINE uint32_t bg_channel(const bg_plan *plan, uint32_t anchors_per_cell, uint32_t values,
+                              uint32_t a, uint32_t n) {
+    return plan->config.channel_order == BG_ANCHOR_MAJOR ? a * values + n
+                                                         : n * anchors_per_cell + a;
+}
 
 /* NULL if out of memory. */
 bg_scan_plan *bg_scan_plan_create(const bg_plan *plan);

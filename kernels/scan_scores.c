@@ -8,7 +8,7 @@ static bool passes(const bg_plan *plan, float logit) {
     if (plan->info.activation == BG_SOFTMAX)
         return true;
     return (plan->info.activation == BG_SIGMOID ? bg_sigmoid(logit) : logit) >=
-           plan->score_threshold;
+           plan->config.score_threshold;
 }
 
 /* Scores never fall as keys rise, so bisection is exact. Where no key passes this gives the
@@ -42,10 +42,10 @@ bool bg_scan_plan_add_scores(bg_scan_plan *scan, const bg_plan *plan) {
     const bg_tensor unscaled = {0};
     scan->lowest_logit = bg_key_real(BG_F32, lowest_passing_key(plan, BG_F32, &unscaled), 0, 0);
     /* A softmax score is at most the sigmoid of its lead over the background. */
-    scan->margin = bg_logit_below(plan->score_threshold);
+    scan->margin = bg_logit_below(plan->config.score_threshold);
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         bg_scan_level *level = &scan->levels[l];
-        const bg_tensor *conf = &plan->levels[l].conf.readable;
+        const bg_tensor *conf = &plan->levels[l].heads[BG_CONF].readable;
         level->lowest_key = lowest_passing_key(plan, level->conf, conf);
         if (level->conf > BG_U8 || plan->info.activation != BG_SOFTMAX)
             continue;

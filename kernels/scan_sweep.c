@@ -8,9 +8,9 @@
  * segment's last vector is read backwards from its end, which is at least halfway into the tensor.
  */
 static bool can_sweep(const bg_scan_plan *scan, const bg_plan *plan) {
-    bool can = plan->info.activation != BG_SOFTMAX && plan->considered == plan->info.classes;
+    bool can = plan->info.activation != BG_SOFTMAX && plan->end_class == plan->info.classes;
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
-        const bg_tensor *t = &plan->levels[l].conf.readable;
+        const bg_tensor *t = &plan->levels[l].heads[BG_CONF].readable;
         can &= scan->levels[l].conf == scan->levels[0].conf &&
                scan->levels[l].lowest_key > bg_lowest_key(scan->levels[l].conf) &&
                scan->levels[l].conf_size >= 2 * BG_ALIGNMENT && t->stride <= 2 * t->channels &&
@@ -22,7 +22,7 @@ static bool can_sweep(const bg_scan_plan *scan, const bg_plan *plan) {
 
 static void add_segments(bg_scan_plan *scan, const bg_plan_level *level, uint32_t l,
                          uint32_t first_role) {
-    const bg_tensor *t = &level->conf.readable;
+    const bg_tensor *t = &level->heads[BG_CONF].readable;
     const uint32_t cells = t->height * t->width, size = scan->levels[l].conf_size,
                    lanes = t->storage == BG_CBLOCK ? BG_BLOCK : 1;
     bg_segment *segment = &scan->segments[scan->segment_count++];
@@ -61,7 +61,7 @@ bool bg_scan_plan_add_sweep(bg_scan_plan *scan, const bg_plan *plan) {
     uint32_t roles = 0;
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         add_segments(scan, &plan->levels[l], l, roles);
-        roles += plan->levels[l].conf.readable.stride + BG_BLOCK;
+        roles += plan->levels[l].heads[BG_CONF].readable.stride + BG_BLOCK;
     }
     scan->roles = calloc(roles + 1, sizeof *scan->roles);
     for (uint32_t i = 0; scan->roles && i < scan->segment_count; i++) {

@@ -97,7 +97,7 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *--score-threshold*, *--iou-threshold*, *--top-k*, *--pre-nms-top-k*, *--classes*
 	Which boxes are kept.
 
-*--selection* best_class|all_classes, *--nms* per_class|any_class, *--clip* before_nms|after_nms
+*--selection* best_class|all_classes, *--nms* per_class|any_class|none, *--clip* before_nms|after_nms
 	The modes.
 
 *--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16, *--tile* _HxWxC_, *--cell-align* _bytes_

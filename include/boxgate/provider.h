@@ -9,21 +9,22 @@
 extern "C" {
 #endif
 
-/* Changes whenever a structure that a provider sees changes. */
-#define BG_PROVIDER_VERSION 1
+/* Changes only when a provider must be rebuilt. Fields that a structure gains leave it alone. */
+#define BG_PROVIDER_VERSION 2
 
 typedef struct {
     uint32_t version; /* BG_PROVIDER_VERSION */
     const char *name;
 
     /* Called before measuring, once for each frame that can be in flight, so a state is never used
-     * by two threads at once. `config` leaves nothing to a recipe: it has the priors, activation,
-     * orders and variances, and it outlives the state. */
+     * by two threads at once. `config` leaves nothing to a recipe: it is the model's whole
+     * description, and it outlives the state. Under `--recipe none` it has no levels, and lists the
+     * `arrays` of a frame in their place. */
     bg_status (*create)(const bg_config *config, void **state, bg_error *error);
 
     /* The timed call, on any thread. Fill `boxes`, `scores`, `classes` and `count` with at most
-     * top_k detections, best first; `candidates` is optional. The tensors are valid only during the
-     * call. */
+     * top_k detections. The frame's `transform` is always filled in, and its tensors are valid only
+     * during the call. */
     bg_status (*decode)(void *state, const bg_frame *frame, bg_detections *detections,
                         bg_error *error);
 

@@ -46,7 +46,7 @@ BG_INLINE void name_tickets(const work *w, uint64_t *tickets, size_t count) {
         anchors[i] = w->hot_anchors[(uint32_t)tickets[i]];
         keys[i] = w->hot_keys[(uint32_t)tickets[i]];
         const bg_anchor *place = &w->scan->anchors[anchors[i]];
-        __builtin_prefetch(w->input->loc[place->level] + place->offsets[0]);
+        __builtin_prefetch(w->input->data[place->level][BG_LOC] + place->offsets[0]);
         if (search)
             rows[i] = locate(w, anchors[i]);
     }
@@ -74,7 +74,7 @@ BG_INLINE bool is_alone(const work *w, uint32_t entry) {
 /* Stages a hot entry's foreground classes whose values reach `lowest`. Returns how many are now
  * staged. */
 BG_INLINE size_t stage_classes(const work *w, size_t staged, uint32_t entry, float lowest) {
-    const uint32_t anchor = w->hot_anchors[entry], considered = w->plan->considered;
+    const uint32_t anchor = w->hot_anchors[entry], considered = w->plan->end_class;
     if (is_alone(w, entry)) {
         w->staged_values[staged] = w->hot_values[entry];
         w->staged_names[staged] = ticket_name(w->names, (uint32_t)w->hot_keys[entry], anchor);
@@ -98,7 +98,7 @@ static size_t draw_all_classes(work *w, band *drawn) {
     const float lowest = w->plan->info.activation == BG_SIGMOID ? bg_logit_below(score) : score;
     size_t count = 0;
     for (size_t i = 0; i < entries;) {
-        if (count + STAGED + w->plan->considered > w->ticket_room) {
+        if (count + STAGED + w->plan->end_class > w->ticket_room) {
             sort_tickets(w, count);
             count = w->ticket_room / 2;
             drawn->last = w->tickets[count - 1];
@@ -122,9 +122,9 @@ static uint32_t count_pairs(const work *w) {
             continue;
         }
         read_row(w, locate(w, w->hot_anchors[w->chosen[i]]));
-        for (uint32_t first = 0; first < w->plan->considered; first += 64)
+        for (uint32_t first = 0; first < w->plan->end_class; first += 64)
             pairs += (uint32_t)__builtin_popcountll(
-                classes_reaching(w, first, w->plan->score_threshold));
+                classes_reaching(w, first, w->plan->config.score_threshold));
     }
     return pairs;
 }

@@ -58,13 +58,14 @@ BG_INLINE vec_f32 clipped(vec_f32 corners) {
 BG_INLINE void decode_axis(const bg_plan *plan, const vec_f32 offsets[4], const vec_f32 priors[4],
                            int axis, vec_f32 *low, vec_f32 *high) {
     float growth[FLOATS];
-    v_store(growth, (vec)(offsets[axis + 2] * plan->variances[axis + 2]));
+    v_store(growth, (vec)(offsets[axis + 2] * plan->levels[0].coder.scales[axis + 2]));
     FOR_LANES (i, FLOATS)
         growth[i] =
             bg_exp_bounded(bg_beyond(growth[i], BG_MAX_LOG_GROWTH) ? BG_MAX_LOG_GROWTH : growth[i]);
-    const vec_f32 centre = offsets[axis] * plan->variances[axis] * priors[axis + 2] + priors[axis];
+    const vec_f32 centre =
+        offsets[axis] * plan->levels[0].coder.scales[axis] * priors[axis + 2] + priors[axis];
     const vec_f32 half = 0.5f * (f_load(growth) * priors[axis + 2]);
-    const bool clip = plan->clip == BG_CLIP_BEFORE_NMS;
+    const bool clip = plan->config.clip == BG_CLIP_BEFORE_NMS;
     *low = clip ? clipped(centre - half) : centre - half;
     *high = clip ? clipped(centre + half) : centre + half;
 }
@@ -96,7 +97,8 @@ BG_INLINE void decode_boxes(const work *w, box_vector *boxes, const uint64_t *ti
     for (size_t i = 0; i < bg_round_up(count, FLOATS); i++) {
         const uint64_t ticket = tickets[BG_MIN(i, count - 1)];
         const bg_anchor *place = &w->scan->anchors[ticket_anchor(names, ticket)];
-        WITH_ELEMENT(place->loc, read_offsets(&from[i], place, w->input->loc[place->level], E))
+        WITH_ELEMENT(place->loc,
+                     read_offsets(&from[i], place, w->input->data[place->level][BG_LOC], E))
         memcpy(&from[i].prior, &place->prior, sizeof place->prior);
         scales[i] = place->loc_scale;
         groups[i] = ticket_group(names, ticket);

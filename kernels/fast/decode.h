@@ -9,14 +9,41 @@
 #include "kernels/fast/output.h"
 
 #define FAST_KERNEL(name)                                                                          \
-    { name, prepare, decode, read_floor }
+    { name, prepare, decode, read_floor, release }
 
 enum { LEAST_HELPING = 32 };
 
+static bool is_plain_view(const bg_plan *plan, const bg_plan_level *level, const bg_view *view,
+                          bg_head head) {
+    const uint32_t per_cell = level->anchors_per_cell;
+    return view->head == head && view->first_channel == 0 &&
+           level->heads[head].stored.channels == per_cell * view->values &&
+           view->anchor_step == bg_channel(plan, per_cell, view->values, 1, 0) &&
+           view->value_step == bg_channel(plan, per_cell, view->values, 0, 1);
+}
+
+/* The reference stands in for any other model. */
+static bool is_plain_ssd(const bg_plan *plan) {
+    const bg_config *c = &plan->config;
+    bool plain = c->coding == BG_CODING_OFFSETS && c->background == BG_BACKGROUND_FIRST &&
+                 c->numbering == BG_NUMBER_BY_CELL && c->nms != BG_NMS_NONE && !c->pre_nms_top_k &&
+                 !plan->has_objectness;
+    for (const bg_plan_level *level = plan->levels; level < plan->levels + c->level_count; level++)
+        plain = plain && is_plain_view(plan, level, &level->boxes, BG_LOC) &&
+                is_plain_view(plan, level, &level->classes, BG_CONF);
+    return plain;
+}
+
+static void release(void *tables) {
+    bg_scan_plan_destroy(tables);
+}
+
 static size_t prepare(bg_plan *plan) {
+    if (!is_plain_ssd(plan))
+        return bg_kernel_reference.prepare(plan);
     work measured;
-    plan->scan = bg_scan_plan_create(plan);
-    return plan->scan ? lay_out(&measured, plan, NULL) : 0;
+    plan->tables = bg_scan_plan_create(plan);
+    return plan->tables ? lay_out(&measured, plan, NULL) : 0;
 }
 
 /* How many more candidates to draw: enough to fill top-K if half survive. Helpings grow with what
@@ -50,24 +77,28 @@ BG_INLINE void visit_bands(work *w, size_t passing, bool one_each) {
         visit(w, count);
         visited += count;
         /* Even if the caller changes the tensors meanwhile, the bands end at the threshold. */
-        if (drawn.last == (first_ticket(plan->score_threshold) | UINT32_MAX))
+        if (drawn.last == (first_ticket(plan->config.score_threshold) | UINT32_MAX))
             break;
         drawn.first = drawn.last + 1;
     }
 }
 
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
+    if (!plan->tables) {
+        bg_kernel_reference.decode(plan, input, scratch, out);
+        return;
+    }
     work w;
     w.plan = plan;
-    w.scan = plan->scan;
+    w.scan = plan->tables;
     w.input = input;
     w.out = out;
-    w.names = naming_for(plan->nms);
+    w.names = naming_for(plan->config.nms);
     lay_out(&w, plan, scratch);
     find_hot(&w);
     grade_entries(&w);
 
-    const bool one_each = plan->selection == BG_BEST_CLASS || w.swept;
+    const bool one_each = plan->config.selection == BG_BEST_CLASS || w.swept;
     const uint32_t passing = count_grades_from(&w, LOWEST_GRADE);
     out->candidates = one_each ? passing : count_pairs(&w);
     out->count = 0;

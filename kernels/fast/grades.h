@@ -15,7 +15,7 @@ enum { SCORE_SHIFT = 19, SCORE_ORIGIN = (0x3f800000 >> SCORE_SHIFT) - TOP_GRADE 
 BG_INLINE void grade_as(const work *w, bool logits) {
     const float *restrict values = w->hot_values;
     int8_t *restrict grades = w->hot_grades;
-    const float lowest = logits ? w->scan->lowest_logit : w->plan->score_threshold;
+    const float lowest = logits ? w->scan->lowest_logit : w->plan->config.score_threshold;
     const int32_t origin = logits ? (int32_t)bg_bits(BG_ROUNDER) : SCORE_ORIGIN;
     for (size_t first = 0, count = w->hot; first < count; first += VECTOR_BYTES) {
         vec_i32 four[4];
@@ -42,11 +42,11 @@ static void grade_entries(const work *w) {
  * logits it is that of the grade's middle, since neighbours can share a score. */
 BG_INLINE float lowest_score(const bg_plan *plan, int grade) {
     if (grade == LOWEST_GRADE)
-        return plan->score_threshold;
+        return plan->config.score_threshold;
     float score = plan->info.activation == BG_SIGMOID
                       ? bg_sigmoid((float)grade / 16)
                       : bg_float((uint32_t)(grade + SCORE_ORIGIN) << SCORE_SHIFT);
-    return BG_MAX(score, plan->score_threshold);
+    return BG_MAX(score, plan->config.score_threshold);
 }
 
 BG_INLINE uint32_t count_grades_from(const work *w, int lowest) {

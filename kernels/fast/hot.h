@@ -12,11 +12,11 @@ BG_INLINE scanner start_level(const work *w, uint32_t l, bool softmax, bg_elemen
     int32_t half = level->key_margin / 2;
     return (scanner){
         .scan = w->scan,
-        .data = w->input->conf[l],
-        .end = w->input->conf[l] + level->conf_size,
-        .considered = w->plan->considered,
+        .data = w->input->data[l][BG_CONF],
+        .end = w->input->data[l][BG_CONF] + level->conf_size,
+        .considered = w->plan->end_class,
         .softmax = softmax,
-        .counting = !softmax && w->plan->selection == BG_ALL_CLASSES,
+        .counting = !softmax && w->plan->config.selection == BG_ALL_CLASSES,
         .lowest_key = v_splat(level->lowest_key, bg_element_width(element)),
         .margin = element <= BG_U8 ? v_splat(half, 1) : (vec)f_splat(w->scan->margin),
         .margin_rest = v_splat(level->key_margin - half, 1),
@@ -26,7 +26,7 @@ BG_INLINE scanner start_level(const work *w, uint32_t l, bool softmax, bg_elemen
 }
 
 BG_INLINE void scan_level_as(work *w, uint32_t l, bool softmax, bg_element element) {
-    const bg_tensor *conf = &w->plan->levels[l].conf.readable;
+    const bg_tensor *conf = &w->plan->levels[l].heads[BG_CONF].readable;
     const bg_step *step = w->scan->steps + w->scan->levels[l].first_step;
     const bg_step *end = step + w->scan->levels[l].steps;
     int32_t *keys = w->hot_keys + w->hot;

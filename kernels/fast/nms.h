@@ -51,7 +51,7 @@ BG_INLINE kept_box box_in(const box_vector *boxes, size_t slot, uint64_t ticket)
 
 /* Without `shelved`, a candidate's slot is its place in `tickets`. */
 BG_INLINE void visit_batch(const work *w, const uint64_t *tickets, size_t count, bool shelved) {
-    const float limit = w->plan->iou_threshold;
+    const float limit = w->plan->config.iou_threshold;
     shelving s;
     box_vector boxes[BATCH / FLOATS];
     if (shelved)
@@ -81,7 +81,7 @@ static void visit(const work *w, size_t count) {
         /* If half survive, and each of those meets half of the others. */
         const size_t comparisons = some * (w->out->count + some / 4);
         visit_batch(w, w->tickets + first, some,
-                    w->plan->nms == BG_NMS_PER_CLASS && comparisons > WORTH_SHELVING);
+                    w->plan->config.nms == BG_NMS_PER_CLASS && comparisons > WORTH_SHELVING);
     }
 }
 

@@ -23,10 +23,9 @@ static void write_detections(const work *w) {
         const kept_box *box = &w->kept[k];
         out.scores[k] = ticket_score(box->ticket);
         out.classes[k] = (int32_t)ticket_class(w->names, box->ticket);
-        four_floats corners = {box->ymin, box->xmin, box->ymax, box->xmax};
-        if (w->plan->clip == BG_CLIP_AFTER_NMS)
-            for (int i = 0; i < 4; i++)
-                corners[i] = bg_clip_unit(corners[i]);
+        const bg_corners mapped = bg_to_source(
+            &w->input->mapping, (bg_corners){box->ymin, box->xmin, box->ymax, box->xmax});
+        const four_floats corners = {mapped.ymin, mapped.xmin, mapped.ymax, mapped.xmax};
         if (out.corners)
             memcpy(&out.corners[k], &corners, sizeof corners);
         if (out.boxes) {

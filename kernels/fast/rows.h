@@ -13,8 +13,9 @@ typedef struct {
 
 BG_INLINE located_row locate(const work *w, uint32_t anchor) {
     const bg_anchor *place = &w->scan->anchors[anchor];
-    return (located_row){&w->scan->rows[place->row], w->input->conf[place->level] + place->cell,
-                         place->level, w->scan->levels[place->level].conf};
+    return (located_row){&w->scan->rows[place->row],
+                         w->input->data[place->level][BG_CONF] + place->cell, place->level,
+                         w->scan->levels[place->level].conf};
 }
 
 BG_INLINE vec tap_keys(const uint8_t *cell, const bg_tap *tap, bg_element element) {
@@ -63,7 +64,7 @@ BG_INLINE uint32_t best_class(const work *w, located_row at, int32_t best, bg_el
     }
     const uint32_t *offsets = w->scan->offsets + at.row->class_offsets;
     uint32_t c = 1;
-    while (c + 1 < w->plan->considered &&
+    while (c + 1 < w->plan->end_class &&
            bg_element_key(element, at.cell + offsets[c]) < best - is_zero)
         c++;
     return c;
@@ -109,7 +110,7 @@ BG_INLINE uint8_t *read_keys(const work *w, located_row at, bg_element element) 
 BG_INLINE void read_logits_as(const work *w, located_row at, bg_element element) {
     const size_t width = bg_element_width(element), classes = w->plan->info.classes;
     const uint8_t *restrict keys = read_keys(w, at, element);
-    const bg_tensor *conf = &w->plan->levels[at.level].conf.readable;
+    const bg_tensor *conf = &w->plan->levels[at.level].heads[BG_CONF].readable;
     const float scale = conf->scale;
     const int32_t zero_point = conf->zero_point;
     float *restrict logits = w->row;
@@ -167,7 +168,7 @@ static void read_row(const work *w, located_row at) {
         return;
     float highest;
     const double sum = exponentiate(w, &highest);
-    const size_t considered = w->plan->considered;
+    const size_t considered = w->plan->end_class;
     FOR_LANES (c, considered)
         row[c] = (float)(row[c] / sum);
 }
@@ -175,7 +176,7 @@ static void read_row(const work *w, located_row at) {
 /* A bit for each of the 64 classes from `first` on that is considered, is not the background, and
  * reaches `lowest` in w->row. */
 BG_INLINE uint64_t classes_reaching(const work *w, uint32_t first, float lowest) {
-    const size_t count = BG_MIN(64, w->plan->considered - first);
+    const size_t count = BG_MIN(64, w->plan->end_class - first);
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i += FLOATS)
         bits |= (uint64_t)f_bits(f_load(w->row + first + i) >= lowest) << i;

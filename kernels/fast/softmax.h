@@ -16,7 +16,7 @@ BG_INLINE softmax_shares shares_of_bytes(const work *w, located_row at, int32_t 
     const size_t classes = w->plan->info.classes;
     const int8_t *keys = (const int8_t *)read_keys(w, at, element);
     int8_t highest = (int8_t)BG_MAX(key, keys[0]);
-    for (size_t c = w->plan->considered; c < classes; c++)
+    for (size_t c = w->plan->end_class; c < classes; c++)
         highest = (int8_t)BG_MAX(highest, keys[c]);
     const float *terms = w->scan->levels[at.level].terms + bg_terms_below(highest);
     double sums[BG_PARTIAL_SUMS] = {0};
@@ -41,7 +41,7 @@ BG_INLINE uint32_t best_class_read(const work *w, int32_t best, bg_element eleme
     const unsigned width = bg_element_width(element);
     const vec bar = v_splat(best - is_plus_zero(best, element), width);
     const uint8_t *keys = w->row_keys + BG_WINDOW;
-    const uint32_t last = w->plan->considered - 1;
+    const uint32_t last = w->plan->end_class - 1;
     uint64_t bits = reaching(v_load(keys), bar, element) & ALL_BITS << width * MASK_BITS;
     uint32_t first = 0;
     while (!bits && (first += VECTOR_BYTES / width) <= last)
@@ -53,7 +53,7 @@ BG_INLINE uint32_t best_class_read(const work *w, int32_t best, bg_element eleme
  * NaN where the background alone rules it out. */
 BG_INLINE void score_by_softmax(const work *w, size_t entry, bg_element element) {
     const located_row at = locate(w, w->hot_anchors[entry]);
-    const bg_tensor *conf = &w->plan->levels[at.level].conf.readable;
+    const bg_tensor *conf = &w->plan->levels[at.level].heads[BG_CONF].readable;
     const float logit = w->hot_values[entry];
     w->hot_values[entry] = NAN;
     if (logit - bg_element_real(element, conf, at.cell + w->scan->offsets[at.row->class_offsets]) <
@@ -64,7 +64,7 @@ BG_INLINE void score_by_softmax(const work *w, size_t entry, bg_element element)
     w->hot_values[entry] = (float)(shares.best / shares.sum);
     w->hot_keys[entry] = (int32_t)best_class_read(w, w->hot_keys[entry], element);
     w->hot_alone[entry] = shares.sum - shares.best - shares.background <
-                          (w->plan->score_threshold - 1e-6) * shares.sum;
+                          (w->plan->config.score_threshold - 1e-6) * shares.sum;
 }
 
 #endif

@@ -199,8 +199,8 @@ BG_INLINE bool sweep_as(work *w, bg_element element) {
     s.most_hits = w->hits + room;
     for (uint32_t i = 0; i < scan->segment_count; i++) {
         const bg_segment *segment = &scan->segments[i];
-        s.segments[i] =
-            (swept_segment){w->input->conf[segment->level], v_broadcast(segment->highest_failing)};
+        s.segments[i] = (swept_segment){w->input->data[segment->level][BG_CONF],
+                                        v_broadcast(segment->highest_failing)};
         if (!sweep_segment(&s, segment, i, element))
             return false;
     }
@@ -217,7 +217,7 @@ BG_INLINE bool sweep_as(work *w, bg_element element) {
                  (uint32_t)found.place + first / MASK_BITS, element);
         note_hit(&s, found.place, found.bits & ~(((1ull << width * MASK_BITS) - 1) << first));
     }
-    if (w->plan->selection == BG_BEST_CLASS)
+    if (w->plan->config.selection == BG_BEST_CLASS)
         keep_best_classes(w, count);
     w->hot = count;
     return true;

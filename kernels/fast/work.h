@@ -68,16 +68,17 @@ BG_INLINE size_t sweep_room(const bg_plan *plan) {
 /* Sixteen bands at most hold every pair, so going back for more never costs more than a fixed
  * number of readings. */
 BG_INLINE size_t ticket_room(const bg_plan *plan) {
-    size_t anchors = BG_MAX(plan->info.anchors, sweep_room(plan)), classes = plan->considered;
-    return plan->selection == BG_BEST_CLASS ? anchors
-                                            : BG_MAX(anchors * classes / 8, anchors) + 2 * classes;
+    size_t anchors = BG_MAX(plan->info.anchors, sweep_room(plan)), classes = plan->end_class;
+    return plan->config.selection == BG_BEST_CLASS
+               ? anchors
+               : BG_MAX(anchors * classes / 8, anchors) + 2 * classes;
 }
 
 /* Gives `w` its arrays from `memory`, or only measures them if that is NULL. Returns their size. */
 BG_INLINE size_t lay_out(work *w, const bg_plan *plan, uint8_t *memory) {
     /* Each step may end in a vector that is only partly filled. */
     size_t hot = BG_MAX(plan->info.anchors, sweep_room(plan)) +
-                 (size_t)plan->scan->step_rows * (WINDOWS - 1) + SLACK;
+                 (size_t)((const bg_scan_plan *)plan->tables)->step_rows * (WINDOWS - 1) + SLACK;
     size_t row = plan->info.classes + SLACK, used = 0;
     w->ticket_room = ticket_room(plan);
 #define TAKE(array, count)                                                                         \

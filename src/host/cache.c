@@ -1,6 +1,6 @@
 #include "host/cache.h"
 
-#include "kernels/plan.h"
+#include "kernels/model/plan.h"
 
 enum { LINE = 64 };
 

@@ -1,22 +1,65 @@
 /* Options as the decoder's configuration. */
 #include "options/options.h"
 
-void options_configure(const options *self, bg_config *config) {
-    config->recipe = options_text(self, OPT_RECIPE);
-    config->kernel = options_text(self, OPT_KERNEL);
+/* The value of a library enum whose first stands for the recipe's choice; no choice is -1. */
+static int choice_or_recipe(const options *self, option_id id) {
+    return options_choice(self, id) + 1;
+}
+
+static void configure_rules(const options *self, bg_config *config) {
     config->score_threshold = (float)options_real(self, OPT_SCORE_THRESHOLD);
     config->iou_threshold = (float)options_real(self, OPT_IOU_THRESHOLD);
     config->top_k = (uint32_t)options_integer(self, OPT_TOP_K);
+    config->pre_nms_top_k = (uint32_t)options_integer(self, OPT_PRE_NMS_TOP_K);
     config->classes = (uint32_t)options_integer(self, OPT_CLASSES);
-    config->selection = options_choice(self, OPT_SELECTION);
-    config->nms = options_choice(self, OPT_NMS);
-    config->clip = options_choice(self, OPT_CLIP);
-    /* No choice is -1, which lands on the enums' "as the recipe says". */
-    config->activation = options_choice(self, OPT_ACTIVATION) + 1;
-    config->channel_order = options_choice(self, OPT_CHANNEL_ORDER) + 1;
-    config->box_order = options_choice(self, OPT_BOX_ORDER) + 1;
+    config->selection = choice_or_recipe(self, OPT_SELECTION);
+    config->nms = choice_or_recipe(self, OPT_NMS);
+    config->clip = choice_or_recipe(self, OPT_CLIP);
+}
+
+static void configure_variances(const options *self, bg_config *config) {
     double variances[4] = {0};
     guint count = options_numbers(self, OPT_VARIANCES, variances);
     for (guint k = 0; k < 4; k++)
         config->variances[k] = (float)variances[count == 2 ? k / 2 : k];
+}
+
+/* A configuration is copied freely and owns nothing. So each list of anchors is kept, like an
+ * interned string, until the process ends. */
+static void configure_anchors(const options *self, bg_config *config) {
+    static GData *lists;
+    g_autoptr(GArray) sides = options_list(self, OPT_ANCHORS);
+    config->anchor_size_count = sides->len / 2;
+    config->anchor_sizes = NULL;
+    if (sides->len == 0)
+        return;
+
+    float *sizes = g_datalist_get_data(&lists, self->given[OPT_ANCHORS]);
+    if (!sizes) {
+        sizes = g_new(float, sides->len);
+        for (guint i = 0; i < sides->len; i++)
+            sizes[i] = (float)g_array_index(sides, double, i);
+        g_datalist_set_data(&lists, self->given[OPT_ANCHORS], sizes);
+    }
+    config->anchor_sizes = sizes;
+}
+
+void options_configure(const options *self, bg_config *config) {
+    config->recipe = options_text(self, OPT_RECIPE);
+    config->kernel = options_text(self, OPT_KERNEL);
+    configure_rules(self, config);
+
+    config->activation = choice_or_recipe(self, OPT_ACTIVATION);
+    config->background = choice_or_recipe(self, OPT_BACKGROUND);
+    config->channel_order = choice_or_recipe(self, OPT_CHANNEL_ORDER);
+    config->box_order = choice_or_recipe(self, OPT_BOX_ORDER);
+    config->prior_format = MAX(options_choice(self, OPT_PRIOR_FORMAT), BG_PRIORS_CYCXHW);
+    configure_variances(self, config);
+    configure_anchors(self, config);
+
+    double input[4] = {0};
+    options_numbers(self, OPT_INPUT_SIZE, input);
+    config->input_width = (uint32_t)input[0];
+    config->input_height = (uint32_t)input[1];
+    config->resize = choice_or_recipe(self, OPT_RESIZE);
 }

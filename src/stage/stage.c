@@ -33,9 +33,11 @@ static bg_frame frame_of(const bg_stage *stage, const bg_call *call, const bg_bu
     const bg_stage_frame *frame = call->tag;
     for (size_t l = 0; l < stage->info->level_count; l++) {
         const bg_buffer *loc = &loans[1 + 2 * l], *conf = loc + 1;
-        heads[l] = (bg_heads){loc->data, conf->data, loc->size, conf->size};
+        heads[l] = (bg_heads){
+            .loc = loc->data, .conf = conf->data, .loc_size = loc->size, .conf_size = conf->size};
     }
-    return (bg_frame){heads, frame->image_width, frame->image_height};
+    return (bg_frame){
+        .heads = heads, .image_width = frame->image_width, .image_height = frame->image_height};
 }
 
 static bg_status convert(void *context, const bg_call *call, bg_error *error) {
@@ -53,7 +55,11 @@ static bg_status decode(void *context, const bg_call *call, bg_error *error) {
     bg_box *boxes = (bg_box *)(out + 1);
     float *scores = (float *)(boxes + top_k);
     /* No count is valid until the decoder gives one. */
-    *out = (bg_detections){top_k, boxes, NULL, scores, (int32_t *)(scores + top_k), UINT32_MAX, 0};
+    *out = (bg_detections){.capacity = top_k,
+                           .boxes = boxes,
+                           .scores = scores,
+                           .classes = (int32_t *)(scores + top_k),
+                           .count = UINT32_MAX};
     bg_heads heads[BG_MAX_LEVELS];
     bg_frame frame = frame_of(stage, call, call->loans + 1, heads);
     if (stage->provider)

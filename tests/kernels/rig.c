@@ -20,37 +20,57 @@ void guarded_free(guarded memory) {
     munmap(memory.mapping, memory.mapped);
 }
 
-void rig_use_recipe(rig *self, const char *name, uint32_t classes, bg_dtype dtype,
-                    bg_storage storage) {
-    const bg_recipe *recipe = bg_recipe_at(0);
-    for (size_t i = 1; strcmp(recipe->name, name) != 0; i++)
-        recipe = bg_recipe_at(i);
+bg_tensor *rig_tensor(rig *self, uint32_t level, bg_head head) {
+    bg_level *tensors = &self->config.levels[level];
+    return (bg_tensor *[]){&tensors->loc, &tensors->conf, &tensors->obj}[head];
+}
+
+void rig_use_model(rig *self, const bg_recipe *recipe, uint32_t side, uint32_t classes,
+                   bg_dtype dtype, bg_storage storage) {
     *self = (rig){.config = bg_config_default(), .image_width = 640, .image_height = 480};
-    self->config.recipe = name;
-    self->config.level_count = recipe->level_count;
+    self->config.recipe = recipe->name;
+    self->config.level_count = recipe->is_export ? 1 : recipe->level_count;
+
+    uint32_t anchors = 0;
     for (uint32_t l = 0; l < recipe->level_count; l++) {
-        bg_level *level = &self->config.levels[l];
-        level->loc = (bg_tensor){.height = recipe->grids[l],
-                                 .width = recipe->grids[l],
-                                 .channels = 4 * recipe->anchors_per_cell[l],
-                                 .dtype = dtype,
-                                 .storage = storage,
-                                 .scale = 0.125f,
-                                 .zero_point = dtype == BG_UINT8 ? 128 : 0};
-        level->conf = level->loc;
-        level->conf.channels = classes * recipe->anchors_per_cell[l];
+        const uint32_t grid = recipe->grids[l] * side / recipe->input_side;
+        const uint32_t per_cell = recipe->anchors_per_cell[l];
+        anchors += grid * grid * per_cell;
+
+        for (bg_head head = 0; head < BG_HEADS; head++) {
+            const uint32_t depth = bg_recipe_depth(recipe, head, classes);
+            bg_tensor tensor = {.height = grid,
+                                .width = grid,
+                                .channels = per_cell * depth,
+                                .dtype = dtype,
+                                .storage = storage,
+                                .scale = 0.125f,
+                                .zero_point = dtype == BG_UINT8 ? 128 : 0};
+            if (recipe->is_export) {
+                tensor.height = 1;
+                tensor.width = anchors;
+                tensor.channels = depth;
+            }
+            if (depth > 0)
+                *rig_tensor(self, recipe->is_export ? 0 : l, head) = tensor;
+        }
     }
 }
 
-static uint8_t *dense_array(const bg_tensor *t) {
-    return calloc((size_t)t->height * t->width * t->channels, bg_dtype_size(t->dtype));
+void rig_use_recipe(rig *self, const char *name, uint32_t classes, bg_dtype dtype,
+                    bg_storage storage) {
+    const bg_recipe *recipe = bg_recipe_named(name);
+    rig_use_model(self, recipe, recipe->input_side, classes, dtype, storage);
 }
 
 void rig_allocate(rig *self) {
-    for (uint32_t l = 0; l < self->config.level_count; l++) {
-        self->loc[l] = dense_array(&self->config.levels[l].loc);
-        self->conf[l] = dense_array(&self->config.levels[l].conf);
-    }
+    for (uint32_t l = 0; l < self->config.level_count; l++)
+        for (bg_head head = 0; head < BG_HEADS; head++) {
+            const bg_tensor *t = bg_level_tensor(&self->config.levels[l], head);
+            if (t)
+                self->dense[l][head] =
+                    calloc((size_t)t->height * t->width * t->channels, bg_dtype_size(t->dtype));
+        }
     self->boxes = calloc(BG_MAX_TOP_K, sizeof *self->boxes);
     self->corners = calloc(BG_MAX_TOP_K, sizeof *self->corners);
     self->scores = calloc(BG_MAX_TOP_K, sizeof *self->scores);
@@ -58,10 +78,9 @@ void rig_allocate(rig *self) {
 }
 
 void rig_free(rig *self) {
-    for (uint32_t l = 0; l < self->config.level_count; l++) {
-        free(self->loc[l]);
-        free(self->conf[l]);
-    }
+    for (uint32_t l = 0; l < self->config.level_count; l++)
+        for (bg_head head = 0; head < BG_HEADS; head++)
+            free(self->dense[l][head]);
     free(self->boxes);
     free(self->corners);
     free(self->scores);
@@ -85,12 +104,14 @@ static guarded packed(const rig *self, const bg_tensor *tensor, const uint8_t *d
     return memory;
 }
 
-static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
+static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame, bool counting,
                       const char *context) {
+    self->config.skip_candidates = !counting;
     bg_plan *plan = NULL;
     bg_error error;
     if (bg_plan_create_on(kernel, &self->config, &plan, &error) != BG_OK)
         fail_msg("%s: %s", context, error.message);
+
     void *const wanted[] = {self->boxes, self->corners, self->scores, self->classes};
     const size_t sizes[] = {sizeof(bg_box), sizeof(bg_corners), sizeof(float), sizeof(int32_t)};
     guarded arrays[4],
@@ -104,11 +125,12 @@ static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
                          .classes = (void *)arrays[3].data};
     assert_int_equal(bg_decode(plan, frame, (bg_workspace){scratch.data, scratch.size}, &out, NULL),
                      BG_OK);
+
     if (kernel == &bg_kernel_reference) {
         self->count = out.count;
         self->candidates = out.candidates;
     }
-    if (out.count != self->count || out.candidates != self->candidates)
+    if (out.count != self->count || out.candidates != (counting ? self->candidates : 0))
         fail_msg("%s: %s has %u boxes of %u candidates, the reference %u of %u", context,
                  kernel->name, out.count, out.candidates, self->count, self->candidates);
     for (int i = 0; i < 4; i++) {
@@ -122,25 +144,38 @@ static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
     bg_plan_destroy(plan);
 }
 
+static void decode_both_ways(rig *self, const bg_kernel *kernel, const bg_frame *frame,
+                             const char *context) {
+    if (kernel != &bg_kernel_reference)
+        decode_on(self, kernel, frame, false, context);
+    decode_on(self, kernel, frame, true, context);
+}
+
 void rig_decode(rig *self, const char *context) {
-    const uint32_t levels = self->config.level_count;
-    guarded loc[BG_MAX_LEVELS], conf[BG_MAX_LEVELS];
-    bg_heads heads[BG_MAX_LEVELS];
-    for (uint32_t l = 0; l < levels; l++) {
-        loc[l] = packed(self, &self->config.levels[l].loc, self->loc[l]);
-        conf[l] = packed(self, &self->config.levels[l].conf, self->conf[l]);
-        heads[l] = (bg_heads){loc[l].data, conf[l].data, loc[l].size, conf[l].size};
+    const uint32_t tensors = BG_HEADS * self->config.level_count;
+    guarded stored[BG_HEADS * BG_MAX_LEVELS] = {0};
+    bg_heads heads[BG_MAX_LEVELS] = {0};
+    for (uint32_t i = 0; i < tensors; i++) {
+        const uint32_t l = i / BG_HEADS, head = i % BG_HEADS;
+        if (!self->dense[l][head])
+            continue;
+        stored[i] = packed(self, rig_tensor(self, l, head), self->dense[l][head]);
+        bg_heads_set(&heads[l], head, stored[i].data, stored[i].size);
     }
-    bg_frame frame = {heads, self->image_width, self->image_height};
+
+    const bg_frame frame = {.heads = heads,
+                            .image_width = self->image_width,
+                            .image_height = self->image_height,
+                            .transform = self->transform};
     for (size_t i = 0; bg_kernel_at(i); i++) {
         const bg_kernel *kernel = NULL;
         assert_int_equal(bg_kernel_select(bg_kernel_at(i), &kernel, NULL), BG_OK);
-        decode_on(self, kernel, &frame, context);
+        decode_both_ways(self, kernel, &frame, context);
     }
     if (&emulated_avx512)
-        decode_on(self, &emulated_avx512, &frame, context);
-    for (uint32_t l = 0; l < levels; l++) {
-        guarded_free(loc[l]);
-        guarded_free(conf[l]);
-    }
+        decode_both_ways(self, &emulated_avx512, &frame, context);
+
+    for (uint32_t i = 0; i < tensors; i++)
+        if (stored[i].mapping)
+            guarded_free(stored[i]);
 }

@@ -47,24 +47,65 @@ static float draw_logit(mood kind, float flat, size_t index, bool background) {
     }
 }
 
-static void fill(rig *r, mood kind) {
-    float flat = ONE_OF(float, 0, -INFINITY, 1, 40);
+/* A value for a box of this coding. Decoded boxes crowd together, so that NMS has work. */
+static float draw_box_value(const bg_config *model, mood kind) {
+    if (below(kind == WILD ? 20 * model->bins : 500 * model->bins) == 0)
+        return extreme();
+    if (model->coding == BG_CODING_DECODED)
+        return between(-0.05f, 1) * (model->box_units == BG_PIXELS ? (float)model->input_width : 1);
+    return model->coding == BG_CODING_DISTANCES ? between(-0.5f, 4) : between(-4, 4);
+}
+
+static float draw_objectness(const bg_config *model, mood kind) {
+    if (below(kind == WILD ? 10 : 300) == 0)
+        return extreme();
+    if (kind == TIED || kind == FLAT)
+        return ONE_OF(float, -8, 0, 0.5f, 0.5f, 30);
+    return model->activation == BG_NO_ACTIVATION ? between(-0.2f, 1.2f) : between(-5, 6);
+}
+
+static void put_value(rig *r, uint32_t l, const bg_view *view, size_t cell, uint32_t a, uint32_t n,
+                      float value) {
+    const bg_tensor *tensor = rig_tensor(r, l, view->head);
+    rig_put(tensor, r->dense[l][view->head], cell * tensor->channels + bg_view_channel(view, a, n),
+            value);
+}
+
+static void fill_level(rig *r, const bg_config *model, uint32_t l, mood kind, float flat) {
+    const bg_level *level = &model->levels[l];
+    const size_t cells = (size_t)level->conf.height * level->conf.width;
+    const uint32_t classes = level->classes.values;
+    const uint32_t background = model->background == BG_BACKGROUND_LAST ? classes - 1 : 0;
+
+    /* A channel that no view covers looks like a sure detection. */
+    for (bg_head head = 0; head < BG_HEADS; head++)
+        for (size_t i = 0; i < cells * rig_tensor(r, l, head)->channels; i++)
+            rig_put(rig_tensor(r, l, head), r->dense[l][head], i, 50);
+
+    size_t index = 0;
+    for (size_t cell = 0; cell < cells; cell++)
+        for (uint32_t a = 0; a < level->anchors_per_cell; a++) {
+            for (uint32_t n = 0; n < level->boxes.values; n++)
+                put_value(r, l, &level->boxes, cell, a, n, draw_box_value(model, kind));
+            for (uint32_t n = 0; n < level->objectness.values; n++)
+                put_value(r, l, &level->objectness, cell, a, n, draw_objectness(model, kind));
+            for (uint32_t c = 0; c < classes; c++)
+                put_value(r, l, &level->classes, cell, a, c,
+                          draw_logit(kind, flat, index++, c == background));
+        }
+}
+
+static void fill(rig *r, mood kind, const char *context) {
+    bg_plan *plan;
+    bg_error error;
+    if (bg_plan_create_on(&bg_kernel_reference, &r->config, &plan, &error) != BG_OK)
+        fail_msg("%s: %s", context, error.message);
+
+    const float flat = ONE_OF(float, 0, -INFINITY, 1, 40);
     rig_allocate(r);
-    for (uint32_t l = 0; l < r->config.level_count; l++) {
-        const bg_tensor *loc = &r->config.levels[l].loc, *conf = &r->config.levels[l].conf;
-        size_t cells = (size_t)loc->height * loc->width;
-        for (size_t i = 0; i < cells * loc->channels; i++)
-            rig_put(loc, r->loc[l], i,
-                    below(kind == WILD ? 20 : 500) == 0 ? extreme() : between(-4, 4));
-        const size_t per_cell = loc->channels / 4;
-        const bool minor = r->config.channel_order == BG_ANCHOR_MINOR ||
-                           (r->config.recipe && strcmp(r->config.recipe, "ssd300-v1") == 0);
-        for (size_t i = 0; i < cells * conf->channels; i++)
-            rig_put(conf, r->conf[l], i,
-                    draw_logit(kind, flat, i,
-                               minor ? i % conf->channels < per_cell
-                                     : i % (conf->channels / per_cell) == 0));
-    }
+    for (uint32_t l = 0; l < r->config.level_count; l++)
+        fill_level(r, bg_plan_describe(plan)->config, l, kind, flat);
+    bg_plan_destroy(plan);
 }
 
 static void vary_layout(bg_tensor *t, bool may_tile, bool odd) {
@@ -72,98 +113,219 @@ static void vary_layout(bg_tensor *t, bool may_tile, bool odd) {
     t->zero_point = (int32_t)(odd ? ONE_OF(uint32_t, 128, 0, 255, below(256)) : 100 + below(100)) -
                     (t->dtype == BG_INT8 ? 128 : 0);
     if (t->storage == BG_HWC && below(2))
-        t->stride = t->channels + 1 + below(20);
+        t->stride = below(2) ? t->channels + 1 + below(20) : bg_round_up(t->channels, 16);
     if (t->storage >= BG_CBLOCK && may_tile && below(4)) {
         t->tile_height = below(t->height + 1);
         t->tile_width = below(t->width + 1);
         t->tile_channels = ONE_OF(uint32_t, 0, 16, 64, 1 + below(50));
+        t->tile_order = below(4) == 0;
     }
 }
 
-static void vary_settings(rig *r, uint32_t classes) {
-    bg_config *c = &r->config;
-    const bool may_tile = below(3) == 0, odd_scales = below(3) == 0;
-    for (uint32_t l = 0; l < c->level_count; l++) {
-        vary_layout(&c->levels[l].loc, may_tile, odd_scales);
-        vary_layout(&c->levels[l].conf, may_tile, odd_scales);
-    }
+static void vary_rules(bg_config *c, uint32_t classes) {
     c->score_threshold = ONE_OF(float, 0.3f, 0.3f, 0.01f, 0.5f, 0, 1, 1e-30f, between(0, 1));
     c->iou_threshold = ONE_OF(float, 0.6f, 0.3f, 0, 1, between(0, 1));
     c->top_k = ONE_OF(uint32_t, 1, 24, 24, 100, 1 + below(400));
-    c->classes = below(3) == 0 ? 2 + below(classes - 1) : 0;
-    c->nms = below(2);
-    c->clip = below(2);
+    c->pre_nms_top_k = below(4) == 0 ? ONE_OF(uint32_t, 1, 3, 20, 200) : 0;
+    c->classes = classes > 1 && below(3) == 0 ? 2 + below(classes - 1) : 0;
+    c->nms = ONE_OF(bg_nms, BG_NMS_PER_CLASS, BG_NMS_PER_CLASS, BG_NMS_ANY_CLASS, BG_NMS_NONE);
+    c->clip = 1 + below(2);
+    c->background = classes == 1 ? BG_NO_BACKGROUND : below(4);
+    c->resize = below(5);
+}
+
+static void vary_settings(rig *r, uint32_t classes) {
+    const bool may_tile = below(3) == 0, odd_scales = below(3) == 0;
+    for (uint32_t l = 0; l < r->config.level_count; l++)
+        for (bg_head head = 0; head < BG_HEADS; head++)
+            if (rig_tensor(r, l, head)->channels)
+                vary_layout(rig_tensor(r, l, head), may_tile, odd_scales);
+    vary_rules(&r->config, classes);
+
     r->image_width = ONE_OF(uint32_t, 1, 300, 1920, 65535);
     r->image_height = 1 + below(2000);
+    if (below(5) == 0)
+        r->transform = (bg_transform){between(0.1f, 2), between(0.1f, 2), between(-20, 40), 7};
     r->padding = ONE_OF(int, 0x7f, 0x80, 0xff, 0);
     r->at_end = below(4) != 0;
 }
 
+/* Returns the number of boxes, so that a test can tell that it compared some. */
 static uint32_t check(rig *r, uint64_t seed) {
     char context[32];
     snprintf(context, sizeof context, "seed %llu", (unsigned long long)seed);
-    fill(r, below(MOODS + 1) % MOODS);
+    fill(r, below(MOODS + 1) % MOODS, context);
     rig_decode(r, context);
     rig_free(r);
     return r->count;
 }
 
-static void every_recipe_type_storage_and_selection(void **unused) {
-    (void)unused;
-    uint64_t seed = 0, boxes = 0;
-    for (size_t i = 0; bg_recipe_at(i); i++)
-        for (int combination = 0; combination < 4 * 4 * 2; combination++) {
-            state = ++seed;
-            uint32_t classes = ONE_OF(uint32_t, 2, 3, 4, 9, 21, i < 2 ? 91 : 35);
-            rig r;
-            rig_use_recipe(&r, bg_recipe_at(i)->name, classes, combination % 4,
-                           combination / 4 % 4);
-            r.config.selection = combination / 16;
-            vary_settings(&r, classes);
-            boxes += check(&r, seed);
-        }
-    assert_true(boxes > 10 * seed);
+static uint64_t rounds(uint64_t usual) {
+    const char *given = getenv("BOXGATE_TEST_ROUNDS");
+    return given ? strtoull(given, NULL, 10) : usual;
 }
 
-static void shape_model(rig *r, uint32_t classes, bg_dtype dtype, bg_storage storage,
-                        float *priors) {
-    bg_config *c = &r->config;
-    c->level_count = 1 + below(3);
-    for (uint32_t l = 0; l < c->level_count; l++) {
-        uint32_t per_cell = ONE_OF(uint32_t, 1, 2, 3, 4, 6, 9, 17);
-        bg_level *level = &c->levels[l];
-        level->loc = (bg_tensor){.height = 1 + below(5),
-                                 .width = 1 + below(per_cell * classes < 20 ? 300 : 14),
-                                 .channels = 4 * per_cell,
-                                 .dtype = below(4),
-                                 .storage = below(4)};
-        level->conf = level->loc;
-        level->conf.channels = classes * per_cell;
-        level->conf.dtype = l == 2 ? below(4) : dtype;
-        level->conf.storage = l == 2 ? below(4) : storage;
-        c->prior_count += level->loc.height * level->loc.width * per_cell;
+static void check_recipe(const bg_recipe *recipe, uint64_t first_seed) {
+    enum { COMBINATIONS = 4 * 4 * 2 };
+    uint64_t boxes = 0;
+    for (uint64_t combination = 0; combination < COMBINATIONS; combination++) {
+        state = first_seed + combination;
+        const uint32_t side = recipe->fixed_grids ? recipe->input_side : 32 * (1 + below(7));
+        const bool small = !recipe->fixed_grids || bg_recipe_anchors(recipe) < 3000;
+        const uint32_t classes =
+            ONE_OF(uint32_t, 1, 2, 3, 4, 9, 21, small ? recipe->usual_classes : 35);
+
+        rig r;
+        rig_use_model(&r, recipe, side, classes, combination % 4, combination / 4 % 4);
+        r.config.selection = 1 + combination / 16;
+        r.config.box_units = 1 + below(2);
+        vary_settings(&r, classes);
+        boxes += check(&r, first_seed + combination);
     }
-    for (size_t i = 0; i < 4 * (size_t)c->prior_count; i++)
-        priors[i] = i % 4 < 2 ? between(0, 1) : between(0, 0.4f);
-    c->priors = priors;
-    c->box_order = 1 + below(2);
-    c->variances[below(4)] = between(0.05f, 0.5f);
+    assert_true(boxes > 3 * (uint64_t)COMBINATIONS);
 }
 
-static void every_activation_and_channel_order_on_random_models(void **unused) {
+static void every_recipe_and_export_in_every_type_storage_and_selection(void **unused) {
     (void)unused;
-    enum { COMBINATIONS = 4 * 4 * 2 * 3 * 2 };
-    static float priors[4 * 3 * 5 * 300 * 9];
-    const char *rounds = getenv("BOXGATE_TEST_ROUNDS");
-    uint64_t models = COMBINATIONS * (rounds ? strtoull(rounds, NULL, 10) : 3), boxes = 0;
-    for (uint64_t seed = 0; seed < models; seed++) {
-        state = seed + 1000;
-        uint32_t classes = ONE_OF(uint32_t, 2, 3, 5, 16, 17, 33, 65, 81, 91, 2 + below(300));
+    const bg_recipe *recipe;
+    for (size_t i = 0; (recipe = bg_recipe_at(i)); i++) {
+        check_recipe(recipe, 100 * i);
+        if (recipe->exported)
+            check_recipe(recipe->exported, 100 * i + 50);
+    }
+}
+
+enum { MOST_LEVELS = 3, MOST_ROWS = 5, MOST_COLUMNS = 300, MOST_PER_CELL = 17 };
+
+static void draw_priors(bg_config *c, uint32_t anchors) {
+    static float priors[4 * MOST_LEVELS * MOST_ROWS * MOST_COLUMNS * MOST_PER_CELL];
+    const float largest = c->coding == BG_CODING_DISTANCES ? 0.1f : 0.4f;
+    for (size_t i = 0; i < 4 * (size_t)anchors; i++)
+        priors[i] = i % 4 < 2 ? between(0, 1) : between(0, largest);
+    c->priors = priors;
+    c->prior_count = anchors;
+}
+
+/* Gives each tensor of a level whose channels are set its grid, type and storage. Most class
+ * tensors have the ones given. Returns the level's anchors. */
+static uint32_t shape_level(rig *r, uint32_t l, uint32_t per_cell, bg_dtype dtype,
+                            bg_storage storage) {
+    const uint32_t height = 1 + below(MOST_ROWS);
+    const uint32_t width = 1 + below(r->config.levels[l].conf.channels < 20 ? MOST_COLUMNS : 14);
+    for (bg_head head = 0; head < BG_HEADS; head++) {
+        bg_tensor *tensor = rig_tensor(r, l, head);
+        if (tensor->channels == 0)
+            continue;
+        tensor->height = height;
+        tensor->width = width;
+        tensor->dtype = head == BG_CONF && l < 2 ? dtype : below(4);
+        tensor->storage = head == BG_CONF && l < 2 ? storage : below(4);
+    }
+    return height * width * per_cell;
+}
+
+static uint32_t draw_class_count(void) {
+    return ONE_OF(uint32_t, 1, 2, 2, 3, 5, 16, 17, 33, 65, 81, 91, 2 + below(300));
+}
+
+static void every_activation_and_channel_order_with_custom_priors(void **unused) {
+    (void)unused;
+    const uint64_t models = (uint64_t)(4 * 4 * 2 * 3 * 2) * rounds(3);
+    uint64_t boxes = 0;
+    for (uint64_t model = 0; model < models; model++) {
+        const uint64_t seed = state = 1000000 + model;
+        const uint32_t classes = draw_class_count();
         rig r = {.config = bg_config_default()};
-        shape_model(&r, classes, seed % 4, seed / 4 % 4, priors);
-        r.config.selection = seed / 16 % 2;
-        r.config.activation = 1 + seed / 32 % 3;
-        r.config.channel_order = 1 + seed / 96 % 2;
+        bg_config *c = &r.config;
+        c->selection = 1 + model / 16 % 2;
+        c->activation = 1 + model / 32 % 3;
+        c->channel_order = 1 + model / 96 % 2;
+        c->box_order = 1 + below(2);
+        c->variances[below(4)] = between(0.05f, 0.5f);
+
+        uint32_t anchors = 0;
+        c->level_count = 1 + below(MOST_LEVELS);
+        for (uint32_t l = 0; l < c->level_count; l++) {
+            const uint32_t per_cell = ONE_OF(uint32_t, 1, 2, 3, 4, 6, 9, MOST_PER_CELL);
+            c->levels[l].loc.channels = 4 * per_cell;
+            c->levels[l].conf.channels = classes * per_cell;
+            anchors += shape_level(&r, l, per_cell, model % 4, model / 4 % 4);
+        }
+        draw_priors(c, anchors);
+        vary_settings(&r, classes);
+        boxes += check(&r, seed);
+    }
+    assert_true(boxes > 10 * models);
+}
+
+/* Lays the parts that have `head` out in it: anchor by anchor, value by value, or part by part.
+ * With `gaps`, some channels belong to nothing. */
+static uint32_t lay_out_head(bg_view *const parts[BG_PARTS], bg_head head, uint32_t per_cell,
+                             bool gaps) {
+    enum { BY_ANCHOR, BY_VALUE, BY_PART } const order = below(3);
+    const uint32_t first = gaps ? below(20) : 0, spread = gaps ? 1 + below(2) : 1;
+    const uint32_t start = below(BG_PARTS);
+
+    uint32_t depth = 0; /* of an anchor, so far */
+    for (uint32_t i = 0; i < BG_PARTS; i++) {
+        bg_view *view = parts[(start + i) % BG_PARTS];
+        if (view->head != head || view->values == 0)
+            continue;
+        view->first_channel = first + depth * (order == BY_ANCHOR ? 1 : per_cell);
+        view->value_step = spread * (order == BY_VALUE ? per_cell : 1);
+        view->anchor_step = order == BY_VALUE ? 1 : spread * view->values;
+        depth += spread * view->values + (gaps ? below(3) : 0);
+    }
+
+    for (uint32_t i = 0; order == BY_ANCHOR && i < BG_PARTS; i++)
+        if (parts[i]->head == head)
+            parts[i]->anchor_step = depth;
+    return depth > 0 ? first + depth * per_cell : 0;
+}
+
+static void describe_levels(rig *r, uint32_t classes, bg_dtype dtype, bg_storage storage) {
+    bg_config *c = &r->config;
+    const bool has_objectness = c->activation != BG_SOFTMAX && below(2), gaps = below(3) == 0;
+    uint32_t anchors = 0;
+    c->level_count = 1 + below(MOST_LEVELS);
+    for (uint32_t l = 0; l < c->level_count; l++) {
+        bg_level *level = &c->levels[l];
+        level->anchors_per_cell = ONE_OF(uint32_t, 1, 1, 2, 3, 3, 5);
+        level->stride = ONE_OF(uint32_t, 0, 8, 32);
+        level->boxes = (bg_view){.head = below(2), .values = 4 * c->bins};
+        level->classes = (bg_view){.head = BG_CONF, .values = classes};
+        level->objectness = (bg_view){.head = below(BG_HEADS), .values = has_objectness};
+
+        bg_view *const parts[] = {&level->boxes, &level->classes, &level->objectness};
+        for (bg_head head = 0; head < BG_HEADS; head++)
+            rig_tensor(r, l, head)->channels =
+                lay_out_head(parts, head, level->anchors_per_cell, gaps);
+        anchors += shape_level(r, l, level->anchors_per_cell, dtype, storage);
+    }
+    if (c->coding != BG_CODING_DECODED)
+        draw_priors(c, anchors);
+}
+
+static void every_coding_with_views_of_any_kind(void **unused) {
+    (void)unused;
+    const uint64_t models = (uint64_t)(4 * 4 * 2 * 3 * 5) * rounds(2);
+    uint64_t boxes = 0;
+    for (uint64_t model = 0; model < models; model++) {
+        const uint64_t seed = state = 2000000 + model;
+        const uint32_t classes = draw_class_count();
+        rig r = {.config = bg_config_default()};
+        bg_config *c = &r.config;
+        c->selection = 1 + model / 16 % 2;
+        c->activation = 1 + model / 32 % 3;
+        c->coding = 1 + model / 96 % 5;
+        c->bins = c->coding == BG_CODING_DISTANCES ? ONE_OF(uint32_t, 1, 1, 2, 8, 16, 17, 32) : 1;
+        c->box_order = 1 + below(2);
+        c->box_units = 1 + below(2);
+        c->numbering = 1 + below(2);
+        c->input_width = 8 + below(40);
+        c->input_height = 8 + below(40);
+
+        describe_levels(&r, classes, model % 4, model / 4 % 4);
         vary_settings(&r, classes);
         boxes += check(&r, seed);
     }
@@ -172,8 +334,9 @@ static void every_activation_and_channel_order_on_random_models(void **unused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_recipe_type_storage_and_selection),
-        cmocka_unit_test(every_activation_and_channel_order_on_random_models),
+        cmocka_unit_test(every_recipe_and_export_in_every_type_storage_and_selection),
+        cmocka_unit_test(every_activation_and_channel_order_with_custom_priors),
+        cmocka_unit_test(every_coding_with_views_of_any_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

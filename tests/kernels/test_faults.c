@@ -27,12 +27,12 @@ static void start_row(rig *r, uint32_t anchors, uint32_t classes, bg_dtype dtype
     c->box_order = BG_YXHW;
     rig_allocate(r);
     for (size_t i = 0; i < (size_t)anchors * classes; i++)
-        rig_put(&c->levels[0].conf, r->conf[0], i, -10);
+        rig_put(&c->levels[0].conf, r->dense[0][BG_CONF], i, -10);
 }
 
 static void light(rig *r, uint32_t anchor, uint32_t class_id, float logit) {
     const bg_tensor *conf = &r->config.levels[0].conf;
-    rig_put(conf, r->conf[0], (size_t)anchor * conf->channels + class_id, logit);
+    rig_put(conf, r->dense[0][BG_CONF], (size_t)anchor * conf->channels + class_id, logit);
 }
 
 static void place(rig *r, size_t anchor, bg_prior prior) {
@@ -83,9 +83,9 @@ static void empty_and_nan_boxes_take_no_slot(void **unused) {
     start_row(&r, 4, 3, BG_INT8, BG_HWC);
     for (uint32_t i = 0; i < 4; i++)
         light(&r, i, 1, 4 - (float)i);
-    rig_put(&r.config.levels[0].loc, r.loc[0], 2, -1000);
-    rig_put(&r.config.levels[0].loc, r.loc[0], 4 + 3, -1000);
-    rig_put(&r.config.levels[0].loc, r.loc[0], 8 + 2, NAN);
+    rig_put(&r.config.levels[0].loc, r.dense[0][BG_LOC], 2, -1000);
+    rig_put(&r.config.levels[0].loc, r.dense[0][BG_LOC], 4 + 3, -1000);
+    rig_put(&r.config.levels[0].loc, r.dense[0][BG_LOC], 8 + 2, NAN);
     r.config.top_k = 1;
     rig_decode(&r, "empty boxes");
     assert_int_equal(r.count, 1);
@@ -137,7 +137,7 @@ static void padding_is_never_a_class(void **unused) {
         r.config.score_threshold = 0.6f;
         r.padding = kind % 2 ? 127 : -128;
         rig_allocate(&r);
-        r.conf[0][180 * 273 + 272] = 8;
+        r.dense[0][BG_CONF][180 * 273 + 272] = 8;
         rig_decode(&r, "padding");
         assert_int_equal(r.candidates, 1);
         assert_int_equal(r.classes[0], 90);

@@ -49,8 +49,13 @@ static void elements_are_where_the_formulas_say(void **unused) {
     uint8_t stored[35 * 64 * 2];
     assert_int_equal(bg_tensor_size(&t), sizeof stored);
     assert_int_equal(bg_tensor_pack(&t, dense, stored, NULL), BG_OK);
-    assert_int_equal(stored[(base + 2 * 32 + 16) * 2 + 1], 0xcd);
-    assert_int_equal(stored[(base + 2 * 32 + 16) * 2 + 17], 0xab);
+    assert_int_equal(stored[(base + 2 * 32) * 2 + 17], 0xcd);
+    assert_int_equal(stored[(base + 2 * 32) * 2 + 32 + 17], 0xab);
+
+    /* With channels first, all 35 cells of the first 20 channels come before. */
+    t.dtype = BG_INT8;
+    t.tile_order = BG_TILES_CHANNELS_FIRST;
+    assert_int_equal(offset_in(t, 4, 6, 37), (35 + 16 + 12 + 4 + 2) * 32 + 17);
 }
 
 static void expect_refusal(const bg_config *config, bg_status wanted, const char *words) {
@@ -75,34 +80,38 @@ static void bad_configurations_are_refused_with_their_cause(void **unused) {
     REFUSED(c.score_threshold = NAN, BG_ERROR_ARGUMENT, "0..1");
     REFUSED(c.top_k = BG_MAX_TOP_K + 1, BG_ERROR_LIMIT, "65536");
     REFUSED(c.level_count = 17, BG_ERROR_LIMIT, "17 levels");
-    REFUSED(c.level_count = 5, BG_ERROR_SHAPE, "19x19x3 10x10x6 5x5x6 3x3x6 2x2x6)");
+    REFUSED(c.level_count = 5, BG_ERROR_SHAPE, "3x3x24+546, 2x2x24+546)");
     REFUSED(c.recipe = "ssd300-v1", BG_ERROR_SHAPE, "38x38x4");
     REFUSED(c.kernel = "quantum", BG_ERROR_UNSUPPORTED, "portable");
-    REFUSED(c.nms = 2, BG_ERROR_ARGUMENT, "enum");
+    REFUSED(c.nms = 4, BG_ERROR_ARGUMENT, "enum");
     REFUSED(c.classes = 92, BG_ERROR_ARGUMENT, "91");
     REFUSED(c.variances[2] = -1, BG_ERROR_ARGUMENT, "variance");
     REFUSED(c.levels[2].conf.scale = 0, BG_ERROR_ARGUMENT, "conf2");
     REFUSED(c.levels[1].loc.zero_point = 128, BG_ERROR_ARGUMENT, "zero point");
     REFUSED(c.levels[1].loc.stride = 3, BG_ERROR_ARGUMENT, "stride");
     REFUSED(c.levels[1].loc.tile_width = 3, BG_ERROR_ARGUMENT, "tile");
-    REFUSED(c.levels[1].conf.channels = 540, BG_ERROR_SHAPE, "90 classes");
-    REFUSED(c.levels[1].conf.width = 9, BG_ERROR_SHAPE, "10x9x546");
+    REFUSED(c.levels[1].conf.channels = 540, BG_ERROR_SHAPE, "10x10x24+540");
+    REFUSED(c.levels[1].conf.width = 9, BG_ERROR_SHAPE, "10x9x24+546");
     REFUSED(c.levels[0].conf.height = c.levels[0].conf.width = UINT32_MAX, BG_ERROR_LIMIT,
             "256 MiB");
     rig_use_recipe(&r, "ssd300-v1", BG_MAX_CLASSES + 1, BG_INT8, BG_HWC);
     REFUSED((void)0, BG_ERROR_LIMIT, "4097 classes");
     rig_use_recipe(&r, "ssd300-v1", 81, BG_INT8, BG_HWC);
-    REFUSED(c.recipe = NULL, BG_ERROR_SHAPE, "ssd300-torchvision-v1");
+    REFUSED(c.recipe = NULL, BG_ERROR_AMBIGUOUS, "ssd300-torchvision-v1");
     static float priors[8732][4];
     r.config.priors = priors[0];
     r.config.prior_count = 8732;
     REFUSED((void)0, BG_ERROR_ARGUMENT, "not both");
     r.config.recipe = NULL;
-    REFUSED(c.prior_count--, BG_ERROR_SHAPE, "8731 priors");
     REFUSED((void)0, BG_ERROR_ARGUMENT, "activation");
     r.config.activation = BG_SOFTMAX;
     REFUSED((void)0, BG_ERROR_ARGUMENT, "box order");
-    REFUSED(c.box_order = BG_XYWH, BG_ERROR_ARGUMENT, "channel order");
+    r.config.box_order = BG_XYWH;
+    REFUSED((void)0, BG_ERROR_ARGUMENT, "channel order");
+    r.config.channel_order = BG_ANCHOR_MINOR;
+    REFUSED(c.prior_count--, BG_ERROR_SHAPE, "8731 priors");
+    REFUSED(c.levels[1].conf.channels = 480, BG_ERROR_SHAPE, "80 classes");
+    REFUSED(c.prior_units = BG_PIXELS, BG_ERROR_INPUT_SIZE, "input size");
     REFUSED(priors[7][2] = INFINITY, BG_ERROR_ARGUMENT, "prior 7");
     expect_refusal(NULL, BG_ERROR_ARGUMENT, "configuration");
 }
@@ -116,10 +125,16 @@ static void bad_buffers_are_refused_and_the_output_is_untouched(void **unused) {
     config.level_count = config.top_k = 1;
     bg_plan *plan;
     assert_int_equal(bg_plan_create(&config, &plan, NULL), BG_OK);
-    bg_heads heads = {loc, conf, sizeof loc, sizeof conf - 1};
-    bg_frame frame = {&heads, 0, 0};
+    bg_heads heads = {
+        .loc = loc, .conf = conf, .loc_size = sizeof loc, .conf_size = sizeof conf - 1};
+    bg_frame frame = {.heads = &heads};
     bg_workspace room = {scratch, bg_plan_describe(plan)->workspace_size};
-    bg_detections out = {1, &(bg_box){0}, &(bg_corners){0}, &(float){0}, &(int32_t){0}, 77, 0};
+    bg_detections out = {.capacity = 1,
+                         .boxes = &(bg_box){0},
+                         .corners = &(bg_corners){0},
+                         .scores = &(float){0},
+                         .classes = &(int32_t){0},
+                         .count = 77};
     assert_int_equal(bg_decode(plan, &frame, room, &out, NULL), BG_ERROR_BUFFER);
     heads.conf_size++;
     assert_int_equal(bg_decode(plan, &frame, room, &out, NULL), BG_ERROR_LIMIT);

@@ -19,12 +19,13 @@ def prefix(tmp_path_factory):
 
 
 def test_the_libraries_export_only_their_own_names_and_need_only_libc(prefix):
-    for options, name in ((["-D"], "libboxgate.so.0"), ([], "libboxgate.a")):
+    for options, name in ((["-D"], "libboxgate.so.1"), ([], "libboxgate.a")):
         symbols = re.findall(
             r"^\w+ \w (\S+)",
             run("nm", "-g", "--defined-only", *options, prefix / "lib" / name).stdout,
             re.M,
         )
+        symbols = [symbol.split("@")[0] for symbol in symbols if symbol != "BOXGATE_1"]
         assert "bg_decode" in symbols and all(symbol.startswith("bg_") for symbol in symbols)
     needed = re.findall(
         r"NEEDED.*\[(.*)\]", run("readelf", "-d", prefix / "lib/libboxgate.so").stdout

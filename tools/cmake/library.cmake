@@ -16,7 +16,11 @@ foreach(kind SHARED STATIC)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME boxgate LINKER_LANGUAGE C
     LIBRARY_OUTPUT_DIRECTORY lib ARCHIVE_OUTPUT_DIRECTORY lib)
 endforeach()
-set_target_properties(shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME boxgate)
+set_target_properties(shared PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+  SOVERSION 1 EXPORT_NAME boxgate
+  LINK_DEPENDS "${PROJECT_SOURCE_DIR}/include/libboxgate.map")
+target_link_options(shared PRIVATE
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/include/libboxgate.map,--no-undefined-version")
 
 install(TARGETS shared static EXPORT boxgate LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(DIRECTORY include/boxgate DESTINATION include)

@@ -40,7 +40,7 @@ function(boxgate_add_program_parts)
   install(DIRECTORY fixtures/ DESTINATION share/boxgate)
 endfunction()
 
-# Sources name a header by its folder: "options/options.h", "kernels/plan.h", <boxgate/decode.h>.
+# Sources name a header by its folder: "options/options.h", "kernels/model/plan.h", <boxgate/decode.h>.
 add_library(boxgate_headers INTERFACE)
 target_include_directories(boxgate_headers INTERFACE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}")

@@ -21,7 +21,7 @@ BG_API long plain_decode(job *work);
 int copy_priors(float *priors) {
     bg_config config = bg_config_default();
     const bg_tensor joined = {.height = 1, .width = ANCHORS, .channels = 4, .dtype = BG_FP32};
-    config.levels[config.level_count++] = (bg_level){joined, joined};
+    config.levels[config.level_count++] = (bg_level){.loc = joined, .conf = joined};
     bg_plan *plan;
     if (bg_plan_create(&config, &plan, NULL) != BG_OK)
         return 0;

@@ -62,7 +62,8 @@ static bg_status decode_in_character(decoder *self, const bg_frame *frame, bg_de
     static bg_heads first_heads[BG_MAX_LEVELS];
     if (self->calls++ == 0 && IS("stale")) {
         memcpy(first_heads, frame->heads, 6 * sizeof *first_heads);
-        first = (bg_frame){first_heads, frame->image_width, frame->image_height};
+        first = *frame;
+        first.heads = first_heads;
     }
     if (IS("crash") && self->calls == 40)
         raise(SIGKILL);

@@ -1,6 +1,6 @@
 /* Where each element of a stored tensor is, and what it is worth. */
-#ifndef BOXGATE_KERNELS_STORAGE_H
-#define BOXGATE_KERNELS_STORAGE_H
+#ifndef BOXGATE_KERNELS_MODEL_STORAGE_H
+#define BOXGATE_KERNELS_MODEL_STORAGE_H
 
 #include "kernels/numeric.h"
 
@@ -9,7 +9,8 @@
 
 enum { BG_BLOCK = 16 }; /* channels in a block of the tiled kinds */
 
-/* A dtype as it lies in memory: the tiled kinds keep bf16's high byte BG_BLOCK after its low. */
+/* A dtype as it lies in memory: cblock keeps bf16's high byte BG_BLOCK after its low. hwc16 splits
+ * bf16 too, but further apart: read it through bg_tensor_real(), or convert it first. */
 typedef enum { BG_I8, BG_U8, BG_B16, BG_F32, BG_B16_SPLIT } bg_element;
 #define BG_EACH_ELEMENT(X) X(BG_I8) X(BG_U8) X(BG_B16) X(BG_F32) X(BG_B16_SPLIT)
 
@@ -21,6 +22,10 @@ bg_element bg_tensor_element(const bg_tensor *tensor);
 
 /* The byte offset of an element, or of its low byte. */
 size_t bg_tensor_offset(const bg_tensor *tensor, uint32_t y, uint32_t x, uint32_t channel);
+
+/* What an element is worth, in any storage. */
+float bg_tensor_real(const bg_tensor *tensor, const uint8_t *data, uint32_t y, uint32_t x,
+                     uint32_t channel);
 
 /* The inverse of bg_tensor_pack(). */
 void bg_tensor_unpack(const bg_tensor *tensor, const void *stored, void *hwc);

@@ -1,11 +1,16 @@
-#include "kernels/storage.h"
+#include "kernels/model/storage.h"
 
 #include "kernels/fail.h"
 
 #include <boxgate/decode.h>
 
 size_t bg_dtype_size(bg_dtype dtype) {
-    return dtype == BG_FP32 ? 4 : dtype == BG_BF16 ? 2 : 1;
+    static const uint8_t sizes[] = {
+        [BG_INT8] = 1,  [BG_UINT8] = 1,  [BG_BF16] = 2,  [BG_FP32] = 4,
+        [BG_INT16] = 2, [BG_UINT16] = 2, [BG_INT32] = 4, [BG_UINT32] = 4,
+        [BG_INT64] = 8, [BG_UINT64] = 8, [BG_FP16] = 2,  [BG_FP64] = 8,
+    };
+    return (unsigned)dtype < sizeof sizes ? sizes[dtype] : 0;
 }
 
 static bool is_tiled(const bg_tensor *t) {
@@ -29,17 +34,21 @@ static uint32_t settle_tile(uint32_t tile, uint32_t whole) {
 }
 
 static bg_status settle_layout(bg_tensor *t, const char *name, bg_error *error) {
-    if ((unsigned)t->dtype > BG_FP32 || (unsigned)t->storage > BG_HWC16)
-        return BG_FAIL(error, BG_ERROR_ARGUMENT, "%s has an unknown dtype or storage", name);
+    if ((unsigned)t->dtype > BG_FP32 || (unsigned)t->storage > BG_HWC16 ||
+        (unsigned)t->tile_order > BG_TILES_CHANNELS_FIRST)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "%s has an unknown dtype, storage or tile order",
+                       name);
     if (t->height == 0 || t->width == 0 || t->channels == 0)
         return BG_FAIL(error, BG_ERROR_SHAPE, "%s is empty: %ux%ux%u", name, t->height, t->width,
                        t->channels);
+
     t->stride = t->stride ? t->stride : t->channels;
     if (t->stride < t->channels || (t->storage != BG_HWC && t->stride != t->channels))
         return BG_FAIL(
             error, BG_ERROR_ARGUMENT,
             "%s has stride %u and %u channels; only hwc can be padded, and never shorter", name,
             t->stride, t->channels);
+
     t->tile_height = settle_tile(t->tile_height, t->height);
     t->tile_width = settle_tile(t->tile_width, t->width);
     t->tile_channels = settle_tile(t->tile_channels, t->channels);
@@ -47,9 +56,14 @@ static bg_status settle_layout(bg_tensor *t, const char *name, bg_error *error) 
                          t->tile_channels != t->channels))
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "%s has a tile, which needs cblock or hwc16",
                        name);
-    double bytes =
-        (double)t->height * t->width * (double)(stored_depth(t) * bg_dtype_size(t->dtype));
-    if (bytes > (double)BG_MAX_FRAME_BYTES)
+
+    /* The two orders are the same unless tiles split both space and channels. */
+    if (t->tile_channels == t->channels ||
+        (t->tile_height == t->height && t->tile_width == t->width))
+        t->tile_order = BG_TILES_CHANNELS_LAST;
+
+    const uint64_t cells = (uint64_t)t->height * t->width;
+    if (cells > BG_MAX_FRAME_BYTES / (stored_depth(t) * bg_dtype_size(t->dtype)))
         return BG_FAIL(error, BG_ERROR_LIMIT, "%s is past the limit of 256 MiB a frame", name);
     return BG_OK;
 }
@@ -58,6 +72,7 @@ bg_status bg_tensor_settle(bg_tensor *tensor, const char *name, bg_error *error)
     bg_status status = settle_layout(tensor, name, error);
     if (status != BG_OK || tensor->dtype > BG_UINT8)
         return status;
+
     /* Within these bounds every step of q gives another finite real. */
     if (!(tensor->scale >= 1e-30f && tensor->scale <= 1e30f))
         return BG_FAIL(error, BG_ERROR_ARGUMENT,
@@ -78,17 +93,41 @@ size_t bg_tensor_size(const bg_tensor *tensor) {
     return (size_t)t.height * t.width * stored_depth(&t) * bg_dtype_size(t.dtype);
 }
 
-static size_t tiled_element(const bg_tensor *t, uint32_t y, uint32_t x, uint32_t channel) {
-    size_t top = y - y % t->tile_height, left = x - x % t->tile_width;
-    size_t c = channel % t->tile_channels;
-    size_t h = BG_MIN(t->tile_height, t->height - top), w = BG_MIN(t->tile_width, t->width - left);
-    size_t d = BG_MIN(t->tile_channels, t->channels - (channel - c));
-    size_t base = (top * t->width + left * h) * stored_depth(t) +
-                  channel / t->tile_channels * bg_round_up(t->tile_channels, BG_BLOCK) * h * w;
-    size_t cell = (y - top) * w + (x - left);
+/* The channels, padding included, of the tiles that hold `channel`. */
+static size_t tile_depth(const bg_tensor *t, uint32_t channel) {
+    const uint32_t first = channel - channel % t->tile_channels;
+    return bg_round_up(BG_MIN(t->tile_channels, t->channels - first), BG_BLOCK);
+}
+
+/* Split bf16 keeps the low bytes of a block (cblock) or of a cell (hwc16), then the high ones. */
+static size_t high_byte_distance(const bg_tensor *t, uint32_t channel) {
     if (t->storage == BG_HWC16)
-        return base + cell * bg_round_up(d, BG_BLOCK) + c;
-    return base + (c / BG_BLOCK * h * w + cell) * BG_BLOCK + c % BG_BLOCK;
+        return tile_depth(t, channel);
+    return t->storage == BG_CBLOCK ? BG_BLOCK : 1;
+}
+
+static size_t tiled_offset(const bg_tensor *t, uint32_t y, uint32_t x, uint32_t channel) {
+    const size_t top = y - y % t->tile_height, left = x - x % t->tile_width;
+    const size_t h = BG_MIN(t->tile_height, t->height - top);
+    const size_t w = BG_MIN(t->tile_width, t->width - left);
+    const size_t d = tile_depth(t, channel);
+
+    /* Elements before the tile. */
+    const size_t cells_before = top * t->width + left * h;
+    const size_t depth_before =
+        channel / t->tile_channels * bg_round_up(t->tile_channels, BG_BLOCK);
+    const size_t base = t->tile_order == BG_TILES_CHANNELS_FIRST
+                            ? depth_before * t->height * t->width + cells_before * d
+                            : cells_before * stored_depth(t) + depth_before * h * w;
+
+    /* The run of neighbouring channels that holds the element, and its place there. */
+    const size_t cell = (y - top) * w + (x - left), c = channel % t->tile_channels;
+    const bool blocked = t->storage == BG_CBLOCK;
+    const size_t run = blocked ? (c / BG_BLOCK * h * w + cell) * BG_BLOCK : cell * d;
+    const size_t place = blocked ? c % BG_BLOCK : c;
+
+    const size_t size = bg_dtype_size(t->dtype);
+    return (base + run) * size + place * (t->dtype == BG_BF16 ? 1 : size);
 }
 
 size_t bg_tensor_offset(const bg_tensor *tensor, uint32_t y, uint32_t x, uint32_t channel) {
@@ -97,25 +136,35 @@ size_t bg_tensor_offset(const bg_tensor *tensor, uint32_t y, uint32_t x, uint32_
         return (cell * tensor->stride + channel) * size;
     if (tensor->storage == BG_CHW)
         return ((size_t)channel * tensor->height * tensor->width + cell) * size;
-    size_t element = tiled_element(tensor, y, x, channel);
-    return element * size - (size == 2 ? element % BG_BLOCK : 0);
+    return tiled_offset(tensor, y, x, channel);
+}
+
+float bg_tensor_real(const bg_tensor *tensor, const uint8_t *data, uint32_t y, uint32_t x,
+                     uint32_t channel) {
+    const uint8_t *at = data + bg_tensor_offset(tensor, y, x, channel);
+    if (tensor->dtype != BG_BF16)
+        return bg_element_real(bg_tensor_element(tensor), tensor, at);
+
+    const uint32_t low = at[0], high = at[high_byte_distance(tensor, channel)];
+    return bg_float(high << 24 | low << 16);
 }
 
 /* `count` channels of one cell, which lie in pieces of `piece` elements, `gap` bytes apart. */
 typedef struct {
     size_t stored, dense; /* byte offsets */
     size_t count, piece, gap;
+    size_t high_byte; /* from a stored bf16's low byte */
 } channel_run;
 
 BG_INLINE void move_piece(uint8_t *restrict to, const uint8_t *restrict from, size_t count,
-                          bg_element element, bool packing) {
+                          size_t high_byte, bg_element element, bool packing) {
     if (element != BG_B16_SPLIT) {
         memcpy(to, from, count * bg_element_width(element));
         return;
     }
     for (size_t i = 0; i < count; i++) {
         to[packing ? i : 2 * i] = from[packing ? 2 * i : i];
-        to[packing ? i + BG_BLOCK : 2 * i + 1] = from[packing ? 2 * i + 1 : i + BG_BLOCK];
+        to[packing ? i + high_byte : 2 * i + 1] = from[packing ? 2 * i + 1 : i + high_byte];
     }
 }
 
@@ -130,9 +179,9 @@ BG_INLINE void move_run(channel_run run, uint8_t *to, const uint8_t *from, bg_el
         size_t count = BG_MIN(run.piece, run.count - done);
         /* A constant count makes the usual piece one or two vector moves. */
         if (count == BG_BLOCK)
-            move_piece(piece_to, piece_from, BG_BLOCK, element, packing);
+            move_piece(piece_to, piece_from, BG_BLOCK, run.high_byte, element, packing);
         else
-            move_piece(piece_to, piece_from, count, element, packing);
+            move_piece(piece_to, piece_from, count, run.high_byte, element, packing);
     }
 }
 
@@ -142,6 +191,7 @@ static channel_run run_at(const bg_tensor *t, uint32_t y, uint32_t x, uint32_t c
         .stored = bg_tensor_offset(t, y, x, channel),
         .dense = (((size_t)y * t->width + x) * t->channels + channel) * bg_dtype_size(t->dtype),
         .count = BG_MIN(t->tile_channels, t->channels - channel),
+        .high_byte = high_byte_distance(t, channel),
     };
     bool in_blocks = t->storage == BG_CBLOCK || bg_tensor_element(t) == BG_B16_SPLIT;
     run.piece = t->storage == BG_CHW ? 1 : in_blocks ? BG_BLOCK : run.count;

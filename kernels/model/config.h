@@ -1,0 +1,21 @@
+/* From a caller's configuration to the model's whole description, in three steps. */
+#ifndef BOXGATE_KERNELS_MODEL_CONFIG_H
+#define BOXGATE_KERNELS_MODEL_CONFIG_H
+
+#include "kernels/model/plan.h"
+#include "kernels/model/recipes.h"
+
+/* Copies a configuration of any release's size, and checks each field by itself. */
+bg_status bg_config_accept(const bg_config *given, bg_config *config, bg_error *error);
+
+/* Whether the recipe is "none". */
+bool bg_config_is_opaque(const bg_config *config);
+
+/* Fills in all that the configuration leaves to a recipe or a default, but for the priors.
+ * `fit->recipe` is NULL unless they are to come from a recipe. */
+bg_status bg_config_describe(bg_config *config, bg_fit *fit, bg_error *error);
+
+/* Checks the plan's described configuration as a whole, and sets its levels, classes and counts. */
+bg_status bg_plan_add_levels(bg_plan *plan, bg_error *error);
+
+#endif

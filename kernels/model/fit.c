@@ -1,0 +1,271 @@
+/* Matching the shapes of a configuration's tensors to the recipes. */
+#include "kernels/fail.h"
+#include "kernels/model/recipes.h"
+
+#include <stdio.h>
+
+typedef enum { NO_FIT, FITS_ANOTHER_SIZE, FITS } verdict;
+
+/* The levels that a model without fixed grids may have. The first is the usual one. */
+static const struct {
+    uint32_t finest_stride, levels;
+} pyramids[] = {{8, 3}, {8, 4}, {4, 4}, {4, 5}};
+
+enum { PYRAMIDS = sizeof pyramids / sizeof *pyramids };
+
+static bool is_joined(const bg_config *config) {
+    return config->level_count == 1 && config->levels[0].conf.height == 1;
+}
+
+/* Anchors in a cell of the model's own level `l`. */
+static uint32_t anchors_per_cell(const bg_recipe *recipe, const bg_config *config, uint32_t l) {
+    if (recipe->fixed_grids)
+        return recipe->anchors_per_cell[l];
+
+    const uint32_t given = config->anchor_size_count;
+    if (bg_row_of(recipe)->anchor_sizes && given > 0 && given % config->level_count == 0)
+        return given / config->level_count;
+    return recipe->anchors_per_cell[0];
+}
+
+/* The classes of a level that has `per_cell` anchors a cell; 0 if it has not the recipe's heads. */
+static uint32_t classes_of(const bg_recipe *recipe, const bg_level *level, uint32_t per_cell) {
+    const uint32_t others = bg_recipe_depth(recipe, BG_CONF, 0);
+    if (per_cell == 0 || level->conf.channels / per_cell <= others)
+        return 0;
+
+    const uint32_t classes = level->conf.channels / per_cell - others;
+    for (bg_head head = 0; head < BG_HEADS; head++) {
+        const bg_tensor *tensor = bg_level_tensor(level, head);
+        const uint64_t wanted = (uint64_t)per_cell * bg_recipe_depth(recipe, head, classes);
+        if (wanted != (tensor ? tensor->channels : 0))
+            return 0;
+        if (tensor && (tensor->height != level->conf.height || tensor->width != level->conf.width))
+            return 0;
+    }
+    return classes;
+}
+
+static bool fit_channels(const bg_config *config, bg_fit *fit) {
+    for (uint32_t l = 0; l < config->level_count; l++) {
+        const uint32_t per_cell = fit->joined ? 1 : anchors_per_cell(fit->recipe, config, l);
+        const uint32_t classes = classes_of(fit->recipe, &config->levels[l], per_cell);
+        if (classes == 0 || (l > 0 && classes != fit->classes))
+            return false;
+        fit->classes = classes;
+    }
+    return true;
+}
+
+/* Whether the tensors have the fit's grids or, if they are joined, a cell for each anchor. */
+static bool has_grids(const bg_config *config, const bg_fit *fit) {
+    uint64_t anchors = 0;
+    bool same = config->level_count == fit->grid_count;
+    for (uint32_t l = 0; l < fit->grid_count; l++) {
+        const bg_grid *grid = &fit->grids[l];
+        const bg_tensor *conf = &config->levels[l].conf;
+        anchors += (uint64_t)grid->height * grid->width * grid->anchors_per_cell;
+        same = same && conf->height == grid->height && conf->width == grid->width;
+    }
+    return fit->joined ? anchors == config->levels[0].conf.width : same;
+}
+
+static verdict fit_fixed_grids(const bg_config *config, bg_fit *fit) {
+    const bg_recipe *recipe = fit->recipe;
+    fit->input_width = config->input_width ? config->input_width : recipe->input_side;
+    fit->input_height = config->input_height ? config->input_height : recipe->input_side;
+    fit->grid_count = recipe->level_count;
+    for (uint32_t l = 0; l < recipe->level_count; l++)
+        fit->grids[l] =
+            (bg_grid){recipe->grids[l], recipe->grids[l], recipe->anchors_per_cell[l], 0};
+    return has_grids(config, fit) ? FITS : NO_FIT;
+}
+
+static bool fit_pyramid(const bg_config *config, size_t pyramid, uint64_t width, uint64_t height,
+                        bg_fit *fit) {
+    if (width - 1 >= BG_MAX_IMAGE_SIDE || height - 1 >= BG_MAX_IMAGE_SIDE)
+        return false;
+
+    fit->input_width = (uint32_t)width;
+    fit->input_height = (uint32_t)height;
+    fit->grid_count = pyramids[pyramid].levels;
+    for (uint32_t l = 0; l < fit->grid_count; l++) {
+        const uint32_t stride = pyramids[pyramid].finest_stride << l;
+        fit->grids[l] = (bg_grid){(fit->input_height + stride - 1) / stride,
+                                  (fit->input_width + stride - 1) / stride,
+                                  anchors_per_cell(fit->recipe, config, l), stride};
+    }
+    return has_grids(config, fit);
+}
+
+/* The input is the finest grid times its stride. */
+static verdict infer_size_of_levels(const bg_config *config, bg_fit *fit) {
+    const bg_tensor *finest = &config->levels[0].conf;
+    for (size_t p = 0; p < PYRAMIDS; p++) {
+        const uint64_t stride = pyramids[p].finest_stride;
+        if (!fit_pyramid(config, p, finest->width * stride, finest->height * stride, fit))
+            continue;
+        /* Four levels may start at either stride, which matters to anchors in pixels. */
+        return fit->grid_count == 4 && bg_row_of(fit->recipe)->anchor_sizes ? FITS_ANOTHER_SIZE
+                                                                            : FITS;
+    }
+    return NO_FIT;
+}
+
+/* A count of anchors tells the size only of a square input with the usual levels. */
+static verdict infer_size_of_joined(const bg_config *config, bg_fit *fit) {
+    const uint32_t anchors = config->levels[0].conf.width;
+    for (uint64_t side = 32; side * side / 64 <= anchors; side += 32)
+        if (fit_pyramid(config, 0, side, side, fit))
+            return FITS;
+
+    /* Each level has four times the cells of the next: 1 + 4 + 16 for each of the coarsest. */
+    for (size_t p = 0; p < PYRAMIDS; p++) {
+        const uint32_t cells = ((1u << 2 * pyramids[p].levels) - 1) / 3;
+        if (anchors % (cells * fit->recipe->anchors_per_cell[0]) == 0)
+            return FITS_ANOTHER_SIZE;
+    }
+    return NO_FIT;
+}
+
+static verdict fit_strides(const bg_config *config, bg_fit *fit) {
+    for (size_t p = 0; p < PYRAMIDS; p++)
+        if (fit_pyramid(config, p, config->input_width, config->input_height, fit))
+            return FITS;
+
+    const verdict inferred =
+        fit->joined ? infer_size_of_joined(config, fit) : infer_size_of_levels(config, fit);
+    return inferred == FITS && config->input_width ? FITS_ANOTHER_SIZE : inferred;
+}
+
+static verdict fit_recipe(const bg_recipe *recipe, const bg_config *config, bg_fit *fit) {
+    *fit = (bg_fit){.recipe = recipe, .joined = is_joined(config)};
+
+    /* Heads that shapes alone cannot tell would, once joined, pass for any export. */
+    if (fit->joined ? recipe->needs_name : recipe->is_export)
+        return NO_FIT;
+    if (!fit_channels(config, fit))
+        return NO_FIT;
+    return recipe->fixed_grids ? fit_fixed_grids(config, fit) : fit_strides(config, fit);
+}
+
+bool bg_recipe_fits(const bg_recipe *recipe, const bg_config *config) {
+    bg_fit fit;
+    return recipe && config && config->level_count - 1 < BG_MAX_LEVELS &&
+           fit_recipe(recipe, config, &fit) != NO_FIT;
+}
+
+#define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+
+static const char *const head_names[BG_HEADS] = {"loc", "conf", "obj"};
+
+typedef struct {
+    char text[288];
+} phrase;
+
+static phrase shapes_given(const bg_config *config) {
+    phrase seen = {""};
+    for (uint32_t l = 0; l < config->level_count; l++) {
+        const bg_level *level = &config->levels[l];
+        APPEND(seen.text, "%s%ux%u", l ? ", " : "", level->conf.height, level->conf.width);
+        const char *separator = "x";
+        for (bg_head head = 0; head < BG_HEADS; head++) {
+            if (!bg_level_tensor(level, head))
+                continue;
+            APPEND(seen.text, "%s%u", separator, bg_level_tensor(level, head)->channels);
+            separator = "+";
+        }
+    }
+    return seen;
+}
+
+static phrase shapes_wanted(const bg_recipe *recipe) {
+    phrase wanted = {""};
+    if (recipe->fixed_grids) {
+        APPEND(wanted.text, " (%u anchors):", bg_recipe_anchors(recipe));
+        for (uint32_t l = 0; l < recipe->level_count; l++)
+            APPEND(wanted.text, " %ux%ux%u", recipe->grids[l], recipe->grids[l],
+                   recipe->anchors_per_cell[l]);
+        return wanted;
+    }
+
+    APPEND(wanted.text, ":");
+    const uint32_t per_cell = recipe->anchors_per_cell[0];
+    for (bg_head head = 0; head < BG_HEADS; head++) {
+        const uint32_t depth = per_cell * bg_recipe_depth(recipe, head, 0);
+        if (head != BG_CONF && depth > 0)
+            APPEND(wanted.text, " %s %u", head_names[head], depth);
+        else if (head == BG_CONF && depth == 0)
+            APPEND(wanted.text, " conf C");
+        else if (head == BG_CONF && per_cell == 1)
+            APPEND(wanted.text, " head %u+C", depth);
+        else if (head == BG_CONF)
+            APPEND(wanted.text, " head %u(%u+C)", per_cell, depth / per_cell);
+    }
+    return wanted;
+}
+
+static bg_status refuse_shapes(const bg_config *config, bg_error *error) {
+    char known[640] = "";
+    const bg_recipe *recipe;
+    for (size_t i = 0; (recipe = bg_recipe_at(i)); i++)
+        APPEND(known, "\n  %s%s", recipe->name, shapes_wanted(recipe).text);
+
+    return BG_FAIL(
+        error, BG_ERROR_SHAPE,
+        "the levels (%s) fit no recipe%s%.40s. Give custom priors, or the heads of one "
+        "of these (rows x columns x anchors a cell; or channels at strides 8, 16, 32):%s",
+        shapes_given(config).text, config->recipe ? " named " : "",
+        config->recipe ? config->recipe : "", known);
+}
+
+static bg_status refuse_size(const bg_config *config, const char *names, bg_error *error) {
+    if (config->input_width == 0)
+        return BG_FAIL(error, BG_ERROR_INPUT_SIZE,
+                       "the levels (%s) fit %s, but do not tell the model's input size: give it",
+                       shapes_given(config).text, names);
+    return BG_FAIL(error, BG_ERROR_INPUT_SIZE,
+                   "the levels (%s) fit %s, but not at an input of %ux%u: give the model's own "
+                   "input size",
+                   shapes_given(config).text, names, config->input_width, config->input_height);
+}
+
+/* The recipes that got one verdict. */
+typedef struct {
+    uint32_t count;
+    char names[256];
+} tally;
+
+bg_status bg_recipe_select(const bg_config *config, bg_fit *fit, bg_error *error) {
+    tally tallies[FITS + 1] = {0};
+    const bg_recipe *recipe;
+    for (size_t i = 0; (recipe = bg_recipe_at(i)); i++) {
+        if (config->recipe && strcmp(config->recipe, recipe->name) != 0)
+            continue;
+
+        bg_fit tried;
+        verdict found = fit_recipe(recipe, config, &tried);
+        if (found == NO_FIT && recipe->exported)
+            found = fit_recipe(recipe->exported, config, &tried);
+        if (found == FITS)
+            *fit = tried;
+
+        tally *kind = &tallies[found];
+        APPEND(kind->names, "%s%s", kind->count++ ? " and " : "", recipe->name);
+    }
+
+    const tally *fitting = &tallies[FITS];
+    if (fitting->count == 0 && tallies[FITS_ANOTHER_SIZE].count > 0)
+        return refuse_size(config, tallies[FITS_ANOTHER_SIZE].names, error);
+    if (fitting->count == 0)
+        return refuse_shapes(config, error);
+    if (fitting->count > 1)
+        return BG_FAIL(error, BG_ERROR_AMBIGUOUS,
+                       "the shapes fit %s%s, which read them differently: name the recipe",
+                       fitting->count == 2 ? "both " : "", fitting->names);
+    if (fit->recipe->needs_name && !config->recipe)
+        return BG_FAIL(error, BG_ERROR_AMBIGUOUS,
+                       "the shapes fit %s, but other models have them too: name the recipe",
+                       fitting->names);
+    return BG_OK;
+}

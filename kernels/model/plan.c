@@ -1,0 +1,160 @@
+/* A plan's life. */
+#include "kernels/fail.h"
+#include "kernels/model/config.h"
+#include "kernels/model/float_mode.h"
+
+#include <stdlib.h>
+
+const char *bg_version(void) {
+    return BOXGATE_VERSION;
+}
+
+static bg_status out_of_memory(bg_error *error) {
+    return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory for a plan");
+}
+
+/* The caller's names and lists may go away, so the plan's configuration points only to its own. */
+static bg_status detach(bg_plan *plan, const bg_fit *fit, bg_error *error) {
+    bg_config *config = &plan->config;
+    plan->info.recipe = fit->recipe ? fit->recipe : bg_recipe_named(config->recipe);
+    if (bg_config_is_opaque(config)) {
+        config->recipe = "none";
+        config->priors = NULL;
+        config->prior_count = 0;
+    } else {
+        config->recipe = plan->info.recipe ? plan->info.recipe->name : NULL;
+    }
+    config->kernel = plan->info.kernel = plan->kernel->name;
+    plan->info.config = config;
+    plan->info.top_k = config->top_k;
+    plan->info.activation = config->activation;
+    if (!config->anchor_sizes)
+        return BG_OK;
+
+    const size_t size = 2 * sizeof(float) * config->anchor_size_count;
+    plan->anchor_sizes = malloc(size);
+    if (!plan->anchor_sizes)
+        return out_of_memory(error);
+    config->anchor_sizes = memcpy(plan->anchor_sizes, config->anchor_sizes, size);
+    return BG_OK;
+}
+
+static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
+    bg_config *config = &plan->config;
+    const uint32_t needed = config->coding == BG_CODING_DECODED ? 0 : plan->info.anchors;
+    const uint32_t given = config->priors ? config->prior_count : 0;
+    if (!fit->recipe && given != needed)
+        return BG_FAIL(error, BG_ERROR_SHAPE, "there are %u priors for %u anchors%s", given,
+                       plan->info.anchors, needed ? "" : " whose boxes are already decoded");
+
+    bg_status status = BG_OK;
+    if (needed > 0) {
+        plan->priors = malloc(needed * sizeof *plan->priors);
+        if (!plan->priors)
+            return out_of_memory(error);
+        if (fit->recipe)
+            bg_priors_generate(config, bg_row_of(fit->recipe)->prior_rule, fit->grids,
+                               fit->grid_count, plan->priors);
+        else
+            status = bg_priors_convert(config, plan->priors, error);
+    }
+
+    config->priors = (const float *)plan->priors;
+    config->prior_count = needed;
+    config->prior_format = BG_PRIORS_CYCXHW;
+    config->prior_units = BG_USUAL_UNITS;
+    return status;
+}
+
+static void add_conversions(bg_plan *plan) {
+    for (uint32_t i = 0; i < BG_HEADS * plan->info.level_count; i++) {
+        bg_plan_head *head = &plan->levels[i / BG_HEADS].heads[i % BG_HEADS];
+        bg_tensor *readable = &head->readable;
+        if (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST)
+            continue;
+
+        readable->storage = BG_HWC;
+        readable->tile_order = BG_TILES_CHANNELS_LAST;
+        readable->tile_height = readable->height;
+        readable->tile_width = readable->width;
+        readable->tile_channels = readable->channels;
+        head->converted_at = plan->info.workspace_size;
+        plan->info.workspace_size += bg_round_up(bg_tensor_size(readable), BG_ALIGNMENT);
+        plan->conversions[plan->info.conversions++] = (uint8_t)i;
+    }
+    plan->scratch_at = plan->info.workspace_size;
+}
+
+static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *config,
+                                            bg_error *error) {
+    bg_fit fit;
+    bg_status status = bg_config_accept(config, &plan->config, error);
+    if (status == BG_OK)
+        status = bg_config_describe(&plan->config, &fit, error);
+    if (status == BG_OK)
+        status = detach(plan, &fit, error);
+    if (status != BG_OK || bg_config_is_opaque(&plan->config))
+        return status;
+
+    status = bg_plan_add_levels(plan, error);
+    if (status == BG_OK)
+        status = add_priors(plan, &fit, error);
+    if (status != BG_OK)
+        return status;
+
+    add_conversions(plan);
+    const size_t scratch = plan->kernel->prepare(plan);
+    plan->info.workspace_size += scratch + BG_ALIGNMENT;
+    return scratch > 0 ? BG_OK : out_of_memory(error);
+}
+
+bg_status bg_plan_create_on(const bg_kernel *kernel, const bg_config *config, bg_plan **plan,
+                            bg_error *error) {
+    *plan = calloc(1, sizeof **plan);
+    if (!*plan)
+        return out_of_memory(error);
+    (*plan)->kernel = kernel;
+
+    const bg_float_mode callers = bg_float_mode_enter();
+    const bg_status status = prepare(*plan, config, error);
+    bg_float_mode_leave(callers);
+
+    if (status != BG_OK) {
+        bg_plan_destroy(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
+
+bg_status bg_plan_create(const bg_config *config, bg_plan **plan, bg_error *error) {
+    if (plan)
+        *plan = NULL;
+    if (!config || !plan)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "a plan needs a configuration and a place to go");
+
+    const bg_kernel *kernel = NULL;
+    bg_status status = bg_kernel_select(config->kernel, &kernel, error);
+    if (status != BG_OK)
+        return status;
+    return bg_plan_create_on(kernel, config, plan, error);
+}
+
+void bg_plan_destroy(bg_plan *plan) {
+    if (!plan)
+        return;
+
+    if (plan->kernel->release)
+        plan->kernel->release(plan->tables);
+    free(plan->priors);
+    free(plan->anchor_sizes);
+    free(plan);
+}
+
+size_t bg_conversion_size(const bg_plan *plan, uint32_t index) {
+    const uint32_t tensor = plan->conversions[index];
+    return bg_tensor_size(&plan->levels[tensor / BG_HEADS].heads[tensor % BG_HEADS].readable);
+}
+
+const bg_plan_info *bg_plan_describe(const bg_plan *plan) {
+    return plan ? &plan->info : NULL;
+}
