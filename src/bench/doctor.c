@@ -1,5 +1,6 @@
 #include "bench/doctor.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "host/cache.h"
 #include "host/machine.h"
@@ -7,6 +8,7 @@
 #include "samples/statistics.h"
 
 #include <dlfcn.h>
+#include <lttng/ust-version.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
 
@@ -50,7 +52,8 @@ static void check_facts(json_t *checks, const json_t *machine) {
         *governor ? governor : "not available");
     add(checks, "temperature_c", json_incref(celsius), json_number_value(celsius) < 80,
         "Let it cool, and look for throttling with `boxgate run --duration 10m --rate 100`.",
-        json_is_number(celsius) ? "%.1f °C" : "not available", json_number_value(celsius));
+        json_is_number(celsius) ? "%.1f °C" : "not available: no sensor is named as the CPU's",
+        json_number_value(celsius));
     add(checks, "load", json_incref(load),
         json_number_value(load) < json_number_at(machine, "cpus") / 2,
         "Stop other work before measuring.", "%.2f over the last minute", json_number_value(load));
@@ -132,17 +135,44 @@ static void check_memory(json_t *checks) {
     }
 }
 
-static void check_tracing(json_t *checks) {
-    g_autofree char *daemon = g_find_program_in_path("lttng-sessiond"),
-                    *module = file_installed("libexec/boxgate/tracepoints.so");
+/* The minor number of the installed LTTng 2.x, or -1. Asking starts no daemon. */
+static int lttng_daemon_minor(void) {
+    const char *argv[] = {"lttng-sessiond", "--version", NULL};
+    g_autofree char *printed = NULL;
+    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+                      NULL, NULL, &printed, NULL, NULL, NULL))
+        return -1;
+    return g_str_has_prefix(printed, "2.") ? (int)g_ascii_strtoll(printed + 2, NULL, 10) : -1;
+}
+
+/* A daemon refuses a program whose LTTng-UST is newer than itself, and from 2.15 on an older one
+ * too. The program is not told: it just leaves no events. */
+static gboolean lttng_daemon_accepts(int daemon_minor, int program_minor) {
+    return daemon_minor == program_minor || (daemon_minor > program_minor && daemon_minor < 15);
+}
+
+static gboolean can_trace(GError **error) {
+    int minor = lttng_daemon_minor();
+    if (minor < 0)
+        return FAIL(error, "no lttng-sessiond of version 2 is installed");
+    if (!lttng_daemon_accepts(minor, LTTNG_UST_MINOR_VERSION))
+        return FAIL(error, "LTTng 2.%d does not trace a program built with LTTng-UST 2.%d", minor,
+                    LTTNG_UST_MINOR_VERSION);
+
     /* Loading the module only shows that its libraries are there; it must not wait for a daemon. */
     g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "0", TRUE);
-    const char *problem = !daemon                     ? "lttng-sessiond is not installed"
-                          : !dlopen(module, RTLD_NOW) ? dlerror()
-                                                      : NULL;
-    add(checks, "lttng", json_boolean(!problem), !problem,
-        "Install lttng-tools for --trace; nothing else needs it.", "%s",
-        problem ? problem : "ready");
+    g_autofree char *module = file_installed("libexec/boxgate/tracepoints.so");
+    return dlopen(module, RTLD_NOW) || FAIL(error, "%s", dlerror());
+}
+
+static void check_tracing(json_t *checks) {
+    g_autoptr(GError) error = NULL;
+    gboolean ready = can_trace(&error);
+    g_autofree char *advice = g_strdup_printf(
+        "Only --trace needs it: install lttng-tools 2.%d, or build boxgate with this machine's.",
+        LTTNG_UST_MINOR_VERSION);
+    add(checks, "lttng", json_boolean(ready), ready, advice, "%s",
+        ready ? "ready" : error->message);
 }
 
 json_t *doctor_examine(void) {
