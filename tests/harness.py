@@ -216,6 +216,6 @@ def as_ordinary_user(home):
 def fake_sysfs(files):
     """The variable that points boxgate at a tree of these files."""
     for path, text in files.items():
-        Path("sys", path).parent.mkdir(parents=True)
+        Path("sys", path).parent.mkdir(parents=True, exist_ok=True)
         Path("sys", path).write_text(text + "\n")
     return {"BOXGATE_SYSFS": os.path.abspath("sys")}

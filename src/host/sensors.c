@@ -1,5 +1,6 @@
 #include "host/sensors.h"
 
+#include "host/rails.h"
 #include "host/sysfs.h"
 
 #include <math.h>
@@ -7,18 +8,12 @@
 enum { HISTORY = 1024, PERIOD_US = 100000 };
 
 typedef struct {
-    char *name, *path;
-    gboolean counts_energy; /* microjoules; otherwise microwatts */
-    double range, last, joules;
-} rail;
-
-typedef struct {
     gint64 time_ns;
     double mhz, celsius;
 } reading;
 
 struct sensors {
-    GStrv frequencies, temperatures;
+    GStrv frequencies, temperatures; /* paths */
     GArray *rails;
     reading history[HISTORY];
     guint kept, spacing; /* one reading in `spacing` is kept */
@@ -28,56 +23,31 @@ struct sensors {
     GAsyncQueue *stop;
 };
 
-static double read_number(const char *path) {
-    g_autofree char *line = host_read_line(path);
-    return line && *line ? g_ascii_strtod(line, NULL) : NAN;
-}
+/* A board also has sensors in its Ethernet PHY, its drive and its regulators, and on the PCB. Only
+ * those whose name says that they are in the CPU's own chip are used. */
+static void add_cpu_temperatures(GStrvBuilder *found, const char *pattern, const char *name_file) {
+    static const char cpu_names[] = "^(t?cpu|soc([-_0-9]|$)|cluster|(big|little)core|"
+                                    "x86_pkg_temp|coretemp|k10temp|zenpower)";
 
-static char *beside(const char *path, const char *name) {
-    g_autofree char *folder = g_path_get_dirname(path);
-    return g_build_filename(folder, name, NULL);
-}
-
-static void add_rails(sensors *self, const char *pattern, gboolean counts_energy) {
     g_auto(GStrv) paths = host_sysfs_glob(pattern);
     for (char **path = paths; *path; path++) {
-        g_autofree char *name_path = beside(*path, "name"),
-                        *range_path = beside(*path, "max_energy_range_uj");
-        g_autofree char *device = host_read_line(name_path), *file = g_path_get_basename(*path);
-        /* Sub-zones, the second interface to a package and the whole platform would count twice. */
-        if (g_regex_match_simple("/[^/]*(:\\d+:\\d+|-mmio:\\d+)/energy_uj$", *path, 0, 0) ||
-            g_strcmp0(device, "psys") == 0 || isnan(read_number(*path)))
-            continue;
-        rail added = {g_strdup_printf("%s/%s", device ? device : "sensor", file),
-                      g_strdup(*path),
-                      counts_energy,
-                      read_number(range_path),
-                      NAN,
-                      0};
-        g_array_append_val(self->rails, added);
+        g_autofree char *name = host_read_beside(*path, name_file);
+        if (name && g_regex_match_simple(cpu_names, name, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+            g_strv_builder_add(found, *path);
     }
 }
 
-static void clear_rail(gpointer data) {
-    g_free(((rail *)data)->name);
-    g_free(((rail *)data)->path);
-}
-
 sensors *sensors_new(void) {
+    g_autoptr(GStrvBuilder) temperatures = g_strv_builder_new();
+    add_cpu_temperatures(temperatures, "class/thermal/thermal_zone*/temp", "type");
+    add_cpu_temperatures(temperatures, "class/hwmon/hwmon*/temp*_input", "name");
+
     sensors *self = g_new0(sensors, 1);
     self->frequencies = host_sysfs_glob("devices/system/cpu/cpu[0-9]*/cpufreq/scaling_cur_freq");
-    self->temperatures =
-        host_sysfs_glob("class/{thermal/thermal_zone*/temp,hwmon/hwmon*/temp*_input}");
-    self->rails = g_array_new(FALSE, FALSE, sizeof(rail));
-    g_array_set_clear_func(self->rails, clear_rail);
+    self->temperatures = g_strv_builder_end(temperatures);
+    self->rails = rails_find();
     self->spacing = 1;
     self->least_watts = self->most_watts = NAN;
-    /* These are other views of the same power, so only the first kind that exists is used. */
-    add_rails(self, "class/powercap/*/energy_uj", TRUE);
-    if (self->rails->len == 0)
-        add_rails(self, "class/hwmon/hwmon*/power*_input", FALSE);
-    if (self->rails->len == 0)
-        add_rails(self, "class/hwmon/hwmon*/energy*_input", TRUE);
     return self;
 }
 
@@ -92,40 +62,33 @@ void sensors_free(sensors *self) {
 static double highest(char *const *paths) {
     double found = NAN;
     for (; *paths; paths++)
-        found = fmax(found, read_number(*paths));
+        found = fmax(found, host_read_number(*paths));
     return found;
 }
 
+/* The kernel gives kHz and thousandths of a degree. */
 static reading read_now(const sensors *self, gint64 now_ns) {
-    return (reading){now_ns, highest(self->frequencies) / 1e3, highest(self->temperatures) / 1e3};
+    return (reading){.time_ns = now_ns,
+                     .mhz = highest(self->frequencies) / 1e3,
+                     .celsius = highest(self->temperatures) / 1e3};
 }
 
-/* The energy since the last reading; none where this one or that one failed. */
-static double advance(rail *meter, double seconds) {
-    double value = read_number(meter->path), step = value - meter->last;
-    if (!meter->counts_energy)
-        step = (value + meter->last) / 2 * seconds;
-    else if (step < 0)
-        step += meter->range;
-    meter->last = isnan(value) ? meter->last : value;
-    double joules = step >= 0 ? step / 1e6 : 0;
-    meter->joules += joules;
-    return joules;
-}
-
-void sensors_sample(sensors *self, gint64 now_ns) {
-    double seconds = (double)(now_ns - self->last_ns) / 1e9, joules = 0;
+static void sample_power(sensors *self, gint64 now_ns) {
+    const double seconds = (double)(now_ns - self->last_ns) / 1e9;
+    double joules = 0;
     for (guint i = 0; i < self->rails->len; i++)
-        joules += advance(&g_array_index(self->rails, rail, i), seconds);
+        joules += rail_advance(&g_array_index(self->rails, power_rail, i), seconds);
+
     /* Counters tick about once a millisecond, so a short last interval says little about power. */
-    if (self->taken > 0 && (seconds * 2e6 >= PERIOD_US || self->taken == 1)) {
+    gboolean long_enough = seconds * 1e6 >= PERIOD_US / 2.0;
+    if (self->taken == 1 || (self->taken > 1 && long_enough)) {
         self->least_watts = fmin(self->least_watts, joules / seconds);
         self->most_watts = fmax(self->most_watts, joules / seconds);
     }
-    self->first_ns = self->taken == 0 ? now_ns : self->first_ns;
-    self->last_ns = now_ns;
-    if (self->taken++ % self->spacing != 0)
-        return;
+}
+
+/* A full history drops every second reading, and from then on keeps half as many. */
+static void keep_reading(sensors *self, gint64 now_ns) {
     if (self->kept == HISTORY) {
         for (gsize i = 0; i < HISTORY / 2; i++)
             self->history[i] = self->history[2 * i];
@@ -133,6 +96,17 @@ void sensors_sample(sensors *self, gint64 now_ns) {
         self->spacing *= 2;
     }
     self->history[self->kept++] = read_now(self, now_ns);
+}
+
+void sensors_sample(sensors *self, gint64 now_ns) {
+    sample_power(self, now_ns);
+    if (self->taken % self->spacing == 0)
+        keep_reading(self, now_ns);
+
+    if (self->taken == 0)
+        self->first_ns = now_ns;
+    self->last_ns = now_ns;
+    self->taken++;
 }
 
 static gpointer watch(gpointer data) {
@@ -145,6 +119,7 @@ static gpointer watch(gpointer data) {
 void sensors_start(sensors *self) {
     if (!*self->frequencies && !*self->temperatures && self->rails->len == 0)
         return;
+
     sensors_sample(self, g_get_monotonic_time() * 1000);
     self->stop = g_async_queue_new();
     self->thread = g_thread_new("sensors", watch, self);
@@ -153,6 +128,7 @@ void sensors_start(sensors *self) {
 void sensors_stop(sensors *self) {
     if (!self->thread)
         return;
+
     g_async_queue_push(self->stop, self);
     g_thread_join(g_steal_pointer(&self->thread));
     g_async_queue_unref(self->stop);
@@ -180,21 +156,43 @@ json_t *sensors_history(const sensors *self) {
     return history;
 }
 
+typedef struct {
+    gint64 samples;
+    double seconds, joules;
+    double mean_watts, least_watts, most_watts;
+} power_totals;
+
+/* Takes over `rails`. */
+static json_t *power_to_json(const power_totals *totals, json_t *rails) {
+    json_t *power = json_object();
+    json_object_set_new(power, "enabled", json_boolean(totals->samples > 0));
+    json_object_set_new(power, "samples", json_integer(totals->samples));
+    json_object_set_new(power, "duration_seconds", json_real(totals->seconds));
+    json_object_set_new(power, "total_avg_watts", json_real(totals->mean_watts));
+    json_object_set_new(power, "total_min_watts", json_real(totals->least_watts));
+    json_object_set_new(power, "total_max_watts", json_real(totals->most_watts));
+    json_object_set_new(power, "energy_joules", json_real(totals->joules));
+    json_object_set_new(power, "rails", rails);
+    return power;
+}
+
 json_t *sensors_power(const sensors *self) {
-    gboolean enabled = self && self->rails->len > 0 && self->last_ns > self->first_ns;
-    double seconds = enabled ? (double)(self->last_ns - self->first_ns) / 1e9 : 0, joules = 0;
     json_t *rails = json_array();
-    for (guint i = 0; enabled && i < self->rails->len; i++) {
-        const rail *meter = &g_array_index(self->rails, rail, i);
-        joules += meter->joules;
-        json_array_append_new(rails, json_pack("{s:o, s:f, s:f}", "name", json_text(meter->name),
-                                               "avg_watts", meter->joules / seconds,
-                                               "energy_joules", meter->joules));
+    if (!self || self->rails->len == 0 || self->last_ns == self->first_ns)
+        return power_to_json(&(power_totals){0}, rails);
+
+    power_totals totals = {.samples = self->taken,
+                           .seconds = (double)(self->last_ns - self->first_ns) / 1e9};
+    for (guint i = 0; i < self->rails->len; i++) {
+        const power_rail *rail = &g_array_index(self->rails, power_rail, i);
+        totals.joules += rail->joules;
+        json_array_append_new(rails, json_pack("{s:o, s:f, s:f}", "name", json_text(rail->name),
+                                               "power_avg_watts", rail->joules / totals.seconds,
+                                               "energy_joules", rail->joules));
     }
-    double mean = enabled ? joules / seconds : 0;
-    return json_pack(
-        "{s:b, s:I, s:f, s:f, s:f, s:f, s:f, s:o}", "enabled", enabled, "samples",
-        (json_int_t)(enabled ? self->taken : 0), "duration_seconds", seconds, "total_avg_watts",
-        mean, "total_min_watts", enabled ? fmin(self->least_watts, mean) : 0, "total_max_watts",
-        enabled ? fmax(self->most_watts, mean) : 0, "energy_joules", joules, "rails", rails);
+
+    totals.mean_watts = totals.joules / totals.seconds;
+    totals.least_watts = fmin(self->least_watts, totals.mean_watts);
+    totals.most_watts = fmax(self->most_watts, totals.mean_watts);
+    return power_to_json(&totals, rails);
 }

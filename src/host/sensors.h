@@ -4,7 +4,8 @@
 
 #include "base/json.h"
 
-/* {"cpu_mhz", "temperature_c"}: the highest of each, or null. */
+/* {"cpu_mhz", "temperature_c"}: the highest of each, or null. Another chip's temperature is never
+ * given in place of the CPU's. */
 json_t *sensors_read_once(void);
 
 typedef struct sensors sensors;

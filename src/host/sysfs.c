@@ -1,6 +1,7 @@
 #include "host/sysfs.h"
 
 #include <glob.h>
+#include <math.h>
 #include <stdio.h>
 
 char *host_read_line(const char *path) {
@@ -12,6 +13,17 @@ char *host_read_line(const char *path) {
     gboolean read = fgets(line, sizeof line, file) != NULL;
     fclose(file);
     return read ? g_strdup(g_strchomp(line)) : NULL;
+}
+
+char *host_read_beside(const char *path, const char *name) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    return host_read_line(beside);
+}
+
+double host_read_number(const char *path) {
+    g_autofree char *line = host_read_line(path);
+    return line && *line ? g_ascii_strtod(line, NULL) : NAN;
 }
 
 GStrv host_sysfs_glob(const char *pattern) {

@@ -7,6 +7,12 @@
 /* A file's first line, without its newline; NULL if `path` is NULL or cannot be read. */
 char *host_read_line(const char *path);
 
+/* The same for the file `name` in the folder of `path`. */
+char *host_read_beside(const char *path, const char *name);
+
+/* The number that a file holds; NAN if it cannot be read. */
+double host_read_number(const char *path);
+
 /* The paths under /sys that match a shell pattern. BOXGATE_SYSFS names another tree. */
 GStrv host_sysfs_glob(const char *pattern);
 

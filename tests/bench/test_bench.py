@@ -43,6 +43,7 @@ def test_the_doctor_says_what_to_do():
     env = fake_sysfs(
         {
             "devices/system/cpu/cpu0/cpufreq/scaling_governor": "powersave",
+            "class/thermal/thermal_zone0/type": "cpu-thermal",
             "class/thermal/thermal_zone0/temp": "91000",
             "devices/system/cpu/cpu0/topology/thread_siblings_list": "0-1",
         }

@@ -136,6 +136,7 @@ def test_a_soak_shows_drift_beside_the_sensors(name, drifting):
     env = fake_sysfs(
         {
             "class/hwmon/hwmon0/power1_input": "2500000",
+            "class/thermal/thermal_zone0/type": "cpu-thermal",
             "class/thermal/thermal_zone0/temp": "55000",
             "devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "1400000",
         }
