@@ -70,7 +70,7 @@ static gboolean is_slow(const study *self, const phased_frame *frame) {
 /* The system is blamed only if, without the time that it may have taken, the frame was in time. */
 static gboolean system_explains(const study *self, const phased_frame *frame, span_kind span) {
     const sample *row = frame->row;
-    double off_cpu_ms = row->preemptions ? (double)frame->kept_waiting_ns / 1e6 : 0;
+    double off_cpu_ms = (double)frame->cpu_wait_ns / 1e6;
     double system_ms = off_cpu_ms + (double)row->page_faults * MOST_NS_A_FAULT / 1e6;
     return system_ms >= sample_ms(row, span) - self->limit_ms[span] &&
            2 * system_ms >= sample_ms(row, span) - sample_ms(self->typical->row, span);

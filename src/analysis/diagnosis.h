@@ -23,7 +23,7 @@ extern const char *const phase_names[PHASES];
 typedef struct {
     const sample *row;
     gint64 phases_ns[PHASES];
-    gint64 kept_waiting_ns; /* ready to run without a CPU, around the frame */
+    gint64 cpu_wait_ns;
 } phased_frame;
 
 /* One for each of `rows`, from the folder's phases.csv. */

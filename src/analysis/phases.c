@@ -41,7 +41,11 @@ static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
     ends[WORKER_START] = frame->row->backend_begin_ns;
     ends[PUBLISH] = frame->row->backend_end_ns;
     ends[FINISH] = frame->row->stage_end_ns;
-    frame->kept_waiting_ns = ends[KEPT_WAITING];
+    /* Format 1 had the wait here and not in the samples, and it counted only with a preemption. */
+    frame->cpu_wait_ns = frame->row->cpu_wait_ns;
+    if (frame->row->preemptions > 0)
+        frame->cpu_wait_ns = MAX(frame->cpu_wait_ns, ends[KEPT_WAITING]);
+
     for (int phase = 0; phase < PHASES; phase++) {
         frame->phases_ns[phase] =
             ends[phase] - (phase ? ends[phase - 1] : frame->row->stage_begin_ns);

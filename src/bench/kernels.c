@@ -98,9 +98,8 @@ static json_t *work_of(const replay *any) {
     const fixture *frames = any->frames;
     const bg_plan_info *info = bg_plan_describe(frames->plan);
     double candidates = 0;
-    for (guint i = 0; i < any->reference->len; i++)
-        candidates +=
-            ((bg_detections *)any->reference->pdata[i])->candidates / (double)any->reference->len;
+    for (guint i = 0; i < any->frames->frames->len; i++)
+        candidates += output_check_candidates(any->check, i) / (double)any->frames->frames->len;
     return json_pack("{s:s, s:s, s:s, s:b, s:i, s:i, s:i, s:I, s:f, s:o}", "recipe",
                      info->recipe ? info->recipe->name : "custom", "dtype",
                      options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), "storage",

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "host/sensors.h"
 #include "host/sysfs.h"
+#include "host/timing.h"
 
 #include <elf.h>
 #include <sched.h>
@@ -122,6 +123,8 @@ json_t *host_facts(void) {
     set_sysfs_fact(facts, "governor", "devices/system/cpu/cpu0/cpufreq/scaling_governor");
     set_sysfs_fact(facts, "clock_source",
                    "devices/system/clocksource/clocksource0/current_clocksource");
+
+    json_object_set_new(facts, "clock_tick_ns", json_integer(host_clock_tick_ns()));
 
     double load = 0;
     getloadavg(&load, 1);

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BG_MAX_PORTS = 40 };
+enum { BG_MAX_PORTS = 56 };
 
 typedef struct {
     void *data;

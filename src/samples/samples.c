@@ -4,10 +4,28 @@
 #include "base/files.h"
 #include "samples/csv.h"
 
-static const char header[] =
-    "frame_id,stream,input,release_ns,stage_begin_ns,backend_begin_ns,"
-    "backend_end_ns,stage_end_ns,candidates,boxes,cpu,preemptions,page_faults";
-enum { COLUMNS = 13, INPUT_COLUMN = 2, FIRST_TIME = 3, LAST_TIME = 7, CPU_COLUMN = 10 };
+#define REQUIRED_HEADER                                                                            \
+    "frame_id,stream,input,release_ns,stage_begin_ns,backend_begin_ns,"                            \
+    "backend_end_ns,stage_end_ns,candidates,boxes,cpu,preemptions,page_faults"
+#define FULL_HEADER REQUIRED_HEADER ",cpu_wait_ns"
+
+enum {
+    FRAME_ID,
+    STREAM,
+    INPUT,
+    RELEASE,
+    STAGE_BEGIN,
+    BACKEND_BEGIN,
+    BACKEND_END,
+    STAGE_END,
+    CANDIDATES,
+    BOXES,
+    CPU,
+    PREEMPTIONS,
+    PAGE_FAULTS,
+    CPU_WAIT,
+    COLUMNS
+};
 
 const span_component span_components[SPAN_COMPONENTS] = {
     [SPAN_BACKEND] = {"boxdecode_backend_wall_v2", "Run", "backend"},
@@ -37,6 +55,19 @@ double sample_ms(const sample *row, span_kind span) {
     return (double)(sample_end(row, span) - sample_begin(row, span)) / 1e6;
 }
 
+gint64 wait_within(gint64 wait_ns, gint64 whole_ns, gint64 part_ns) {
+    return CLAMP(wait_ns - (whole_ns - part_ns), 0, part_ns);
+}
+
+double sample_wait_ms(const sample *row, span_kind span) {
+    const gint64 stage_ns = row->stage_end_ns - row->stage_begin_ns;
+    if (span == SPAN_LATENESS)
+        return 0;
+
+    const gint64 part_ns = MIN(sample_end(row, span) - sample_begin(row, span), stage_ns);
+    return (double)wait_within(row->cpu_wait_ns, stage_ns, part_ns) / 1e6;
+}
+
 guint64 span_fingerprint(gint64 frame_id, gint64 begin_ns, gint64 end_ns) {
     const guint64 odd = 0x9e3779b97f4a7c15;
     guint64 mixed = (((guint64)frame_id * odd + (guint64)begin_ns) * odd + (guint64)end_ns) * odd;
@@ -44,65 +75,119 @@ guint64 span_fingerprint(gint64 frame_id, gint64 begin_ns, gint64 end_ns) {
 }
 
 samples *samples_new(gsize capacity) {
-    sample *rows = g_try_new(sample, MAX(capacity, 1));
-    if (!rows)
+    pages memory = {0};
+    if (!pages_reserve(&memory, MAX(capacity, 1) * sizeof(sample)))
         return NULL;
+
     samples *self = g_new(samples, 1);
-    *self = (samples){rows, 0, g_ptr_array_new_with_free_func(g_free)};
+    *self = (samples){
+        .rows = memory.data, .inputs = g_ptr_array_new_with_free_func(g_free), .memory = memory};
     return self;
 }
 
 void samples_free(samples *self) {
-    g_free(self->rows);
+    pages_clear(&self->memory);
     g_ptr_array_unref(self->inputs);
     g_free(self);
 }
 
+gboolean samples_append(samples *self, const sample *row, GError **error) {
+    if (self->count == SAMPLES_MAX)
+        return FAIL(error, "more than the limit of %d rows", SAMPLES_MAX);
+    if (!pages_reserve(&self->memory, (self->count + 1) * sizeof *row))
+        return FAIL(error, "out of memory after %zu samples", self->count);
+
+    self->rows = self->memory.data;
+    self->rows[self->count++] = *row;
+    return TRUE;
+}
+
+static int column_count(const samples *self) {
+    return self->has_waits ? COLUMNS : COLUMNS - 1;
+}
+
+static void write_row(const samples *self, const sample *row, csv_writer *writer) {
+    const gint64 values[COLUMNS] = {
+        [FRAME_ID] = row->frame_id,
+        [STREAM] = row->stream,
+        [RELEASE] = row->release_ns,
+        [STAGE_BEGIN] = row->stage_begin_ns,
+        [BACKEND_BEGIN] = row->backend_begin_ns,
+        [BACKEND_END] = row->backend_end_ns,
+        [STAGE_END] = row->stage_end_ns,
+        [CANDIDATES] = row->candidates,
+        [BOXES] = row->boxes,
+        [CPU] = row->cpu,
+        [PREEMPTIONS] = row->preemptions,
+        [PAGE_FAULTS] = row->page_faults,
+        [CPU_WAIT] = row->cpu_wait_ns,
+    };
+
+    const int columns = column_count(self);
+    for (int column = 0; column < columns; column++)
+        if (column == INPUT)
+            csv_put_text(writer, self->inputs->pdata[row->input], FALSE);
+        else
+            csv_put_integer(writer, values[column], column == columns - 1);
+}
+
 gboolean samples_write(const samples *self, const char *path, GError **error) {
-    csv_writer *writer = csv_create(path, header, error);
+    csv_writer *writer = csv_create(path, self->has_waits ? FULL_HEADER : REQUIRED_HEADER, error);
     if (!writer)
         return FALSE;
-    for (const sample *r = self->rows; r < self->rows + self->count; r++) {
-        const gint64 values[COLUMNS] = {r->frame_id,
-                                        r->stream,
-                                        0,
-                                        r->release_ns,
-                                        r->stage_begin_ns,
-                                        r->backend_begin_ns,
-                                        r->backend_end_ns,
-                                        r->stage_end_ns,
-                                        r->candidates,
-                                        r->boxes,
-                                        r->cpu,
-                                        r->preemptions,
-                                        r->page_faults};
-        for (int column = 0; column < COLUMNS; column++)
-            if (column == INPUT_COLUMN)
-                csv_put_text(writer, self->inputs->pdata[r->input], FALSE);
-            else
-                csv_put_integer(writer, values[column], column == COLUMNS - 1);
-    }
+
+    for (const sample *row = self->rows; row < self->rows + self->count; row++)
+        write_row(self, row, writer);
     return csv_finish(writer, error);
 }
 
-static gboolean read_row(csv_reader *reader, char *const *names, gint64 v[COLUMNS], GString *input,
-                         GError **error) {
+static gboolean is_timestamp(int column) {
+    return column >= RELEASE && column <= STAGE_END;
+}
+
+static gboolean read_number(csv_reader *reader, int column, gboolean last, gint64 *value) {
+    const gboolean is_wide = column == FRAME_ID || column == CPU_WAIT || is_timestamp(column);
+    const gint64 least = column == CPU ? -1 : 0, most = is_wide ? G_MAXINT64 : G_MAXINT32;
+    return csv_integer(reader, value, last) && *value >= least && *value <= most;
+}
+
+static gboolean read_fields(csv_reader *reader, char *const *names, int columns,
+                            gint64 values[COLUMNS], GString *input, GError **error) {
     const gsize line = reader->line;
-    for (int column = 0; column < COLUMNS; column++) {
-        gboolean is_time = column >= FIRST_TIME && column <= LAST_TIME;
-        gint64 most = column == 0 || is_time ? G_MAXINT64 : G_MAXINT32;
-        if (column == INPUT_COLUMN ? !csv_text(reader, input, FALSE)
-                                   : !csv_integer(reader, &v[column], column == COLUMNS - 1) ||
-                                         v[column] < -(column == CPU_COLUMN) || v[column] > most)
+    for (int column = 0; column < columns; column++) {
+        const gboolean read =
+            column == INPUT ? csv_text(reader, input, FALSE)
+                            : read_number(reader, column, column == columns - 1, &values[column]);
+        if (!read)
             return FAIL(error,
-                        "line %zu: %s is missing or not a plain whole number, or the row does not "
-                        "have %d fields",
-                        line, names[column], COLUMNS);
-        if (is_time && column > FIRST_TIME && v[column] < v[column - 1])
+                        "line %zu: %s is missing, negative or not a plain whole number, or the row "
+                        "does not have %d fields",
+                        line, names[column], columns);
+
+        if (is_timestamp(column) && column > RELEASE && values[column] < values[column - 1])
             return FAIL(error, "line %zu: %s is earlier than %s", line, names[column],
                         names[column - 1]);
     }
     return TRUE;
+}
+
+static sample sample_from(const gint64 values[COLUMNS]) {
+    return (sample){
+        .frame_id = values[FRAME_ID],
+        .stream = (guint32)values[STREAM],
+        .input = (guint32)values[INPUT],
+        .release_ns = values[RELEASE],
+        .stage_begin_ns = values[STAGE_BEGIN],
+        .backend_begin_ns = values[BACKEND_BEGIN],
+        .backend_end_ns = values[BACKEND_END],
+        .stage_end_ns = values[STAGE_END],
+        .candidates = (guint32)values[CANDIDATES],
+        .boxes = (guint32)values[BOXES],
+        .cpu = (gint32)values[CPU],
+        .preemptions = (guint32)values[PREEMPTIONS],
+        .page_faults = (guint32)values[PAGE_FAULTS],
+        .cpu_wait_ns = values[CPU_WAIT],
+    };
 }
 
 static guint32 input_index(samples *self, GHashTable *known, const char *name) {
@@ -135,37 +220,31 @@ static gboolean check_unique(const samples *self, GError **error) {
 }
 
 samples *samples_parse(GBytes *file, GError **error) {
-    csv_reader reader = csv_start(file);
-    g_auto(GStrv) names = csv_header(&reader);
-    g_autofree char *found = g_strjoinv(",", names);
-    if (!g_str_equal(found, header) || g_strv_length(names) != COLUMNS)
-        return FAIL_NULL(error, "the first line must be this header, in UTF-8 and with commas: %s",
-                         header);
-    const gsize shortest_row = 2 * COLUMNS - 1,
-                capacity = MIN(g_bytes_get_size(file) / shortest_row, SAMPLES_MAX);
-    g_autoptr(samples) self = samples_new(capacity);
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GString) input = g_string_new("");
+    g_autoptr(samples) self = samples_new(0);
     if (!self)
         return FAIL_NULL(error, "out of memory");
-    for (gint64 v[COLUMNS] = {0}; csv_has_row(&reader);) {
-        if (self->count == capacity)
-            return FAIL_NULL(error, "more than the limit of %d rows", SAMPLES_MAX);
-        if (!read_row(&reader, names, v, input, error))
+
+    csv_reader reader = csv_start(file);
+    g_auto(GStrv) names = csv_header(&reader);
+    g_autofree char *header = g_strjoinv(",", names);
+    self->has_waits = g_str_equal(header, FULL_HEADER);
+    if ((!self->has_waits && !g_str_equal(header, REQUIRED_HEADER)) ||
+        (int)g_strv_length(names) != column_count(self))
+        return FAIL_NULL(error,
+                         "the first line must be this header, in UTF-8 and with commas; its last "
+                         "column is optional: " FULL_HEADER);
+
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) input = g_string_new("");
+    while (csv_has_row(&reader)) {
+        gint64 values[COLUMNS] = {0};
+        if (!read_fields(&reader, names, column_count(self), values, input, error))
             return NULL;
-        self->rows[self->count++] = (sample){v[0],
-                                             v[3],
-                                             v[4],
-                                             v[5],
-                                             v[6],
-                                             v[7],
-                                             v[1],
-                                             input_index(self, known, input->str),
-                                             v[8],
-                                             v[9],
-                                             v[11],
-                                             v[12],
-                                             (gint32)v[CPU_COLUMN]};
+
+        values[INPUT] = input_index(self, known, input->str);
+        const sample row = sample_from(values);
+        if (!samples_append(self, &row, error))
+            return NULL;
     }
     return check_unique(self, error) ? g_steal_pointer(&self) : NULL;
 }

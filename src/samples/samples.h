@@ -2,7 +2,7 @@
 #ifndef BOXGATE_SAMPLES_SAMPLES_H
 #define BOXGATE_SAMPLES_SAMPLES_H
 
-#include <glib.h>
+#include "samples/pages.h"
 
 #define SAMPLES_FILE "samples.csv"
 #define PHASES_FILE "phases.csv" /* beside it, from the instrumented program */
@@ -10,6 +10,7 @@
 
 typedef struct {
     gint64 frame_id, release_ns, stage_begin_ns, backend_begin_ns, backend_end_ns, stage_end_ns;
+    gint64 cpu_wait_ns;    /* how much of the stage span was spent waiting for a CPU */
     guint32 stream, input; /* `input` is an index into the names */
     guint32 candidates, boxes, preemptions, page_faults;
     gint32 cpu;
@@ -18,7 +19,9 @@ typedef struct {
 typedef struct {
     sample *rows;
     gsize count;
-    GPtrArray *inputs; /* names */
+    GPtrArray *inputs;  /* names */
+    gboolean has_waits; /* else cpu_wait_ns was not recorded, and is 0 */
+    pages memory;       /* of the rows */
 } samples;
 
 typedef enum {
@@ -42,15 +45,24 @@ gint64 sample_begin(const sample *row, span_kind span);
 gint64 sample_end(const sample *row, span_kind span);
 double sample_ms(const sample *row, span_kind span);
 
+/* How much of a wait that fell somewhere in `whole_ns` must have fallen in a part of that time. */
+gint64 wait_within(gint64 wait_ns, gint64 whole_ns, gint64 part_ns);
+
+/* The least that the frame waited for a CPU within the span. */
+double sample_wait_ms(const sample *row, span_kind span);
+
 /* Room for `capacity` rows, which costs memory only as it is filled. NULL if there is none. */
 samples *samples_new(gsize capacity);
 void samples_free(samples *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(samples, samples_free)
 
+/* Makes more room if need be, which may move the rows. Fails past SAMPLES_MAX. */
+gboolean samples_append(samples *self, const sample *row, GError **error);
+
 gboolean samples_write(const samples *self, const char *path, GError **error);
 
-/* Refuses another header, a malformed row, no rows, a repeated frame of a stream, and times that
- * are out of order within a frame. */
+/* Takes the columns with or without the last, cpu_wait_ns. Refuses another header, a malformed row,
+ * no rows, a repeated frame of a stream, and times that are out of order within a frame. */
 samples *samples_parse(GBytes *file, GError **error);
 samples *samples_read(const char *path, GError **error);
 

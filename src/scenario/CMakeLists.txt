@@ -1,6 +1,6 @@
 boxgate_part(scenario USES stage fixture samples host LIBS ${CMAKE_DL_LIBS})
 
-add_library(boxgate_scenario_main OBJECT program/main.c program/metrics.c)
+add_library(boxgate_scenario_main OBJECT program/main.c program/footprint.c program/metrics.c)
 target_link_libraries(boxgate_scenario_main PUBLIC boxgate_scenario boxgate_trace)
 add_library(boxgate_instruments OBJECT program/instruments.c program/allocations.c)
 target_link_libraries(boxgate_instruments PRIVATE boxgate_scenario)

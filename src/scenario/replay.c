@@ -1,31 +1,64 @@
 #include "scenario/replay.h"
 
 #include "base/error.h"
+#include "host/timing.h"
 #include "runtime/clock.h"
 #include "scenario/provider.h"
 
-#include <boxgate/wire.h>
 #include <math.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
-/* How far past top-K the reference goes, to show which boxes tie with the last one kept. */
-enum { TIE_ALLOWANCE = 256 };
+/* One frame on each of the first `streams` streams. */
+typedef struct {
+    guint streams;
+    gint64 first_id;   /* negative while warming up */
+    gint64 release_ns; /* when it is due; 0 for at once */
 
-static gboolean prepare_checks(replay *self, GError **error) {
-    const uint32_t top_k = self->frames->config.top_k,
-                   longer = MIN(top_k + TIE_ALLOWANCE, BG_MAX_TOP_K);
-    self->expected = detections_expected(self->frames, error);
-    g_autoptr(bg_plan) reference =
-        self->expected
-            ? fixture_plan(self->frames, "reference", self->provider ? longer : top_k, error)
-            : NULL;
-    if (!reference)
-        return FALSE;
-    self->reference = detections_of_frames(self->frames, reference);
-    self->published = detections_new(top_k);
-    self->right_bytes = g_malloc(bg_bbox_size(top_k));
-    self->claimed = g_malloc(longer);
+    /* Known afterwards. */
+    gint64 in_flight_ns;
+    interference suffered;
+} replay_round;
+
+static gboolean create_streams(replay *self, const options *settings, GError **error) {
+    self->stream_count = (guint)options_integer(settings, OPT_STREAMS);
+    self->streams = g_new0(replay_stream, self->stream_count);
+
+    for (guint s = 0; s < self->stream_count; s++) {
+        replay_stream *stream = &self->streams[s];
+        stream->frame.stream = s;
+        g_snprintf(stream->frame.stream_name, sizeof stream->frame.stream_name, "%u", s);
+        if (!ring_init(&stream->ring, self->frames, options_text(settings, OPT_INPUT_MEMORY),
+                       error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean create_subject(replay *self, const options *settings, GError **error) {
+    const char *library = options_text(settings, OPT_PROVIDER);
+    if (library) {
+        self->provider = provider_load(library, error);
+        if (!self->provider)
+            return FALSE;
+    }
+
+    /* The samples take `candidates` from the reference, so boxgate's kernels need not count. */
+    bg_config config = self->frames->config;
+    config.kernel = options_text(settings, OPT_KERNEL);
+    config.skip_candidates = !library;
+    bg_error refusal;
+    if (bg_plan_create(&config, &self->plan, &refusal) != BG_OK)
+        return FAIL(error, "%s", refusal.message);
+
+    const bg_scheduler_settings scheduling = {
+        .dispatch = options_choice(settings, OPT_DISPATCH),
+        .workers = (uint32_t)options_integer(settings, OPT_WORKERS),
+        .streams = self->stream_count,
+        .context = self->hooks.context,
+        .observe = self->hooks.observe,
+    };
+    if (bg_stage_create(self->plan, self->provider, &scheduling, &self->stage, &refusal) != BG_OK)
+        return FAIL(error, "%s", refusal.message);
     return TRUE;
 }
 
@@ -35,51 +68,44 @@ replay *replay_new(const fixture *frames, const options *settings, const replay_
     *self = (replay){.frames = frames,
                      .hooks = hooks ? *hooks : (replay_hooks){0},
                      .read = cache_read_floor(),
-                     .streams = (guint)options_integer(settings, OPT_STREAMS),
                      .cold = g_str_equal(options_text(settings, OPT_INPUT_CACHE), "cold")};
-    self->in_flight = g_new0(replay_frame, self->streams);
-    self->results = g_new0(const bg_result *, self->streams);
-    for (guint s = 0; s < self->streams; s++) {
-        self->in_flight[s].stream = s;
-        g_snprintf(self->in_flight[s].stream_name, sizeof self->in_flight[s].stream_name, "%u", s);
-    }
-    const char *library = options_text(settings, OPT_PROVIDER);
-    self->provider = library ? provider_load(library, error) : NULL;
-    self->plan = library && !self->provider
-                     ? NULL
-                     : fixture_plan(frames, options_text(settings, OPT_KERNEL), 0, error);
-    if (!self->plan || !prepare_checks(self, error))
+
+    self->check = output_check_new(frames, settings, error);
+    if (!self->check || !create_streams(self, settings, error))
         return NULL;
-    bg_scheduler_settings scheduling = {.dispatch = options_choice(settings, OPT_DISPATCH),
-                                        .workers = (uint32_t)options_integer(settings, OPT_WORKERS),
-                                        .streams = self->streams,
-                                        .context = self->hooks.context,
-                                        .observe = self->hooks.observe};
-    bg_error refusal;
-    if (bg_stage_create(self->plan, self->provider, &scheduling, &self->stage, &refusal) != BG_OK)
-        return FAIL_NULL(error, "%s", refusal.message);
-    /* The default slack would start every paced frame 50 microseconds late. */
+
+    /* Before the subject starts its threads, which inherit both. The default timer slack would
+     * start every paced frame 50 microseconds late. */
     prctl(PR_SET_TIMERSLACK, 1);
-    return g_steal_pointer(&self);
+    const int priority = (int)options_integer(settings, OPT_PRIORITY);
+    if (priority > 0 && !host_set_priority(priority, error))
+        return NULL;
+
+    if (self->hooks.before_subject)
+        self->hooks.before_subject(self->hooks.context);
+    return create_subject(self, settings, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void replay_free(replay *self) {
     bg_stage_destroy(self->stage);
     bg_plan_destroy(self->plan);
-    g_clear_pointer(&self->reference, g_ptr_array_unref);
-    g_clear_pointer(&self->expected, g_ptr_array_unref);
-    g_clear_pointer(&self->published, detections_free);
-    g_free(self->right_bytes);
-    g_free(self->claimed);
-    g_free(self->in_flight);
-    g_free(self->results);
+    g_clear_pointer(&self->check, output_check_free);
+    meter_clear(&self->meter);
+    for (guint s = 0; s < self->stream_count; s++)
+        ring_clear(&self->streams[s].ring);
+    g_free(self->streams);
     g_free(self);
 }
 
-gboolean replay_check_expected(const replay *self, GError **error) {
-    g_autoptr(GPtrArray) found =
-        self->expected->len ? detections_of_frames(self->frames, self->plan) : NULL;
-    return detections_check_expected(self->frames, found, self->expected, error);
+/* Every stream goes through every input in order. The streams start this many inputs apart, so that
+ * in as many rounds they cover all the inputs between them. */
+static guint stream_spacing(const replay *self) {
+    return (self->frames->frames->len + self->stream_count - 1) / self->stream_count;
+}
+
+gsize replay_frames_for_every_input(const replay *self) {
+    const guint inputs = self->frames->frames->len;
+    return inputs <= self->stream_count ? inputs : (gsize)stream_spacing(self) * self->stream_count;
 }
 
 void replay_prepare_cache(const replay *self, const fixture_frame *frame) {
@@ -89,128 +115,152 @@ void replay_prepare_cache(const replay *self, const fixture_frame *frame) {
         self->read(frame->data, frame->size);
 }
 
-/* boxgate's kernels must publish the reference's very bytes; a provider must be within tolerance.
- */
-static gboolean check_output(replay *self, const bg_result *result, const bg_detections *right,
-                             GError **error) {
-    const uint32_t top_k = self->frames->config.top_k;
-    const bg_buffer wire = bg_stage_wire(result);
-    bg_error refusal;
-    if (result->status != BG_OK)
-        return FAIL(error, "no boxes were published: %.1000s", result->error.message);
-    if (!self->provider &&
-        bg_bbox_publish(right, top_k, self->right_bytes, wire.size, NULL) == BG_OK &&
-        memcmp(self->right_bytes, wire.data, wire.size) == 0)
-        return TRUE;
-    if (bg_bbox_parse(wire.data, wire.size, self->published, &refusal) != BG_OK)
-        return FAIL(error, "%s", refusal.message);
-    return detections_match(self->published, right, top_k, self->claimed, error) &&
-           (self->provider || FAIL(error, "the published bytes are not the reference's"));
-}
+static gboolean deliver(replay *self, const replay_round *round, GError **error) {
+    const GPtrArray *inputs = self->frames->frames;
+    for (guint s = 0; s < round->streams; s++) {
+        replay_frame *frame = &self->streams[s].frame;
+        frame->frame_id = round->first_id < 0 ? -1 : round->first_id + s;
+        frame->input = (guint)((self->rounds + (guint64)s * stream_spacing(self)) % inputs->len);
 
-static gboolean collect(replay *self, const replay_frame *frame, sample *row, GError **error) {
-    const bg_result *result = self->results[frame->stream];
-    const bg_detections *right = self->reference->pdata[frame->input];
-    const int64_t *edges = result->edges;
-    if (!check_output(self, result, right, error)) {
-        g_prefix_error(error, "wrong output for input '%s': ",
-                       ((fixture_frame *)self->frames->frames->pdata[frame->input])->name);
-        return FALSE;
+        const fixture_frame *input = inputs->pdata[frame->input];
+        const input_buffer *buffer = ring_deliver(&self->streams[s].ring, input, self->cold, error);
+        if (!buffer)
+            return FALSE;
+
+        bg_stage_bind(self->stage, &frame->bound, &input->frame);
+        bg_stage_relocate(&frame->bound, input->data, buffer->data, buffer->fd);
     }
-    if (self->first_frame_ms == 0)
-        self->first_frame_ms = (double)(edges[BG_STAGE_END] - edges[BG_STAGE_BEGIN]) / 1e6;
-    if (row)
-        *row = (sample){frame->frame_id,
-                        0,
-                        edges[BG_STAGE_BEGIN],
-                        edges[BG_BACKEND_BEGIN],
-                        edges[BG_BACKEND_END],
-                        edges[BG_STAGE_END],
-                        frame->stream,
-                        frame->input,
-                        right->candidates,
-                        bg_stage_detections(result)->count,
-                        0,
-                        0,
-                        result->cpu};
-    if (row && self->hooks.after_frame)
-        self->hooks.after_frame(self->hooks.context, frame, result);
-    bg_stage_poison(result);
-    bg_scheduler_release(bg_stage_scheduler(self->stage), frame->stream);
+
+    self->rounds++;
     return TRUE;
 }
 
-static void load_round(replay *self, guint count, gint64 first_id) {
-    for (guint s = 0; s < count; s++) {
-        replay_frame *frame = &self->in_flight[s];
-        frame->frame_id = first_id < 0 ? -1 : first_id + s;
-        /* Every stream goes through every input, each starting from its own. */
-        frame->input = (guint)((self->submitted++ / self->streams + s) % self->frames->frames->len);
-        const fixture_frame *input = self->frames->frames->pdata[frame->input];
-        bg_stage_bind(&frame->bound, &input->frame, self->frames->config.level_count);
-        replay_prepare_cache(self, input);
-    }
-}
-
-static void run_round(replay *self, guint count) {
+static void run_stage(replay *self, guint count) {
     bg_scheduler *scheduler = bg_stage_scheduler(self->stage);
     for (guint s = 0; s < count; s++) {
-        const bg_submission frame = {s, self->in_flight[s].bound.inputs, &self->in_flight[s]};
+        replay_stream *stream = &self->streams[s];
+        const bg_submission frame = {s, stream->frame.bound.inputs, &stream->frame};
         if (s + 1 < count)
             bg_scheduler_submit(scheduler, &frame);
         else
-            self->results[s] = bg_scheduler_run(scheduler, &frame);
+            stream->result = bg_scheduler_run(scheduler, &frame);
     }
+
     for (guint s = 0; s + 1 < count; s++)
-        self->results[s] = bg_scheduler_wait(scheduler, s);
+        self->streams[s].result = bg_scheduler_wait(scheduler, s);
 }
 
-gboolean replay_warm_up(replay *self, gint64 frames, GError **error) {
-    for (gint64 i = 0; i < frames; i++) {
-        load_round(self, self->streams, -1);
-        run_round(self, self->streams);
-        for (guint s = 0; s < self->streams; s++)
-            if (!collect(self, &self->in_flight[s], NULL, error))
-                return FALSE;
+static void sleep_until(gint64 due_ns) {
+    const struct timespec due = bg_timespec(due_ns);
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR) {
+    }
+}
+
+static void release(replay *self, replay_round *round) {
+    if (round->release_ns)
+        sleep_until(round->release_ns);
+
+    meter_start(&self->meter);
+    if (!round->release_ns)
+        round->release_ns = bg_now_ns();
+    run_stage(self, round->streams);
+
+    gint64 end_ns = 0;
+    for (guint s = 0; s < round->streams; s++)
+        end_ns = MAX(end_ns, self->streams[s].result->edges[BG_STAGE_END]);
+    round->in_flight_ns = end_ns - self->streams[0].result->edges[BG_STAGE_BEGIN];
+    round->suffered = meter_stop(&self->meter, round->in_flight_ns);
+}
+
+static gboolean check(replay *self, const replay_stream *stream, GError **error) {
+    const guint input = stream->frame.input;
+    const bg_buffer wire = bg_stage_wire(stream->result);
+    if (stream->result->status != BG_OK)
+        (void)FAIL(error, "no boxes were published: %.1000s", stream->result->error.message);
+    else if (output_check_frame(self->check, input, wire.data, wire.size, error))
+        return TRUE;
+
+    g_prefix_error(error, "wrong output for input '%s': ",
+                   ((const fixture_frame *)self->frames->frames->pdata[input])->name);
+    return FALSE;
+}
+
+static sample sample_of(const replay *self, const replay_round *round,
+                        const replay_stream *stream) {
+    const int64_t *edges = stream->result->edges;
+    return (sample){
+        .frame_id = stream->frame.frame_id,
+        .stream = stream->frame.stream,
+        .input = stream->frame.input,
+        .release_ns = round->release_ns,
+        .stage_begin_ns = edges[BG_STAGE_BEGIN],
+        .backend_begin_ns = edges[BG_BACKEND_BEGIN],
+        .backend_end_ns = edges[BG_BACKEND_END],
+        .stage_end_ns = edges[BG_STAGE_END],
+        .candidates = output_check_candidates(self->check, stream->frame.input),
+        .boxes = bg_stage_detections(stream->result)->count,
+        .cpu = stream->result->cpu,
+        .preemptions = round->suffered.preemptions,
+        .page_faults = round->suffered.page_faults,
+        .cpu_wait_ns = wait_within(round->suffered.cpu_wait_ns, round->in_flight_ns,
+                                   edges[BG_STAGE_END] - edges[BG_STAGE_BEGIN]),
+    };
+}
+
+static gboolean record(replay *self, const replay_round *round, const replay_stream *stream,
+                       samples *out, GError **error) {
+    const sample row = sample_of(self, round, stream);
+    if (!samples_append(out, &row, error))
+        return FALSE;
+    return !self->hooks.after_frame ||
+           self->hooks.after_frame(self->hooks.context, &stream->frame, stream->result, error);
+}
+
+/* `out` is NULL while warming up. */
+static gboolean play(replay *self, replay_round round, samples *out, GError **error) {
+    if (!deliver(self, &round, error))
+        return FALSE;
+    release(self, &round);
+
+    for (guint s = 0; s < round.streams; s++) {
+        const replay_stream *stream = &self->streams[s];
+        if (!check(self, stream, error) || (out && !record(self, &round, stream, out, error)))
+            return FALSE;
+
+        const int64_t *edges = stream->result->edges;
+        if (self->rounds == 1 && s == 0)
+            self->first_frame_ms = (double)(edges[BG_STAGE_END] - edges[BG_STAGE_BEGIN]) / 1e6;
+
+        bg_stage_poison(stream->result);
+        bg_scheduler_release(bg_stage_scheduler(self->stage), s);
     }
     return TRUE;
 }
 
-/* One frame on each of `count` streams, released at `due_ns`, or at once if that is 0. */
-static gboolean measure_round(replay *self, samples *out, guint count, gint64 due_ns,
-                              GError **error) {
-    load_round(self, count, (gint64)out->count);
-    const struct timespec due = bg_timespec(due_ns);
-    while (due_ns && clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR) {
-    }
-    if (self->hooks.before_round)
-        self->hooks.before_round(self->hooks.context);
-    struct rusage before, after;
-    getrusage(RUSAGE_SELF, &before);
-    const gint64 release_ns = due_ns ? due_ns : bg_now_ns();
-    run_round(self, count);
-    getrusage(RUSAGE_SELF, &after);
-    for (guint s = 0; s < count; s++) {
-        sample *row = &out->rows[out->count];
-        if (!collect(self, &self->in_flight[s], row, error))
+gboolean replay_warm_up(replay *self, gint64 rounds, GError **error) {
+    for (gint64 i = 0; i < rounds; i++)
+        if (!play(self, (replay_round){.streams = self->stream_count, .first_id = -1}, NULL, error))
             return FALSE;
-        row->release_ns = release_ns;
-        row->preemptions = (guint32)(after.ru_nivcsw - before.ru_nivcsw);
-        row->page_faults =
-            (guint32)(after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt);
-        out->count++;
-    }
+
+    /* Only now, as a provider may start its threads in its first frame. */
+    meter_find_threads(&self->meter);
     return TRUE;
 }
 
 gboolean replay_measure(replay *self, samples *out, gsize count, double rate, double seconds,
                         GError **error) {
     const gint64 start = bg_now_ns(), end = start + llround(seconds * 1e9);
-    for (gint64 round = 1; out->count < count; round++) {
-        gint64 due_ns = rate > 0 ? start + llround((double)round * 1e9 / rate) : 0;
-        if (!measure_round(self, out, (guint)MIN(self->streams, count - out->count), due_ns, error))
+    out->has_waits = TRUE;
+
+    for (gint64 number = 1; out->count < count; number++) {
+        const replay_round round = {
+            .streams = (guint)MIN(self->stream_count, count - out->count),
+            .first_id = (gint64)out->count,
+            .release_ns = rate > 0 ? start + llround((double)number * 1e9 / rate) : 0,
+        };
+        if (!play(self, round, out, error))
             return FALSE;
-        if (seconds > 0 && bg_now_ns() >= end)
+        if (seconds > 0 && number >= stream_spacing(self) && bg_now_ns() >= end)
             break;
     }
     return TRUE;

@@ -1,11 +1,14 @@
-/* Replaying a fixture through the stage: cache state, pacing, samples, and a check of every output.
- */
+/* Replaying a fixture through the stage: delivery, pacing, samples, and a check of every output.
+ *
+ * Frames go in rounds, of one on each stream. */
 #ifndef BOXGATE_SCENARIO_REPLAY_H
 #define BOXGATE_SCENARIO_REPLAY_H
 
-#include "fixture/detections.h"
 #include "host/cache.h"
 #include "samples/samples.h"
+#include "scenario/check.h"
+#include "scenario/interference.h"
+#include "scenario/ring.h"
 #include "stage/stage.h"
 
 /* What the scheduler's hooks get as a tag. */
@@ -16,53 +19,63 @@ typedef struct {
     char stream_name[12];
 } replay_frame;
 
+/* All optional. */
 typedef struct {
     void *context;
+    /* Once, when boxgate's own preparation is done and the subject's begins. */
+    void (*before_subject)(void *context);
     void (*observe)(void *context, const void *frame, bg_edge edge, int64_t ns);
-    /* Outside the spans, around each round of measured frames. */
-    void (*before_round)(void *context);
-    void (*after_frame)(void *context, const replay_frame *frame, const bg_result *result);
+    /* Outside the spans, for each measured frame. */
+    gboolean (*after_frame)(void *context, const replay_frame *frame, const bg_result *result,
+                            GError **error);
 } replay_hooks;
 
 typedef struct {
+    input_ring ring;
+    replay_frame frame;
+    const bg_result *result;
+} replay_stream;
+
+typedef struct {
     const fixture *frames;
-    const bg_provider *provider;
-    bg_plan *plan;
-    bg_stage *stage;
     replay_hooks hooks;
-    guint streams;
     gboolean cold;
     cache_reader *read;
 
-    GPtrArray *reference; /* each frame's right detections */
-    GPtrArray *expected;  /* the user's own, or none */
-    bg_detections *published;
-    guint8 *right_bytes, *claimed;
-    replay_frame *in_flight;
-    const bg_result **results;
-    guint64 submitted;
+    /* The subject. */
+    const bg_provider *provider;
+    bg_plan *plan;
+    bg_stage *stage;
+
+    output_check *check;
+    interference_meter meter;
+    replay_stream *streams;
+    guint stream_count;
+    guint64 rounds; /* so far */
     double first_frame_ms;
 } replay;
 
-/* Takes the kernel, provider and work options from `settings`. `frames` must outlive it. */
+/* Takes the kernel, provider and work options from `settings`. `frames` must outlive it. With a
+ * priority, the calling thread keeps that afterwards. */
 replay *replay_new(const fixture *frames, const options *settings, const replay_hooks *hooks,
                    GError **error);
 void replay_free(replay *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(replay, replay_free)
 
-/* Evicts the frame, or reads it so that it is cached. */
+/* A run of at least this many frames measures every input. */
+gsize replay_frames_for_every_input(const replay *self);
+
+/* Evicts the fixture's own copy of a frame, or reads it so that it is cached. */
 void replay_prepare_cache(const replay *self, const fixture_frame *frame);
 
 /* The functions below fail when an output is wrong or missing. */
 
-/* Whether the reference agrees with the fixture's `expected` file, if it has one. */
-gboolean replay_check_expected(const replay *self, GError **error);
+/* Runs `rounds` rounds, unpaced and unrecorded. */
+gboolean replay_warm_up(replay *self, gint64 rounds, GError **error);
 
-/* Runs `frames` frames on each stream, unpaced and unrecorded. */
-gboolean replay_warm_up(replay *self, gint64 frames, GError **error);
-
-/* Appends samples until `out` has `count` or `seconds` have passed (unless 0). All streams release
- * a frame together, `rate` times a second against absolute deadlines (or at once, if 0). */
+/* Appends samples until `out` has `count`. If `seconds` is not 0, it stops sooner once they have
+ * passed and every input has been measured. Rounds are released `rate` times a second against
+ * absolute deadlines, or at once if that is 0. */
 gboolean replay_measure(replay *self, samples *out, gsize count, double rate, double seconds,
                         GError **error);
 

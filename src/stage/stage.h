@@ -8,11 +8,15 @@
 
 typedef struct bg_stage bg_stage;
 
+enum { BG_STAGE_MOST_INPUTS = BG_HEADS * BG_MAX_LEVELS };
+
 /* A frame for the stage. A submission's tag points to one, or to a structure that begins with one.
  */
 typedef struct {
-    uint32_t image_width, image_height;
-    bg_buffer inputs[2 * BG_MAX_LEVELS]; /* loc and conf of each level */
+    bg_frame frame; /* for its geometry; the members take the data from their ports */
+    uint32_t input_count;
+    /* The model's tensors, by level and then by bg_head; with the recipe "none", the arrays. */
+    bg_buffer inputs[BG_STAGE_MOST_INPUTS];
 } bg_stage_frame;
 
 /* With a `provider`, its decode takes the place of the plan's and of the conversions. The plan
@@ -24,8 +28,12 @@ void bg_stage_destroy(bg_stage *stage);
 bg_scheduler *bg_stage_scheduler(const bg_stage *stage);
 const bg_graph *bg_stage_graph(const bg_stage *stage);
 
-/* Describes `frame`, of a plan with `levels` levels, as plain memory. */
-void bg_stage_bind(bg_stage_frame *bound, const bg_frame *frame, uint32_t levels);
+/* Describes `frame` as plain memory. Its list of arrays, if it has one, must outlive `bound`. */
+void bg_stage_bind(const bg_stage *stage, bg_stage_frame *bound, const bg_frame *frame);
+
+/* Points a frame whose tensors lie in the block `from` at a copy of that block. `dma_buf` is the
+ * copy's descriptor, or -1 for plain memory. */
+void bg_stage_relocate(bg_stage_frame *bound, const void *from, void *copy, int dma_buf);
 
 /* The BBOX bytes of a result, and the private arrays that they were published from. */
 bg_buffer bg_stage_wire(const bg_result *result);

@@ -53,7 +53,7 @@ static void conversions_are_in_the_stage_span_only(G_GNUC_UNUSED void **state) {
                             &(bg_scheduler_settings){dispatch, 2, 1, .clock = read_clock}, &stage,
                             NULL),
             BG_OK);
-        bg_stage_bind(&bound, &((fixture_frame *)frames->frames->pdata[0])->frame, 6);
+        bg_stage_bind(stage, &bound, &((fixture_frame *)frames->frames->pdata[0])->frame);
         const bg_result *result =
             bg_scheduler_run(bg_stage_scheduler(stage), &(bg_submission){0, bound.inputs, &bound});
         assert_int_equal(result->edges[BG_BACKEND_END] - result->edges[BG_BACKEND_BEGIN],

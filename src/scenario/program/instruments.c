@@ -1,65 +1,30 @@
 #include "scenario/program/instruments.h"
 
-#include "base/files.h"
-#include "runtime/clock.h"
+#include "base/error.h"
 #include "samples/csv.h"
 
-#include <unistd.h>
-
-enum { FRAME_ID, KEPT_WAITING, FIRST_MOMENT };
-enum { MOST_THREADS = 128 };
+enum { FRAME_ID, FIRST_MOMENT };
 enum { ALLOCATIONS, IMPORTS, COPIED_BYTES, QUEUE_OPERATIONS, WAKE_UPS, COUNTS };
 
 /* One measurement runs in a process, and the allocator that it watches is the process's too. */
 static struct {
-    gint64 *rows;
+    pages rows; /* of `columns` times a gint64 */
     gsize count, columns;
-    int schedstats[MOST_THREADS], threads;
-    gint64 waited_before, waited;
     guint64 counts[COUNTS];
 } recorded;
 
-/* The time for which this process's threads have been ready to run without a CPU. A kernel that
- * does not keep it has no such files, and then it is all the time in which the process did not run.
- */
-static gint64 time_kept_waiting(void) {
-    if (recorded.threads == 0)
-        return bg_now_ns() - bg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    gint64 total = 0;
-    for (int i = 0; i < recorded.threads; i++) {
-        char text[96] = "";
-        const char *second =
-            pread(recorded.schedstats[i], text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
-        total += second ? g_ascii_strtoll(second, NULL, 10) : 0;
-    }
-    return total;
-}
+static gboolean after_frame(G_GNUC_UNUSED void *context, const replay_frame *frame,
+                            const bg_result *result, GError **error) {
+    if (!pages_reserve(&recorded.rows, (recorded.count + 1) * recorded.columns * sizeof(gint64)))
+        return FAIL(error, "out of memory after the phases of %zu frames", recorded.count);
 
-static void open_schedstats(void) {
-    g_auto(GStrv) threads = file_list("/proc/self/task", "", NULL);
-    for (char **thread = threads; thread && *thread && recorded.threads < MOST_THREADS; thread++) {
-        g_autofree char *path = g_strdup_printf("/proc/self/task/%s/schedstat", *thread);
-        recorded.schedstats[recorded.threads] = file_open(path, G_MAXSIZE, NULL);
-        recorded.threads += recorded.schedstats[recorded.threads] >= 0;
-    }
-}
-
-static void before_round(G_GNUC_UNUSED void *context) {
-    recorded.waited_before = time_kept_waiting();
-}
-
-static void after_frame(G_GNUC_UNUSED void *context, const replay_frame *frame,
-                        const bg_result *result) {
-    if (frame->stream == 0)
-        recorded.waited = time_kept_waiting() - recorded.waited_before;
-    gint64 *row = recorded.rows + recorded.count++ * recorded.columns;
+    gint64 *row = (gint64 *)recorded.rows.data + recorded.count++ * recorded.columns;
     row[FRAME_ID] = frame->frame_id;
-    row[KEPT_WAITING] = MAX(recorded.waited, 0);
     memcpy(row + FIRST_MOMENT, result->moments, (recorded.columns - FIRST_MOMENT) * sizeof *row);
+    return TRUE;
 }
 
 void instruments_attach(replay_hooks *hooks) {
-    hooks->before_round = before_round;
     hooks->after_frame = after_frame;
 }
 
@@ -72,10 +37,8 @@ static void take_counts(const replay *measured) {
         recorded.counts[i] = totals[i] - recorded.counts[i];
 }
 
-void instruments_start(const replay *measured, gsize capacity) {
+void instruments_start(const replay *measured) {
     recorded.columns = FIRST_MOMENT + BG_MOMENT(bg_stage_graph(measured->stage)->member_count, 0);
-    recorded.rows = g_new(gint64, capacity * recorded.columns);
-    open_schedstats();
     take_counts(measured);
 }
 
@@ -84,20 +47,22 @@ void instruments_stop(const replay *measured) {
 }
 
 gsize instruments_size(void) {
-    return recorded.count * recorded.columns * sizeof *recorded.rows;
+    return recorded.count * recorded.columns * sizeof(gint64);
 }
 
 static gboolean write_moments(const bg_graph *graph, const char *folder, GError **error) {
     g_autoptr(GString) header =
-        g_string_new("frame_id,kept_waiting_ns,acquired_ns,bound_ns,retired_ns,released_ns");
+        g_string_new("frame_id,acquired_ns,bound_ns,retired_ns,released_ns");
     for (uint32_t m = 0; m < graph->member_count; m++)
         for (const char *const *moment = (const char *[]){"enqueue", "start", "begin", "end", NULL};
              *moment; moment++)
             g_string_append_printf(header, ",%s_%s_ns", graph->members[m].name, *moment);
+
+    const gint64 *values = recorded.rows.data;
     g_autofree char *path = g_build_filename(folder, PHASES_FILE, NULL);
     csv_writer *writer = csv_create(path, header->str, error);
     for (gsize i = 0; writer && i < recorded.count * recorded.columns; i++)
-        csv_put_integer(writer, recorded.rows[i], (i + 1) % recorded.columns == 0);
+        csv_put_integer(writer, values[i], (i + 1) % recorded.columns == 0);
     return writer && csv_finish(writer, error);
 }
 

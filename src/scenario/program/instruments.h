@@ -2,13 +2,14 @@
 #ifndef BOXGATE_SCENARIO_PROGRAM_INSTRUMENTS_H
 #define BOXGATE_SCENARIO_PROGRAM_INSTRUMENTS_H
 
+#include "base/json.h"
 #include "scenario/replay.h"
 
 /* Adds the hooks that record each frame's moments. */
 void instruments_attach(replay_hooks *hooks);
 
-/* Around the warmed window, of at most `capacity` frames. */
-void instruments_start(const replay *measured, gsize capacity);
+/* Around the warmed window. */
+void instruments_start(const replay *measured);
 void instruments_stop(const replay *measured);
 
 /* Bytes of recordings, which the scenario's RSS leaves out like the samples. */

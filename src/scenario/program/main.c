@@ -1,8 +1,11 @@
 /* The measured program. It knows no limits: it does the work in its arguments, checks every output,
  * and reports. docs/scenarios.md has the protocol. */
 #include "base/error.h"
+#include "base/files.h"
 #include "host/machine.h"
+#include "host/timing.h"
 #include "runtime/clock.h"
+#include "scenario/program/footprint.h"
 #include "scenario/program/instruments.h"
 #include "scenario/program/metrics.h"
 #include "trace/trace.h"
@@ -19,7 +22,9 @@ typedef struct {
     options given;
     char *scenario_id, *fixture_digest;
     const char *attempt_folder;
-    gsize capacity; /* the most frames that can be measured */
+    gsize frames_asked; /* SAMPLES_MAX where a duration decides */
+    footprint memory;
+    gint64 subject_began_ns;
     trace_session *trace;
     trace_event event;
     fixture *frames;
@@ -67,9 +72,10 @@ static gboolean count_frames(scenario *self, GError **error) {
         return FAIL(error,
                     "%.0f frames are past the limit of %d; shorten --duration or lower --rate",
                     frames, SAMPLES_MAX);
-    self->capacity = (gsize)frames;
-    self->rows = samples_new(self->capacity);
-    return self->rows || FAIL(error, "out of memory for %zu samples", self->capacity);
+
+    self->frames_asked = (gsize)frames;
+    self->rows = samples_new(0);
+    return self->rows || FAIL(error, "out of memory for the samples");
 }
 
 static void emit_event(void *context, const void *tag, bg_edge edge, int64_t ns) {
@@ -92,51 +98,83 @@ static gboolean start_trace(scenario *self, GError **error) {
     self->trace = trace_start(parent                 ? parent
                               : self->attempt_folder ? self->attempt_folder
                                                      : g_get_tmp_dir(),
-                              self->capacity, error);
+                              self->frames_asked, error);
     self->event.run_id = (guint64)g_random_int() << 32 | g_random_int();
     self->event.graph_id = g_str_hash(self->facts.scenario_id);
     self->facts.trace_folder = self->trace ? self->trace->folder : NULL;
     return self->trace || FAIL_IN(error, "no trace was collected");
 }
 
-static gboolean load(scenario *self, GError **error) {
-    replay_hooks hooks = {.context = self, .observe = self->trace ? emit_event : NULL};
-    instruments_attach(&hooks);
-    gboolean placed =
-        !self->given.given[OPT_CPU] || host_pin((int)options_integer(&self->given, OPT_CPU), error);
-    self->frames = placed ? fixture_load(&self->given, error) : NULL;
-    self->replay =
-        self->frames ? replay_new(self->frames, &self->frames->settings, &hooks, error) : NULL;
-    self->facts.fixture_digest = self->fixture_digest =
-        self->replay ? fixture_digest(self->frames, error) : NULL;
-    for (guint i = 0; self->frames && i < self->frames->frames->len; i++)
-        g_ptr_array_add(self->rows->inputs,
-                        g_strdup(((fixture_frame *)self->frames->frames->pdata[i])->name));
-    return self->fixture_digest != NULL;
+/* The program finds the shipped frames relative to its own file, which a copy has left behind. */
+static gboolean check_installed(const scenario *self, GError **error) {
+    g_autofree char *shipped = file_installed("share/boxgate");
+    if (self->given.given[OPT_FIXTURE] || g_file_test(shipped, G_FILE_TEST_IS_DIR))
+        return TRUE;
+    return FAIL(error,
+                "the shipped frames are not in %s. If this program was copied out of boxgate's "
+                "libexec folder, it must be linked instead (ln -s), or be given --fixture",
+                shipped);
 }
 
-static gboolean measure(scenario *self, gint64 started_ns, GError **error) {
+/* From here on, time and memory are the subject's. */
+static void begin_subject(void *context) {
+    scenario *self = context;
+    footprint_after_loading(&self->memory);
+    self->subject_began_ns = bg_now_ns();
+}
+
+static gboolean load(scenario *self, GError **error) {
+    if (self->given.given[OPT_CPU] && !host_pin((int)options_integer(&self->given, OPT_CPU), error))
+        return FALSE;
+
+    footprint_before_loading(&self->memory);
+    self->frames = fixture_load(&self->given, error);
+    if (!self->frames)
+        return FALSE;
+    self->facts.fixture_digest = self->fixture_digest = fixture_digest(self->frames, error);
+    if (!self->fixture_digest)
+        return FALSE;
+    for (guint i = 0; i < self->frames->frames->len; i++)
+        g_ptr_array_add(self->rows->inputs,
+                        g_strdup(((fixture_frame *)self->frames->frames->pdata[i])->name));
+
+    replay_hooks hooks = {.context = self,
+                          .before_subject = begin_subject,
+                          .observe = self->trace ? emit_event : NULL};
+    instruments_attach(&hooks);
+    self->replay = replay_new(self->frames, &self->frames->settings, &hooks, error);
+    self->facts.startup_ms = (double)(bg_now_ns() - self->subject_began_ns) / 1e6;
+    return self->replay != NULL;
+}
+
+static gboolean measure(scenario *self, GError **error) {
     const options *given = &self->given;
-    double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
-    self->facts.startup_ms = (double)(bg_now_ns() - started_ns) / 1e6;
-    if (!replay_check_expected(self->replay, error) ||
+    const double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
+    if (!output_check_expected(self->replay->check, self->replay->plan, error) ||
         !replay_warm_up(self->replay, options_integer(given, OPT_WARMUP), error))
         return FALSE;
+
     if (seconds > 0 || options_flag(given, OPT_POWER)) {
         self->facts.sensors = self->sensors = sensors_new();
         sensors_start(self->sensors);
     }
-    instruments_start(self->replay, self->capacity);
-    gint64 begin = bg_now_ns();
-    gboolean right = replay_measure(self->replay, self->rows, self->capacity, rate,
-                                    rate > 0 ? 0 : seconds, error);
+
+    const gsize frames = self->frames_asked;
+    instruments_start(self->replay);
+    const gint64 begin = bg_now_ns();
+    const gboolean right =
+        replay_measure(self->replay, self->rows, frames, rate, rate > 0 ? 0 : seconds, error);
     self->facts.window_seconds = (double)(bg_now_ns() - begin) / 1e9;
     instruments_stop(self->replay);
+
+    /* Writing the evidence need not keep the rest of the machine waiting. */
+    if (given->given[OPT_PRIORITY])
+        host_set_priority(0, NULL);
     if (self->sensors)
         sensors_stop(self->sensors);
+
     self->facts.rss_kb =
-        fmax(0, host_peak_rss_kb() -
-                    (double)(self->rows->count * sizeof(sample) + instruments_size()) / 1024);
+        footprint_peak_kb(&self->memory, self->rows->count * sizeof(sample) + instruments_size());
     self->facts.startup_ms += self->replay->first_frame_ms;
     return right;
 }
@@ -167,12 +205,15 @@ int main(int argc, char **argv) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
     self.facts.scenario_id = self.scenario_id ? self.scenario_id : "ssd_mobilenet_boxdecode";
     self.facts.backend = host_is_cortex_a65() ? "A65" : "CPU";
+    self.facts.clock_tick_ns = host_clock_tick_ns();
+
+    if (!check_installed(&self, &error))
+        return fail(BAD_INPUT, error);
     if (!start_trace(&self, &error))
         return fail(UNRELIABLE, error);
-    gint64 started_ns = bg_now_ns();
     if (!load(&self, &error))
         return fail(BAD_INPUT, error);
-    if (!measure(&self, started_ns, &error))
+    if (!measure(&self, &error))
         return fail(UNRELIABLE, error);
     if (host_is_emulated()) {
         fprintf(stderr,

@@ -37,13 +37,14 @@ static json_t *work_done(const fixture *frames) {
 static json_t *what_ran(const replay *measured, const run_facts *facts) {
     const bg_plan_info *info = bg_plan_describe(measured->plan);
 
-    return json_pack("{s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:o}", "kernel",
+    return json_pack("{s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:I, s:o}", "kernel",
                      json_text(measured->provider ? measured->provider->name : info->kernel),
                      "recipe", info->recipe ? info->recipe->name : "custom", "dtype",
                      options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), "inputs",
                      measured->frames->frames->len, "fixture_sha256", facts->fixture_digest,
                      "first_frame_ms", measured->first_frame_ms, "window_seconds",
-                     facts->window_seconds, "sensors", sensors_history(facts->sensors));
+                     facts->window_seconds, "clock_tick_ns", (json_int_t)facts->clock_tick_ns,
+                     "sensors", sensors_history(facts->sensors));
 }
 
 json_t *metrics_of(const replay *measured, const samples *rows, const run_facts *facts) {

@@ -2,7 +2,7 @@
 
 void instruments_attach(G_GNUC_UNUSED replay_hooks *hooks) {}
 
-void instruments_start(G_GNUC_UNUSED const replay *measured, G_GNUC_UNUSED gsize capacity) {}
+void instruments_start(G_GNUC_UNUSED const replay *measured) {}
 
 void instruments_stop(G_GNUC_UNUSED const replay *measured) {}
 

@@ -1,0 +1,47 @@
+#include "host/timing.h"
+
+#include "base/error.h"
+
+#include <sched.h>
+#include <time.h>
+
+enum { STEPS_WATCHED = 5 };
+
+static gint64 read_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * G_GINT64_CONSTANT(1000000000) + now.tv_nsec;
+}
+
+gint64 host_clock_tick_ns(void) {
+    /* clock_getres() is no guide. It says 1 ns of any high-resolution timer, whatever counter
+     * is behind it, and it says a jiffy of a fine counter when those timers are switched off. */
+    gint64 smallest_step = G_MAXINT64, last = read_clock();
+    gboolean stood_still = FALSE;
+    for (int steps = 0; steps < STEPS_WATCHED;) {
+        const gint64 now = read_clock();
+        if (now == last) {
+            stood_still = TRUE;
+            continue;
+        }
+
+        smallest_step = MIN(smallest_step, now - last);
+        last = now;
+        steps++;
+    }
+
+    /* A clock that moved between every two readings is finer than anything that it can time. */
+    return stood_still ? smallest_step : 1;
+}
+
+gboolean host_set_priority(int priority, GError **error) {
+    const struct sched_param parameters = {.sched_priority = priority};
+    if (sched_setscheduler(0, priority > 0 ? SCHED_FIFO : SCHED_OTHER, &parameters) == 0)
+        return TRUE;
+
+    return FAIL(error,
+                "--priority %d: this process may not use SCHED_FIFO (%s); allow it with `ulimit -r "
+                "%d` (rtprio in /etc/security/limits.conf), run as root, or give a container "
+                "--cap-add SYS_NICE",
+                priority, g_strerror(errno), priority);
+}

@@ -1,0 +1,10 @@
+# Providers with the habits of provider.c, as tests/replay/providers/NAME.so, and a coarse clock.
+foreach(habit remembering hungry slow_to_start yielding working sleeping allocating realtime)
+  add_library(habit_${habit} MODULE faults/provider.c)
+  target_link_libraries(habit_${habit} PRIVATE static)
+  target_compile_definitions(habit_${habit} PRIVATE HABIT="${habit}")
+  set_target_properties(habit_${habit} PROPERTIES PREFIX "" OUTPUT_NAME ${habit}
+    LIBRARY_OUTPUT_DIRECTORY providers)
+endforeach()
+
+add_library(coarse_clock MODULE faults/coarse_clock.c)

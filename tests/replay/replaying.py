@@ -1,0 +1,37 @@
+"""What the tests of the replay share."""
+import contextlib
+import csv
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import BUILD, FRAMES, attempt_of
+
+HABITS = BUILD / "tests/replay/providers"
+CPU = min(os.sched_getaffinity(0))
+
+
+def samples_of(result):
+    with open(attempt_of(result) / "samples.csv", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_frames(count, folder="frames"):
+    """A fixture of that many frames, each with a name of its own and unlike its neighbours."""
+    shipped = sorted(FRAMES.glob("*.npz"))
+    Path(folder).mkdir()
+    for number in range(count):
+        shutil.copy(shipped[number % len(shipped)], Path(folder, f"{number:04}.npz"))
+    return Path(folder)
+
+
+@contextlib.contextmanager
+def a_rival():
+    """A busy process on CPU."""
+    rival = subprocess.Popen(["taskset", "-c", str(CPU), "sh", "-c", "while :; do :; done"])
+    try:
+        yield
+    finally:
+        rival.kill()
+        rival.wait()

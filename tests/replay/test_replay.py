@@ -1,0 +1,129 @@
+"""How frames reach the subject, and what is and is not charged to it."""
+import json
+import os
+import resource
+import shutil
+from pathlib import Path
+from statistics import median
+
+import pytest
+from harness import (
+    FRAMES,
+    LIBEXEC,
+    SCENARIO,
+    as_ordinary_user,
+    boxgate_json,
+    copy_installation,
+    gate,
+    run,
+    write_baseline,
+)
+from replaying import CPU, HABITS, a_rival, samples_of, write_frames
+
+PROGRAM = LIBEXEC / f"perf_{SCENARIO}_test"
+
+
+@pytest.mark.parametrize("inputs", [2, 3, 4, 14])
+@pytest.mark.parametrize("streams", [1, 2])
+def test_a_provider_that_remembers_answers_by_address_fails(inputs, streams):
+    write_baseline("profile", iterations=56)
+    work = ("--fixture", write_frames(inputs), "--streams", streams)
+    result = gate(*work, "--provider", HABITS / "remembering.so", status=1)
+    assert result["reason_code"] == "HARNESS_COMPONENT_UNRELIABLE"
+    assert "wrong output" in result["run_meta"]["detail"]
+
+
+def test_a_large_fixture_is_not_charged_to_the_subject():
+    write_baseline("profile", iterations=150)
+    small = gate("--fixture", FRAMES / "pen.npz")["metrics"]
+    large = gate("--fixture", write_frames(150))["metrics"]
+    assert large["rss_peak_kb"] < small["rss_peak_kb"] + 3000  # the frames take 27,000
+
+
+def test_the_time_that_loading_takes_is_no_part_of_startup():
+    write_baseline("profile", iterations=300)
+    frames = write_frames(300)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    startup_ms = min(gate("--fixture", frames)["metrics"]["startup"] for _ in range(3))
+    cpu_ms = (resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before) * 1000 / 3
+    assert startup_ms < cpu_ms / 3
+
+
+def test_a_providers_own_start_and_memory_are_charged():
+    write_baseline("profile", iterations=14)
+    slow = gate("--provider", HABITS / "slow_to_start.so")["metrics"]
+    hungry = gate("--provider", HABITS / "hungry.so")["metrics"]
+    assert slow["startup"] >= 300
+    assert hungry["rss_peak_kb"] > slow["rss_peak_kb"] + 39000
+
+
+def test_a_diagnosis_of_a_duration_takes_memory_for_the_frames_that_it_measures():
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (500 << 20, 500 << 20))
+
+    write_baseline("profile", iterations=1)
+    work = ("--duration", "200ms", "--storage", "hwc16")
+    found = boxgate_json("diagnose", "--profile-dir", "profile", *work, preexec_fn=limit_memory)
+    assert found["typical"]["phases_ns"]["conversion"] > 0
+
+
+def spans_and_waits(habit, *work):
+    write_baseline("profile", iterations=14)
+    with a_rival():
+        result = gate("--provider", HABITS / f"{habit}.so", "--cpu", CPU, "--warmup", "2", *work)
+    spans = [
+        (int(row["stage_end_ns"]) - int(row["stage_begin_ns"]), int(row["cpu_wait_ns"]))
+        for row in samples_of(result)
+    ]
+    assert all(0 <= wait <= span for span, wait in spans)
+    return spans
+
+
+@pytest.mark.parametrize("dispatch", ["continuation", "queued"])
+def test_a_sample_has_its_wait_for_a_cpu(dispatch):
+    spans = spans_and_waits("yielding", "--dispatch", dispatch)
+    assert median(wait / span for span, wait in spans) > 0.5
+
+
+@pytest.mark.parametrize("habit", ["working", "sleeping"])
+@pytest.mark.parametrize("work", [(), ("--dispatch", "queued"), ("--streams", "3")])
+def test_a_subjects_own_work_and_sleep_are_no_wait(habit, work):
+    own = [span - wait for span, wait in spans_and_waits(habit, *work)]
+    # With several threads, one may wait while another sleeps, so only the tail is certain.
+    assert (max if work and habit == "sleeping" else median)(own) > 1.9e6
+
+
+def test_priority_reaches_the_workers():
+    if run("chrt", "-f", "1", "true", status=None).returncode != 0:
+        pytest.skip("this user may not use SCHED_FIFO")
+    write_baseline("profile", iterations=14)
+    work = ("--provider", HABITS / "realtime.so", "--dispatch", "queued")
+    assert gate(*work, "--priority", "1")["status"] == "PASS"
+    gate(*work, status=1)
+
+
+def test_priority_without_the_right_to_it_fails_with_the_remedy(open_folder):
+    program = copy_installation(open_folder)
+    write_baseline(open_folder / "profile")
+    command = ("prlimit", "--rtprio=0", program, "run", "--profile-dir", "profile", "--priority=5")
+    done = run(*command, "--json", status=1, **as_ordinary_user(open_folder))
+    assert "ulimit -r 5" in json.loads(done.stdout)["results"][0]["run_meta"]["detail"]
+
+
+@pytest.mark.parametrize("device", ["/dev/dma_heap/absent", "a-file"])
+def test_input_memory_that_is_no_allocator_is_refused(device):
+    Path("a-file").write_text("kept")
+    result = gate("--input-memory", device, status=1)
+    assert result["reason_code"] == "HARNESS_SCHEMA_INVALID"
+    assert f"--input-memory {device}" in result["run_meta"]["detail"]
+    assert "dma-buf allocator" in result["run_meta"]["detail"]
+    assert Path("a-file").read_text() == "kept"
+
+
+def test_the_scenario_program_works_through_a_link_and_a_copy_says_so():
+    Path("build/tests").mkdir(parents=True)
+    os.symlink(PROGRAM, "build/tests/linked")
+    shutil.copy(PROGRAM, "build/tests/copied")
+    assert json.loads(run("build/tests/linked").stdout)["iterations"] == 1000
+    assert "must be linked" in run("build/tests/copied", status=1).stderr
+    run("build/tests/copied", "--fixture", FRAMES)
