@@ -33,7 +33,10 @@ function(add_program_tests part)
       ENVIRONMENT "BOXGATE_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
     # Root has one LTTng daemon for the whole machine, so tests that trace take turns.
     file(STRINGS "${script}" traces REGEX "\"--trace")
-    if(traces)
+    if(part STREQUAL "board")
+      # The virtual board has its own daemon. It takes longest, so it starts first.
+      set_tests_properties(${name} PROPERTIES LABELS board TIMEOUT 3600 COST 1000 PROCESSORS 2)
+    elseif(traces)
       set_tests_properties(${name} PROPERTIES RESOURCE_LOCK lttng)
     endif()
     file(STRINGS "${script}" sanitized REGEX "^SANITIZED = True")

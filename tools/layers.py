@@ -28,7 +28,8 @@ MAY_USE = {
     "gate": "base options host samples verdict evidence launch records fixture",
     "analysis": "base samples trace evidence records options verdict",
     "report": "samples evidence analysis records options verdict",
-    "devkit": "base fixture host verdict evidence launch gate records",
+    "agent": "",
+    "devkit": "agent base options fixture host verdict evidence launch gate records",
 }
 LIBRARY = ("include", "kernels", "wire")
 

@@ -1,85 +1,171 @@
 #include "cli/cli.h"
 #include "devkit/devkit.h"
-#include "launch/interrupt.h"
 
 extern const cli_command cmd_devkit;
 
+#define DEFAULT_REMOTE_DIR ".cache/boxgate"
+#define DEFAULT_TIMEOUT_S 30
+#define DEFAULT_CACHE_MIB 256
+
+typedef struct {
+    char *bundle, *ssh_config, *remote_dir, *results_dir, *machine;
+    gboolean fetch;
+    int timeout_s, cache_mib;
+    GStrv hosts; /* one or none */
+} devkit_flags;
+
+static void devkit_flags_clear(devkit_flags *self) {
+    g_free(self->bundle);
+    g_free(self->ssh_config);
+    g_free(self->remote_dir);
+    g_free(self->results_dir);
+    g_free(self->machine);
+    g_strfreev(self->hosts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(devkit_flags, devkit_flags_clear)
+
+static gboolean parse_flags(devkit_flags *self, char **argv) {
+    const GOptionEntry entries[] = {
+        {"bundle", 0, 0, G_OPTION_ARG_FILENAME, &self->bundle,
+         "The bundle to send (default: the one for the board's architecture)", "DIR"},
+        {"ssh-config", 0, 0, G_OPTION_ARG_FILENAME, &self->ssh_config,
+         "In place of your own ssh config", "FILE"},
+        {"remote-dir", 0, 0, G_OPTION_ARG_FILENAME, &self->remote_dir,
+         "boxgate's folder on the board (default: " DEFAULT_REMOTE_DIR ")", "DIR"},
+        {"fetch", 0, 0, G_OPTION_ARG_NONE, &self->fetch,
+         "Only bring back evidence that was left on the board", NULL},
+        {"results-dir", 0, 0, G_OPTION_ARG_FILENAME, &self->results_dir,
+         "Where the evidence goes here (default: boxgate-results)", "DIR"},
+        {"machine", 0, 0, G_OPTION_ARG_FILENAME, &self->machine,
+         "The board's name in the results (default: HOST)", "NAME"},
+        {"timeout", 0, 0, G_OPTION_ARG_INT, &self->timeout_s,
+         "The silence after which the connection is lost (default: " G_STRINGIFY(
+             DEFAULT_TIMEOUT_S) ")",
+         "SECONDS"},
+        {"cache-size", 0, 0, G_OPTION_ARG_INT, &self->cache_mib,
+         "The limit of the board's cache of sent files (default: " G_STRINGIFY(
+             DEFAULT_CACHE_MIB) ")",
+         "MIB"},
+        G_OPTION_ENTRY_NULL};
+    self->hosts = cli_parse(&cmd_devkit, argv, entries, 0, NULL, 0, 1);
+    return self->hosts != NULL;
+}
+
 /* Neat's SDK describes one board, so its user and port are not applied to another. */
-static board_address address_of(const char *host, const char *ssh_config) {
-    const char *sdk_host = g_getenv("DEVKIT_SYNC_DEVKIT_IP"),
-               *at = host ? strrchr(host, '@') : NULL;
+static board_address address_of(const devkit_flags *flags) {
+    const char *sdk_host = g_getenv("DEVKIT_SYNC_DEVKIT_IP");
+    const char *host = flags->hosts[0], *at = host ? strrchr(host, '@') : NULL;
     gboolean is_sdk_board = !host || !sdk_host || g_str_equal(at ? at + 1 : host, sdk_host);
-    return (board_address){host ? host : sdk_host,
-                           is_sdk_board && !at ? g_getenv("DEVKIT_SYNC_DEVKIT_USER") : NULL,
-                           is_sdk_board ? g_getenv("DEVKIT_SYNC_DEVKIT_PORT") : NULL, ssh_config};
+
+    return (board_address){.host = host ? host : sdk_host,
+                           .user = is_sdk_board && !at ? g_getenv("DEVKIT_SYNC_DEVKIT_USER") : NULL,
+                           .port = is_sdk_board ? g_getenv("DEVKIT_SYNC_DEVKIT_PORT") : NULL,
+                           .config = flags->ssh_config,
+                           .timeout_s = flags->timeout_s};
 }
 
-static int explain(const board *target, const char *host, const GError *error, int otherwise) {
-    if (interrupt_pending())
-        return cli_fail(EXIT_FAILED, "interrupted by %s", interrupt_pending());
-    if (target->link && target->link->lost)
-        return cli_fail(EXIT_UNREACHABLE,
-                        "the connection to %s was lost, so there is no verdict. Any evidence is "
-                        "still on the board:\n"
-                        "  boxgate devkit %s --fetch",
-                        host, host);
-    return cli_fail(target->link ? otherwise : EXIT_UNREACHABLE, "%s", error->message);
+static void append_word(GString *line, const char *word) {
+    gboolean is_plain = word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "@+:,./_-")] == 0;
+    g_autofree char *quoted = is_plain && *word ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(line, " %s", quoted);
 }
 
-static int fetch(const board *target, const char *host, const char *results_dir) {
+/* The command that fetches from the same place, into the same folder. */
+static char *fetch_command(const devkit_flags *flags, const char *results_dir) {
+    GString *line = g_string_new("boxgate devkit");
+    if (flags->hosts[0])
+        append_word(line, flags->hosts[0]);
+
+    const char *const passed_on[][2] = {{"--ssh-config", flags->ssh_config},
+                                        {"--remote-dir", flags->remote_dir},
+                                        {"--bundle", flags->bundle},
+                                        {"--results-dir", results_dir}};
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
+        if (passed_on[i][1]) {
+            append_word(line, passed_on[i][0]);
+            append_word(line, passed_on[i][1]);
+        }
+    }
+    if (flags->timeout_s > DEFAULT_TIMEOUT_S)
+        g_string_append_printf(line, " --timeout %d", flags->timeout_s);
+    return g_string_free(g_string_append(line, " --fetch"), FALSE);
+}
+
+static int exit_status_of(const GError *error) {
+    if (error->domain != DEVKIT_ERROR)
+        return EXIT_FAILED;
+
+    switch (error->code) {
+    case DEVKIT_UNREACHABLE:
+    case DEVKIT_LOST:
+        return EXIT_UNREACHABLE;
+    case DEVKIT_NO_BUNDLE:
+    case DEVKIT_UNFIT:
+        return EXIT_USAGE;
+    default:
+        return EXIT_FAILED;
+    }
+}
+
+static int fetch(const devkit_flags *flags, const board_settings *settings) {
+    const char *results_dir =
+        flags->results_dir ? flags->results_dir : option_specs[OPT_RESULTS_DIR].fallback;
     g_autoptr(GError) error = NULL;
     retrieved total = {0};
-    if (!board_fetch(target, results_dir, &total, &error))
-        return explain(target, host, error, EXIT_FAILED);
+    gboolean complete = devkit_fetch(settings, results_dir, &total, &error);
+
+    if (total.runs > 0)
+        cli_print(CLI_PLAIN, "%s: fetched and verified %u run%s into %s\n",
+                  status_name(total.worst), total.runs, total.runs == 1 ? "" : "s", results_dir);
+    if (!complete)
+        return cli_fail(exit_status_of(error), "%s", error->message);
     if (total.runs == 0)
-        return cli_fail(EXIT_USAGE, "%s has no finished runs of yours to fetch", host);
-    cli_print(CLI_PLAIN, "%s: fetched and verified %u run%s into %s\n", status_name(total.worst),
-              total.runs, total.runs == 1 ? "" : "s", results_dir);
+        return cli_fail(EXIT_USAGE, "%s has no runs of yours to fetch", settings->address.host);
     return cli_exit_status(total.worst, FALSE);
 }
 
-static int launch(const board *target, const char *host, const char *chosen, errand *task) {
+static int launch(const devkit_flags *flags, const board_settings *settings, char **words) {
     g_autoptr(GError) error = NULL;
-    g_autofree char *bundle = board_choose_bundle(target, chosen, task, &error);
-    int code = EXIT_FAILED;
-    return bundle && board_run(target, bundle, task, &code, &error)
-               ? code
-               : explain(target, host, error, bundle ? EXIT_FAILED : EXIT_USAGE);
+    g_autoptr(remote_command) command =
+        remote_command_new(words, flags->results_dir, flags->machine, &error);
+    if (!command)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    launch_report report = {0};
+    gboolean succeeded = devkit_launch(settings, command, &report, &error);
+    if (report.evidence.runs > 0)
+        fprintf(stderr, "boxgate: the evidence is verified, and in %s\n", command->results_dir);
+    if (succeeded)
+        return report.exit_status;
+
+    if (!report.left_evidence)
+        return cli_fail(exit_status_of(error), "%s", error->message);
+    g_autofree char *remedy = fetch_command(flags, command->results_dir);
+    return cli_fail(exit_status_of(error),
+                    "%s\nAny evidence is still on the board. Get it with:\n  %s", error->message,
+                    remedy);
 }
 
 static int devkit(char **argv) {
-    gboolean fetching = FALSE;
-    g_autofree char *bundle = NULL, *ssh_config = NULL, *remote_dir = NULL, *results_dir = NULL;
-    const GOptionEntry flags[] = {
-        {"bundle", 0, 0, G_OPTION_ARG_FILENAME, &bundle,
-         "The bundle to send (default: the one for the board's architecture)", "DIR"},
-        {"ssh-config", 0, 0, G_OPTION_ARG_FILENAME, &ssh_config, "In place of your own ssh config",
-         "FILE"},
-        {"remote-dir", 0, 0, G_OPTION_ARG_FILENAME, &remote_dir,
-         "boxgate's folder on the board (default: .cache/boxgate)", "DIR"},
-        {"fetch", 0, 0, G_OPTION_ARG_NONE, &fetching,
-         "Only bring back evidence that was left on the board", NULL},
-        {"results-dir", 0, 0, G_OPTION_ARG_FILENAME, &results_dir,
-         "Where the evidence goes here (default: boxgate-results)", "DIR"},
-        G_OPTION_ENTRY_NULL};
     char **words = cli_split(argv);
-    g_auto(GStrv) hosts = cli_parse(&cmd_devkit, argv, flags, 0, NULL, 0, 1);
-    if (!hosts)
+    g_auto(devkit_flags) flags = {.timeout_s = DEFAULT_TIMEOUT_S, .cache_mib = DEFAULT_CACHE_MIB};
+    if (!parse_flags(&flags, argv))
         return EXIT_USAGE;
-    board_address address = address_of(hosts[0], ssh_config);
-    if (!address.host || !*address.host || fetching == (*words != NULL))
+    if (flags.timeout_s < 1 || flags.timeout_s > 86400 || flags.cache_mib < 0)
+        return cli_fail(EXIT_USAGE, "--timeout is from 1 to 86400, and --cache-size is 0 or more");
+
+    board_settings settings = {
+        .address = address_of(&flags),
+        .bundle = flags.bundle,
+        .remote_dir = flags.remote_dir ? flags.remote_dir : DEFAULT_REMOTE_DIR,
+        .cache_bytes = (guint64)flags.cache_mib << 20,
+    };
+    const char *host = settings.address.host;
+    if (!host || !*host || flags.fetch == (*words != NULL))
         return cli_fail(EXIT_USAGE, "devkit needs a host (or DEVKIT_SYNC_DEVKIT_IP), and either "
                                     "--fetch or a command after --\nTry: boxgate devkit --help");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(errand) task = fetching ? NULL : errand_new(words, results_dir, &error);
-    if (error)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-    g_auto(board) target = {0};
-    if (!board_connect(&target, &address, remote_dir ? remote_dir : ".cache/boxgate", &error))
-        return explain(&target, address.host, error, EXIT_FAILED);
-    return fetching ? fetch(&target, address.host,
-                            results_dir ? results_dir : option_specs[OPT_RESULTS_DIR].fallback)
-                    : launch(&target, address.host, bundle, task);
+
+    return flags.fetch ? fetch(&flags, &settings) : launch(&flags, &settings, words);
 }
 
 const cli_command cmd_devkit = {"devkit", "[USER@]HOST -- COMMAND [ARGUMENT...]",

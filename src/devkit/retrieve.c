@@ -1,78 +1,150 @@
 #include "devkit/retrieve.h"
 
-#include "base/error.h"
 #include "base/files.h"
-#include "devkit/transfer.h"
+#include "devkit/command.h"
 #include "evidence/archive.h"
 #include "evidence/ledger.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <stdio.h>
 
-/* Inside the target, so that what arrives can be renamed into place. */
-static char *make_staging(const char *target, GError **error) {
-    g_autofree char *staging = g_build_filename(target, ".incoming-XXXXXX", NULL);
-    return file_make_folder(target, error) && (g_mkdtemp(staging) || FAIL_ERRNO(error, target))
-               ? g_steal_pointer(&staging)
-               : NULL;
+/* Copying one REQUEST_FETCH from `remote` to `local`. */
+typedef struct {
+    const char *remote, *local;
+    FILE *file; /* the one that is arriving */
+    char *path; /* its path here */
+} download;
+
+/* A reply must not make the launcher write outside the folder that it asked for. */
+static char *local_path(const download *self, const char *path, GError **error) {
+    g_autofree char *closed = g_strconcat(path, "/", NULL);
+    g_autofree char *prefix = g_strconcat(self->remote, "/", NULL);
+    if (!g_str_has_prefix(closed, prefix) || strstr(closed + strlen(self->remote), "/../"))
+        return FAIL_NULL(error, "the board sent %s, which was not asked for", path);
+    return g_strconcat(self->local, path + strlen(self->remote), NULL);
 }
 
-static gboolean verify_and_import(const char *staging, const char *run, const char *results_dir,
-                                  retrieved *total, GError **error) {
-    g_autoptr(archive) copy = archive_open(staging, error);
-    if (!copy)
+static gboolean finish_file(download *self, GError **error) {
+    FILE *file = g_steal_pointer(&self->file);
+    return !file || fclose(file) == 0 || FAIL_ERRNO(error, self->path);
+}
+
+static gboolean store_reply(download *self, const message *reply, GError **error) {
+    if (reply->type == MESSAGE_DATA && self->file)
+        return fwrite(reply->data, 1, reply->size, self->file) == reply->size ||
+               FAIL_ERRNO(error, self->path);
+
+    if (!finish_file(self, error))
         return FALSE;
-    if (copy->problems->len > 0)
-        return FAIL(error, "the copy of the board's %s does not verify, so that stays there: %s",
-                    run, (char *)copy->problems->pdata[0]);
+    if (reply->type == REPLY_DONE)
+        return TRUE;
+
+    g_free(self->path);
+    self->path = local_path(self, reply->data, error);
+    if (!self->path)
+        return FALSE;
+    if (reply->type == REPLY_FOLDER)
+        return file_make_folder(self->path, error);
+
+    self->file = fopen(self->path, "we");
+    return self->file || FAIL_ERRNO(error, self->path);
+}
+
+/* After a failure here the rest is still read, so that the connection stays in step. */
+static gboolean copy_from_board(connection *board, const char *remote, const char *local,
+                                GError **error) {
+    if (!connection_request(board, REQUEST_FETCH, (const char *[]){remote, NULL}, error))
+        return FALSE;
+
+    download self = {.remote = remote, .local = local};
+    g_autoptr(GError) unstored = NULL;
+    const message *reply;
+    while ((reply = connection_receive(board, error))) {
+        if (!unstored)
+            store_reply(&self, reply, &unstored);
+        if (reply->type == REPLY_DONE)
+            break;
+    }
+    finish_file(&self, NULL);
+    g_free(self.path);
+
+    if (reply && unstored)
+        return FAIL(error, "%s", unstored->message);
+    return reply != NULL;
+}
+
+static gboolean verify_and_import(const char *copy, const char *results_dir, retrieved *total,
+                                  GError **error) {
+    /* A command that ended before it planned an attempt has left no evidence. */
+    g_autofree char *records = g_build_filename(copy, RUNS_FOLDER, NULL);
+    g_auto(GStrv) names = file_list(records, ".json", NULL);
+    if (!names || !*names)
+        return TRUE;
+
+    g_autoptr(archive) evidence = archive_open(copy, error);
+    if (!evidence)
+        return FALSE;
+    if (evidence->problems->len > 0)
+        return FAIL(error, "its copy does not verify: %s", (char *)evidence->problems->pdata[0]);
+    if (!ledger_import(results_dir, copy, error))
+        return FALSE;
+
     total->runs++;
-    total->worst = MAX(total->worst, copy->status);
-    /* Launches to several boards may share one results folder. */
-    int folder = open(results_dir, O_RDONLY | O_CLOEXEC);
-    gboolean imported = (folder >= 0 || FAIL_ERRNO(error, results_dir)) &&
-                        (flock(folder, LOCK_EX), ledger_import(results_dir, staging, error)) &&
-                        (syncfs(folder) == 0 || FAIL_ERRNO(error, results_dir));
-    if (folder >= 0)
-        close(folder);
+    total->worst = MAX(total->worst, evidence->status);
+    return TRUE;
+}
+
+gboolean retrieve_results(connection *board, const char *run, const char *results_dir,
+                          retrieved *total, GError **error) {
+    /* Inside the results folder, so that attempts can be renamed into place. */
+    gboolean existed = g_file_test(results_dir, G_FILE_TEST_EXISTS);
+    g_autofree char *staging = g_build_filename(results_dir, ".incoming-XXXXXX", NULL);
+    if (!file_make_folder(results_dir, error))
+        return FALSE;
+    if (!g_mkdtemp(staging))
+        return FAIL_ERRNO(error, results_dir);
+
+    g_autofree char *remote = g_build_filename(run, RUN_RESULTS, NULL);
+    gboolean imported = copy_from_board(board, remote, staging, error) &&
+                        verify_and_import(staging, results_dir, total, error);
+    file_remove_tree(staging);
+    /* This succeeds only if it is still empty. */
+    if (!existed)
+        remove(results_dir);
     return imported;
 }
 
-gboolean retrieve_results(board_link *link, const char *run, const char *results_dir,
-                          retrieved *total, GError **error) {
-    const char *arguments[] = {run, NULL};
-    int recorded = link_run(link, "ls \"$1\"/results/" RUNS_FOLDER "/*.json > /dev/null 2>&1",
-                            arguments, NULL);
-    if (recorded == 0) {
-        g_autofree char *staging = make_staging(results_dir, error),
-                        *folder = g_build_filename(run, "results", NULL);
-        gboolean copied = staging &&
-                          tree_fetch(link, folder, (const char *[]){".", NULL}, staging, error) &&
-                          verify_and_import(staging, run, results_dir, total, error);
-        if (staging)
-            file_remove_tree(staging);
-        if (!copied)
-            return FALSE;
+static gboolean update_from(const char *source, const char *target, GError **error) {
+    g_auto(GStrv) names = file_list(source, "", NULL);
+    if (names) {
+        gboolean updated = file_make_folder(target, error);
+        for (char **name = names; updated && *name; name++) {
+            g_autofree char *from = g_build_filename(source, *name, NULL);
+            g_autofree char *to = g_build_filename(target, *name, NULL);
+            updated = update_from(from, to, error);
+        }
+        return updated;
     }
-    /* If only this step is lost, a later fetch finds the run here already. */
-    link_run(link, "rm -rf \"$1\"", arguments, NULL);
-    return recorded >= 0 || FAIL(error, "the results could not be fetched");
+
+    g_autoptr(GBytes) content = file_map(source, G_MAXSIZE, error);
+    g_autoptr(GBytes) old = file_map(target, G_MAXSIZE, NULL);
+    if (!content)
+        return FALSE;
+    if (old && g_bytes_equal(old, content))
+        return TRUE;
+
+    gsize size;
+    const char *data = g_bytes_get_data(content, &size);
+    return file_write(target, size ? data : "", (gssize)size, error);
 }
 
-gboolean retrieve_profile(board_link *link, const char *tree, const errand *task, GError **error) {
-    g_auto(GStrv) names = author_files(task->scenario_id);
-    g_autofree char *scenarios = g_build_filename(task->profile_dir, "scenarios", NULL),
-                    *folder = g_strconcat(tree, task->profile_dir, NULL);
-    g_autofree char *staging =
-        file_make_folder(scenarios, error) ? make_staging(task->profile_dir, error) : NULL;
-    gboolean copied = staging && tree_fetch(link, folder, (const char **)names, staging, error);
-    for (char **name = names; copied && *name; name++) {
-        g_autofree char *from = g_build_filename(staging, *name, NULL),
-                        *to = g_build_filename(task->profile_dir, *name, NULL);
-        copied = (!task->force && g_file_test(to, G_FILE_TEST_EXISTS)) || rename(from, to) == 0 ||
-                 FAIL_ERRNO(error, to);
-    }
-    if (staging)
-        file_remove_tree(staging);
+gboolean retrieve_files(connection *board, const char *remote, const char *local, GError **error) {
+    g_autofree char *staging = g_dir_make_tmp("boxgate-XXXXXX", error);
+    if (!staging)
+        return FALSE;
+
+    g_autofree char *copy = g_build_filename(staging, "copy", NULL);
+    gboolean copied = copy_from_board(board, remote, copy, error) &&
+                      (!g_file_test(copy, G_FILE_TEST_EXISTS) || update_from(copy, local, error));
+    file_remove_tree(staging);
     return copied;
 }

@@ -1,22 +1,22 @@
-/* Bringing back what a command left on the board. Nothing is deleted there before its copy is
- * verified. */
+/* Bringing back what a command left on the board. Paths there are relative to boxgate's folder. */
 #ifndef BOXGATE_DEVKIT_RETRIEVE_H
 #define BOXGATE_DEVKIT_RETRIEVE_H
 
-#include "devkit/errand.h"
-#include "devkit/link.h"
+#include "devkit/connection.h"
 #include "verdict/reasons.h"
 
 typedef struct {
     guint runs;
-    status worst;
+    status worst; /* of their attempts */
 } retrieved;
 
-/* Adds the results in the board's folder `run`, if it has any, to those in `results_dir`. */
-gboolean retrieve_results(board_link *link, const char *run, const char *results_dir,
+/* Adds the results in the board's folder `run`, if it has any, to those in `results_dir`. On
+ * success every attempt is here, on disk and verified, so the board's copy may be deleted. */
+gboolean retrieve_results(connection *board, const char *run, const char *results_dir,
                           retrieved *total, GError **error);
 
-/* Copies the profile that `baseline` wrote in the inputs' `tree`. */
-gboolean retrieve_profile(board_link *link, const char *tree, const errand *task, GError **error);
+/* Copies the board's file, or each file in its folder, to `local`. A file that would not change is
+ * left alone. If there is nothing at `remote`, nothing happens. */
+gboolean retrieve_files(connection *board, const char *remote, const char *local, GError **error);
 
 #endif

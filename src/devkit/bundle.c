@@ -1,0 +1,135 @@
+#include "devkit/bundle.h"
+
+#include "base/files.h"
+#include "devkit/elf.h"
+#include "devkit/references.h"
+#include "gate/scenario.h"
+#include "host/machine.h"
+
+#define HELPERS "libexec/boxgate/"
+#define LIBRARIES "lib/boxgate/"
+#define DATA "share/boxgate"
+
+/* The last two are opened at run time, so no program names them. */
+static const char *const tracing_files[] = {
+    HELPERS "tracepoints.so", HELPERS "boxgate-trace-recorder", HELPERS "boxgate-trace-reader",
+    LIBRARIES "plugins/babeltrace-plugin-ctf.so", LIBRARIES "liblttng-ust-tracepoint.so.1"};
+
+static const char *architecture_of(const char *folder) {
+    g_autofree char *program = g_build_filename(folder, BUNDLE_PROGRAM, NULL);
+    return host_architecture_of(program);
+}
+
+char *bundle_find(const char *architecture) {
+    /* Installed with this program, built beside its build tree, or this installation itself. */
+    g_autofree char *installed = g_build_filename("lib/boxgate-bundles", architecture, NULL);
+    g_autofree char *built = g_build_filename("../bundles", architecture, NULL);
+    for (const char *const *place = (const char *[]){installed, built, ".", NULL}; *place;
+         place++) {
+        g_autofree char *folder = file_installed(*place);
+        if (g_strcmp0(architecture_of(folder), architecture) == 0)
+            return g_steal_pointer(&folder);
+    }
+    return NULL;
+}
+
+static void add(bundle *self, const char *relative, elf_needs *needs) {
+    g_autofree char *local = g_build_filename(self->folder, relative, NULL);
+    tree_add(self->files, relative, local);
+    if (needs)
+        elf_add_needs(local, needs);
+}
+
+static gboolean may_trace(const remote_command *command) {
+    return command->kind->traces || options_flag(&command->given, OPT_TRACE) ||
+           command->given.given[OPT_TRACE_DIR] || g_getenv(options_variable(OPT_TRACE)) ||
+           g_getenv(options_variable(OPT_TRACE_DIR));
+}
+
+static void add_programs(bundle *self, const remote_command *command) {
+    g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
+    elf_needs needs = {libraries, NULL};
+
+    add(self, BUNDLE_PROGRAM, &needs);
+    if (command->kind->replays)
+        add(self, HELPERS "perf_" CANONICAL_SCENARIO "_test", &needs);
+    if (g_str_equal(command->kind->name, "diagnose"))
+        add(self, HELPERS "perf_" CANONICAL_SCENARIO "_instrumented", &needs);
+    for (size_t i = 0; may_trace(command) && i < G_N_ELEMENTS(tracing_files); i++)
+        add(self, tracing_files[i], &needs);
+
+    /* The list grows as libraries name theirs. Those that the bundle lacks are the board's. */
+    for (guint i = 0; i < libraries->len; i++) {
+        g_autofree char *relative = g_strconcat(LIBRARIES, libraries->pdata[i], NULL);
+        add(self, relative, &needs);
+    }
+    self->glibc = needs.glibc;
+}
+
+/* The board chooses among the shipped profiles by its CPU, so each of them must work. Returns
+ * whether a chosen scenario replays the default frames. */
+static gboolean add_shipped_scenarios(bundle *self, const remote_command *command) {
+    scenario_choice choice = remote_command_scenarios(command);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    gboolean uses_default_frames = FALSE;
+
+    g_autofree char *profiles = g_build_filename(self->folder, DATA "/profiles", NULL);
+    g_auto(GStrv) names = file_list(profiles, "", NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *profile = g_build_filename(profiles, *name, NULL);
+        uses_default_frames |= references_of_profile(profile, &choice, paths);
+    }
+
+    for (guint i = 0; i < paths->len; i++)
+        if (g_str_has_prefix(paths->pdata[i], self->folder))
+            add(self, (char *)paths->pdata[i] + strlen(self->folder) + strlen("/"), NULL);
+    return uses_default_frames;
+}
+
+static void add_data(bundle *self, const remote_command *command) {
+    add(self, DATA "/profiles", NULL);
+    if (!command->kind->replays || command->given.given[OPT_FIXTURE])
+        return;
+
+    /* What a profile on the board, or a command without one, will replay cannot be known here. */
+    gboolean is_run = g_str_equal(command->kind->name, "run");
+    gboolean names_profile =
+        command->given.given[OPT_PROFILE_DIR] || command->given.given[OPT_REPO_ROOT];
+    if (!is_run || (names_profile && !remote_command_find(command, TRAVEL_PROFILE))) {
+        add(self, DATA, NULL);
+        return;
+    }
+
+    if (names_profile ? command->uses_shipped_frames : add_shipped_scenarios(self, command))
+        add(self, DATA "/frames", NULL);
+}
+
+bundle *bundle_open(const char *folder, const remote_command *command, GError **error) {
+    g_autoptr(bundle) self = g_new0(bundle, 1);
+    self->folder = g_canonicalize_filename(folder, NULL);
+    self->architecture = architecture_of(folder);
+    self->files = tree_new();
+
+    g_autofree char *agent = g_build_filename(folder, BUNDLE_AGENT, NULL);
+    if (!self->architecture)
+        return FAIL_NULL(error, "%s is not a bundle: give the unpacked folder that has %s", folder,
+                         BUNDLE_PROGRAM);
+    if (!g_file_test(agent, G_FILE_TEST_IS_REGULAR))
+        return FAIL_NULL(error,
+                         "%s is the bundle of an older boxgate: make it again with `tools/dev "
+                         "cross`, or give the bundle of version %s",
+                         folder, BOXGATE_VERSION);
+
+    if (command) {
+        add_programs(self, command);
+        add_data(self, command);
+    }
+    return tree_digest(self->files, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void bundle_free(bundle *self) {
+    g_free(self->folder);
+    tree_free(self->files);
+    g_free(self->glibc);
+    g_free(self);
+}

@@ -1,0 +1,74 @@
+#include "devkit/elf.h"
+
+#include "base/files.h"
+
+#include <elf.h>
+
+#define GLIBC_PREFIX "GLIBC_"
+
+/* Copies, since a damaged file may put a record past its end or at an odd address. */
+static gboolean read_at(GBytes *file, guint64 offset, void *record, gsize size) {
+    const void *source = g_bytes_get_region(file, size, offset, 1);
+    if (source)
+        memcpy(record, source, size);
+    return source != NULL;
+}
+
+static gboolean read_section(GBytes *file, const Elf64_Ehdr *header, guint index,
+                             Elf64_Shdr *section) {
+    return index < header->e_shnum &&
+           read_at(file, header->e_shoff + index * sizeof *section, section, sizeof *section);
+}
+
+static const char *string_at(GBytes *file, const Elf64_Shdr *strings, guint64 offset) {
+    const char *table = g_bytes_get_region(file, 1, strings->sh_offset, strings->sh_size);
+    if (!table || offset >= strings->sh_size || table[strings->sh_size - 1] != '\0')
+        return NULL;
+    return table + offset;
+}
+
+static void add_libraries(GBytes *file, const Elf64_Shdr *dynamic, const Elf64_Shdr *strings,
+                          elf_needs *needs) {
+    Elf64_Dyn entry;
+    for (guint64 at = 0; at < dynamic->sh_size; at += sizeof entry) {
+        if (!read_at(file, dynamic->sh_offset + at, &entry, sizeof entry))
+            return;
+
+        const char *name =
+            entry.d_tag == DT_NEEDED ? string_at(file, strings, entry.d_un.d_val) : 0;
+        if (name && !g_ptr_array_find_with_equal_func(needs->libraries, name, g_str_equal, NULL))
+            g_ptr_array_add(needs->libraries, g_strdup(name));
+    }
+}
+
+/* The versions that a file needs are among its dynamic strings, as "GLIBC_2.34". */
+static void add_glibc(GBytes *file, const Elf64_Shdr *strings, elf_needs *needs) {
+    const char *name;
+    for (guint64 at = 0; (name = string_at(file, strings, at)); at += strlen(name) + 1) {
+        if (!g_str_has_prefix(name, GLIBC_PREFIX "2."))
+            continue;
+
+        const char *version = name + strlen(GLIBC_PREFIX);
+        if (!needs->glibc || strverscmp(version, needs->glibc) > 0) {
+            g_free(needs->glibc);
+            needs->glibc = g_strdup(version);
+        }
+    }
+}
+
+void elf_add_needs(const char *path, elf_needs *needs) {
+    g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, NULL);
+    Elf64_Ehdr header;
+    if (!file || !read_at(file, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return;
+
+    Elf64_Shdr section, strings;
+    for (guint i = 0; read_section(file, &header, i, &section); i++) {
+        if (section.sh_type == SHT_DYNAMIC &&
+            read_section(file, &header, section.sh_link, &strings)) {
+            add_libraries(file, &section, &strings, needs);
+            add_glibc(file, &strings, needs);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+/* A board with a running agent, and the bundle that suits it. */
+#ifndef BOXGATE_DEVKIT_SESSION_H
+#define BOXGATE_DEVKIT_SESSION_H
+
+#include "devkit/bundle.h"
+
+typedef struct {
+    board_address address;
+    const char *bundle; /* or NULL, for the one that is built for the board */
+    const char *remote_dir;
+    guint64 cache_bytes;
+} board_settings;
+
+typedef struct {
+    const board_settings *settings;
+    connection *board;
+    bundle *bundle;
+    GStrv emulator; /* the command that starts a bundle of another architecture; or NULL */
+    char *root;     /* boxgate's folder there, as an absolute path */
+} session;
+
+/* `command` is NULL for a fetch. Its inputs are digested meanwhile. */
+session *session_open(const board_settings *settings, const remote_command *command,
+                      GError **error);
+void session_close(session *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_close)
+
+/* How the names of this user's runs from this workstation start, so that a fetch takes nobody
+ * else's. */
+char *session_run_prefix(void);
+
+#endif
