@@ -52,7 +52,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 
 *devkit* _host_ [*--bundle* _dir_] [*--ssh-config* _file_] [*--remote-dir* _dir_] -- _command_...
 	Run a command on a board, and bring the evidence back. *--fetch*, in place
-	of a command, gets what a lost connection left there.
+	of a command, gets what a lost connection left there. The connection is lost
+	after *--timeout* _seconds_ of silence (30). *--cache-size* _mib_ bounds the
+	files that the board keeps (256).
 
 *supervisor* serve|status|shutdown [*--config* _file_] [*--state-dir* _dir_]
 	Own hardware-test processes in an admitted scope. With *--print-config*,
