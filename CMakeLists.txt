@@ -17,6 +17,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
 
+include(tools/cmake/target.cmake)
 include(tools/cmake/parts.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig)

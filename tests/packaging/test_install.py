@@ -72,7 +72,7 @@ def test_the_deb_runs_the_gate_and_the_archive_is_a_bundle(open_folder):
     [deb], [archive] = Path("out").glob("*.deb"), Path("out").glob("*.tar.gz")
     run("dpkg", "-x", deb, open_folder)
     gate_as_ordinary_user(open_folder / "usr/bin/boxgate", open_folder)
-    assert (open_folder / "usr/share/man/man1/boxgate.1").exists() and not (
+    assert (open_folder / "usr/share/man/man1/boxgate.1.gz").exists() and not (
         open_folder / "usr/lib/boxgate"
     ).exists()
     shutil.unpack_archive(archive, "unpacked")

@@ -19,21 +19,41 @@ install(DIRECTORY docs DESTINATION share/doc/boxgate PATTERN man EXCLUDE)
 # `cmake --install . --component Bundle`, after the usual install, makes the prefix self-contained.
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
   \"${PROJECT_SOURCE_DIR}/tools/bundle-libraries\" \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\"
-  \"${CMAKE_SYSROOT}\" \"${CMAKE_LIBRARY_ARCHITECTURE}\")" COMPONENT Bundle EXCLUDE_FROM_ALL)
+  \"${BOXGATE_TARGET_ROOT}\" \"${CMAKE_LIBRARY_ARCHITECTURE}\")" COMPONENT Bundle EXCLUDE_FROM_ALL)
+
+# What the .deb alone needs.
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
+  \"${PROJECT_SOURCE_DIR}/tools/debian/finish\" \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\")"
+  COMPONENT Debian EXCLUDE_FROM_ALL)
 
 string(REPLACE x86_64 amd64 architecture "${CMAKE_SYSTEM_PROCESSOR}")
 string(REPLACE aarch64 arm64 architecture "${architecture}")
-set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_FILE_NAME boxgate_${PROJECT_VERSION}_${architecture})
-set(CPACK_PACKAGE_CONTACT "The boxgate maintainers")
+if(NOT CPACK_PACKAGE_CONTACT)
+  set(CPACK_PACKAGE_CONTACT "The boxgate maintainers <maintainers@boxgate.example>")
+endif()
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "latency gate for the decoding of object detections")
 set(CPACK_PACKAGE_DESCRIPTION "Holds the p99 latency of SSD post-processing to a budget, keeps the
 evidence, and says why it failed. Includes libboxgate, the decoder.")
-set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${architecture})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36), libglib2.0-0 (>= 2.74), libjansson4 (>= 2.14), \
-libzip4, libbabeltrace2-0, liblttng-ust1, liblttng-ctl0")
-if(TARGET boxgate-unpack)
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libarchive13")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PROJECT_CONFIG_FILE "${PROJECT_SOURCE_DIR}/tools/cmake/cpack-generator.cmake")
+
+# A vendor's sysroot does not say which packages its libraries are from, so it gives no .deb.
+set(CPACK_GENERATOR TGZ)
+if(NOT BOXGATE_TARGET_ROOT OR EXISTS "${BOXGATE_TARGET_ROOT}/DEBIAN")
+  list(APPEND CPACK_GENERATOR DEB)
 endif()
+
+set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${architecture})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lttng-tools, openssh-client")
-set(CPACK_PROJECT_CONFIG_FILE "${PROJECT_SOURCE_DIR}/tools/cmake/archive-is-a-bundle.cmake")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(BOXGATE_TARGET_ROOT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS
+      "${BOXGATE_TARGET_ROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}"
+      "${BOXGATE_TARGET_ROOT}/lib/${CMAKE_LIBRARY_ARCHITECTURE}" "${BOXGATE_TARGET_ROOT}/lib")
+endif()
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/tools/debian/triggers")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

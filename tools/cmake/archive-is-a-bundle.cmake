@@ -1,5 +1,0 @@
-# Read by CPack for each generator: the .tar.gz carries its libraries, and the .deb depends on them.
-if(CPACK_GENERATOR STREQUAL "TGZ")
-  list(GET CPACK_INSTALL_CMAKE_PROJECTS 0 build_folder)
-  list(APPEND CPACK_INSTALL_CMAKE_PROJECTS "${build_folder}" boxgate Bundle /)
-endif()
