@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "host/cache.h"
+#include "host/dma.h"
 #include "host/machine.h"
 #include "runtime/clock.h"
 #include "samples/statistics.h"
@@ -135,6 +136,25 @@ static void check_memory(json_t *checks) {
     }
 }
 
+/* Returns whether the clock can time the other checks. */
+static gboolean check_clock_tick(json_t *checks, const json_t *machine) {
+    const double tick_ns = json_number_at(machine, "clock_tick_ns");
+    add(checks, "clock_tick_ns", json_real(tick_ns), tick_ns <= 1000,
+        "The clock is too coarse: a limit under ten ticks fails as ENV_BROKEN. Choose a finer "
+        "source in /sys/devices/system/clocksource.",
+        tick_ns > 1 ? "ticks every %.0f ns" : "finer than a reading", tick_ns);
+    return tick_ns < PAUSE_NS;
+}
+
+static void check_input_memory(json_t *checks) {
+    g_auto(GStrv) devices = dma_devices();
+    g_autofree char *names = g_strjoinv(", ", devices);
+    add(checks, "input_memory", json_from_strv(devices), TRUE,
+        *devices ? "--input-memory takes one of these, and then keeps the frames in dma-bufs."
+                 : "--input-memory needs a dma-heap, or /dev/udmabuf.",
+        "%s", *devices ? names : "no dma-buf allocator");
+}
+
 /* The minor number of the installed LTTng 2.x, or -1. Asking starts no daemon. */
 static int lttng_daemon_minor(void) {
     const char *argv[] = {"lttng-sessiond", "--version", NULL};
@@ -178,8 +198,11 @@ static void check_tracing(json_t *checks) {
 json_t *doctor_examine(void) {
     json_t *machine = host_facts(), *checks = json_array();
     check_facts(checks, machine);
-    check_timing(checks);
-    check_memory(checks);
+    if (check_clock_tick(checks, machine)) {
+        check_timing(checks);
+        check_memory(checks);
+    }
+    check_input_memory(checks);
     check_tracing(checks);
     return json_pack("{s:o, s:o}", "machine", machine, "checks", checks);
 }

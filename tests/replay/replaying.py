@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import BUILD, FRAMES, attempt_of
 
 HABITS = BUILD / "tests/replay/providers"
+COARSE_CLOCK = {"LD_PRELOAD": str(BUILD / "tests/replay/libcoarse_clock.so")}
 CPU = min(os.sched_getaffinity(0))
 
 

@@ -18,7 +18,7 @@ from harness import (
     run,
     write_baseline,
 )
-from replaying import CPU, HABITS, a_rival, samples_of, write_frames
+from replaying import COARSE_CLOCK, CPU, HABITS, a_rival, samples_of, write_frames
 
 PROGRAM = LIBEXEC / f"perf_{SCENARIO}_test"
 
@@ -118,6 +118,17 @@ def test_input_memory_that_is_no_allocator_is_refused(device):
     assert f"--input-memory {device}" in result["run_meta"]["detail"]
     assert "dma-buf allocator" in result["run_meta"]["detail"]
     assert Path("a-file").read_text() == "kept"
+
+
+def test_the_doctor_lists_the_allocators_and_knows_a_coarse_clock():
+    def checks(**keywords):
+        return {check["name"]: check for check in boxgate_json("doctor", **keywords)["checks"]}
+
+    devices = sorted(Path("/dev/dma_heap").glob("*")) + list(Path("/dev").glob("udmabuf"))
+    usual, coarse = checks(), checks(env=COARSE_CLOCK)
+    assert (usual["input_memory"]["value"] or []) == [str(device) for device in devices]
+    assert usual["clock_tick_ns"]["ok"]
+    assert coarse["clock_tick_ns"]["value"] == 4e6 and not coarse["clock_tick_ns"]["ok"]
 
 
 def test_the_scenario_program_works_through_a_link_and_a_copy_says_so():
