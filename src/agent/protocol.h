@@ -42,6 +42,8 @@ typedef enum {
     REQUEST_LIST = 'L',
     /* Words: a file or a folder. The agent sends all that is there, which may be nothing. */
     REQUEST_FETCH = 'F',
+    /* The same, without the files that a REQUEST_TREE put there and nothing has changed since. */
+    REQUEST_FETCH_CHANGED = 'G',
     /* Words: a folder, to delete with all that is in it. */
     REQUEST_REMOVE = 'X',
 

@@ -88,19 +88,18 @@ static gboolean add_shipped_scenarios(bundle *self, const remote_command *comman
 
 static void add_data(bundle *self, const remote_command *command) {
     add(self, DATA "/profiles", NULL);
-    if (!command->kind->replays || command->given.given[OPT_FIXTURE])
+    if (!command->kind->replays)
         return;
 
-    /* What a profile on the board, or a command without one, will replay cannot be known here. */
-    gboolean is_run = g_str_equal(command->kind->name, "run");
-    gboolean names_profile =
-        command->given.given[OPT_PROFILE_DIR] || command->given.given[OPT_REPO_ROOT];
-    if (!is_run || (names_profile && !remote_command_find(command, TRAVEL_PROFILE))) {
-        add(self, DATA, NULL);
-        return;
-    }
+    /* What a profile on the board will replay cannot be known here. */
+    const options *given = &command->given;
+    gboolean uses_default_frames = TRUE;
+    if (command->selects_scenarios && remote_command_find(command, TRAVEL_PROFILE))
+        uses_default_frames = command->uses_shipped_frames;
+    else if (command->selects_scenarios && !given->given[OPT_PROFILE_DIR])
+        uses_default_frames = add_shipped_scenarios(self, command) || given->given[OPT_REPO_ROOT];
 
-    if (names_profile ? command->uses_shipped_frames : add_shipped_scenarios(self, command))
+    if (uses_default_frames && !given->given[OPT_FIXTURE])
         add(self, DATA "/frames", NULL);
 }
 

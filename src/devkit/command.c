@@ -165,6 +165,10 @@ static gboolean locate(remote_command *self, argument *path, GError **error) {
         return TRUE;
     }
 
+    if (path->travel == TRAVEL_OUTPUT && g_file_test(path->value, G_FILE_TEST_EXISTS) &&
+        !g_file_test(path->value, G_FILE_TEST_IS_REGULAR))
+        return FAIL(error, "%s: give %s a file's name, or - for stdout", path->value, path->flag);
+
     g_autofree char *absolute = g_canonicalize_filename(path->value, NULL);
     if (is_here(path, absolute)) {
         g_free(path->value);
@@ -202,9 +206,8 @@ static gboolean locate_all(remote_command *self, GPtrArray *arguments, GError **
 }
 
 scenario_choice remote_command_scenarios(const remote_command *self) {
-    /* Only `run` is sure to use no scenario but those that it names. */
     static char *const none[] = {NULL};
-    if (!g_str_equal(self->kind->name, "run"))
+    if (!self->selects_scenarios)
         return (scenario_choice){none, .include_long = TRUE};
 
     return (scenario_choice){self->operands, options_flag(&self->given, OPT_INCLUDE_LONG) ||
@@ -275,6 +278,7 @@ remote_command *remote_command_new(char *const *words, const char *results_dir, 
         return NULL;
 
     self->results_dir = kind->records ? choose_results_dir(self, results_dir) : NULL;
+    self->selects_scenarios = kind->records && kind->replays && !find_flag(self, "--from");
     self->prints_data = find_flag(self, "--json") != NULL;
     self->measures = !find_flag(self, "--help") && !find_flag(self, "--help-all") &&
                      !find_flag(self, "-h") && !find_flag(self, "--failfast-only");

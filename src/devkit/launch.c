@@ -39,9 +39,14 @@ static void name_folders(launch *self) {
 static gboolean send_files(const launch *self, GError **error) {
     const session *open = self->session;
     guint64 cache_bytes = open->settings->cache_bytes;
+
+    /* The first call only marks the programs as in use. Making room for either tree then never
+     * evicts the other's files. */
+    g_autoptr(file_tree) nothing = tree_new();
     g_autoptr(GError) cause = NULL;
-    if (tree_send(open->bundle->files, open->board, self->programs, cache_bytes, &cause) &&
+    if (tree_send(nothing, open->board, self->programs, cache_bytes, &cause) &&
         tree_send(self->command->inputs, open->board, self->inputs, cache_bytes, &cause) &&
+        tree_send(open->bundle->files, open->board, self->programs, cache_bytes, &cause) &&
         connection_ask(open->board, REQUEST_CLAIM, (const char *[]){self->run, NULL}, &cause))
         return TRUE;
 

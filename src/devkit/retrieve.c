@@ -50,9 +50,9 @@ static gboolean store_reply(download *self, const message *reply, GError **error
 }
 
 /* After a failure here the rest is still read, so that the connection stays in step. */
-static gboolean copy_from_board(connection *board, const char *remote, const char *local,
-                                GError **error) {
-    if (!connection_request(board, REQUEST_FETCH, (const char *[]){remote, NULL}, error))
+static gboolean copy_from_board(connection *board, message_type request, const char *remote,
+                                const char *local, GError **error) {
+    if (!connection_request(board, request, (const char *[]){remote, NULL}, error))
         return FALSE;
 
     download self = {.remote = remote, .local = local};
@@ -104,7 +104,7 @@ gboolean retrieve_results(connection *board, const char *run, const char *result
         return FAIL_ERRNO(error, results_dir);
 
     g_autofree char *remote = g_build_filename(run, RUN_RESULTS, NULL);
-    gboolean imported = copy_from_board(board, remote, staging, error) &&
+    gboolean imported = copy_from_board(board, REQUEST_FETCH, remote, staging, error) &&
                         verify_and_import(staging, results_dir, total, error);
     file_remove_tree(staging);
     /* This succeeds only if it is still empty. */
@@ -126,11 +126,8 @@ static gboolean update_from(const char *source, const char *target, GError **err
     }
 
     g_autoptr(GBytes) content = file_map(source, G_MAXSIZE, error);
-    g_autoptr(GBytes) old = file_map(target, G_MAXSIZE, NULL);
     if (!content)
         return FALSE;
-    if (old && g_bytes_equal(old, content))
-        return TRUE;
 
     gsize size;
     const char *data = g_bytes_get_data(content, &size);
@@ -143,7 +140,7 @@ gboolean retrieve_files(connection *board, const char *remote, const char *local
         return FALSE;
 
     g_autofree char *copy = g_build_filename(staging, "copy", NULL);
-    gboolean copied = copy_from_board(board, remote, copy, error) &&
+    gboolean copied = copy_from_board(board, REQUEST_FETCH_CHANGED, remote, copy, error) &&
                       (!g_file_test(copy, G_FILE_TEST_EXISTS) || update_from(copy, local, error));
     file_remove_tree(staging);
     return copied;

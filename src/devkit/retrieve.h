@@ -15,8 +15,8 @@ typedef struct {
 gboolean retrieve_results(connection *board, const char *run, const char *results_dir,
                           retrieved *total, GError **error);
 
-/* Copies the board's file, or each file in its folder, to `local`. A file that would not change is
- * left alone. If there is nothing at `remote`, nothing happens. */
+/* Copies the board's file, or each file that the command wrote in its folder, to `local`. If there
+ * is nothing at `remote`, nothing happens. */
 gboolean retrieve_files(connection *board, const char *remote, const char *local, GError **error);
 
 #endif

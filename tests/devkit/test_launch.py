@@ -158,6 +158,25 @@ def test_what_decode_writes_comes_back_byte_for_byte(launcher):
     assert Path(AWKWARD).read_bytes() == expected == Path("piped.bbox").read_bytes()
 
 
+def test_every_flag_that_names_a_file_is_sent_or_is_the_boards_own(launcher):
+    """By each command's own help, so that a new flag cannot be overlooked."""
+    stay = "--results-dir --trace-dir --repo-root --build-dir --prebuilt-tests-dir".split()
+    for command in "run diagnose bench doctor baseline compare decode".split():
+        text = boxgate(command, "--help-all").stdout
+        flags = dict(re.findall(r"^  (--[a-z0-9-]+)(?:[ =](\S+))?", text, re.M))
+        assert "--json" in flags
+
+        for flag, value in flags.items():
+            if not value:
+                words = (command, flag, "--labels", "absent/x")
+            elif re.fullmatch("FILE|DIR|PATH|LIB|RESULTS", value) and flag not in stay:
+                words = (command, flag, "absent/x")
+            else:
+                continue
+            said = boxgate(*launcher, "--", *words, status=2).stderr
+            assert "absent/x: no such file or folder here" in said, words
+
+
 def test_a_file_that_was_changed_or_deleted_on_the_board_is_sent_again(launcher):
     decode = (*launcher, "--", "decode", FRAMES / "pen.npz")
     expected = boxgate(*decode).stdout
@@ -187,9 +206,11 @@ def test_the_cache_is_bounded_and_evidence_never_makes_room(launcher):
 
     one_launch_kib = launch(0)
     limit_mib = one_launch_kib // 1024 + 4
-    programs = {name: inode for name, inode in cached().items() if name.endswith("-x")}
+    [program] = Path("the board/trees").glob("*/bin/boxgate")
+    first_copy = program.open("rb")
     sizes = [launch(limit_mib) for _ in range(4)]
 
     assert one_launch_kib + 2048 <= max(sizes) <= limit_mib * 1024 + 256
-    assert programs.items() < cached().items()
     assert launch(0) < one_launch_kib + 256 and evidence.stat().st_size == 3 << 20
+    with first_copy:
+        assert os.path.samestat(os.fstat(first_copy.fileno()), program.stat())

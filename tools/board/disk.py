@@ -82,7 +82,8 @@ def make(folder: Path, flavour: str, packages_dir: Path) -> None:
     umask = os.umask(0o022)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         root = Path(scratch, "root")
-        shutil.copytree(packages, root, symlinks=True, ignore=shutil.ignore_patterns("doc", "man"))
+        needless = shutil.ignore_patterns("DEBIAN", "doc", "man")
+        shutil.copytree(packages, root, symlinks=True, ignore=needless)
         root.chmod(0o755)
         add_system(root)
         add_modules(root, kernel(packages_dir))

@@ -7,6 +7,9 @@
 #include <poll.h>
 #include <stdint.h>
 
+/* Every stored file has this time (in 2001), so one that was edited on the board can be told. */
+enum { STORED_TIME = 1000000000 };
+
 /* peer.c: the launcher, on stdin and stdout. If it has gone, these end the process. */
 
 void peer_open(int timeout_ms);
@@ -44,6 +47,7 @@ void serve_variables(char **words);
 void serve_run(char **words);
 void serve_list(char **words);
 void serve_fetch(char **words);
+void serve_fetch_changed(char **words);
 void serve_remove(char **words);
 
 #endif

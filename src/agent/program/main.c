@@ -13,10 +13,16 @@
 static const struct {
     message_type type;
     void (*serve)(char **words);
-} services[] = {{REQUEST_TREE, serve_tree},           {REQUEST_CLAIM, serve_claim},
-                {REQUEST_VARIABLES, serve_variables}, {REQUEST_RUN, serve_run},
-                {REQUEST_LIST, serve_list},           {REQUEST_FETCH, serve_fetch},
-                {REQUEST_REMOVE, serve_remove}};
+} services[] = {
+    {REQUEST_TREE, serve_tree},
+    {REQUEST_CLAIM, serve_claim},
+    {REQUEST_VARIABLES, serve_variables},
+    {REQUEST_RUN, serve_run},
+    {REQUEST_LIST, serve_list},
+    {REQUEST_FETCH, serve_fetch},
+    {REQUEST_FETCH_CHANGED, serve_fetch_changed},
+    {REQUEST_REMOVE, serve_remove},
+};
 
 /* A REQUEST_SIGNAL that comes just after its command has ended is passed over. */
 static void serve(message *request) {

@@ -117,13 +117,29 @@ static int send_entry(const char *path, const struct stat *info, int kind, struc
     return !sent;
 }
 
-void serve_fetch(char **words) {
-    bool absent = access(words[0], F_OK) != 0 && errno == ENOENT;
-    int outcome = absent ? 0 : nftw(words[0], send_entry, 16, FTW_PHYS);
+static int send_changed_entry(const char *path, const struct stat *info, int kind,
+                              struct FTW *place) {
+    if (kind == FTW_F && info->st_mtim.tv_sec == STORED_TIME)
+        return 0;
+    return send_entry(path, info, kind, place);
+}
+
+static void send_all(const char *path,
+                     int (*send)(const char *, const struct stat *, int, struct FTW *)) {
+    bool absent = access(path, F_OK) != 0 && errno == ENOENT;
+    int outcome = absent ? 0 : nftw(path, send, 16, FTW_PHYS);
     if (outcome < 0)
-        peer_send_errno(words[0]);
+        peer_send_errno(path);
     if (outcome == 0)
         peer_send(REPLY_DONE, NULL, 0);
+}
+
+void serve_fetch(char **words) {
+    send_all(words[0], send_entry);
+}
+
+void serve_fetch_changed(char **words) {
+    send_all(words[0], send_changed_entry);
 }
 
 /* The run first becomes a tree of the cache. Half of one, as a power cut might leave it, would

@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Every stored file has this time (in 2001), so one that was edited on the board can be told. */
-enum { STORED_TIME = 1000000000 };
 /* Flushing as it goes keeps a slow card from making the agent silent at the end of a large file. */
 enum { FLUSH_BYTES = 4 << 20 };
 enum { WORDS_PER_FILE = 3 };
