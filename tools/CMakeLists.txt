@@ -2,7 +2,10 @@
 
 add_executable(counted_frames instructions/frames.c)
 target_link_libraries(counted_frames PRIVATE boxgate_bench)
-set_target_properties(counted_frames PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_executable(library_bench benchmarks/library.c)
+target_link_libraries(library_bench PRIVATE boxgate_bench)
+set_target_properties(counted_frames library_bench PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_library(instruction_counter MODULE instructions/plugin.c)
 
 add_library(example_provider MODULE ../docs/examples/provider.c)

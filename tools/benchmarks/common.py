@@ -2,6 +2,7 @@
 import csv
 import json
 import os
+import shlex
 import subprocess
 import time
 from pathlib import Path
@@ -14,17 +15,15 @@ BOXGATE = str(BUILD / "bin/boxgate")
 
 
 def ask(line: str, *more: str) -> Any:
-    return json.loads(
-        subprocess.run([BOXGATE, *line.split(), *more, "--json"], stdout=subprocess.PIPE).stdout
-    )
+    command = [BOXGATE, *shlex.split(line), *more, "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
 
 
 def cost(line: str) -> tuple[float, float]:
     """Seconds, and the peak MiB of the largest process."""
     begin = time.monotonic()
-    subprocess.run(
-        ["time", "-f%M", "-orss", BOXGATE, *line.split()], stdout=subprocess.DEVNULL, check=True
-    )
+    command = ["time", "-f%M", "-orss", BOXGATE, *shlex.split(line)]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     return time.monotonic() - begin, int(Path("rss").read_text()) / 1024
 
 

@@ -1,31 +1,40 @@
 """The backend span through `boxgate run`, beside the read floor."""
-import itertools
 from statistics import median
 
 from common import ask, spans
+from models import yolo
 
 DENSE = "--score-threshold 0.01 --top-k 100"
+YOLOV8 = yolo("yolov8n", "yolov8", iou=0.7)
+CASES = [
+    ("SSD, gate settings", "", "cold"),
+    ("SSD, gate settings", "", "warm"),
+    ("SSD, 0.01", DENSE, "warm"),
+    ("SSD, 0.01, `all_classes`", f"{DENSE} --selection all_classes", "warm"),
+    ("YOLOv8n, 0.25", YOLOV8, "cold"),
+    ("YOLOv8n, 0.25", YOLOV8, "warm"),
+    ("YOLOv8n, 0.001", yolo("yolov8n", "yolov8", 0.001, 0.7), "warm"),
+    ("YOLO26n, 0.25", yolo("yolo26n", "yolo26"), "warm"),
+]
+PROCESSES = 20
+
+
+def medians(options: str) -> tuple[float, float]:
+    """The backend span and the floor, in µs, from processes that take turns."""
+    ours, floors = [], []
+    for _ in range(PROCESSES):
+        ours.append(spans(options)[0])
+        floors.append(ask(f"bench --kernel auto --iterations 560 {options}")["results"][0])
+    return median(ours), median(row["floor_us"] for row in floors)
 
 
 def main() -> None:
-    print(
-        "| Work | Storage | Input | Backend p50 | Read floor | Ratio"
-        " |\n|---|---|---|---:|---:|---:|"
-    )
-    for (name, work, cache), storage in itertools.product(
-        [("Gate settings", "", "cold"), ("Gate settings", "", "warm"), ("Dense", DENSE, "warm")],
-        ["cblock", "hwc"],
-    ):
-        options = f"{work} --storage {storage} --input-cache {cache}"
-        turns = [
-            (
-                spans(options)[0],
-                ask(f"bench --kernel auto --iterations 560 {options}")["results"][0]["floor_us"],
-            )
-            for _ in range(20)
-        ]
-        ours, floor = median(turn[0] for turn in turns), median(turn[1] for turn in turns)
-        print(
-            f"| {name} | `{storage}` | {cache} | {ours:.2f} µs | {floor:.2f} µs |"
-            f" {ours / floor:.2f} |"
+    print("| Work | Input | Read floor | `cblock` | Ratio | `hwc` | Ratio |")
+    print("|---|---|" + "---:|" * 5)
+    for title, work, cache in CASES:
+        cblock, hwc = (
+            medians(f"{work} --storage {storage} --input-cache {cache}")
+            for storage in ("cblock", "hwc")
         )
+        cells = " | ".join(f"{us:.2f} µs | {us / floor:.2f}" for us, floor in (cblock, hwc))
+        print(f"| {title} | {cache} | {cblock[1]:.2f} µs | {cells} |", flush=True)

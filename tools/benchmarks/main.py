@@ -8,7 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-PARTS = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"main", "common"})
+HELPERS = {"main", "common", "models"}
+PARTS = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - HELPERS)
 
 
 def main() -> None:

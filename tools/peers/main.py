@@ -14,6 +14,7 @@ import numpy as np
 from work import Array, Contest, Peer, Settings
 
 BUILD = Path(sys.argv[1]).resolve()
+SOURCE = Path(__file__).resolve().parents[2]
 ROUNDS = 15
 
 
@@ -85,17 +86,16 @@ def print_table(contest: Contest) -> None:
 
 def contests(model: str, frames: Path | None, scratch: Path) -> list[Contest]:
     """Each model's frameworks take seconds to load, so only the wanted ones are imported."""
-    shipped = BUILD / "share/boxgate"
     if model == "ssd":
         import ssd
 
-        return ssd.contests(BUILD, frames or shipped / "frames")
+        return ssd.contests(BUILD, frames or SOURCE / "fixtures/frames")
 
     # Otherwise Ultralytics looks for the internet, and keeps settings in the home folder.
     os.environ.update(YOLO_OFFLINE="true", YOLO_CONFIG_DIR=str(BUILD))
     import yolo
 
-    return yolo.contests(BUILD, frames or shipped / "yolov8n", scratch)
+    return yolo.contests(BUILD, frames or SOURCE / "tests/frames/yolov8n", scratch)
 
 
 def main() -> None:
