@@ -141,9 +141,14 @@ static verdict fit_strides(const bg_config *config, bg_fit *fit) {
 static verdict fit_recipe(const bg_recipe *recipe, const bg_config *config, bg_fit *fit) {
     *fit = (bg_fit){.recipe = recipe, .joined = is_joined(config)};
 
-    /* Heads that shapes alone cannot tell would, once joined, pass for any export. */
-    if (fit->joined ? recipe->needs_name : recipe->is_export)
+    if (recipe->is_export && !fit->joined)
         return NO_FIT;
+
+    /* Heads that shapes alone cannot tell would, once joined, pass for an export. */
+    const bool named = config->recipe && strcmp(config->recipe, recipe->name) == 0;
+    if (fit->joined && recipe->needs_name && (!named || recipe->exported))
+        return NO_FIT;
+
     if (!fit_channels(config, fit))
         return NO_FIT;
     return recipe->fixed_grids ? fit_fixed_grids(config, fit) : fit_strides(config, fit);
@@ -205,11 +210,17 @@ static phrase shapes_wanted(const bg_recipe *recipe) {
     return wanted;
 }
 
-static bg_status refuse_shapes(const bg_config *config, bg_error *error) {
-    char known[640] = "";
+void bg_recipes_list(char *text, size_t size) {
     const bg_recipe *recipe;
-    for (size_t i = 0; (recipe = bg_recipe_at(i)); i++)
-        APPEND(known, "\n  %s%s", recipe->name, shapes_wanted(recipe).text);
+    size_t used = 0;
+    for (size_t i = 0; used < size && (recipe = bg_recipe_at(i)); i++)
+        used += (size_t)snprintf(text + used, size - used, "\n  %s%s", recipe->name,
+                                 shapes_wanted(recipe).text);
+}
+
+static bg_status refuse_shapes(const bg_config *config, bg_error *error) {
+    char known[640];
+    bg_recipes_list(known, sizeof known);
 
     return BG_FAIL(
         error, BG_ERROR_SHAPE,

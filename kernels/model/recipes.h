@@ -28,6 +28,10 @@ typedef struct {
     bg_grid grids[BG_MAX_LEVELS];
 } bg_fit;
 
+/* Writes a newline and an indented line for each recipe: its levels as rows x columns x anchors a
+ * cell or, where it has strides, its heads' channels. */
+void bg_recipes_list(char *text, size_t size);
+
 /* Finds the one recipe that fits the configuration's shapes and, if it gives one, its name. */
 bg_status bg_recipe_select(const bg_config *config, bg_fit *fit, bg_error *error);
 

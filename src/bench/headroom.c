@@ -49,6 +49,8 @@ static gboolean try_candidates(search *self, guint load, GError **error) {
     options_set(&settings, OPT_DTYPE,
                 options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), NULL, NULL);
     options_set(&settings, OPT_STREAMS, "1", NULL, NULL);
+    settings.given[OPT_INPUT_SIZE] =
+        g_strdup_printf("%ux%u", info->config->input_width, info->config->input_height);
     options_inherit(&settings, &self->frames->settings);
     for (const option_id *id = (const option_id[]){OPT_LOC, OPT_CONF, OPT_EXPECTED, OPT_COUNT};
          *id != OPT_COUNT; id++)

@@ -43,6 +43,10 @@ static gboolean enter(GArray *field, const fixture *frames, const char *kernel, 
 /* The reference takes part only when asked for: it is the oracle, and a thousand times slower. */
 static gboolean enter_all(GArray *field, const fixture *frames, gsize capacity, GError **error) {
     const char *only = frames->settings.given[OPT_KERNEL];
+    const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
+    if (!has_recipe)
+        return enter(field, frames, NULL, capacity, error);
+
     for (size_t i = 1; only ? i == 1 : bg_kernel_at(i) != NULL; i++)
         if (!enter(field, frames, only ? only : bg_kernel_at(i), capacity, error))
             return FALSE;

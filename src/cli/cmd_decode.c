@@ -1,10 +1,27 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "output/agreement.h"
+#include "output/difference.h"
+#include "output/expected.h"
+#include "output/reading.h"
 #include "scenario/provider.h"
 
 #include <boxgate/wire.h>
 
 extern const cli_command cmd_decode;
+
+/* Where the detections are to go. */
+typedef struct {
+    gboolean json;
+    char *wire, *drawing, *pictures;
+} outputs;
+
+static void outputs_clear(outputs *self) {
+    g_free(self->wire);
+    g_free(self->drawing);
+    g_free(self->pictures);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(outputs, outputs_clear)
 
 static gboolean write_wire(const char *path, const GPtrArray *found, uint32_t top_k,
                            GError **error) {
@@ -12,17 +29,29 @@ static gboolean write_wire(const char *path, const GPtrArray *found, uint32_t to
     g_autofree guint8 *bytes = g_try_malloc_n(found->len, size);
     if (!bytes)
         return FAIL(error, "out of memory for %u BBOX messages", found->len);
+
     for (guint i = 0; i < found->len; i++)
         bg_bbox_publish(found->pdata[i], top_k, bytes + i * size, size, NULL);
     return cli_write(path, bytes, found->len * size, error);
 }
 
+static gboolean write_drawing(const outputs *to, const fixture *frames, const GPtrArray *found,
+                              GError **error) {
+    g_autofree char *page = reading_draw(frames, found, to->pictures, error);
+    return page && cli_write(to->drawing, page, strlen(page), error);
+}
+
 static void show_frame(const fixture *frames, const fixture_frame *frame,
                        const bg_detections *found) {
     static const char *const titles[] = {">score", ">class", ">x", ">y", ">w", ">h", "name", NULL};
-    cli_print(CLI_BOLD, "%s", frame->name);
-    cli_print(CLI_PLAIN, " (%ux%u): %u detections from %u candidates", frame->frame.image_width,
-              frame->frame.image_height, found->count, found->candidates);
+    g_autofree char *name = cli_visible(frame->name);
+    cli_print(CLI_BOLD, "%s", name);
+    cli_print(CLI_PLAIN, " (%ux%u): %u detections", frame->frame.image_width,
+              frame->frame.image_height, found->count);
+    /* A provider need not count them. */
+    if (found->candidates >= found->count)
+        cli_print(CLI_PLAIN, " from %u candidates", found->candidates);
+
     text_table *table = table_new(titles);
     for (uint32_t i = 0; i < found->count; i++) {
         const int32_t numbers[] = {found->classes[i], found->boxes[i].x, found->boxes[i].y,
@@ -30,56 +59,115 @@ static void show_frame(const fixture *frames, const fixture_frame *frame,
         table_add(table, "%.3f", (double)found->scores[i]);
         for (size_t n = 0; n < G_N_ELEMENTS(numbers); n++)
             table_add(table, "%d", numbers[n]);
-        table_add(table, "%s",
-                  frames->labels && (guint32)numbers[0] < bg_plan_describe(frames->plan)->classes
-                      ? frames->labels[numbers[0]]
-                      : "");
+        table_add(table, "%s", reading_class_name(frames, found->classes[i]));
     }
     cli_print_table(table);
     fputs(found->count ? "\n" : "\n\n", stdout);
 }
 
-static void show(const fixture *frames, const GPtrArray *found, gboolean json) {
+static void show_text(const fixture *frames, const GPtrArray *found) {
+    g_autofree char *reading = reading_describe(frames);
+    cli_print(CLI_DIM, "%s\n\n", reading);
+    for (guint i = 0; i < found->len; i++)
+        show_frame(frames, frames->frames->pdata[i], found->pdata[i]);
+}
+
+static void show_json(const fixture *frames, const GPtrArray *found) {
     g_autoptr(json_t) list = json_array(), document = json_pack("{s:O}", "frames", list);
     for (guint i = 0; i < found->len; i++)
-        if (json)
-            json_array_append_new(list,
-                                  detections_to_json(found->pdata[i], frames->frames->pdata[i]));
-        else
-            show_frame(frames, frames->frames->pdata[i], found->pdata[i]);
-    if (json)
-        json_print(document);
+        json_array_append_new(list, detections_to_json(found->pdata[i], frames->frames->pdata[i]));
+    json_print(document);
+}
+
+static gboolean deliver(const outputs *to, const fixture *frames, const GPtrArray *found,
+                        GError **error) {
+    if (to->wire && !write_wire(to->wire, found, frames->config.top_k, error))
+        return FALSE;
+    if (to->drawing && !write_drawing(to, frames, found, error))
+        return FALSE;
+
+    const gboolean stdout_is_taken = !g_strcmp0(to->wire, "-") || !g_strcmp0(to->drawing, "-");
+    if (to->json && !stdout_is_taken)
+        show_json(frames, found);
+    else if (!to->wire && !stdout_is_taken)
+        show_text(frames, found);
+    return TRUE;
+}
+
+static int check_expected(const fixture *frames, const GPtrArray *found,
+                          const GPtrArray *expected) {
+    const match_rules rules = match_rules_of(frames, FALSE);
+    g_autofree char *difference = difference_of(frames, found, expected, &rules,
+                                                options_text(&frames->settings, OPT_EXPECTED));
+    return difference ? cli_fail(EXIT_FAILED, "%s", difference) : EXIT_PASSED;
+}
+
+/* A provider's own habits are shown, but are no failure. Output that `baseline` would refuse is. */
+static int compare_provider(const fixture *frames, const GPtrArray *found) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) own = reference_of_frames(frames, TRUE, &error);
+    if (!own)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    const match_rules rules = match_rules_of(frames, TRUE);
+    g_autofree char *difference = difference_of(frames, found, own, &rules, REFERENCE_NAME);
+    if (!difference)
+        return EXIT_PASSED;
+
+    g_auto(agreement) rough = agreement_of(frames, found, own);
+    g_autofree char *share = agreement_describe(&rough);
+    if (agreement_is_plausible(&rough) || options_flag(&frames->settings, OPT_AS_GIVEN))
+        return cli_fail(EXIT_PASSED, "%s\n  Roughly, %s.\n  " RECORDING_ADVICE, difference, share);
+    return cli_fail(EXIT_FAILED, "%s\n  Even roughly, only %s.", difference, share);
+}
+
+static int decode_frames(const fixture *frames, const outputs *to) {
+    const char *provider = options_text(&frames->settings, OPT_PROVIDER);
+    const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
+    if (!provider && !has_recipe)
+        return cli_fail(EXIT_USAGE, NEEDS_PROVIDER);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) expected = expected_read(frames, &error);
+    if (!expected)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    g_autoptr(GPtrArray) found = provider ? provider_decode(provider, frames, &error)
+                                          : detections_of_frames(frames, frames->plan);
+    if (!found || !deliver(to, frames, found, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    fflush(stdout);
+    if (expected->len > 0)
+        return check_expected(frames, found, expected);
+    return provider && has_recipe ? compare_provider(frames, found) : EXIT_PASSED;
 }
 
 static int decode(char **argv) {
     g_auto(options) given = {0};
-    gboolean json = FALSE;
-    g_autofree char *wire = NULL;
-    const GOptionEntry flags[] = {{"wire", 0, 0, G_OPTION_ARG_FILENAME, &wire,
+    g_auto(outputs) to = {0};
+    const GOptionEntry flags[] = {{"wire", 0, 0, G_OPTION_ARG_FILENAME, &to.wire,
                                    "Write each frame's BBOX bytes, back to back; - for stdout",
                                    "FILE"},
-                                  CLI_JSON_FLAG(&json),
+                                  {"draw", 0, 0, G_OPTION_ARG_FILENAME, &to.drawing,
+                                   "Write an HTML page of the boxes over each photograph", "FILE"},
+                                  {"pictures", 0, 0, G_OPTION_ARG_FILENAME, &to.pictures,
+                                   "Where the photographs are (default: beside the frames)", "DIR"},
+                                  CLI_JSON_FLAG(&to.json),
                                   G_OPTION_ENTRY_NULL};
     g_auto(GStrv) operands = cli_parse(&cmd_decode, argv, flags, OPTIONS_DECODE, &given, 1, 1);
     if (!operands)
         return EXIT_USAGE;
+    if (to.pictures && !to.drawing)
+        return cli_fail(EXIT_USAGE, "--pictures is for --draw FILE");
+
     g_autoptr(GError) error = NULL;
-    g_autoptr(fixture) frames = options_set(&given, OPT_FIXTURE, operands[0], NULL, &error)
-                                    ? fixture_load(&given, &error)
-                                    : NULL;
-    g_autoptr(GPtrArray) expected = frames ? detections_expected(frames, &error) : NULL;
-    if (!expected)
+    if (!options_set(&given, OPT_FIXTURE, operands[0], NULL, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    const char *library = options_text(&frames->settings, OPT_PROVIDER);
-    g_autoptr(GPtrArray) found = library ? provider_decode(library, frames, &error)
-                                         : detections_of_frames(frames, frames->plan);
-    if (!found || (wire && !write_wire(wire, found, frames->config.top_k, &error)))
+    g_autoptr(fixture) frames = fixture_load(&given, &error);
+    if (!frames)
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    if (!wire || (json && !g_str_equal(wire, "-")))
-        show(frames, found, json);
-    return detections_check_expected(frames, found, expected, &error)
-               ? EXIT_PASSED
-               : cli_fail(EXIT_FAILED, "%s", error->message);
+    return decode_frames(frames, &to);
 }
 
 const cli_command cmd_decode = {"decode", "FIXTURE", "Print the detections in saved head tensors",

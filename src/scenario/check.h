@@ -1,4 +1,5 @@
-/* What each input's output must be. */
+/* What each input's output must be. boxgate's kernels must publish the reference's very bytes. A
+ * provider is held, within tolerances, to the `expected` file or else to the reference. */
 #ifndef BOXGATE_SCENARIO_CHECK_H
 #define BOXGATE_SCENARIO_CHECK_H
 
@@ -9,15 +10,19 @@ typedef struct output_check output_check;
 /* Works out the right output of every frame, for the subject that `settings` names. */
 output_check *output_check_new(const fixture *frames, const options *settings, GError **error);
 void output_check_free(output_check *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_check, output_check_free)
 
-/* Whether the published bytes are right for that input. Allocates only to report a difference. */
+/* Whether the published bytes are right for that input. It allocates only for bytes that differ
+ * from the last right ones. To explain a provider's wrong output, it has a new state of that
+ * provider decode every frame. */
 gboolean output_check_frame(output_check *self, guint input, const void *wire, gsize wire_size,
                             GError **error);
 
-/* The reference's count for that input. */
+/* The reference's count for that input; 0 without a recipe. */
 guint32 output_check_candidates(const output_check *self, guint input);
 
-/* Whether `plan` agrees with the fixture's `expected` file, if it has one. */
-gboolean output_check_expected(const output_check *self, const bg_plan *plan, GError **error);
+/* Where the subject is one of boxgate's kernels: whether the bytes that it is held to match the
+ * `expected` file, if there is one. */
+gboolean output_check_expected(const output_check *self, GError **error);
 
 #endif

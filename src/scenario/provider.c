@@ -3,7 +3,14 @@
 #include "base/error.h"
 #include "host/machine.h"
 
+#include <boxgate/wire.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 const bg_provider *provider_load(const char *path, GError **error) {
     /* dlopen() reports a library of another architecture as missing. */
@@ -11,15 +18,18 @@ const bg_provider *provider_load(const char *path, GError **error) {
     if (architecture && !g_str_equal(architecture, host_architecture()))
         return FAIL_NULL(error, "%s: the provider is built for %s, but this machine is %s", path,
                          architecture, host_architecture());
+
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return FAIL_NULL(error, "the provider cannot be loaded: %s", dlerror());
+
     const bg_provider *provider = dlsym(library, "boxgate_provider");
     if (!provider)
         return FAIL_NULL(
             error,
             "%s: not a provider, as it does not define boxgate_provider; see <boxgate/provider.h>",
             path);
+
     if (provider->version != BG_PROVIDER_VERSION)
         return FAIL_NULL(error,
                          "%s: the provider has interface version %u, not %d; rebuild it with this "
@@ -30,28 +40,151 @@ const bg_provider *provider_load(const char *path, GError **error) {
     return provider;
 }
 
-GPtrArray *provider_decode(const char *path, const fixture *frames, GError **error) {
+static gboolean decode_frame(const bg_provider *provider, void *state, const fixture_frame *frame,
+                             bg_detections *found, GError **error) {
+    /* The provider gets a copy, since it may change the pointers; no count is valid until set. */
+    bg_detections out = *found;
+    out.count = UINT32_MAX;
+    out.candidates = 0;
+    bg_error refusal = {"it gave no reason"};
+    if (provider->decode(state, &frame->frame, &out, &refusal) != BG_OK)
+        return FAIL(error, "the provider failed on frame '%s': %.1000s", frame->name,
+                    refusal.message);
+    if (out.count > found->capacity)
+        return FAIL(error, "the provider failed on frame '%s': it gave no count, or one past top-K",
+                    frame->name);
+
+    found->count = out.count;
+    found->candidates = out.candidates;
+    return TRUE;
+}
+
+static GPtrArray *decode_all(const char *path, const fixture *frames, gboolean backwards,
+                             GError **error) {
     const bg_provider *provider = provider_load(path, error);
-    bg_error refusal = {"it gave no reason, or more boxes than top-K"};
-    void *state = NULL;
     if (!provider)
         return NULL;
+    bg_error refusal = {"it gave no reason"};
+    void *state = NULL;
     if (provider->create(bg_plan_describe(frames->plan)->config, &state, &refusal) != BG_OK)
         return FAIL_NULL(error, "%s: the provider refused this work: %.1000s", path,
                          refusal.message);
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)detections_free);
+
+    const guint count = frames->frames->len;
+    g_autoptr(GPtrArray) all = detections_list_new();
     g_autoptr(bg_detections) found = detections_new(frames->config.top_k);
-    while (all->len < frames->frames->len) {
-        found->count = UINT32_MAX;
-        if (provider->decode(state, &((fixture_frame *)frames->frames->pdata[all->len])->frame,
-                             found, &refusal) != BG_OK ||
-            found->count > frames->config.top_k)
+    while (all->len < count) {
+        const guint index = backwards ? count - 1 - all->len : all->len;
+        if (!decode_frame(provider, state, frames->frames->pdata[index], found, error))
             break;
-        g_ptr_array_add(all, detections_copy(found));
+        g_ptr_array_insert(all, backwards ? 0 : -1, detections_copy(found));
     }
     if (provider->destroy)
         provider->destroy(state);
-    return all->len == frames->frames->len
-               ? g_steal_pointer(&all)
-               : FAIL_NULL(error, "%s: the provider failed: %.1000s", path, refusal.message);
+
+    if (all->len < count) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    return g_steal_pointer(&all);
+}
+
+GPtrArray *provider_decode(const char *path, const fixture *frames, GError **error) {
+    fflush(stdout);
+    const int own_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+
+    GPtrArray *all = decode_all(path, frames, FALSE, error);
+
+    fflush(stdout);
+    if (own_stdout >= 0) {
+        dup2(own_stdout, STDOUT_FILENO);
+        close(own_stdout);
+    }
+    return all;
+}
+
+/* How the child ends, once it has written its answer. A provider is unlikely to exit with either.
+ */
+enum { CHILD_DECODED = 90, CHILD_FAILED };
+
+/* Writes the error's message, or else a BBOX message without spare room for each frame. */
+G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *frames,
+                                            gboolean backwards, int answer_fd) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm((unsigned)options_real(&frames->settings, OPT_SCENARIO_TIMEOUT_SEC));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+
+    GError *error = NULL;
+    GPtrArray *all = decode_all(path, frames, backwards, &error);
+    GString *answer = g_string_new(all ? "" : error->message);
+    for (guint i = 0; all && i < all->len; i++) {
+        const bg_detections *found = all->pdata[i];
+        const gsize start = answer->len, size = bg_bbox_size(found->count);
+        g_string_set_size(answer, start + size);
+        bg_bbox_publish(found, found->count, answer->str + start, size, NULL);
+    }
+
+    fflush(stdout);
+    if (write(answer_fd, answer->str, answer->len) != (ssize_t)answer->len)
+        _exit(EXIT_FAILURE);
+    _exit(all ? CHILD_DECODED : CHILD_FAILED);
+}
+
+static GPtrArray *parse_answer(const char *bytes, gsize size, guint frames, GError **error) {
+    g_autoptr(GPtrArray) all = detections_list_new();
+    uint32_t count;
+    while (size >= sizeof count) {
+        memcpy(&count, bytes, sizeof count);
+        const gsize length = bg_bbox_size(count);
+        if (length > size)
+            break;
+
+        g_ptr_array_add(all, detections_new(count));
+        bg_bbox_parse(bytes, length, all->pdata[all->len - 1], NULL);
+        bytes += length;
+        size -= length;
+    }
+    if (all->len != frames)
+        return FAIL_NULL(error, "the provider ended the process before it had decoded every frame");
+    return g_steal_pointer(&all);
+}
+
+static GPtrArray *await_answer(pid_t child, int answer_fd, const fixture *frames, GError **error) {
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        return FAIL_NULL(error, "the provider had not decoded the frames after %s s",
+                         options_text(&frames->settings, OPT_SCENARIO_TIMEOUT_SEC));
+    if (WIFSIGNALED(status))
+        return FAIL_NULL(error, "the provider crashed with signal %d (%s)", WTERMSIG(status),
+                         g_strsignal(WTERMSIG(status)));
+
+    g_autoptr(GMappedFile) answer = g_mapped_file_new_from_fd(answer_fd, FALSE, error);
+    if (!answer)
+        return NULL;
+    const char *bytes = g_mapped_file_get_contents(answer);
+    const gsize size = g_mapped_file_get_length(answer);
+    if (WEXITSTATUS(status) == CHILD_FAILED && size > 0)
+        return FAIL_NULL(error, "%.*s", (int)size, bytes);
+    return parse_answer(bytes, size, frames->frames->len, error);
+}
+
+GPtrArray *provider_decode_apart(const char *path, const fixture *frames, gboolean backwards,
+                                 GError **error) {
+    const int answer_fd = memfd_create("provider", MFD_CLOEXEC);
+    fflush(NULL);
+    const pid_t child = answer_fd < 0 ? -1 : fork();
+    if (child == 0)
+        decode_in_child(path, frames, backwards, answer_fd);
+
+    GPtrArray *all = NULL;
+    if (child > 0)
+        all = await_answer(child, answer_fd, frames, error);
+    else
+        (void)FAIL_ERRNO(error, "no process could be started for the provider");
+    if (answer_fd >= 0)
+        close(answer_fd);
+    return all;
 }

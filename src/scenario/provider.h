@@ -6,10 +6,20 @@
 
 #include <boxgate/provider.h>
 
+#define NEEDS_PROVIDER "with --recipe none only your own decoder can decode; give --provider"
+#define RECORDING_ADVICE                                                                           \
+    "To hold a provider to its own output, record that with `boxgate baseline`."
+
 /* The library stays loaded until the process ends. */
 const bg_provider *provider_load(const char *path, GError **error);
 
-/* Like detections_of_frames(), with the provider at `path`. */
+/* Like detections_of_frames(), with the provider at `path`. What it prints goes to stderr. */
 GPtrArray *provider_decode(const char *path, const fixture *frames, GError **error);
+
+/* The same in a child process, so that a crash or a hang is only an error, and nothing of this run
+ * is left for the next. It may take the frames `backwards`; the list is in their own order even so.
+ * The caller must have a single thread. */
+GPtrArray *provider_decode_apart(const char *path, const fixture *frames, gboolean backwards,
+                                 GError **error);
 
 #endif

@@ -9,6 +9,8 @@
 #include "launch/channel.h"
 #include "launch/scope.h"
 #include "launch/supervisor.h"
+#include "output/difference.h"
+#include "output/expected.h"
 #include "samples/windows.h"
 
 #include <boxgate/wire.h>
@@ -76,10 +78,12 @@ static void fuzz_fixture(input in) {
          *name; name++)
         write_next(&in, *name);
     g_autoptr(fixture) frames = fixture_load(&(options){.given[OPT_FIXTURE] = folder}, NULL);
-    g_autoptr(GPtrArray) expected = frames ? detections_expected(frames, NULL) : NULL;
+    g_autoptr(GPtrArray) expected = frames ? expected_read(frames, NULL) : NULL;
     g_autoptr(GPtrArray) found = expected ? detections_of_frames(frames, frames->plan) : NULL;
-    if (found)
-        detections_check_expected(frames, found, expected, NULL);
+    if (!found || expected->len == 0)
+        return;
+    const match_rules rules = match_rules_of(frames, FALSE);
+    g_free(difference_of(frames, found, expected, &rules, "the file"));
 }
 
 static void fuzz_bbox(input in) {

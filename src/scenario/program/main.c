@@ -150,7 +150,7 @@ static gboolean load(scenario *self, GError **error) {
 static gboolean measure(scenario *self, GError **error) {
     const options *given = &self->given;
     const double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
-    if (!output_check_expected(self->replay->check, self->replay->plan, error) ||
+    if (!output_check_expected(self->replay->check, error) ||
         !replay_warm_up(self->replay, options_integer(given, OPT_WARMUP), error))
         return FALSE;
 

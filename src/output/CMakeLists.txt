@@ -1,0 +1,1 @@
+boxgate_part(output USES fixture)

@@ -1,0 +1,68 @@
+#include "scenario/recording.h"
+
+#include "base/error.h"
+#include "output/difference.h"
+#include "output/expected.h"
+#include "scenario/provider.h"
+
+void recording_clear(recording *self) {
+    g_clear_pointer(&self->text, g_free);
+    agreement_clear(&self->agreement);
+}
+
+/* The second run goes backwards, so that output which depends on earlier frames shows too. */
+static gboolean check_repeats(const char *provider, const fixture *frames, const GPtrArray *first,
+                              GError **error) {
+    g_autoptr(GPtrArray) second = provider_decode_apart(provider, frames, TRUE, error);
+    if (!second)
+        return FALSE;
+
+    const match_rules rules = match_rules_of(frames, FALSE);
+    g_autofree char *difference = difference_of(frames, second, first, &rules, "the first run");
+    return !difference ||
+           FAIL(error, "the provider's output varies between runs, or with the frames' order: %s",
+                difference);
+}
+
+static gboolean check_agreement(const fixture *frames, const GPtrArray *found, recording *made,
+                                GError **error) {
+    g_autoptr(GPtrArray) own = reference_of_frames(frames, FALSE, error);
+    if (!own)
+        return FALSE;
+
+    made->agreement = agreement_of(frames, found, own);
+    if (agreement_is_plausible(&made->agreement) || options_flag(&frames->settings, OPT_AS_GIVEN))
+        return TRUE;
+
+    g_autofree char *share = agreement_describe(&made->agreement);
+    return FAIL(error,
+                "only %s\n  See the boxes with `boxgate decode --provider`, and give the options "
+                "that describe your decoder.\n  If its output is right as it is, add --as-given.",
+                share);
+}
+
+gboolean recording_make(const fixture *frames, recording *made, GError **error) {
+    const char *provider = options_text(&frames->settings, OPT_PROVIDER);
+    if (!provider || options_text(&frames->settings, OPT_EXPECTED))
+        return TRUE;
+
+    g_autoptr(GPtrArray) found = provider_decode_apart(provider, frames, FALSE, error);
+    if (!found)
+        return FALSE;
+    made->frames = found->len;
+    for (guint i = 0; i < found->len; i++)
+        made->boxes += ((const bg_detections *)found->pdata[i])->count;
+    if (made->boxes == 0)
+        return FAIL(error, "the provider found no box in any frame, so a decoder that did nothing "
+                           "would pass; use frames with objects, or a lower --score-threshold");
+
+    g_autofree char *text = expected_format(frames, found, error);
+    if (!text || !check_repeats(provider, frames, found, error))
+        return FALSE;
+    made->has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
+    if (made->has_recipe && !check_agreement(frames, found, made, error))
+        return FALSE;
+
+    made->text = g_steal_pointer(&text);
+    return TRUE;
+}
