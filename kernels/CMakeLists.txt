@@ -1,13 +1,18 @@
 boxgate_part(kernels LIBS m)
-file(GLOB model_sources CONFIGURE_DEPENDS model/*.c reference/*.c)
-target_sources(boxgate_kernels PRIVATE ${model_sources})
+file(GLOB step_sources CONFIGURE_DEPENDS model/*.c reference/*.c fast/*.c selection/*.c)
+target_sources(boxgate_kernels PRIVATE ${step_sources})
 
-# Each instruction set compiles the logic in fast/ over its own primitives.
+# A sanitizer sees the workspace as one buffer, so only the assertions guard the arrays within it.
+if(CMAKE_C_FLAGS MATCHES "sanitize")
+  target_compile_options(boxgate_kernels PRIVATE -UNDEBUG)
+endif()
+
+# Each instruction set compiles the fast path over its own primitives.
 # -fno-trapping-math changes no value; it lets loops with comparisons become vector code.
 set(BOXGATE_KERNEL_OPTIMISATION -O3 CACHE STRING "The optimisation level of the vector kernels")
 function(add_instruction_set name)
-  target_sources(boxgate_kernels PRIVATE ${name}/kernel.c)
-  set_source_files_properties(${name}/kernel.c PROPERTIES
+  target_sources(boxgate_kernels PRIVATE isa/${name}.c)
+  set_source_files_properties(isa/${name}.c PROPERTIES
     COMPILE_OPTIONS "${BOXGATE_KERNEL_OPTIMISATION};-fopenmp-simd;-fno-trapping-math;${ARGN}")
 endfunction()
 

@@ -1,125 +1,128 @@
-/* The fast path, written once. Each instruction set's kernel.c includes it after its primitives and
- * ends with `const bg_kernel bg_kernel_NAME = FAST_KERNEL("NAME");`. */
+/* The fast path, written once; docs/fast-path.md follows a frame through it. Each instruction set
+ * includes this after its primitives, and ends with `bg_kernel_NAME = FAST_KERNEL("NAME")`. */
 #ifndef BOXGATE_KERNELS_FAST_DECODE_H
 #define BOXGATE_KERNELS_FAST_DECODE_H
 
-#include "kernels/fast/bands.h"
-#include "kernels/fast/hot.h"
-#include "kernels/fast/nms.h"
-#include "kernels/fast/output.h"
+#include "kernels/boxes/output.h"
+#include "kernels/nms/nms.h"
+#include "kernels/selection/select.h"
 
 #define FAST_KERNEL(name)                                                                          \
-    { name, prepare, decode, read_floor, release }
-
-enum { LEAST_HELPING = 32 };
-
-static bool is_plain_view(const bg_plan *plan, const bg_plan_level *level, const bg_view *view,
-                          bg_head head) {
-    const uint32_t per_cell = level->anchors_per_cell;
-    return view->head == head && view->first_channel == 0 &&
-           level->heads[head].stored.channels == per_cell * view->values &&
-           view->anchor_step == bg_channel(plan, per_cell, view->values, 1, 0) &&
-           view->value_step == bg_channel(plan, per_cell, view->values, 0, 1);
-}
-
-/* The reference stands in for any other model. */
-static bool is_plain_ssd(const bg_plan *plan) {
-    const bg_config *c = &plan->config;
-    bool plain = c->coding == BG_CODING_OFFSETS && c->background == BG_BACKGROUND_FIRST &&
-                 c->numbering == BG_NUMBER_BY_CELL && c->nms != BG_NMS_NONE && !c->pre_nms_top_k &&
-                 !plan->has_objectness;
-    for (const bg_plan_level *level = plan->levels; level < plan->levels + c->level_count; level++)
-        plain = plain && is_plain_view(plan, level, &level->boxes, BG_LOC) &&
-                is_plain_view(plan, level, &level->classes, BG_CONF);
-    return plain;
-}
-
-static void release(void *tables) {
-    bg_scan_plan_destroy(tables);
-}
+    { name, prepare, decode, read_floor, bg_tables_destroy }
 
 static size_t prepare(bg_plan *plan) {
-    if (!is_plain_ssd(plan))
-        return bg_kernel_reference.prepare(plan);
-    work measured;
-    plan->tables = bg_scan_plan_create(plan);
-    return plan->tables ? lay_out(&measured, plan, NULL) : 0;
+    return bg_tables_create(plan, VECTOR_BYTES, BLOCK_BYTES);
 }
 
-/* How many more candidates to draw: enough to fill top-K if half survive. Helpings grow with what
- * has been drawn, so that there are few however few survive. */
-BG_INLINE size_t next_helping(const work *w, size_t drawn) {
-    const size_t missing = w->plan->info.top_k - w->out->count;
-    return BG_MAX(BG_MAX((size_t)LEAST_HELPING, drawn / 4), 2 * missing);
+BG_INLINE bool is_full(const bg_work *work) {
+    return work->kept_count == work->plan->info.top_k;
 }
 
-/* Sets where the band after `drawn` ends, so that `entries` of the `passing` have been opened. */
-BG_INLINE void end_band(const work *w, band *drawn, size_t entries, size_t passing) {
-    drawn->highest = drawn->lowest;
-    drawn->lowest =
-        entries + LEAST_HELPING < passing ? cutoff(w, entries, drawn->highest) : LOWEST_GRADE;
-    drawn->last = first_ticket(lowest_score(w->plan, drawn->lowest)) | UINT32_MAX;
+/* Leaves out the candidates past their class's pre_nms_top_k, and returns how many remain. */
+BG_INLINE size_t cap_classes(const bg_work *work, uint64_t *keys, size_t count) {
+    const uint32_t cap = work->plan->config.pre_nms_top_k;
+    if (cap == 0)
+        return count;
+
+    size_t remaining = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t class_id = class_of_id(id_of_key(keys[i], id_rotation(work)));
+        BG_ASSERT_ROOM(work, visits, class_id + 1);
+        keys[remaining] = keys[i];
+        remaining += work->visits[class_id]++ < cap;
+    }
+    return remaining;
 }
 
-/* With `one_each`, no hot entry gives more than one candidate. */
-BG_INLINE void visit_bands(work *w, size_t passing, bool one_each) {
-    const bg_plan *plan = w->plan;
-    band drawn = {.first = first_ticket(INFINITY), .lowest = TOP_GRADE};
-    for (size_t visited = 0, opened = 0;
-         visited < w->out->candidates && w->out->count < plan->info.top_k;) {
-        const size_t wanted = visited + next_helping(w, visited);
-        /* An anchor is expected to give as many candidates as those before it, and at first two. */
-        opened =
-            one_each ? wanted : BG_MAX(wanted * (opened + 1) / (visited + 2), opened + opened / 4);
-        end_band(w, &drawn, opened, passing);
-        const size_t count = one_each ? draw_entries(w, &drawn) : draw_all_classes(w, &drawn);
-        sort_tickets(w, count);
-        visit(w, count);
-        visited += count;
-        /* Even if the caller changes the tensors meanwhile, the bands end at the threshold. */
-        if (drawn.last == (first_ticket(plan->config.score_threshold) | UINT32_MAX))
-            break;
-        drawn.first = drawn.last + 1;
+/* How many more candidates would fill top-K, if they survive as often as those `visited` so far. */
+BG_INLINE size_t candidates_needed(const bg_work *work, size_t visited) {
+    const size_t missing = work->plan->info.top_k - work->kept_count;
+    if (work->plan->config.nms == BG_NMS_NONE && visited == 0)
+        return missing;
+
+    /* The first guess is that half survive. */
+    return missing * (visited + 8) / (work->kept_count + 4);
+}
+
+/* Visits the band's candidates in order until top-K are kept, and sorts no further than it gets. */
+BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
+    const size_t count = work->band.count;
+    size_t visited = 0, sorted = 0;
+
+    while (visited < count && !is_full(work)) {
+        const size_t needed = candidates_needed(work, visited_before + visited);
+        const size_t some =
+            BG_MIN(bg_round_up(needed, BG_LANES), BG_MIN(count - visited, BG_BATCH));
+
+        /* Each sort passes over all the unsorted keys, so it at least doubles the sorted ones. */
+        if (visited + some > sorted)
+            sorted += sort_lowest(work->keys + sorted, work->spare_keys, count - sorted,
+                                  BG_MAX(needed + BG_LANES, sorted));
+
+        uint64_t *keys = work->keys + visited;
+        visit_batch(work, keys, cap_classes(work, keys, some));
+        visited += some;
+    }
+}
+
+BG_INLINE void visit_candidates(bg_work *work) {
+    const uint64_t very_last = last_key_of(work->tables->cutoff_scores[0]);
+    size_t visited = 0, wanted = candidates_needed(work, 0);
+
+    /* Counting the candidates takes a band that reaches all the way down to the threshold. */
+    int highest_cutoff = work->plan->config.skip_candidates ? BG_CUTOFFS - 1 : 0;
+    work->band.first = first_key_of(INFINITY);
+
+    for (;;) {
+        const search found = draw_band(work, wanted, highest_cutoff);
+        visit_band(work, visited);
+        if (is_full(work) || work->band.last == very_last)
+            return;
+
+        /* A band finds the earlier bands' hits again. Since each has at least twice as many, that
+         * at most doubles the work. A band that overflowed goes on at the same cutoff. */
+        visited += work->band.count;
+        const size_t needed = visited + candidates_needed(work, visited);
+        wanted = BG_MAX(2 * BG_MAX(found.hits, wanted), needed);
+        highest_cutoff = work->band.overflowed ? found.cutoff : found.cutoff - 1;
+        work->band.first = work->band.last + 1;
     }
 }
 
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
-    if (!plan->tables) {
-        bg_kernel_reference.decode(plan, input, scratch, out);
-        return;
-    }
-    work w;
-    w.plan = plan;
-    w.scan = plan->tables;
-    w.input = input;
-    w.out = out;
-    w.names = naming_for(plan->config.nms);
-    lay_out(&w, plan, scratch);
-    find_hot(&w);
-    grade_entries(&w);
+    bg_work work;
+    bg_work_start(&work, plan, input, scratch);
+    if (plan->config.pre_nms_top_k > 0)
+        memset(work.visits, 0, BG_ROOM(&work, visits) * sizeof *work.visits);
 
-    const bool one_each = plan->config.selection == BG_BEST_CLASS || w.swept;
-    const uint32_t passing = count_grades_from(&w, LOWEST_GRADE);
-    out->candidates = one_each ? passing : count_pairs(&w);
-    out->count = 0;
-    visit_bands(&w, passing, one_each);
-    write_detections(&w);
+    summarise(&work);
+    visit_candidates(&work);
+    write_detections(&work, out);
+    out->candidates = (uint32_t)work.band.passing;
 }
 
+/* The best bare loop over the bytes, which is what `boxgate bench` holds the decoder against. */
 static int8_t read_floor(const void *data, size_t size) {
+    enum { CHAINS = 8 };
     const int8_t *at = data, *end = at + size;
-    vec best[UNROLL];
-    for (size_t u = 0; u < UNROLL; u++)
-        best[u] = v_splat(INT8_MIN, 1);
+    vec best[CHAINS];
+    for (size_t i = 0; i < CHAINS; i++)
+        best[i] = v_splat(INT8_MIN, 1);
+
     for (; end - at >= (ptrdiff_t)sizeof best; at += sizeof best)
-        for (size_t u = 0; u < UNROLL; u++)
-            best[u] = v_max(best[u], v_load(at + u * VECTOR_BYTES), 1);
-    for (; end - at >= BG_WINDOW; at += BG_WINDOW)
-        best[0] = v_max(best[0], v_broadcast(at), 1);
-    vec all = v_max(v_max(best[0], best[1], 1), v_max(best[2], best[3], 1), 1);
+        for (size_t i = 0; i < CHAINS; i++)
+            best[i] = v_max(best[i], v_load(at + i * VECTOR_BYTES), 1);
+
+    for (size_t i = 1; i < CHAINS; i++)
+        best[0] = v_max(best[0], best[i], 1);
+    for (; end - at >= VECTOR_BYTES; at += VECTOR_BYTES)
+        best[0] = v_max(best[0], v_load(at), 1);
+
+    /* The last vector overlaps the one before it, which is quicker than a loop over its bytes. */
+    if (size >= VECTOR_BYTES)
+        return (int8_t)v_highest(v_max(best[0], v_load(end - VECTOR_BYTES), 1), 1);
+
     int8_t highest = INT8_MIN;
-    for (size_t i = 0; i < VECTOR_BYTES; i++)
-        highest = (int8_t)BG_MAX(highest, key_at(&all, i, 1));
     for (; at < end; at++)
         highest = (int8_t)BG_MAX(highest, *at);
     return highest;

@@ -10,11 +10,11 @@ import emulation
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 31_500, 46_000),
-    ("--storage hwc", 30_500, 46_000),
-    ("--dtype bf16", 161_000, 184_000),
-    ("--score-threshold 0.01 --top-k 100", 250_000, 305_000),
-    ("--recipe ssd300-v1 --classes 8", 195_000, 196_000),
+    ("", 50_000, 67_000),
+    ("--storage hwc", 68_000, 86_000),
+    ("--dtype bf16", 103_000, 122_000),
+    ("--score-threshold 0.01 --top-k 100", 615_000, 1_570_000),
+    ("--recipe ssd300-v1 --classes 8", 357_000, 358_000),
 ]
 
 

@@ -1,0 +1,95 @@
+/* One decode's state, and the arrays that it has in the workspace. None is read before this frame
+ * has written it, but for lanes past a list's end, whose results are not used. */
+#ifndef BOXGATE_KERNELS_FAST_WORKSPACE_H
+#define BOXGATE_KERNELS_FAST_WORKSPACE_H
+
+#include "kernels/fast/tables.h"
+
+enum {
+    BG_STAGED = 256, /* candidates that are scored at a time */
+    BG_BATCH = 256,  /* candidates that enter NMS at a time */
+};
+
+/* Of BG_WORD neighbouring entries or elements, those that reach a cutoff. */
+typedef struct {
+    uint64_t bits;
+    uint32_t first, level;
+} bg_hit_word;
+
+/* BG_LANES boxes, field by field. */
+typedef struct {
+    float ymin[BG_LANES], xmin[BG_LANES], ymax[BG_LANES], xmax[BG_LANES], area[BG_LANES];
+    int32_t group[BG_LANES]; /* boxes suppress each other only within a group */
+} bg_box_lanes;
+
+enum { BG_NO_BOX = -1 }; /* the group of a lane whose box may not enter NMS */
+
+/* A box that NMS has kept. */
+typedef struct {
+    bg_corners corners;
+    float area;
+    int32_t group;
+    uint64_t key;
+} bg_kept_box;
+
+typedef float bg_lanes[BG_LANES];
+
+/* The type and the name of each array. bg_tables_create() gives them their sizes. */
+#define BG_WORKSPACE_ARRAYS(ARRAY)                                                                 \
+    ARRAY(int16_t, summary)        /* an upper bound for each block or anchor */                   \
+    ARRAY(bg_hit_word, entry_hits) /* the entries that reach the band's cutoff */                  \
+    ARRAY(bg_lanes, values)        /* the rows of BG_LANES anchors, value by value */              \
+    ARRAY(bg_kept_box, kept)       /* in visiting order */                                         \
+    ARRAY(uint8_t, copies)         /* of small class tensors */                                    \
+    ARRAY(uint8_t, planes)         /* softmax: a group of cells, transposed */                     \
+    ARRAY(uint32_t, visits)        /* pre_nms_top_k: how many of each class have been visited */   \
+    ARRAY(uint8_t, seen)           /* best_class: whether an anchor has a hit in this band */      \
+    ARRAY(uint32_t, hit_anchors)   /* those that have */                                           \
+    ARRAY(uint64_t, best)          /* and the best hit of each, by anchor */                       \
+    ARRAY(bg_hit_word, block_hits) /* the elements that reach the band's cutoff */                 \
+    ARRAY(uint32_t, by_class)      /* the kept boxes, with each class together */                  \
+    ARRAY(uint64_t, keys)          /* the band's candidates */                                     \
+    ARRAY(uint64_t, spare_keys)    /* room to sort them */
+
+#define BG_ARRAY_NUMBER(type, name) BG_ARRAY_##name,
+enum { BG_WORKSPACE_ARRAYS(BG_ARRAY_NUMBER) BG_ARRAY_COUNT };
+
+/* The candidates whose sort keys lie from `first` to `last`. */
+typedef struct {
+    uint64_t first, last;
+    size_t count;    /* in `keys` */
+    bool overflowed; /* `keys` was full, so that `last` is short of the band's cutoff */
+    size_t passing;  /* candidates offered that reach the threshold, in the band or not */
+} bg_band;
+
+typedef struct {
+    const bg_plan *plan;
+    const bg_tables *tables;
+    const bg_input *input;
+    const uint8_t *class_data[BG_MAX_LEVELS]; /* each class tensor, or its copy */
+
+    bg_band band;
+    uint32_t kept_count;
+
+#define BG_ARRAY_FIELD(type, name) type *name; /* NOLINT(bugprone-macro-parentheses) */
+    BG_WORKSPACE_ARRAYS(BG_ARRAY_FIELD)
+} bg_work;
+
+#define BG_ROOM(work, name) ((work)->tables->extents[BG_ARRAY_##name].room)
+/* Stands before every write to the workspace, with the number of items that it needs. */
+#define BG_ASSERT_ROOM(work, name, count) assert((size_t)(count) <= BG_ROOM(work, name))
+
+BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input *input,
+                             uint8_t *scratch) {
+    const bg_tables *tables = plan->tables;
+    work->plan = plan;
+    work->tables = tables;
+    work->input = input;
+    work->kept_count = 0;
+
+#define BG_ARRAY_START(type, name)                                                                 \
+    work->name = (void *)(scratch + tables->extents[BG_ARRAY_##name].offset);
+    BG_WORKSPACE_ARRAYS(BG_ARRAY_START)
+}
+
+#endif

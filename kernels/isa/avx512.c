@@ -1,0 +1,81 @@
+#define VECTOR_BYTES 64
+#define BLOCK_BYTES 512
+#include "kernels/isa/vector.h"
+#include "kernels/isa/x86.h"
+
+#define ON(intrinsic, a, b) ((vec)intrinsic((__m512i)(a), (__m512i)(b)))
+
+BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets, size_t step) {
+    const __m256i low = _mm256_loadu2_m128i((const void *)(base + offsets[step]),
+                                            (const void *)(base + offsets[0]));
+    const __m256i high = _mm256_loadu2_m128i((const void *)(base + offsets[3 * step]),
+                                             (const void *)(base + offsets[2 * step]));
+    return (vec)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+
+/* Brings 8 low bytes and their high bytes into each window, and interleaves them there. */
+BG_INLINE vec v_load_split(const uint8_t *at, size_t index) {
+    const __m128i order = _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
+    const vec_i64 eighths = {0, 2, 1, 3, 4, 6, 5, 7};
+    const vec halves = ON(_mm512_permutexvar_epi64, eighths, v_load(at + index * VECTOR_BYTES));
+    return ON(_mm512_shuffle_epi8, halves, _mm512_broadcast_i32x4(order));
+}
+
+BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper) {
+    if (width == 1)
+        return upper ? ON(_mm512_unpackhi_epi8, a, b) : ON(_mm512_unpacklo_epi8, a, b);
+    if (width == 2)
+        return upper ? ON(_mm512_unpackhi_epi16, a, b) : ON(_mm512_unpacklo_epi16, a, b);
+    return upper ? ON(_mm512_unpackhi_epi32, a, b) : ON(_mm512_unpacklo_epi32, a, b);
+}
+
+BG_INLINE vec v_max(vec a, vec b, unsigned width) {
+    if (width == 1)
+        return ON(_mm512_max_epi8, a, b);
+    return width == 2 ? ON(_mm512_max_epi16, a, b) : ON(_mm512_max_epi32, a, b);
+}
+
+BG_INLINE vec v_max_unsigned_8(vec a, vec b) {
+    return ON(_mm512_max_epu8, a, b);
+}
+
+BG_INLINE vec v_min_unsigned_16(vec a, vec b) {
+    return ON(_mm512_min_epu16, a, b);
+}
+
+BG_INLINE int16_t v_highest(vec lanes, unsigned width) {
+    const __m256i low = _mm512_castsi512_si256((__m512i)lanes);
+    const __m256i high = _mm512_extracti64x4_epi64((__m512i)lanes, 1);
+    return highest_of_256(width == 1 ? _mm256_max_epi8(low, high) : _mm256_max_epi16(low, high),
+                          width);
+}
+
+BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
+    if (width == 1)
+        return _mm512_cmpgt_epi8_mask((__m512i)lanes[0], (__m512i)limit);
+
+    uint64_t bits = 0;
+    for (size_t v = 0; v < width; v++) {
+        const uint64_t some =
+            width == 2 ? (uint32_t)~_mm512_cmpge_epi16_mask((__m512i)limit, (__m512i)lanes[v])
+                       : _mm512_cmpgt_epi32_mask((__m512i)lanes[v], (__m512i)limit);
+        bits |= some << v * BG_WORD / width;
+    }
+    return bits;
+}
+
+BG_INLINE uint32_t f_bits(vec_i32 comparison) {
+    return _mm512_movepi32_mask((__m512i)comparison);
+}
+
+BG_INLINE vec_f32 f_max(vec_f32 a, vec_f32 b) {
+    return _mm512_max_ps(a, b);
+}
+
+BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b) {
+    return _mm512_min_ps(a, b);
+}
+
+#include "kernels/fast/decode.h"
+
+const bg_kernel bg_kernel_avx512 = FAST_KERNEL("avx512");

@@ -1,0 +1,214 @@
+/* Non-maximum suppression, a batch of sorted candidates at a time.
+ *
+ * A vector of candidates meets each box that was kept before it, and then its own lanes meet each
+ * other. Classes do not suppress each other, so a large batch is first put in buckets by class, and
+ * a vector meets only the boxes of its own buckets. */
+#ifndef BOXGATE_KERNELS_NMS_NMS_H
+#define BOXGATE_KERNELS_NMS_NMS_H
+
+#include "kernels/boxes/boxes.h"
+
+enum {
+    CLASS_BUCKETS = 32,           /* which classes share by their low bits */
+    WORTH_BUCKETS = 192 * FLOATS, /* pairs of boxes that a batch would otherwise compare */
+};
+
+typedef struct {
+    size_t count;
+    uint64_t keys[BG_BATCH]; /* by slot: bucket by bucket, and in visiting order within each */
+    bg_box_lanes boxes[BG_BATCH / BG_LANES];
+
+    bool in_buckets; /* if not, a candidate's slot is its place in visiting order */
+    uint16_t slots[BG_BATCH];
+    uint32_t kept_starts[CLASS_BUCKETS + 1]; /* of each bucket, in work->by_class */
+
+    /* The boxes that have survived so far, in the order of their slots. */
+    size_t survivor_count;
+    bg_kept_box survivors[BG_BATCH + 1];
+    int16_t survivor_in[BG_BATCH]; /* each slot's place among them, or -1 */
+} batch;
+
+/* For per_class, whose keys hold their ids unrotated. */
+BG_INLINE uint32_t bucket_of(uint64_t key) {
+    return class_of_id((uint32_t)key) % CLASS_BUCKETS;
+}
+
+/* Turns each bucket's size into where it ends. */
+BG_INLINE void accumulate(uint32_t sizes[CLASS_BUCKETS + 1]) {
+    for (uint32_t bucket = 0, end = 0; bucket <= CLASS_BUCKETS; bucket++)
+        sizes[bucket] = end += sizes[bucket];
+}
+
+/* A counting sort of the batch, and another of the boxes kept before it. Both fill each bucket from
+ * its end, which leaves the counts as the buckets' starts. */
+BG_INLINE void put_in_buckets(const bg_work *work, batch *b, const uint64_t *keys) {
+    uint32_t ends[CLASS_BUCKETS + 1] = {0};
+    for (size_t i = 0; i < b->count; i++)
+        ends[bucket_of(keys[i])]++;
+
+    accumulate(ends);
+    for (size_t i = b->count; i-- > 0;) {
+        const uint32_t slot = --ends[bucket_of(keys[i])];
+        b->slots[i] = (uint16_t)slot;
+        b->keys[slot] = keys[i];
+    }
+
+    BG_ASSERT_ROOM(work, by_class, work->kept_count);
+    memset(b->kept_starts, 0, sizeof b->kept_starts);
+    for (size_t k = 0; k < work->kept_count; k++)
+        b->kept_starts[bucket_of(work->kept[k].key)]++;
+
+    accumulate(b->kept_starts);
+    for (uint32_t k = work->kept_count; k-- > 0;)
+        work->by_class[--b->kept_starts[bucket_of(work->kept[k].key)]] = k;
+}
+
+/* The boxes in FLOATS neighbouring slots. */
+typedef struct {
+    vec_f32 ymin, xmin, ymax, xmax, area;
+    vec_i32 group;
+} box_vector;
+
+BG_INLINE box_vector load_boxes(const batch *b, size_t slot) {
+    const bg_box_lanes *lanes = &b->boxes[slot / BG_LANES];
+    const size_t lane = slot % BG_LANES;
+    return (box_vector){f_load(lanes->ymin + lane), f_load(lanes->xmin + lane),
+                        f_load(lanes->ymax + lane), f_load(lanes->xmax + lane),
+                        f_load(lanes->area + lane), (vec_i32)v_load(lanes->group + lane)};
+}
+
+BG_INLINE bg_kept_box box_in(const batch *b, size_t slot) {
+    const bg_box_lanes *lanes = &b->boxes[slot / BG_LANES];
+    const size_t i = slot % BG_LANES;
+    return (bg_kept_box){{lanes->ymin[i], lanes->xmin[i], lanes->ymax[i], lanes->xmax[i]},
+                         lanes->area[i],
+                         lanes->group[i],
+                         b->keys[slot]};
+}
+
+/* All ones in each lane that `kept` suppresses. */
+BG_INLINE vec_i32 suppressed_by(const box_vector *boxes, const bg_kept_box *kept, float iou_limit) {
+    const bg_corners *other = &kept->corners;
+    const vec_f32 height =
+        f_min(boxes->ymax, f_splat(other->ymax)) - f_max(boxes->ymin, f_splat(other->ymin));
+    const vec_f32 width =
+        f_min(boxes->xmax, f_splat(other->xmax)) - f_max(boxes->xmin, f_splat(other->xmin));
+
+    /* A negative width needs no clamp: it gives a negative IoU, which is above no limit. */
+    const vec_f32 shared = f_max(height, (vec_f32){0}) * width;
+    const vec_f32 iou = shared / (boxes->area + kept->area - shared);
+    return (iou > iou_limit) & (boxes->group == kept->group);
+}
+
+/* A bit for each lane, from `slot` on, that has a box which no earlier box suppresses. This batch's
+ * survivors before number `first_rival` are in other buckets. */
+BG_INLINE uint32_t outlast_earlier(const bg_work *work, const batch *b, const box_vector *boxes,
+                                   size_t slot, size_t first_rival) {
+    const float iou_limit = work->plan->config.iou_threshold;
+    vec_i32 dropped = boxes->group == BG_NO_BOX;
+
+    if (b->in_buckets) {
+        const size_t last_slot = BG_MIN(slot + FLOATS, b->count) - 1;
+        const size_t end = b->kept_starts[bucket_of(b->keys[last_slot]) + 1];
+        for (size_t i = b->kept_starts[bucket_of(b->keys[slot])]; i < end; i++)
+            dropped |= suppressed_by(boxes, &work->kept[work->by_class[i]], iou_limit);
+    } else {
+        for (size_t k = 0; k < work->kept_count; k++)
+            dropped |= suppressed_by(boxes, &work->kept[k], iou_limit);
+    }
+
+    for (size_t i = first_rival; i < b->survivor_count; i++)
+        dropped |= suppressed_by(boxes, &b->survivors[i], iou_limit);
+    return f_bits(~dropped);
+}
+
+/* Lets the lanes in `alive` meet each other. A lane is compared even if it has been suppressed
+ * meanwhile, since waiting to know would make each comparison wait for the one before. */
+BG_INLINE void resolve_lanes(batch *b, const box_vector *boxes, size_t slot, uint32_t alive,
+                             float iou_limit) {
+    size_t count = b->survivor_count;
+    for (uint32_t left = alive; left != 0; left &= left - 1) {
+        const unsigned lane = (unsigned)__builtin_ctz(left);
+        const uint32_t survives = alive >> lane & 1;
+        const bg_kept_box box = box_in(b, slot + lane);
+        alive &= ~(f_bits(suppressed_by(boxes, &box, iou_limit)) & -survives);
+
+        b->survivors[count] = box;
+        b->survivor_in[slot + lane] = (int16_t)((int)count | ((int)survives - 1));
+        count += survives;
+    }
+    b->survivor_count = count;
+}
+
+BG_INLINE void suppress(const bg_work *work, batch *b) {
+    size_t first_rival = 0;
+    b->survivor_count = 0;
+    memset(b->survivor_in, -1, sizeof b->survivor_in);
+
+    for (size_t slot = 0; slot < b->count; slot += FLOATS) {
+        while (b->in_buckets && first_rival < b->survivor_count &&
+               bucket_of(b->survivors[first_rival].key) < bucket_of(b->keys[slot]))
+            first_rival++;
+
+        const box_vector boxes = load_boxes(b, slot);
+        const uint32_t alive = outlast_earlier(work, b, &boxes, slot, first_rival);
+        resolve_lanes(b, &boxes, slot, alive, work->plan->config.iou_threshold);
+    }
+}
+
+/* Appends the batch's survivors to work->kept in visiting order, until there are top-K. */
+BG_INLINE void keep_survivors(bg_work *work, const batch *b) {
+    bg_kept_box *next = work->kept + work->kept_count;
+    const size_t kept = BG_MIN(b->survivor_count, work->plan->info.top_k - work->kept_count);
+    work->kept_count += (uint32_t)kept;
+    BG_ASSERT_ROOM(work, kept, work->kept_count);
+
+    if (!b->in_buckets) {
+        memcpy(next, b->survivors, kept * sizeof *next);
+        return;
+    }
+
+    for (size_t i = 0, done = 0; done < kept; i++) {
+        const int survivor = b->survivor_in[b->slots[i]];
+        next[done] = b->survivors[BG_MAX(survivor, 0)];
+        done += survivor >= 0;
+    }
+}
+
+/* Without NMS, every candidate that has a box survives. */
+BG_INLINE void suppress_none(batch *b) {
+    size_t count = 0;
+    for (size_t slot = 0; slot < b->count; slot++) {
+        b->survivors[count] = box_in(b, slot);
+        count += b->survivors[count].group != BG_NO_BOX;
+    }
+    b->survivor_count = count;
+}
+
+/* Visits up to BG_BATCH candidates, whose keys are sorted. */
+static void visit_batch(bg_work *work, const uint64_t *keys, size_t count) {
+    assert(count <= BG_BATCH);
+    const bg_nms nms = work->plan->config.nms;
+    batch b;
+    b.count = count;
+
+    /* If half of the batch survives, a candidate meets a quarter of it on average. */
+    b.in_buckets =
+        nms == BG_NMS_PER_CLASS && count * (work->kept_count + count / 4) > WORTH_BUCKETS;
+    if (b.in_buckets)
+        put_in_buckets(work, &b, keys);
+    else
+        memcpy(b.keys, keys, count * sizeof *keys);
+
+    for (size_t slot = 0; slot < count; slot += BG_LANES)
+        decode_boxes(work, b.keys + slot, BG_MIN(count - slot, BG_LANES),
+                     &b.boxes[slot / BG_LANES]);
+
+    if (nms == BG_NMS_NONE)
+        suppress_none(&b);
+    else
+        suppress(work, &b);
+    keep_survivors(work, &b);
+}
+
+#endif

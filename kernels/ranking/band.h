@@ -1,0 +1,43 @@
+/* A band is the candidates between two sort keys. NMS usually fills top-K from the first band, so
+ * the many candidates below it are never scored or sorted. */
+#ifndef BOXGATE_KERNELS_RANKING_BAND_H
+#define BOXGATE_KERNELS_RANKING_BAND_H
+
+#include "kernels/ranking/keys.h"
+#include "kernels/ranking/sort.h"
+
+/* Ends the band after the better half of its keys. The others will be offered again. */
+static void halve_band(bg_work *work) {
+    bg_band *band = &work->band;
+    const size_t half = band->count / 2;
+    sort_lowest(work->keys, work->spare_keys, band->count, half);
+
+    band->last = work->keys[half - 1];
+    band->overflowed = true;
+    band->count = half;
+}
+
+/* Adds to the band those of up to BG_STAGED candidates that belong to it. */
+BG_INLINE void offer_candidates(bg_work *work, const float *scores, const uint32_t *ids,
+                                size_t count) {
+    bg_band *band = &work->band;
+    if (band->count + count + BG_WORD > BG_ROOM(work, keys))
+        halve_band(work);
+    BG_ASSERT_ROOM(work, keys, band->count + count + RANKED_AT_ONCE);
+    BG_ASSERT_ROOM(work, spare_keys, band->count + count + RANKED_AT_ONCE);
+
+    const unsigned rotation = id_rotation(work);
+    const uint64_t first = band->first, size = band->last + 1 - first;
+    uint64_t *end = work->keys + band->count;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t key = key_of(scores[i], ids[i], rotation);
+        *end = key;
+        end += key - first < size;
+    }
+    band->count = (size_t)(end - work->keys);
+
+    for (size_t i = 0; !work->plan->config.skip_candidates && i < count; i++)
+        band->passing += scores[i] >= work->plan->config.score_threshold;
+}
+
+#endif

@@ -1,0 +1,167 @@
+/* Cuts each class tensor into blocks of bytes, and tabulates the way back from an element to its
+ * anchor and class. This is all that selection by blocks knows of a layout. */
+#include "kernels/fast/tables.h"
+
+#include <stdlib.h>
+
+#define NO_ID UINT32_MAX
+
+/* Masks repeat, so each new one is first looked for among the latest. */
+enum { SEARCHED_BYTES = 8192 };
+
+typedef struct {
+    bg_tables *tables;
+    size_t masks_size, masks_room;
+} builder;
+
+static void set_divisor(bg_locator *locator, uint32_t divisor) {
+    /* With this many bits, the product gives the exact quotient of every index. */
+    locator->shift = BG_INDEX_BITS;
+    while (1u << (locator->shift - BG_INDEX_BITS) < divisor)
+        locator->shift++;
+
+    locator->divisor = divisor;
+    locator->reciprocal = (uint32_t)(((1ull << locator->shift) + divisor - 1) / divisor);
+}
+
+static bool add_locator(bg_locator *locator, const bg_plan *plan, const bg_plan_level *level) {
+    const bg_tensor *tensor = bg_class_tensor(level);
+    locator->by_planes = tensor->storage == BG_CHW;
+    locator->cell_step = level->cell_step;
+    set_divisor(locator, locator->by_planes ? level->height * level->width : tensor->stride);
+
+    locator->ids = malloc(tensor->channels * sizeof(uint32_t));
+    if (!locator->ids)
+        return false;
+
+    memset(locator->ids, UINT8_MAX, tensor->channels * sizeof(uint32_t));
+    for (uint32_t a = 0; a < level->anchors_per_cell; a++)
+        for (uint32_t c = plan->first_class; c < plan->end_class; c++)
+            locator->ids[bg_view_channel(&level->classes, a, c)] =
+                c << BG_ANCHOR_BITS | bg_anchor_number(level, 0, a);
+
+    if (tensor->storage != BG_CBLOCK)
+        return true;
+
+    const size_t elements = bg_tensor_size(tensor) / bg_dtype_size(tensor->dtype);
+    locator->dense = malloc(elements / BG_BLOCK * sizeof(uint32_t));
+    return locator->dense != NULL;
+}
+
+/* Sets the bytes of `mask` for each element that can be a candidate, and fills locator->dense. In
+ * the mask, bf16 is never split. */
+static void mark_candidates(uint8_t *mask, bg_locator *locator, const bg_tensor *tensor) {
+    const size_t width = bg_dtype_size(tensor->dtype);
+    const uint32_t cells = tensor->height * tensor->width;
+    const size_t step = locator->by_planes ? cells : 1;
+
+    for (uint32_t cell = 0; cell < cells; cell++)
+        for (uint32_t channel = 0, end; channel < tensor->channels; channel = end) {
+            /* The channels up to `end` lie at equal steps. */
+            const uint32_t in_tile = tensor->tile_channels - channel % tensor->tile_channels;
+            end = BG_MIN(channel + BG_MIN(in_tile, BG_BLOCK), tensor->channels);
+
+            size_t index =
+                bg_tensor_offset(tensor, cell / tensor->width, cell % tensor->width, channel) /
+                width;
+            if (locator->dense)
+                locator->dense[index / BG_BLOCK] = cell * tensor->channels + channel;
+
+            for (uint32_t c = channel; c < end; c++, index += step)
+                for (size_t byte = 0; byte < width; byte++)
+                    mask[index * width + byte] = locator->ids[c] == NO_ID ? 0 : UINT8_MAX;
+        }
+}
+
+/* Sets `*at` to where `mask` is in tables->masks, which gains it if it is new. Neighbouring blocks'
+ * masks join up there, so a short period needs little room, whatever its phase. */
+static bool find_mask(builder *b, const uint8_t *mask, uint32_t *at) {
+    bg_tables *tables = b->tables;
+    const size_t size = tables->block_bytes;
+    if (!memchr(mask, 0, size)) {
+        *at = 0;
+        return true;
+    }
+
+    const size_t searched = BG_MIN(b->masks_size - size, SEARCHED_BYTES);
+    const uint8_t *found = memmem(tables->masks + b->masks_size - searched, searched, mask, size);
+    if (found) {
+        *at = (uint32_t)(found - tables->masks);
+        return true;
+    }
+
+    if (b->masks_size == b->masks_room) {
+        uint8_t *grown = realloc(tables->masks, b->masks_room *= 2);
+        if (!grown)
+            return false;
+        tables->masks = grown;
+    }
+
+    *at = (uint32_t)b->masks_size;
+    memcpy(tables->masks + b->masks_size, mask, size);
+    b->masks_size += size;
+    return true;
+}
+
+/* Covers what `mask` marks with blocks, and skips the rest, such as a fused head's box planes. */
+static bool cover(builder *b, uint32_t level, uint8_t *mask, size_t size) {
+    bg_tables *tables = b->tables;
+    bg_block *blocks = tables->blocks + tables->entries;
+    const size_t last_start = size - BG_MIN(size, tables->block_bytes);
+    uint32_t count = 0;
+
+    for (const uint8_t *next = mask;
+         (next = memchr(next, UINT8_MAX, (size_t)(mask + size - next)));) {
+        /* The last block starts early, so as to end with the tensor. Its mask then leaves out what
+         * the block before it has taken. */
+        const size_t start =
+            BG_MIN((size_t)(next - mask) / BG_ALIGNMENT * BG_ALIGNMENT, last_start);
+        blocks[count].offset = (uint32_t)start;
+        if (!find_mask(b, mask + start, &blocks[count++].mask))
+            return false;
+
+        memset(mask + start, 0, tables->block_bytes);
+    }
+
+    bg_tables_add_entries(tables, level, count);
+    return true;
+}
+
+static bool add_level(builder *b, const bg_plan *plan, uint32_t l) {
+    bg_tables *tables = b->tables;
+    const bg_tensor *tensor = bg_class_tensor(&plan->levels[l]);
+    const size_t size = bg_tensor_size(tensor);
+    if (size < tables->block_bytes)
+        bg_tables_add_copy(tables, l, tensor);
+    if (!add_locator(&tables->levels[l].locator, plan, &plan->levels[l]))
+        return false;
+
+    uint8_t *mask = calloc(size + tables->block_bytes, 1);
+    if (!mask)
+        return false;
+
+    mark_candidates(mask, &tables->levels[l].locator, tensor);
+    const bool covered = cover(b, l, mask, size);
+    free(mask);
+    return covered;
+}
+
+bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
+    size_t most_blocks = 1;
+    for (uint32_t l = 0; l < plan->info.level_count; l++)
+        most_blocks +=
+            bg_tensor_size(bg_class_tensor(&plan->levels[l])) / tables->block_bytes + BG_WORD;
+
+    /* The mask at 0 leaves nothing out. */
+    builder b = {tables, tables->block_bytes, tables->block_bytes};
+    tables->masks = malloc(tables->block_bytes);
+    tables->blocks = calloc(most_blocks, sizeof(bg_block));
+    if (!tables->masks || !tables->blocks)
+        return false;
+
+    memset(tables->masks, UINT8_MAX, tables->block_bytes);
+    for (uint32_t l = 0; l < plan->info.level_count; l++)
+        if (!add_level(&b, plan, l))
+            return false;
+    return true;
+}

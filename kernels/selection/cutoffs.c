@@ -1,0 +1,118 @@
+/* Chooses the scores at which a band can end, and turns each into limits that a level's stored
+ * elements can be compared with. */
+#include "kernels/fast/tables.h"
+
+#include <stdlib.h>
+
+/* Cutoffs are evenly spaced logits. A real frame has about a third more hits at each step down. */
+#define CUTOFF_STEP 0.25f
+#define LOWEST_SPACED_LOGIT (-9.0f)
+
+/* Each element type's numbers, from the lowest to the highest, have consecutive ranks. */
+static int64_t highest_rank(bg_element element) {
+    if (element <= BG_U8)
+        return INT8_MAX;
+    return bg_bits(INFINITY) >> (element == BG_F32 ? 0 : 16);
+}
+
+static float real_of_rank(const bg_source *source, int64_t rank) {
+    if (source->element <= BG_U8)
+        return (float)(rank + 128 - source->zero) * source->scale;
+    if (source->element == BG_F32)
+        return bg_float((uint32_t)bg_ordered((uint32_t)rank));
+    return bg_float((uint32_t)bg_ordered((uint32_t)rank << 16) & 0xffff0000);
+}
+
+/* The highest rank that falls short of `score`, which is one below the lowest rank if none does.
+ * Scores never fall as logits rise, so bisection is exact. */
+static int32_t last_rank_below(const bg_plan *plan, const bg_source *source, float score) {
+    /* Beside objectness, a probability below 0 counts as 0. */
+    const float least = plan->has_objectness ? 0 : -INFINITY;
+    int64_t reaching = highest_rank(source->element) + 1, below = -reaching - 1;
+
+    while (reaching - below > 1) {
+        const int64_t middle = below + (reaching - below) / 2;
+        const float real = real_of_rank(source, middle);
+        if ((plan->config.activation == BG_SIGMOID ? bg_sigmoid(real) : fmaxf(real, least)) >=
+            score)
+            reaching = middle;
+        else
+            below = middle;
+    }
+    return (int32_t)below;
+}
+
+/* The limit on entries that hold a float's upper 16 bits, which may have been rounded down. */
+static int32_t limit_on_upper_half(int32_t lowest_reaching) {
+    return (lowest_reaching >> 16) - 1;
+}
+
+static bg_limit limit_by_rank(const bg_plan *plan, const bg_source *source, float score) {
+    const int32_t below = last_rank_below(plan, source, score);
+    if (source->element <= BG_U8)
+        return (bg_limit){below, source->element == BG_U8 ? INT8_MIN : 0, below};
+
+    /* Negative floats fall as their bits rise, so against a negative limit all but the sign bit are
+     * flipped. That reverses the positive ones, but those pass in any case. */
+    const bool wide = source->element == BG_F32;
+    const int32_t magnitude_bits = wide ? INT32_MAX : INT16_MAX;
+    return (bg_limit){wide ? limit_on_upper_half(below + 1) : below, below < 0 ? magnitude_bits : 0,
+                      below};
+}
+
+/* A softmax score is at most the sigmoid of its lead over the background. */
+static bg_limit limit_by_lead(const bg_source *source, float score) {
+    const float lead = bg_logit_below(score);
+    if (source->element > BG_U8)
+        return (bg_limit){.summary = score > 0 ? limit_on_upper_half(bg_ordered(bg_bits(lead)))
+                                               : INT16_MIN};
+
+    /* The hundredth of a step is far more than dequantising can round by. */
+    const double steps = ceil(lead / source->scale - 0.01);
+    return (bg_limit){.summary = (int32_t)fmax(-256, fmin(steps, 256)) - 1};
+}
+
+static bg_limit limit_of(const bg_tables *tables, const bg_plan *plan, uint32_t l, float score) {
+    const bg_source *sources = tables->levels[l].sources;
+    if (tables->summary_kind == BG_BY_LEAD)
+        return limit_by_lead(&sources[BG_CLASS_ROW], score);
+    if (tables->summary_kind == BG_BY_OBJECTNESS)
+        return limit_by_rank(plan, &sources[BG_OBJECTNESS_ROW], score);
+    return limit_by_rank(plan, &sources[BG_CLASS_ROW], score);
+}
+
+static float lowest_logit(const bg_plan *plan, float score) {
+    /* A softmax score is at most exp(logit - highest). The slack is far more than any rounding. */
+    if (plan->config.activation == BG_SOFTMAX)
+        return logf(score) - 0.01f;
+
+    const bg_source floats = {.element = BG_F32};
+    return real_of_rank(&floats, last_rank_below(plan, &floats, score) + 1);
+}
+
+bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
+    const uint32_t levels = plan->info.level_count;
+    tables->limits = malloc((size_t)BG_CUTOFFS * levels * sizeof(bg_limit));
+    if (!tables->limits)
+        return false;
+
+    const float threshold = plan->config.score_threshold + 0.0f;
+    const float first_logit = fmaxf(bg_logit_below(threshold), LOWEST_SPACED_LOGIT);
+
+    for (uint32_t i = 0; i < BG_CUTOFFS; i++) {
+        const float spaced = bg_sigmoid(first_logit + CUTOFF_STEP * (float)i);
+        const float score = i == 0 ? threshold : fmaxf(spaced, threshold);
+        tables->cutoff_scores[i] = score;
+        tables->cutoff_logits[i] = lowest_logit(plan, score);
+
+        for (uint32_t l = 0; l < levels; l++)
+            tables->limits[i * levels + l] = limit_of(tables, plan, l, score);
+    }
+
+    /* A level's blocks are summarised in the order that suits its threshold. If that is the flipped
+     * one, an entry that is not negative says no more than that, and reaches every cutoff. */
+    for (uint32_t i = 0; tables->summary_kind == BG_BY_BLOCK && i < BG_CUTOFFS * levels; i++)
+        if (tables->limits[i % levels].flip > 0)
+            tables->limits[i].summary = BG_MIN(tables->limits[i].summary, -1);
+    return true;
+}
