@@ -20,8 +20,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *run* [_scenario_...]
 	Run the gate. Takes the gate, work and decode options.
 
-*decode* _fixture_ [*--wire* _file_]
-	Print detections, or write their BBOX bytes. Takes the decode options.
+*decode* _fixture_ [*--wire* _file_] [*--draw* _file_] [*--pictures* _dir_]
+	Print how the input was read and its detections, write their BBOX bytes, or draw
+	them over each frame's photograph in an HTML page. Takes the decode options.
 
 *diagnose* [_scenario_] [*--from* _results_]
 	Rerun on the instrumented build, and say where the time went. Takes the
@@ -38,7 +39,8 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 
 *baseline* _folder_ [*--scenario* _id_] [*--runs* _n_] [*--margin* _percent_] [*--force*]
 	Write a profile for your own frames or decoder. Limits are measured unless
-	*--backend-p99-ms* and *--stage-p99-ms* give them.
+	*--backend-p99-ms* and *--stage-p99-ms* give them. A provider's output is recorded
+	as its reference.
 
 *compare* _a_ _b_, or *compare* *--a* _options_ *--b* _options_ [*--pairs* _n_]
 	Say whether B is slower than A by more than *--threshold* percent. A side may

@@ -2,7 +2,7 @@ libboxgate(3)
 
 # NAME
 
-libboxgate - SSD box decoding
+libboxgate - box decoding for SSD and YOLO detectors
 
 # SYNOPSIS
 
@@ -21,13 +21,23 @@ Link with *pkg-config --cflags --libs boxgate*.
 
 # DESCRIPTION
 
-Describe a model's head tensors in a configuration, and create a plan once. Any number of
-threads can then decode with it, each with a workspace of the size that the plan gives.
-Decoding allocates nothing. A call that fails returns a status and fills in a message.
+Describe a model's head tensors in a configuration, and create a plan once. A recipe,
+which you name or the shapes select, fills in the rest of the description. Any number of
+threads can then decode with the plan, each with a workspace of the size that it gives.
 
-The headers have each function's contract, and _share/doc/boxgate/docs/library.md_ has an
-example.
+A frame has the tensors' data, the size of the source image and, optionally, the transform
+from that image to the model's input. Make each structure with an initialiser, so that the
+fields you do not name are zero.
+
+Decoding allocates nothing, and neither depends on nor changes the floating-point mode.
+
+# RETURN VALUE
+
+*BG_OK*, or a status with a message in _error_, which may be NULL. *BG_ERROR_AMBIGUOUS*
+asks for the configuration's _recipe_, and *BG_ERROR_INPUT_SIZE* for its _input_width_ and
+_input_height_.
 
 # SEE ALSO
 
-*boxgate*(1)
+*boxgate*(1). The headers have each function's contract, and
+_share/doc/boxgate/docs/library.md_ has examples.
