@@ -94,7 +94,7 @@ gboolean cli_write(const char *path, const void *data, gsize size, GError **erro
 }
 
 int cli_exit_status(status worst, gboolean allow_skip) {
-    return worst == STATUS_FAIL                  ? EXIT_FAILED
-           : worst == STATUS_SKIP && !allow_skip ? EXIT_SKIPPED
-                                                 : EXIT_PASSED;
+    if (worst == STATUS_FAIL)
+        return EXIT_FAILED;
+    return worst == STATUS_PASS || allow_skip ? EXIT_PASSED : EXIT_SKIPPED;
 }

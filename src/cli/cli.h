@@ -4,7 +4,7 @@
 
 #include "analysis/describe.h"
 #include "options/options.h"
-#include "verdict/reasons.h"
+#include "records/reasons.h"
 
 enum {
     EXIT_PASSED = 0,

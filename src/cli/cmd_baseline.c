@@ -4,24 +4,34 @@
 
 extern const cli_command cmd_baseline;
 
-static void show(const json_t *written, const options *given) {
+static void print_json(const profile_order *order, const written_profile *written) {
+    json_t *worst = json_object();
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        json_object_set_new(worst, span_components[span].id,
+                            json_real(written->worst_p99_ms[span]));
+
+    g_autoptr(json_t) document =
+        json_pack("{s:o, s:i, s:f, s:o, s:o}", "profile_dir", json_text(written->folder), "runs",
+                  written->runs, "margin_percent", order->margin_percent, "worst_p99_ms", worst,
+                  "baseline", limits_to_json(written->limits));
+    json_print(document);
+}
+
+static void show(const profile_order *order, const written_profile *written, const options *given) {
     static const char *const titles[] = {"span (ms)", ">worst p99", ">p99 limit", "from", NULL};
-    g_autofree char *folder = cli_path(json_text_at(written, "profile_dir"));
+    g_autofree char *folder = cli_path(written->folder);
     cli_print(CLI_BOLD, "Wrote the profile %s\n", folder);
+
     text_table *table = table_new(titles);
     for (int span = 0; span < SPAN_COMPONENTS; span++) {
         const char *id = span_components[span].id;
         table_add(table, "%s", id);
-        table_add(table, "%.4f", json_number_at(json_at(written, "worst_p99_ms"), id));
-        table_add(table, "%g",
-                  json_number_at(json_object_get(
-                                     json_at(written, "baseline.component_latency_thresholds"), id),
-                                 "p99_max_ms"));
-        table_add(table,
-                  given->given[OPT_BACKEND_P99_MS + span]
-                      ? "the command line"
-                      : "the worst of %.0f runs, plus a margin of %g%%",
-                  json_number_at(written, "runs"), json_number_at(written, "margin_percent"));
+        table_add(table, "%.4f", written->worst_p99_ms[span]);
+        table_add(table, "%g", limits_of_component(written->limits, id)->p99_max_ms);
+        if (given->given[OPT_BACKEND_P99_MS + span])
+            table_add(table, "the command line");
+        else
+            table_add(table, "worst of %d runs, plus %g%%", written->runs, order->margin_percent);
     }
     cli_print_table(table);
     cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
@@ -39,7 +49,8 @@ static int baseline(char **argv) {
          "Runs from which a limit that is not given is measured (default: 10)", "N"},
         {"margin", 0, 0, G_OPTION_ARG_DOUBLE, &order.margin_percent,
          "Added to the worst run's p99 (default: 100)", "PERCENT"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &order.force, "Replace existing files", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &order.force, "Replace the scenario's existing files",
+         NULL},
         CLI_JSON_FLAG(&json),
         G_OPTION_ENTRY_NULL};
     g_auto(GStrv) operands = cli_parse(
@@ -49,16 +60,18 @@ static int baseline(char **argv) {
     if (order.runs < 1 || order.runs > 10000 ||
         !(order.margin_percent >= 0 && order.margin_percent <= 1e6))
         return cli_fail(EXIT_USAGE, "--runs is from 1 to 10000, and --margin from 0 to 1000000");
+
     order.folder = operands[0];
     order.scenario_id = name ? name : CANONICAL_SCENARIO;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) written = author_write(&order, &given, &error);
-    if (!written)
+    g_auto(written_profile) written = {0};
+    if (!author_write(&order, &given, &written, &error))
         return cli_fail(EXIT_USAGE, "no profile was written: %s", error->message);
+
     if (json)
-        json_print(written);
+        print_json(&order, &written);
     else
-        show(written, &given);
+        show(&order, &written, &given);
     return EXIT_PASSED;
 }
 

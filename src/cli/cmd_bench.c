@@ -70,19 +70,20 @@ static void show_headroom(const json_t *report) {
 /* The limits that are not given are the default profile's. */
 static json_t *measure_headroom(const fixture *frames, const options *given, gboolean quietly,
                                 GError **error) {
-    gboolean unreadable;
-    g_autoptr(GPtrArray) shipped = profile_select(
-        &(options){0}, (char *[]){(char *)CANONICAL_SCENARIO, NULL}, &unreadable, error);
+    g_autoptr(GPtrArray) shipped =
+        profile_select(&(options){0}, (char *[]){(char *)CANONICAL_SCENARIO, NULL}, NULL, error);
     if (!shipped)
         return NULL;
-    const json_t *limits =
-        json_at(((scenario *)shipped->pdata[0])->baseline, "component_latency_thresholds");
+    const scenario *canonical = shipped->pdata[0];
+    if (!canonical->limits)
+        return FAIL_NULL(error, "%s", canonical->refused.detail);
+
     double limits_ms[SPAN_COMPONENTS];
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         limits_ms[span] =
             given->given[OPT_BACKEND_P99_MS + span]
                 ? options_real(given, OPT_BACKEND_P99_MS + span)
-                : json_number_at(json_object_get(limits, span_components[span].id), "p99_max_ms");
+                : limits_of_component(canonical->limits, span_components[span].id)->p99_max_ms;
 
     if (!quietly)
         show_search_titles(limits_ms);

@@ -2,38 +2,64 @@
 #include "cli/plans.h"
 #include "cli/show.h"
 
-static void compare_with_original(json_t *diagnosis, const json_t *original, const json_t *result) {
-    gboolean reproduced =
-        json_equal(json_at(original, "failure_class"), json_at(result, "failure_class"));
-    json_t *changed = json_array();
-    for (const char *const *key =
-             (const char *[]){"digests.provider", "digests.fixture", "machine.hostname", NULL};
-         *key; key++) {
-        const char *then = json_text_at(json_at(original, "run_meta"), *key);
-        if (*then && !g_str_equal(then, json_text_at(json_at(result, "run_meta"), *key)))
-            json_array_append_new(changed, json_string(strchr(*key, '.') + 1));
-    }
-    json_object_set_new(diagnosis, "reproduced", json_boolean(reproduced));
-    json_object_set_new(diagnosis, "changed", changed);
-    if (reproduced)
-        return;
-    json_object_update_new(diagnosis,
-                           json_pack("{s:s, s:o, s:s}", "finding", "not_reproduced", "explanation",
-                                     json_sprintf("The failure in %s was not reproduced.",
-                                                  json_text_at(original, "run_meta.attempt")),
-                                     "next_step",
-                                     "Look at that attempt's slowest frames with `boxgate verify`, "
-                                     "then run the gate again: only a canonical pass clears it."));
+static void add_if_changed(json_t *changed, const char *name, const char *then, const char *now) {
+    if (then && g_strcmp0(then, now) != 0)
+        json_array_append_new(changed, json_string(name));
 }
 
-static void show(const json_t *diagnosis, const json_t *result) {
-    show_verdict(status_of_name(json_text_at(result, "status")), result);
+static json_t *changes_since(const attempt_request *then, const attempt_request *now) {
+    json_t *changed = json_array();
+    add_if_changed(changed, "provider", then->identity.subject.provider,
+                   now->identity.subject.provider);
+    add_if_changed(changed, "fixture", then->identity.work.digests[OPT_FIXTURE],
+                   now->identity.work.digests[OPT_FIXTURE]);
+    add_if_changed(changed, "hostname", then->host.hostname, now->host.hostname);
+    return changed;
+}
+
+/* Takes over `explanation`. */
+static void replace_finding(json_t *diagnosis, const char *finding, char *explanation,
+                            const char *next_step) {
+    json_object_update_new(diagnosis,
+                           json_pack("{s:s, s:o, s:s}", "finding", finding, "explanation",
+                                     json_text(explanation), "next_step", next_step));
+    g_free(explanation);
+}
+
+static void compare_with_original(json_t *diagnosis, const attempt_result *original,
+                                  const attempt_result *result) {
+    const gboolean never_ran = result_judged_nothing(result) && !result_judged_nothing(original);
+    const gboolean reproduced =
+        !never_ran && result->status == STATUS_FAIL &&
+        g_strcmp0(reason_class(original->reason), reason_class(result->reason)) == 0;
+    json_object_set_new(diagnosis, "reproduced", json_boolean(reproduced));
+    json_object_set_new(diagnosis, "changed",
+                        never_ran ? json_array()
+                                  : changes_since(original->request, result->request));
+
+    const char *name = original->request->attempt;
+    if (never_ran)
+        replace_finding(
+            diagnosis, "unavailable",
+            g_strdup_printf("The work of %s could not be run again: %s", name, result->detail),
+            "If its files have moved, give --profile-dir with the profile's new place, "
+            "and again any file that was given on the command line, such as --fixture.");
+    else if (!reproduced)
+        replace_finding(diagnosis, "not_reproduced",
+                        g_strdup_printf("The failure in %s was not reproduced.", name),
+                        "Look at that attempt's slowest frames with `boxgate verify`, then run the "
+                        "gate again: only a canonical pass clears it.");
+}
+
+static void show(const json_t *diagnosis, const attempt_result *result) {
+    g_autoptr(json_t) untyped = result_to_json(result);
+    show_verdict(result->status, result, NULL);
     cli_print_table(phases_table(diagnosis));
     if (json_at(diagnosis, "trace"))
         show_trace(json_at(diagnosis, "trace"));
-    text_table *facts = facts_table(result);
+    text_table *facts = facts_table(untyped);
     const json_t *counters = json_at(diagnosis, "counters");
-    g_autofree char *evidence = cli_path(json_text_at(result, "run_meta.artifacts.directory"));
+    g_autofree char *evidence = cli_path(result->request->folder);
     if (json_is_object(counters)) {
         table_add(facts, "counts");
         table_add(facts,
@@ -61,21 +87,24 @@ static int diagnose(char **argv) {
     g_auto(gate_request) request = {0};
     if (!plan_diagnose(&request, argv))
         return EXIT_USAGE;
-    g_autoptr(json_t) results = json_array();
+
+    g_autoptr(GPtrArray) results = result_array_new();
     int code = show_run(request.plan, &request.given, TRUE, results);
-    json_t *result = json_array_get(results, 0);
-    if (!result)
+    if (results->len == 0)
         return code;
-    g_autofree char *folder =
-        g_build_filename(request.plan->results_dir, json_text_at(result, "run_meta.attempt"), NULL);
+
+    const attempt_result *result = results->pdata[0];
+    const char *folder = result->request->folder;
+    g_autoptr(json_t) untyped = result_to_json(result);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) diagnosis = diagnosis_exists(folder) ? diagnosis_of(folder, result, &error)
-                                                           : diagnosis_without_phases(result);
+    g_autoptr(json_t) diagnosis = diagnosis_exists(folder) ? diagnosis_of(folder, untyped, &error)
+                                                           : diagnosis_without_phases(untyped);
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
     if (request.repeated)
         compare_with_original(diagnosis, request.repeated, result);
-    json_object_set(diagnosis, "result", result);
+
+    json_object_set_new(diagnosis, "result", result_to_json(result));
     if (request.json)
         json_print(diagnosis);
     else

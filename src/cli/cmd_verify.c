@@ -1,43 +1,75 @@
 #include "cli/show.h"
 #include "report/report.h"
+#include "unpack/sources.h"
 
 extern const cli_command cmd_verify;
 
-static json_t *to_json(const archive *results) {
-    json_t *scenarios = json_array(), *problems = json_array();
-    for (guint i = 0; i < results->problems->len; i++)
-        json_array_append_new(problems, json_text(results->problems->pdata[i]));
-    for (guint s = 0; s < results->standings->len; s++) {
-        const standing *next = results->standings->pdata[s];
-        json_t *attempts = json_array();
-        for (guint i = 0; i < next->attempts->len; i++) {
-            const attempt *one = next->attempts->pdata[i];
-            json_array_append_new(attempts, json_pack("{s:O?, s:s, s:O?, s:b, s:b, s:b}", "attempt",
-                                                      json_at(one->entry, "attempt"), "status",
-                                                      status_name(one->status), "reason_code",
-                                                      json_at(one->result, "reason_code"),
-                                                      "canonical", one->canonical, "finished",
-                                                      one->finished, "damaged", one->damaged));
-        }
-        json_array_append_new(scenarios,
-                              json_pack("{s:s, s:s, s:b, s:o, s:O, s:o}", "scenario_id", next->id,
-                                        "status", status_name(next->status), "flaky", next->flaky,
-                                        "note", json_text(next->note), "result",
-                                        next->deciding->result, "attempts", attempts));
-    }
-    return json_pack("{s:s, s:o, s:o}", "status", status_name(results->status), "problems",
-                     problems, "scenarios", scenarios);
+static json_t *texts_to_json(const GPtrArray *texts) {
+    json_t *list = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(list, json_text(texts->pdata[i]));
+    return list;
 }
 
-static void show(const archive *results) {
-    for (guint s = 0; s < results->standings->len; s++) {
-        const standing *next = results->standings->pdata[s];
-        show_verdict(next->status, next->deciding->result);
-        if (next->status == STATUS_FAIL)
-            cli_print_table(slowest_table(next->deciding->result));
-        cli_print_table(report_attempts(next));
-        cli_print(CLI_WARN, next->note ? "\n  %s\n\n" : "\n", next->note);
-    }
+static json_t *attempt_to_json(const attempt *self) {
+    const attempt_result *result = self->record;
+    return json_pack(
+        "{s:o, s:s, s:s?, s:b, s:b, s:b}", "attempt", json_text(result->request->attempt), "status",
+        status_name(result->status), "reason_code", reason_code(result->reason), "canonical",
+        result->request->canonical, "finished", self->finished, "damaged", self->damaged);
+}
+
+static json_t *standing_to_json(const standing *self) {
+    json_t *attempts = json_array();
+    for (guint i = 0; i < self->attempts->len; i++)
+        json_array_append_new(attempts, attempt_to_json(self->attempts->pdata[i]));
+
+    return json_pack("{s:o, s:o, s:s, s:b, s:o, s:o, s:o, s:o}", "scenario_id", json_text(self->id),
+                     "machine", json_text(self->machine), "status", status_name(self->status),
+                     "flaky", self->flaky, "note", json_text(self->note), "next_step",
+                     json_text(self->next_step), "result", result_to_json(self->deciding->record),
+                     "attempts", attempts);
+}
+
+static void print_json(const archive *results) {
+    json_t *scenarios = json_array();
+    for (guint i = 0; i < results->standings->len; i++)
+        json_array_append_new(scenarios, standing_to_json(results->standings->pdata[i]));
+
+    g_autoptr(json_t) document =
+        json_pack("{s:s, s:o, s:o, s:o, s:o}", "status", status_name(results->status), "problems",
+                  texts_to_json(results->problems), "ignored", texts_to_json(results->ignored),
+                  "not_run", texts_to_json(results->not_run), "scenarios", scenarios);
+    json_print(document);
+}
+
+static void show_standing(const standing *self) {
+    const attempt_result *result = self->deciding->record;
+    g_autoptr(json_t) untyped = result_to_json(result);
+    show_verdict(self->status, result, self->machine);
+    if (self->status == STATUS_FAIL)
+        cli_print_table(slowest_table(untyped));
+    cli_print_table(report_attempts(self));
+
+    if (self->note)
+        cli_print(CLI_WARN, "\n  %s\n", self->note);
+    if (self->next_step)
+        cli_print(CLI_PLAIN, "%s  Next: %s\n", self->note ? "" : "\n", self->next_step);
+    cli_print(CLI_PLAIN, "\n");
+}
+
+static void show(archive *results) {
+    for (guint i = 0; i < results->standings->len; i++)
+        show_standing(results->standings->pdata[i]);
+
+    g_autoptr(GPtrArray) not_run = g_ptr_array_new();
+    g_ptr_array_extend(not_run, results->not_run, NULL, NULL);
+    g_ptr_array_add(not_run, NULL);
+    show_not_run((char **)not_run->pdata);
+    for (guint i = 0; i < results->ignored->len; i++)
+        cli_print(CLI_DIM, "%s is no result, and decides nothing.\n",
+                  (const char *)results->ignored->pdata[i]);
+
     for (guint i = 0; i < results->problems->len; i++)
         cli_print(CLI_BAD, "FAIL  %s\n", (const char *)results->problems->pdata[i]);
     if (results->problems->len == 0)
@@ -48,14 +80,19 @@ static void show(const archive *results) {
 static int verify(char **argv) {
     gboolean json = FALSE, allow_skip = FALSE;
     const GOptionEntry flags[] = {{"allow-skip", 0, 0, G_OPTION_ARG_NONE, &allow_skip,
-                                   option_specs[OPT_ALLOW_SKIP].help, NULL},
+                                   "Exit 0, not 77, when a scenario is skipped or unproven", NULL},
                                   CLI_JSON_FLAG(&json),
                                   G_OPTION_ENTRY_NULL};
     g_auto(GStrv) operands = cli_parse(&cmd_verify, argv, flags, 0, NULL, 1, 1);
     if (!operands)
         return EXIT_USAGE;
+
     g_autoptr(GError) error = NULL;
-    g_autoptr(archive) results = archive_open(operands[0], &error);
+    g_autoptr(source_list) sources = sources_open_one(operands[0], &error);
+    if (!sources)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    const source *place = source_at(sources, 0);
+    g_autoptr(archive) results = archive_open_as(place->folder, place->label, &error);
     if (!results)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     if (results->foreign && results->problems->len == 0)
@@ -63,9 +100,9 @@ static int verify(char **argv) {
                         "%s: these results have no boxgate evidence to verify; `boxgate report` "
                         "can still show them",
                         operands[0]);
-    g_autoptr(json_t) document = json ? to_json(results) : NULL;
+
     if (json)
-        json_print(document);
+        print_json(results);
     else
         show(results);
     return cli_exit_status(results->status, allow_skip);

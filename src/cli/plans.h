@@ -9,7 +9,7 @@ typedef struct {
     options given;
     gboolean json;
     gate_plan *plan;
-    json_t *repeated; /* with --from: the result of the attempt that is repeated */
+    attempt_result *repeated; /* with --from: the failure that is repeated */
 } gate_request;
 
 void gate_request_clear(gate_request *self);

@@ -1,82 +1,174 @@
 #include "cli/show.h"
 
-void show_verdict(status verdict_status, const json_t *result) {
-    static const cli_style styles[] = {CLI_GOOD, CLI_WARN, CLI_WARN, CLI_BAD};
-    cli_print(styles[verdict_status], "%s", status_name(verdict_status));
-    cli_print(CLI_BOLD, "  %s", json_text_at(result, "scenario_id"));
-    cli_print(CLI_PLAIN, "%s%s\n", *json_text_at(result, "reason_code") ? "  " : "",
-              json_text_at(result, "reason_code"));
-    if (status_of_name(json_text_at(result, "status")) != STATUS_PASS)
-        cli_print(CLI_PLAIN, "  %s\n", json_text_at(result, "run_meta.detail"));
-    const json_t *failures = json_at(result, "run_meta.component_latency_failures");
-    for (size_t i = 0; i < json_array_size(failures); i++)
-        if (!json_equal(json_at(json_array_get(failures, i), "detail"),
-                        json_at(result, "run_meta.detail")))
-            cli_print(CLI_PLAIN, "  %s\n", json_text_at(json_array_get(failures, i), "detail"));
-    cli_print_table(components_table(result));
+#include "base/files.h"
+#include "evidence/archive.h"
+
+/* A longer log says more than any verdict's sentence does. */
+enum { SHORT_LOG_BYTES = 4096 };
+
+static cli_style style_of(status verdict_status) {
+    static const cli_style styles[] = {[STATUS_PASS] = CLI_GOOD,
+                                       [STATUS_SKIP] = CLI_WARN,
+                                       [STATUS_UNPROVEN] = CLI_WARN,
+                                       [STATUS_FAIL] = CLI_BAD};
+    return styles[verdict_status];
 }
 
-static void add_next_step(text_table *facts, const gate_plan *plan, const json_t *result) {
-    const json_t *meta = json_at(result, "run_meta");
-    g_autofree char *results = cli_path(plan->results_dir),
-                    *log = cli_path(json_text_at(meta, "artifacts.stderr"));
-    g_autofree char *name = cli_path(json_text_at(result, "scenario_id"));
-    table_add(facts, "next");
-    if (g_str_equal(json_text_at(result, "failure_class"), "REGRESSION"))
-        table_add(facts, "boxgate diagnose --from %s%s%s", results,
-                  plan->scenarios->len > 1 ? " " : "", plan->scenarios->len > 1 ? name : "");
-    else if (g_str_equal(json_text_at(meta, "phase"), "preflight"))
-        table_add(facts, "mend the profile or the program named above, and run again");
-    else
-        table_add(facts, "read %s and the stdout.log beside it", log);
+void show_verdict(status verdict_status, const attempt_result *result, const char *machine) {
+    cli_print(style_of(verdict_status), "%s", status_name(verdict_status));
+    cli_print(CLI_BOLD, "  %s", result->request->scenario_id);
+    if (machine && *machine)
+        cli_print(CLI_PLAIN, " on %s", machine);
+    if (result->reason)
+        cli_print(CLI_PLAIN, "  %s", reason_code(result->reason));
+    cli_print(CLI_PLAIN, "\n");
+
+    if (result->status != STATUS_PASS)
+        cli_print(CLI_PLAIN, "  %s\n", result->detail);
+    for (guint i = 0; i < result->failures.count; i++)
+        if (!g_str_equal(result->failures.items[i].detail, result->detail))
+            cli_print(CLI_PLAIN, "  %s\n", result->failures.items[i].detail);
+    g_autoptr(json_t) untyped = result_to_json(result);
+    cli_print_table(components_table(untyped));
 }
 
-static void show_result(void *plan, const json_t *result) {
-    status verdict_status = status_of_name(json_text_at(result, "status"));
+static gboolean log_says_more(const char *path, const char *detail) {
+    g_autoptr(GBytes) log = file_map(path, G_MAXSIZE, NULL);
+    if (!log || g_bytes_get_size(log) == 0)
+        return FALSE;
+    if (g_bytes_get_size(log) > SHORT_LOG_BYTES)
+        return TRUE;
+
+    g_autofree char *text =
+        g_utf8_make_valid(g_bytes_get_data(log, NULL), (gssize)g_bytes_get_size(log));
+    g_auto(GStrv) parts = g_regex_split_simple("^PERF_HARNESS_ERROR:\\w+:", text, 0, 0);
+    for (char **part = parts; *part; part++)
+        if (!strstr(detail, g_strstrip(*part)))
+            return TRUE;
+    return FALSE;
+}
+
+/* NULL if the logs add nothing to the verdict's sentence. */
+static char *log_worth_reading(const attempt_result *result) {
+    g_autofree char *err = g_build_filename(result->request->folder, STDERR_FILE, NULL);
+    if (log_says_more(err, result->detail))
+        return cli_path(err);
+
+    /* Once stdout has been read as the scenario's output, the result has all that it says. */
+    g_autofree char *out = g_build_filename(result->request->folder, STDOUT_FILE, NULL);
+    return !result->output.components.count && log_says_more(out, result->detail) ? cli_path(out)
+                                                                                  : NULL;
+}
+
+static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
+    if (reason_is_regression(result->reason)) {
+        g_autofree char *results = cli_path(plan->results_dir);
+        g_autofree char *name = cli_path(result->request->scenario_id);
+        return g_strjoin(" ", "boxgate diagnose --from", results,
+                         plan->scenarios->len > 1 ? name : NULL, NULL);
+    }
+
+    g_autofree char *log = log_worth_reading(result);
+    return log ? g_strdup_printf("read %s", log)
+               : g_strdup("mend the cause named above, and run again");
+}
+
+static void show_result(void *plan, const attempt_result *result) {
+    g_autoptr(json_t) untyped = result_to_json(result);
     cli_progress(NULL, -1);
-    show_verdict(verdict_status, result);
-    cli_print_table(windows_table(result));
-    if (verdict_status == STATUS_FAIL)
-        cli_print_table(slowest_table(result));
-    text_table *facts = facts_table(result);
-    g_autofree char *evidence = cli_path(json_text_at(result, "run_meta.artifacts.directory"));
+    show_verdict(result->status, result, NULL);
+    cli_print_table(windows_table(untyped));
+    if (result->status == STATUS_FAIL)
+        cli_print_table(slowest_table(untyped));
+
+    text_table *facts = facts_table(untyped);
+    g_autofree char *evidence = cli_path(result->request->folder);
     table_add(facts, "evidence");
     table_add(facts, "%s", evidence);
-    if (verdict_status == STATUS_FAIL)
-        add_next_step(facts, plan, result);
+    if (result->status == STATUS_FAIL) {
+        g_autofree char *next = next_step_of(plan, result);
+        table_add(facts, "next");
+        table_add(facts, "%s", next);
+    }
     cli_print_table(facts);
     putchar('\n');
     fflush(stdout);
 }
 
 static void show_progress(G_GNUC_UNUSED void *context, const scenario *running, double elapsed_s) {
-    const json_t *work = json_at(running->meta, "work");
-    double rate = json_number_at(work, "rate") * MAX(json_number_at(work, "streams"), 1);
-    double expected_s = json_at(work, "duration") ? json_number_at(work, "duration")
-                        : rate > 0 ? json_number_at(running->meta, "iterations") / rate
-                                   : 0;
+    double expected_s = scenario_expected_seconds(running);
     if (expected_s > 0)
         cli_progress(running->id, elapsed_s / expected_s);
 }
 
-int show_run(const gate_plan *plan, const options *given, gboolean quiet, json_t *results) {
+int show_run(const gate_plan *plan, const options *given, gboolean quiet, GPtrArray *results) {
     g_autoptr(GError) error = NULL;
-    gate_listener listener = {(void *)plan, cli_is_fancy(stderr) ? show_progress : NULL,
-                              quiet ? NULL : show_result};
+    gate_listener listener = {.context = (void *)plan,
+                              .tick = cli_is_fancy(stderr) ? show_progress : NULL,
+                              .recorded = quiet ? NULL : show_result};
     gboolean finished = gate_run(plan, &listener, results, &error);
     cli_progress(NULL, -1);
+
     guint counts[STATUS_FAIL + 1] = {0};
-    for (size_t i = 0; i < json_array_size(results); i++)
-        counts[status_of_name(json_text_at(json_array_get(results, i), "status"))]++;
-    if (!quiet && json_array_size(results) > 1)
+    status worst = STATUS_PASS;
+    for (guint i = 0; i < results->len; i++) {
+        const attempt_result *result = results->pdata[i];
+        counts[result->status]++;
+        worst = MAX(worst, result->status);
+    }
+    if (!quiet && results->len > 1)
         cli_print(CLI_BOLD, "Scenarios: %u passed, %u failed, %u skipped\n", counts[STATUS_PASS],
                   counts[STATUS_FAIL], counts[STATUS_SKIP]);
+
     if (!finished)
         return cli_fail(EXIT_FAILED, "%s", error->message);
-    return cli_exit_status(counts[STATUS_FAIL]   ? STATUS_FAIL
-                           : counts[STATUS_SKIP] ? STATUS_SKIP
-                                                 : STATUS_PASS,
-                           options_flag(given, OPT_ALLOW_SKIP));
+    return cli_exit_status(worst, options_flag(given, OPT_ALLOW_SKIP));
+}
+
+void show_not_run(char *const *ids) {
+    if (!ids || !*ids)
+        return;
+
+    g_autofree char *names = g_strjoinv(", ", (char **)ids);
+    cli_print(CLI_WARN, "Not run, as they have neither baseline nor program:\n");
+    cli_print_wrapped(0, 2, names);
+}
+
+/* Whether the standing says no more than one of these results has just said. */
+static gboolean was_just_shown(const standing *self, const GPtrArray *results) {
+    const char *deciding = self->deciding->record->request->attempt;
+    for (guint i = 0; results && i < results->len; i++) {
+        const attempt_request *shown = ((const attempt_result *)results->pdata[i])->request;
+        if (g_strcmp0(shown->attempt, deciding) == 0)
+            return self->status == STATUS_FAIL && !self->note;
+    }
+    return FALSE;
+}
+
+static void show_standing(const standing *self, const char *folder) {
+    const attempt_result *deciding = self->deciding->record;
+    fflush(stdout);
+    cli_fail(0, "in %s, %s%s%s stands as %s.\n  %s\n  %s", folder, self->id,
+             *self->machine ? " on " : "", self->machine, status_name(self->status),
+             self->note ? self->note : deciding->detail, self->next_step);
+}
+
+void show_what_stands(const char *results_dir, const GPtrArray *shown) {
+    g_autofree char *here = g_canonicalize_filename(".", NULL),
+                    *prefix = g_strconcat(here, "/", NULL);
+    const char *label = results_dir + (g_str_has_prefix(results_dir, prefix) ? strlen(prefix) : 0);
+    g_autoptr(archive) folder = archive_skim(results_dir, label, NULL);
+    if (!folder)
+        return;
+
+    for (guint i = 0; i < folder->standings->len; i++) {
+        const standing *next = folder->standings->pdata[i];
+        if (next->status >= STATUS_UNPROVEN && !was_just_shown(next, shown))
+            show_standing(next, folder->label);
+    }
+    for (guint i = 0; i < folder->problems->len; i++)
+        cli_fail(0, "%s will not verify: %s", folder->label,
+                 (const char *)folder->problems->pdata[i]);
 }
 
 static void show_series(const json_t *series) {

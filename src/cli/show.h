@@ -5,12 +5,20 @@
 #include "cli/cli.h"
 #include "gate/gate.h"
 
-/* The verdict in its colour, the scenario, and the reason if it did not pass. */
-void show_verdict(status verdict_status, const json_t *result);
+/* The verdict in its colour, the scenario, the machine unless that is NULL, the reason if the
+ * result is no pass, and its spans. */
+void show_verdict(status verdict_status, const attempt_result *result, const char *machine);
 
 /* Runs the plan with a progress bar, showing each result unless `quiet`. Returns the exit status.
  */
-int show_run(const gate_plan *plan, const options *given, gboolean quiet, json_t *results);
+int show_run(const gate_plan *plan, const options *given, gboolean quiet, GPtrArray *results);
+
+/* `ids` may be NULL. */
+void show_not_run(char *const *ids);
+
+/* On stderr: what keeps the folder from passing, and what to run. It leaves out a failure that is
+ * among the results already `shown`, which may be NULL. */
+void show_what_stands(const char *results_dir, const GPtrArray *shown);
 
 void show_trace(const json_t *summary);
 

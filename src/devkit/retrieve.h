@@ -3,7 +3,7 @@
 #define BOXGATE_DEVKIT_RETRIEVE_H
 
 #include "devkit/connection.h"
-#include "verdict/reasons.h"
+#include "records/reasons.h"
 
 typedef struct {
     guint runs;

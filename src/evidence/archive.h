@@ -3,46 +3,33 @@
 #define BOXGATE_EVIDENCE_ARCHIVE_H
 
 #include "evidence/attempt.h"
+#include "verdict/standings.h"
+
+#define PURPOSE_DIAGNOSTIC "diagnostic"
 
 typedef struct {
-    char *folder;     /* NULL for a result of Neat's runner */
-    json_t *entry;    /* in its run record */
-    json_t *stored;   /* its result.json, or NULL */
-    json_t *baseline; /* or NULL */
-    /* A result to show: recomputed from the evidence, or a failure that says why it cannot be. */
-    json_t *result;
-    status status;
-    gboolean canonical, finished, damaged;
-} attempt;
-
-/* Where one scenario stands. */
-typedef struct {
-    const char *id;
-    GPtrArray *attempts;     /* oldest first; not owned */
-    const attempt *deciding; /* its latest canonical attempt, or else its latest */
-    status status;
-    gboolean flaky; /* the same programs failed the same work before they passed it */
-    char *note;     /* what the deciding attempt alone does not tell, or NULL */
-} standing;
-
-typedef struct {
-    char *folder, *label; /* absolute, and as the user gave it */
-    gboolean foreign;     /* written by Neat's runner, with nothing to recompute */
+    char *folder;     /* absolute */
+    char *label;      /* what the user calls it */
+    gboolean foreign; /* written by Neat's runner, with nothing to recompute */
     GPtrArray *attempts, *standings;
-    GPtrArray *problems; /* sentences about evidence that is changed or missing */
+    GPtrArray *problems; /* sentences about results and evidence that cannot be read or trusted */
+    GPtrArray *ignored;  /* names of files that are no results, and decide nothing */
+    GPtrArray *not_run;  /* ids of standard scenarios that had neither baseline nor program */
     status status;
 } archive;
 
-/* Fails only if there are no results at all; damage is listed in `problems`. */
+/* Fails only if there are no results at all; damage is listed in `problems`. Messages call the
+ * folder `label`. Several threads may each open a folder. */
+archive *archive_open_as(const char *folder, const char *label, GError **error);
 archive *archive_open(const char *folder, GError **error);
+
+/* The same standings, quickly: each stored result is taken at its word. */
+archive *archive_skim(const char *folder, const char *label, GError **error);
+
 void archive_free(archive *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_free)
 
 /* NULL if the attempt has none that can be trusted. */
 samples *attempt_samples(const attempt *self);
-
-/* Fills the archive's standings from its attempts. */
-void standings_judge(archive *self);
-void standing_free(gpointer self);
 
 #endif

@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "evidence/digests.h"
 
+#include <sys/file.h>
 #include <unistd.h>
 
-enum { BLOCK = 1 << 16, LONGEST_LINE = 2048, DIGEST = 64 };
+enum { BLOCK = 1 << 16, LONGEST_LINE = 2048 };
 
 static char *read_at(int fd, off_t offset) {
     char text[LONGEST_LINE];
@@ -23,8 +25,9 @@ static char *find_harness_error(int fd) {
         const char *found = memmem(block, (size_t)got, marker, strlen(marker));
         if (!found)
             continue;
-        char *text = read_at(fd, offset + (found - block) + (off_t)strlen(marker)),
-             *end = strchrnul(text, '\n');
+
+        char *text = read_at(fd, offset + (found - block) + (off_t)strlen(marker));
+        char *end = strchrnul(text, '\n');
         while (g_str_has_prefix(end, "\n  "))
             end = strchrnul(end + 1, '\n');
         *end = '\0';
@@ -46,91 +49,153 @@ static void search_log(const char *folder, const char *name, char **harness_erro
     int fd = file_open(path, G_MAXSIZE, NULL);
     if (fd < 0)
         return;
-    *harness_error = *harness_error ? *harness_error : find_harness_error(fd);
-    *last_words = *last_words ? *last_words : last_line(fd);
+
+    if (!*harness_error)
+        *harness_error = find_harness_error(fd);
+    if (!*last_words)
+        *last_words = last_line(fd);
     close(fd);
 }
 
-verdict attempt_judge(const char *folder, const json_t *baseline, const json_t *asked,
-                      const json_t *outcome) {
-    g_autofree char *output_path = g_build_filename(folder, STDOUT_FILE, NULL),
-                    *samples_path = g_build_filename(folder, SAMPLES_FILE, NULL);
+/* An archive may have lost an empty log. */
+static GBytes *read_stdout(const char *folder) {
+    g_autofree char *path = g_build_filename(folder, STDOUT_FILE, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_bytes_new_static("", 0);
+    return file_map(path, JSON_MAX_BYTES, NULL);
+}
+
+attempt_result *attempt_judge(const char *folder, attempt_request *request,
+                              const scenario_limits *limits, const attempt_outcome *outcome) {
     g_autofree char *harness_error = NULL, *last_words = NULL;
-    if (json_number_at(outcome, "returncode") != 0) {
+    if (outcome->kind == OUTCOME_EXITED && outcome->returncode != 0) {
         search_log(folder, STDERR_FILE, &harness_error, &last_words);
         search_log(folder, STDOUT_FILE, &harness_error, &last_words);
     }
-    g_autoptr(GBytes) output = file_map(output_path, JSON_MAX_BYTES, NULL);
+
+    g_autoptr(GBytes) printed = read_stdout(folder);
+    g_autofree char *samples_path = g_build_filename(folder, SAMPLES_FILE, NULL);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(samples) rows =
-        g_file_test(samples_path, G_FILE_TEST_EXISTS) ? samples_read(samples_path, &problem) : NULL;
-    return verdict_judge(&(observation){baseline, asked, outcome, output, harness_error, last_words,
-                                        rows, problem ? problem->message : NULL});
+    g_autoptr(samples) rows = NULL;
+    if (g_file_test(samples_path, G_FILE_TEST_EXISTS))
+        rows = samples_read(samples_path, &problem);
+
+    return verdict_judge(&(observation){.request = request,
+                                        .limits = limits,
+                                        .outcome = outcome,
+                                        .printed = printed,
+                                        .harness_error = harness_error,
+                                        .last_words = last_words,
+                                        .samples = rows,
+                                        .samples_problem = problem ? problem->message : NULL});
 }
 
-static gboolean add_digests(const char *folder, const char *prefix, GString *listing,
-                            GError **error) {
-    g_auto(GStrv) names = file_list(folder, "", error);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *path = g_build_filename(folder, *name, NULL),
-                        *relative = g_build_filename(prefix, *name, NULL);
-        /* A scenario may leave anything here; sha256sum's format has no room for some names. */
-        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) || strpbrk(*name, "\r\n\\") ||
-            !g_utf8_validate(*name, -1, NULL) || g_str_equal(relative, UNFINISHED_FILE) ||
-            g_str_equal(relative, DIGESTS_FILE))
-            continue;
-        if (g_file_test(path, G_FILE_TEST_IS_DIR) && !add_digests(path, relative, listing, error))
-            return FALSE;
-        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            continue;
-        g_autofree char *digest = file_sync(path, error) ? file_sha256(path, error) : NULL;
-        if (!digest)
-            return FALSE;
-        g_string_append_printf(listing, "%s  %s\n", digest, relative);
-    }
-    return names != NULL;
+gboolean attempt_is_unfinished(const char *folder) {
+    g_autofree char *marker = g_build_filename(folder, UNFINISHED_FILE, NULL);
+    if (g_file_test(marker, G_FILE_TEST_EXISTS))
+        return TRUE;
+
+    /* The marker is empty, so an archive may have lost it; but then there is no result either. */
+    g_autofree char *request = g_build_filename(folder, REQUEST_FILE, NULL);
+    g_autofree char *result = g_build_filename(folder, RESULT_FILE, NULL);
+    g_autofree char *digests = g_build_filename(folder, DIGESTS_FILE, NULL);
+    return g_file_test(request, G_FILE_TEST_EXISTS) && !g_file_test(result, G_FILE_TEST_EXISTS) &&
+           !g_file_test(digests, G_FILE_TEST_EXISTS);
 }
 
-gboolean attempt_write_digests(const char *folder, GError **error) {
-    g_autoptr(GString) listing = g_string_new("");
-    g_autofree char *path = g_build_filename(folder, DIGESTS_FILE, NULL);
-    return add_digests(folder, "", listing, error) && file_write(path, listing->str, -1, error);
-}
-
-static gboolean check_line(const char *folder, const char *line, GHashTable *listed,
-                           GError **error) {
-    if (!g_regex_match_simple("^[0-9a-f]{64} [ *](?!(.*/)?\\.\\./)[^/]", line, 0, 0))
-        return FAIL(error,
-                    DIGESTS_FILE " has a line that is not a digest and a file of this attempt");
-    const char *name = line + DIGEST + 2;
-    g_autofree char *path = g_build_filename(folder, name, NULL), *digest = file_sha256(path, NULL);
-    g_hash_table_add(listed, (gpointer)name);
-    if (!digest)
-        return FAIL(error, "%s is missing or unreadable", name);
-    return strncmp(digest, line, DIGEST) == 0 ||
-           FAIL(error, "%s has been changed: its digest is not the one in " DIGESTS_FILE, name);
-}
-
-gboolean attempt_check_digests(const char *folder, GError **error) {
-    static const char *const always[] = {STDOUT_FILE,  STDERR_FILE, INVOCATION_FILE,
-                                         OUTCOME_FILE, RESULT_FILE, NULL};
-    static const char *const sometimes[] = {BASELINE_FILE, SAMPLES_FILE, PHASES_FILE, NULL};
-    g_autofree char *path = g_build_filename(folder, DIGESTS_FILE, NULL),
-                    *text = file_read_text(path, JSON_MAX_BYTES, error);
-    if (!text)
+gboolean attempt_is_live(const char *folder) {
+    g_autofree char *marker = g_build_filename(folder, UNFINISHED_FILE, NULL);
+    int fd = file_open(marker, G_MAXSIZE, NULL);
+    if (fd < 0)
         return FALSE;
-    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **line = lines; *line; line++)
-        if (**line && !check_line(folder, *line, listed, error))
-            return FALSE;
-    for (const char *const *name = always; *name; name++)
-        if (!g_hash_table_contains(listed, *name))
-            return FAIL(error, "%s is not in " DIGESTS_FILE, *name);
-    for (const char *const *name = sometimes; *name; name++) {
-        g_autofree char *file = g_build_filename(folder, *name, NULL);
-        if (g_file_test(file, G_FILE_TEST_EXISTS) && !g_hash_table_contains(listed, *name))
-            return FAIL(error, "%s is not in " DIGESTS_FILE, *name);
+
+    gboolean is_held = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(fd);
+    return is_held;
+}
+
+static json_t *read_in(const char *folder, const char *name, GError **error) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return json_file_read(path, error);
+}
+
+attempt_result *attempt_read_result(const char *folder, GError **error) {
+    g_autoptr(json_t) object = read_in(folder, RESULT_FILE, error);
+    if (!object)
+        return NULL;
+
+    attempt_result *result = result_from_json(object, error);
+    if (!result)
+        g_prefix_error(error, RESULT_FILE ": ");
+    return result;
+}
+
+static gboolean check_planned(const attempt_request *stored, const attempt_request *planned,
+                              GError **error) {
+    const attempt_identity *is = &stored->identity, *was = &planned->identity;
+    gboolean alike = stored->format == planned->format &&
+                     g_str_equal(stored->scenario_id, planned->scenario_id) &&
+                     g_strcmp0(stored->attempt, planned->attempt) == 0 &&
+                     stored->canonical == planned->canonical &&
+                     g_strcmp0(is->machine, was->machine) == 0 &&
+                     g_strcmp0(is->limits.baseline, was->limits.baseline) == 0;
+
+    /* Files have no digests yet when a run is planned. */
+    for (int id = 0; id < OPT_COUNT; id++)
+        alike &= g_strcmp0(is->work.options.given[id], was->work.options.given[id]) == 0;
+    return alike || FAIL(error, "its result is not the one that its run record planned");
+}
+
+static gboolean read_limits(const char *folder, const attempt_request *request,
+                            scenario_limits **limits, GError **error) {
+    const char *applied = request->identity.limits.baseline;
+    if (!applied)
+        return TRUE;
+
+    g_autofree char *path = g_build_filename(folder, BASELINE_FILE, NULL);
+    g_autofree char *digest = file_sha256(path, error);
+    if (!digest)
+        return FALSE;
+    if (!g_str_equal(digest, applied))
+        return FAIL(error, BASELINE_FILE " is not the baseline that was applied");
+
+    *limits = limits_read(path, request->scenario_id, error);
+    return *limits != NULL;
+}
+
+static attempt_result *recompute(const char *folder, attempt_result *stored,
+                                 const scenario_limits *limits, GError **error) {
+    g_autoptr(json_t) ending = read_in(folder, OUTCOME_FILE, error);
+    if (!ending)
+        return NULL;
+    g_auto(attempt_outcome) outcome = outcome_from_json(ending);
+    if (!limits && outcome.kind != OUTCOME_REFUSED)
+        return FAIL_NULL(error, "it has a verdict but no baseline");
+
+    g_autoptr(attempt_result) again = attempt_judge(folder, stored->request, limits, &outcome);
+    const char *difference = result_verdict_difference(again, stored);
+    if (!difference) {
+        again->timestamp = g_strdup(stored->timestamp);
+        again->not_run = g_strdupv(stored->not_run);
+        return g_steal_pointer(&again);
     }
-    return TRUE;
+
+    /* An earlier release failed some output that this one accepts, or gave it another code. */
+    if (stored->request->format < FORMAT_VERSION && stored->status == STATUS_FAIL)
+        return result_ref(stored);
+    return FAIL_NULL(error,
+                     "the %s in its result does not follow from its evidence, which gives %s: %s",
+                     difference, status_name(again->status), again->detail);
+}
+
+attempt_result *attempt_verify(const char *folder, const attempt_request *planned,
+                               scenario_limits **limits, GError **error) {
+    if (!digests_check(folder, error))
+        return NULL;
+
+    g_autoptr(attempt_result) stored = attempt_read_result(folder, error);
+    if (!stored || !check_planned(stored->request, planned, error) ||
+        !read_limits(folder, stored->request, limits, error))
+        return NULL;
+    return recompute(folder, stored, *limits, error);
 }

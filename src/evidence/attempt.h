@@ -1,18 +1,26 @@
-/* One attempt's folder: judging what is in it, and its digests. */
+/* Judging what is in one attempt's folder. */
 #ifndef BOXGATE_EVIDENCE_ATTEMPT_H
 #define BOXGATE_EVIDENCE_ATTEMPT_H
 
-#include "evidence/layout.h"
+#include "records/files.h"
 #include "verdict/verdict.h"
 
 /* Reads the logs and samples with bounded memory, and judges them. */
-verdict attempt_judge(const char *folder, const json_t *baseline, const json_t *asked,
-                      const json_t *outcome);
+attempt_result *attempt_judge(const char *folder, attempt_request *request,
+                              const scenario_limits *limits, const attempt_outcome *outcome);
 
-/* Makes every file in the folder durable, and lists them all in SHA256SUMS. */
-gboolean attempt_write_digests(const char *folder, GError **error);
+/* Whether the attempt was cut short, or is still going on. */
+gboolean attempt_is_unfinished(const char *folder);
 
-/* Fails on a file that is changed, missing, or not listed although a verdict depends on it. */
-gboolean attempt_check_digests(const char *folder, GError **error);
+/* Whether the gate that planned it is still at work on it. */
+gboolean attempt_is_live(const char *folder);
+
+/* Its result.json, taken at its word. */
+attempt_result *attempt_read_result(const char *folder, GError **error);
+
+/* What a finished attempt's evidence gives. Fails unless the digests hold, it is the attempt that
+ * was `planned`, and its stored result follows. Sets `limits` if it had any. */
+attempt_result *attempt_verify(const char *folder, const attempt_request *planned,
+                               scenario_limits **limits, GError **error);
 
 #endif

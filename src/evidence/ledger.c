@@ -2,23 +2,67 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "evidence/attempt.h"
+#include "evidence/digests.h"
+#include "evidence/latest.h"
+#include "evidence/runs.h"
+#include "verdict/order.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *top_path(const char *results, const char *scenario_id) {
-    return g_strdup_printf("%s/%s.json", results, scenario_id);
+struct ledger {
+    char *results;
+    GStrv earlier;
+    GArray *markers; /* descriptors, each with a lock on an attempt's UNFINISHED */
+};
+
+void ledger_free(ledger *self) {
+    for (guint i = 0; i < self->markers->len; i++)
+        close(g_array_index(self->markers, int, i));
+    g_array_unref(self->markers);
+    g_strfreev(self->earlier);
+    g_free(self->results);
+    g_free(self);
 }
 
-static char *run_path(const char *results, guint64 sequence) {
-    return g_strdup_printf("%s/" RUNS_FOLDER "/%06" G_GUINT64_FORMAT ".json", results, sequence);
+GStrv ledger_latest(const char *results) {
+    g_autoptr(GPtrArray) requests = runs_requests(results);
+    g_autoptr(GPtrArray) over = g_ptr_array_new();
+    for (guint i = 0; i < requests->len; i++) {
+        attempt_request *request = requests->pdata[i];
+        g_autofree char *folder = g_build_filename(results, request->attempt, NULL);
+        if (!attempt_is_live(folder))
+            g_ptr_array_add(over, request);
+    }
+    return order_latest(over);
 }
 
-static gboolean touch(const char *folder, const char *name, GError **error) {
+static GStrv order_now(const ledger *self) {
+    g_auto(GStrv) here = ledger_latest(self->results);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)here);
+    if (self->earlier)
+        g_strv_builder_addv(names, (const char **)self->earlier);
+    return g_strv_builder_end(names);
+}
+
+/* Gives the new file's descriptor, or -1. */
+static int create_in(const char *folder, const char *name, GError **error) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    return (fd >= 0 && close(fd) == 0) || FAIL_ERRNO(error, path);
+    if (fd < 0)
+        (void)FAIL_ERRNO(error, path);
+    return fd;
+}
+
+static gboolean touch_in(const char *folder, const char *name, GError **error) {
+    int fd = create_in(folder, name, error);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
 }
 
 static gboolean write_in(const char *folder, const char *name, const json_t *document,
@@ -27,195 +71,95 @@ static gboolean write_in(const char *folder, const char *name, const json_t *doc
     return json_file_write(path, document, error);
 }
 
-gboolean ledger_reserve(const char *results, const char *scenario_id, json_t *meta,
-                        GError **error) {
-    g_autofree char *parent = g_build_filename(results, ATTEMPTS_FOLDER, NULL);
-    g_autofree char *name =
-        g_strdup_printf(ATTEMPTS_FOLDER "/%s-%08x", scenario_id, g_random_int());
-    g_autofree char *folder = g_build_filename(results, name, NULL);
-    if (!file_make_folder(parent, error) ||
-        !(mkdir(folder, 0700) == 0 || FAIL_ERRNO(error, folder)))
+static gboolean reserve(ledger *self, attempt_request *request, GError **error) {
+    request->attempt =
+        g_strdup_printf(ATTEMPTS_FOLDER "/%s-%08x", request->scenario_id, g_random_int());
+    request->folder = g_build_filename(self->results, request->attempt, NULL);
+    g_autofree char *parent = g_path_get_dirname(request->folder);
+    if (!file_make_folder(parent, error))
         return FALSE;
-    json_t *artifacts = json_pack("{s:o}", "directory", json_text(folder));
-    static const char *const files[][2] = {{"stdout", STDOUT_FILE},
-                                           {"stderr", STDERR_FILE},
-                                           {"invocation", INVOCATION_FILE},
-                                           {"outcome", OUTCOME_FILE}};
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *path = g_build_filename(folder, files[i][1], NULL);
-        json_object_set_new(artifacts, files[i][0], json_text(path));
-    }
-    json_object_set_new(meta, "format_version", json_integer(EVIDENCE_FORMAT_VERSION));
-    json_object_set_new(meta, "attempt", json_string(name));
-    json_object_set_new(meta, "artifacts", artifacts);
-    return touch(folder, UNFINISHED_FILE, error) && file_sync(parent, error);
+    if (mkdir(request->folder, 0777) != 0)
+        return FAIL_ERRNO(error, request->folder);
+
+    int marker = create_in(request->folder, UNFINISHED_FILE, error);
+    if (marker < 0)
+        return FALSE;
+    g_array_append_val(self->markers, marker);
+    if (TEMP_FAILURE_RETRY(flock(marker, LOCK_EX)) != 0)
+        return FAIL_ERRNO(error, request->folder);
+    return file_sync(request->folder, error) && file_sync(parent, error);
 }
 
-json_t *ledger_entry(const char *scenario_id, const json_t *meta) {
-    return json_pack("{s:s, s:O, s:O, s:O, s:O?}", "scenario_id", scenario_id, "attempt",
-                     json_at(meta, "attempt"), "execution_purpose",
-                     json_at(meta, "execution_purpose"), "work", json_at(meta, "work"),
-                     "baseline_sha256", json_at(meta, "digests.baseline"));
+static gboolean withdraw_results(const char *results, const run_record *run, GError **error) {
+    for (guint i = 0; i < run->requests->len; i++)
+        if (!latest_withdraw(results, run->requests->pdata[i], error))
+            return FALSE;
+    return !run->clears_all || latest_withdraw_all(results, run->requests->pdata[0], error);
 }
 
-gboolean ledger_result_stays(const json_t *result, const char *purpose) {
-    return result && g_str_equal(purpose, PURPOSE_DIAGNOSTIC) &&
-           g_str_equal(json_text_at(result, "status"), "FAIL") &&
-           !g_str_equal(json_text_at(result, "run_meta.execution_purpose"), PURPOSE_DIAGNOSTIC);
-}
-
-json_t *ledger_read_top(const char *results) {
-    json_t *found = json_object();
-    g_auto(GStrv) names = file_list(results, ".json", NULL);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *path = g_build_filename(results, *name, NULL),
-                        *stem = g_strndup(*name, strlen(*name) - strlen(".json"));
-        g_autoptr(json_t) result = json_file_read(path, NULL);
-        if (json_at(result, "status") && json_at(result, "scenario_id"))
-            json_object_set(found, stem, result);
-    }
-    return found;
-}
-
-static gboolean stays(const char *path, const char *purpose) {
-    g_autoptr(json_t) old = json_file_read(path, NULL);
-    return ledger_result_stays(old, purpose);
-}
-
-gboolean ledger_withdraw(const char *results, const char *scenario_id, const char *purpose,
+ledger *ledger_begin_run(const char *results, const run_record *run, char *const *earlier,
                          GError **error) {
-    g_autofree char *path = top_path(results, scenario_id);
-    return stays(path, purpose) || unlink(path) == 0 || errno == ENOENT || FAIL_ERRNO(error, path);
-}
+    g_autoptr(ledger) self = g_new0(ledger, 1);
+    self->results = g_strdup(results);
+    self->earlier = g_strdupv((char **)earlier);
+    self->markers = g_array_new(FALSE, FALSE, sizeof(int));
 
-static guint64 last_sequence(const char *results) {
-    g_autofree char *folder = g_build_filename(results, RUNS_FOLDER, NULL);
-    g_auto(GStrv) names = file_list(folder, ".json", NULL);
-    guint64 last = 0;
-    for (char **name = names; name && *name; name++)
-        last = MAX(last, g_ascii_strtoull(*name, NULL, 10));
-    return last;
-}
+    /* Old results go first: that needs no room, so not even a full disk leaves a stale pass. */
+    g_autoptr(folder_lock) lock = runs_lock(results, error);
+    if (!withdraw_results(results, run, lock ? error : NULL) || !lock)
+        return NULL;
 
-static gboolean add_run(const char *results, const json_t *record, GError **error) {
-    size_t i;
-    json_t *entry, *entries = json_at(record, "scenarios");
-    json_array_foreach (entries, i, entry)
-        if (!ledger_withdraw(results, json_text_at(entry, "scenario_id"),
-                             json_text_at(entry, "execution_purpose"), error))
-            return FALSE;
-    g_autoptr(json_t) others =
-        json_is_true(json_at(record, "clears_all")) ? ledger_read_top(results) : NULL;
-    const char *id;
-    json_object_foreach (others, id, entry)
-        if (!ledger_withdraw(results, id,
-                             json_text_at(json_array_get(entries, 0), "execution_purpose"), error))
-            return FALSE;
-    g_autofree char *folder = g_build_filename(results, RUNS_FOLDER, NULL),
-                    *path = run_path(results, last_sequence(results) + 1);
-    return file_make_folder(folder, error) && file_sync(results, error) &&
-           json_file_write(path, record, error);
-}
-
-gboolean ledger_begin_run(const char *results, json_t *entries, gboolean clears_all,
-                          GError **error) {
-    g_autoptr(json_t) record =
-        json_pack("{s:i, s:o, s:b, s:O}", "format_version", EVIDENCE_FORMAT_VERSION, "timestamp",
-                  json_now(), "clears_all", clears_all, "scenarios", entries);
-    return add_run(results, record, error);
-}
-
-gboolean ledger_begin_attempt(const char *folder, const json_t *invocation, const json_t *baseline,
-                              GError **error) {
-    g_autofree char *path = g_build_filename(folder, BASELINE_FILE, NULL),
-                    *text = baseline ? baseline_text(baseline) : NULL;
-    return touch(folder, STDOUT_FILE, error) && touch(folder, STDERR_FILE, error) &&
-           write_in(folder, INVOCATION_FILE, invocation, error) &&
-           (!text || file_write(path, text, -1, error));
-}
-
-static gboolean publish(const char *results, const char *scenario_id, const json_t *result,
-                        GError **error) {
-    g_autofree char *path = top_path(results, scenario_id);
-    return stays(path, json_text_at(result, "run_meta.execution_purpose")) ||
-           json_file_write(path, result, error);
-}
-
-gboolean ledger_finish_attempt(const char *results, const json_t *result, const json_t *outcome,
-                               GError **error) {
-    g_autofree char *folder =
-        g_build_filename(results, json_text_at(result, "run_meta.attempt"), NULL);
-    g_autofree char *marker = g_build_filename(folder, UNFINISHED_FILE, NULL);
-    g_autoptr(json_t) ending = json_pack("{s:O, s:O}", "status", json_at(result, "status"),
-                                         "reason_code", json_at(result, "reason_code"));
-    json_object_update_missing(ending, (json_t *)outcome);
-    return write_in(folder, OUTCOME_FILE, ending, error) &&
-           write_in(folder, RESULT_FILE, result, error) && attempt_write_digests(folder, error) &&
-           (unlink(marker) == 0 || FAIL_ERRNO(error, marker)) && file_sync(folder, error) &&
-           publish(results, json_text_at(result, "scenario_id"), result, error);
-}
-
-static gboolean check_record(const json_t *record, GError **error) {
-    if (json_number_at(record, "format_version") > EVIDENCE_FORMAT_VERSION)
-        return FAIL(error, "it has format version %g; read it with a newer boxgate",
-                    json_number_at(record, "format_version"));
-    const json_t *entries = json_at(record, "scenarios");
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
-        const char *id = json_text_at(entry, "scenario_id"), *name = json_text_at(entry, "attempt");
-        g_autofree char *start = g_strdup_printf(ATTEMPTS_FOLDER "/%s-", id);
-        if (!scenario_id_is_valid(id) || !g_str_has_prefix(name, start) ||
-            strchr(name + strlen(start), '/'))
-            return FAIL(error, "it names a scenario or an attempt that cannot be in this folder");
-    }
-    return json_array_size(entries) > 0 || FAIL(error, "it lists no scenarios");
-}
-
-json_t *ledger_read_runs(const char *results, GError **error) {
-    g_autoptr(json_t) runs = json_array();
-    for (guint64 sequence = 1, last = last_sequence(results); sequence <= last; sequence++) {
-        g_autofree char *path = run_path(results, sequence);
-        json_t *record = json_file_read(path, error);
-        json_array_append_new(runs, record);
-        if (!record || !(check_record(record, error) || FAIL_IN(error, path)))
+    g_auto(GStrv) after = order_now(self);
+    for (guint i = 0; i < run->requests->len; i++) {
+        attempt_request *request = run->requests->pdata[i];
+        request->identity.after = g_strdupv(after);
+        if (!reserve(self, request, error))
             return NULL;
     }
-    return g_steal_pointer(&runs);
+    return runs_append(results, run, error) ? g_steal_pointer(&self) : NULL;
 }
 
-static gboolean import_run(const char *results, const char *from, const json_t *record,
-                           GError **error) {
-    size_t i;
-    json_t *entry, *entries = json_at(record, "scenarios");
-    g_autofree char *first =
-        g_build_filename(results, json_text_at(json_array_get(entries, 0), "attempt"), NULL);
-    /* It was fetched before, and the board could not be told so. */
-    if (g_file_test(first, G_FILE_TEST_EXISTS))
-        return TRUE;
-    if (!add_run(results, record, error))
-        return FALSE;
-    json_array_foreach (entries, i, entry) {
-        g_autofree char *source = g_build_filename(from, json_text_at(entry, "attempt"), NULL);
-        g_autofree char *target = g_build_filename(results, json_text_at(entry, "attempt"), NULL);
-        g_autofree char *marker = g_build_filename(target, UNFINISHED_FILE, NULL),
-                        *path = g_build_filename(target, RESULT_FILE, NULL);
-        if (rename(source, target) != 0)
-            return FAIL_ERRNO(error, target);
-        g_autoptr(json_t) result =
-            g_file_test(marker, G_FILE_TEST_EXISTS) ? NULL : json_file_read(path, NULL);
-        if (result && !publish(results, json_text_at(entry, "scenario_id"), result, error))
-            return FALSE;
-    }
-    return TRUE;
+static gboolean write_limits(const char *folder, const scenario_limits *limits, GError **error) {
+    g_autofree char *path = g_build_filename(folder, BASELINE_FILE, NULL);
+    return !limits || file_write(path, limits->text, -1, error);
 }
 
-gboolean ledger_import(const char *results, const char *from, GError **error) {
-    g_autoptr(json_t) runs = ledger_read_runs(from, error);
-    g_autofree char *parent = g_build_filename(results, ATTEMPTS_FOLDER, NULL);
-    if (!runs || !file_make_folder(parent, error))
+gboolean ledger_begin_attempt(const ledger *self, attempt_request *request,
+                              const scenario_limits *limits, const json_t *invocation,
+                              GError **error) {
+    g_autoptr(folder_lock) lock = runs_lock(self->results, error);
+    if (!lock)
         return FALSE;
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        if (!import_run(results, from, json_array_get(runs, i), error))
-            return FALSE;
-    return file_sync(parent, error);
+
+    /* Other runs may have finished while this one waited for its turn to measure. */
+    g_strfreev(request->identity.after);
+    request->identity.after = order_now(self);
+    if (!latest_withdraw(self->results, request, error))
+        return FALSE;
+
+    const char *folder = request->folder;
+    g_autoptr(json_t) settled = request_to_json(request);
+    return touch_in(folder, STDOUT_FILE, error) && touch_in(folder, STDERR_FILE, error) &&
+           write_in(folder, REQUEST_FILE, settled, error) &&
+           write_in(folder, INVOCATION_FILE, invocation, error) &&
+           write_limits(folder, limits, error);
+}
+
+gboolean ledger_finish_attempt(const ledger *self, const attempt_result *result,
+                               const attempt_outcome *outcome, GError **error) {
+    const char *folder = result->request->folder;
+    g_autoptr(json_t) ending = outcome_to_json(outcome, result->status, result->reason);
+    g_autoptr(json_t) stored = result_to_json(result);
+    if (!write_in(folder, OUTCOME_FILE, ending, error) ||
+        !write_in(folder, RESULT_FILE, stored, error) || !digests_write(folder, error))
+        return FALSE;
+
+    g_autoptr(folder_lock) lock = runs_lock(self->results, error);
+    if (!lock)
+        return FALSE;
+
+    g_autofree char *marker = g_build_filename(folder, UNFINISHED_FILE, NULL);
+    if (unlink(marker) != 0)
+        return FAIL_ERRNO(error, marker);
+    return file_sync(folder, error) && latest_publish(self->results, result, error);
 }

@@ -1,1 +1,1 @@
-boxgate_part(gate USES options launch evidence)
+boxgate_part(gate USES options fixture launch evidence)

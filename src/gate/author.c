@@ -7,13 +7,18 @@
 
 #include <math.h>
 
-enum { BASELINE, HOW, IDENTITY };
+enum { BASELINE, SCENARIO_FILE, IDENTITY, FILES };
 
 /* The worst of each figure over the runs. */
 typedef struct {
     double metrics[METRICS], p99_ms[SPAN_COMPONENTS], samples;
-    json_t *last;
+    const char *recipe; /* interned */
 } extremes;
+
+void written_profile_clear(written_profile *self) {
+    g_free(self->folder);
+    g_clear_pointer(&self->limits, limits_unref);
+}
 
 GStrv author_files(const char *scenario_id) {
     g_autofree char *joined =
@@ -24,8 +29,9 @@ GStrv author_files(const char *scenario_id) {
 gboolean author_check_target(const profile_order *order, GError **error) {
     if (!scenario_id_is_valid(order->scenario_id))
         return FAIL(error, "'%s' cannot be a scenario's name", order->scenario_id);
+
     g_auto(GStrv) names = author_files(order->scenario_id);
-    for (int file = BASELINE; file <= HOW && !order->force; file++) {
+    for (int file = BASELINE; file <= SCENARIO_FILE && !order->force; file++) {
         g_autofree char *path = g_build_filename(order->folder, names[file], NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
             return FAIL(error, "%s exists; give --force to replace it", path);
@@ -33,26 +39,28 @@ gboolean author_check_target(const profile_order *order, GError **error) {
     return TRUE;
 }
 
+static void add_run(extremes *worst, const attempt_result *run) {
+    const scenario_output *output = &run->output;
+    for (int id = 0; id < METRICS; id++)
+        worst->metrics[id] =
+            (id == METRIC_THROUGHPUT ? fmin : fmax)(worst->metrics[id], output->metrics[id]);
+
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const component_statistics *component = result_component(run, span_components[span].id);
+        worst->p99_ms[span] = fmax(worst->p99_ms[span], component->ms[STAT_P99]);
+        worst->samples = fmin(worst->samples, (double)component->samples);
+    }
+    worst->recipe = g_intern_string(output->measured.recipe ? output->measured.recipe : "");
+}
+
 static gboolean measure(const options *given, int runs, extremes *worst, GError **error) {
+    *worst = (extremes){.metrics[METRIC_THROUGHPUT] = INFINITY, .samples = INFINITY, .recipe = ""};
     g_autoptr(scenario) trial = trial_new(given, NULL);
-    worst->metrics[0] = worst->samples = INFINITY;
-    for (int run = 0; run < runs; run++) {
-        json_decref(worst->last);
-        worst->last = trial_run(trial, error);
-        if (!worst->last)
+    for (int i = 0; i < runs; i++) {
+        g_autoptr(attempt_result) run = trial_measure(trial, error);
+        if (!run)
             return FALSE;
-        for (int i = 0; i < METRICS; i++)
-            worst->metrics[i] = (i == 0 ? fmin : fmax)(
-                worst->metrics[i],
-                json_number_at(json_at(worst->last, "metrics"), metric_rules[i].name));
-        for (int span = 0; span < SPAN_COMPONENTS; span++) {
-            const json_t *row =
-                json_array_get(json_object_get(json_at(worst->last, "run_meta.component_latency"),
-                                               span_components[span].id),
-                               0);
-            worst->p99_ms[span] = fmax(worst->p99_ms[span], json_number_at(row, "p99_ms"));
-            worst->samples = fmin(worst->samples, json_number_at(row, "samples"));
-        }
+        add_run(worst, run);
     }
     return TRUE;
 }
@@ -62,28 +70,37 @@ static double to_three_digits(double value, double (*rounding)(double)) {
     return rounding(value / unit) * unit;
 }
 
-/* The two p99 limits are the gate. The others only catch the gross, so they are kept loose. */
-static json_t *baseline_from(const profile_order *order, const options *given,
-                             const extremes *worst) {
+/* The two p99 limits are the gate. These only catch the gross, so they are never tighter than the
+ * shipped profiles' or than twice what was seen. */
+static void loose_limits(const extremes *worst, double stage_p99_ms, double limits[METRICS]) {
+    const double slowest_rate = fmin(worst->metrics[METRIC_THROUGHPUT], 1000 / stage_p99_ms);
+    limits[METRIC_THROUGHPUT] = fmin(99, to_three_digits(slowest_rate / 2, floor));
+
+    const double shipped[] = {[METRIC_P50] = 10.1,
+                              [METRIC_P95] = 10.4,
+                              [METRIC_STARTUP] = 1600,
+                              [METRIC_RSS_KB] = 260000};
+    for (int id = METRIC_P50; id <= METRIC_RSS_KB; id++) {
+        double seen = fmax(worst->metrics[id], id <= METRIC_P95 ? stage_p99_ms : 0);
+        limits[id] = fmax(shipped[id], to_three_digits(2 * seen, ceil));
+    }
+}
+
+static scenario_limits *baseline_from(const profile_order *order, const options *given,
+                                      const extremes *worst) {
     double p99_ms[SPAN_COMPONENTS], limits[METRICS] = {0};
-    for (int span = 0; span < SPAN_COMPONENTS; span++)
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const option_id chosen = OPT_BACKEND_P99_MS + span;
+        const double with_margin = worst->p99_ms[span] * (1 + order->margin_percent / 100);
         p99_ms[span] =
-            given->given[OPT_BACKEND_P99_MS + span]
-                ? options_real(given, OPT_BACKEND_P99_MS + span)
-                : to_three_digits(worst->p99_ms[span] * (1 + order->margin_percent / 100), ceil);
-    const double shipped[] = {99, 10.1, 10.4, 1600, 260000};
-    limits[0] = fmin(
-        shipped[0], to_three_digits(fmin(worst->metrics[0], 1000 / p99_ms[SPAN_STAGE]) / 2, floor));
-    for (size_t i = 1; i < G_N_ELEMENTS(shipped); i++)
-        limits[i] = fmax(
-            shipped[i],
-            to_three_digits(2 * fmax(worst->metrics[i], i <= 2 ? p99_ms[SPAN_STAGE] : 0), ceil));
+            given->given[chosen] ? options_real(given, chosen) : to_three_digits(with_margin, ceil);
+    }
+    loose_limits(worst, p99_ms[SPAN_STAGE], limits);
+
     /* How many frames an unpaced duration holds varies from run to run. */
-    gint64 frames =
-        (gint64)(given->given[OPT_DURATION] && !given->given[OPT_RATE] ? ceil(worst->samples / 2)
-                                                                       : worst->samples);
-    return baseline_new(order->scenario_id, json_text_at(worst->last, "run_meta.measured.recipe"),
-                        frames, limits, p99_ms);
+    const gboolean count_varies = given->given[OPT_DURATION] && !given->given[OPT_RATE];
+    const double frames = count_varies ? ceil(worst->samples / 2) : worst->samples;
+    return baseline_new(order->scenario_id, worst->recipe, (gint64)frames, limits, p99_ms);
 }
 
 static char *relative_path(const char *path, const char *folder) {
@@ -98,50 +115,60 @@ static char *relative_path(const char *path, const char *folder) {
     return g_string_free(g_string_append(relative, *rest ? rest : "."), FALSE);
 }
 
-static json_t *how_from(const options *given, const char *folder) {
-    json_t *how = options_to_json(given, OPTIONS_DECODE | OPTIONS_WORK);
-    json_object_del(how, options_key(OPT_ITERATIONS));
+static json_t *scenario_file_from(const options *given, const char *folder) {
+    g_auto(options) work = {0};
     for (int id = 0; id < OPT_COUNT; id++) {
-        g_autofree char *relative =
-            option_specs[id].kind == OPTION_PATH && json_at(how, options_key(id))
-                ? relative_path(given->given[id], folder)
-                : NULL;
-        if (relative)
-            json_object_set_new(how, options_key(id), json_text(relative));
+        if (!given->given[id] || id == OPT_ITERATIONS)
+            continue;
+        work.given[id] = option_specs[id].kind == OPTION_PATH
+                             ? relative_path(given->given[id], folder)
+                             : g_strdup(given->given[id]);
     }
-    return how;
+    return options_to_json(&work, SCENARIO_GROUPS);
 }
 
 static json_t *identity_for(const char *folder) {
+    const gboolean is_board = host_is_cortex_a65() && !host_is_virtual_a65();
     g_autofree char *name = g_filename_display_basename(folder);
-    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s}", "modalix_profile_id", name, "board_class",
-                     host_is_cortex_a65() ? "modalix-homogeneous" : "host", "sdk_version",
-                     "boxgate " BOXGATE_VERSION, "compiler", "any", "gstreamer_version", "none",
-                     "runtime_plugin_bundle_hash", "none");
+    return profile_identity_to_json(
+        &(profile_identity){name, (char *)(is_board ? "modalix-homogeneous" : "host")});
 }
 
-json_t *author_write(const profile_order *order, const options *given, GError **error) {
-    /* Even with both limits given, one run shows that the profile can run at all. */
-    int runs = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS] ? 1 : order->runs;
-    extremes worst = {0};
-    if (!author_check_target(order, error) || !measure(given, runs, &worst, error))
-        return NULL;
-    g_autofree char *folder = g_canonicalize_filename(order->folder, NULL),
-                    *scenarios = g_build_filename(folder, "scenarios", NULL);
-    g_autoptr(json_t) documents = json_pack("[o, o, o]", baseline_from(order, given, &worst),
-                                            how_from(given, scenarios), identity_for(folder));
-    json_decref(worst.last);
+/* The baseline comes last, so that a profile which was cut short has none. */
+static gboolean write_files(const profile_order *order, const options *given,
+                            const written_profile *written, GError **error) {
+    g_autofree char *scenarios = g_build_filename(written->folder, "scenarios", NULL);
+    if (!file_make_folder(scenarios, error))
+        return FALSE;
+
+    g_autoptr(json_t) baseline = limits_to_json(written->limits);
+    g_autoptr(json_t) scenario_file = scenario_file_from(given, scenarios);
+    g_autoptr(json_t) identity = identity_for(written->folder);
+    const json_t *documents[FILES] = {
+        [BASELINE] = baseline, [SCENARIO_FILE] = scenario_file, [IDENTITY] = identity};
+
     g_auto(GStrv) names = author_files(order->scenario_id);
     for (int file = IDENTITY; file >= BASELINE; file--) {
-        g_autofree char *path = g_build_filename(folder, names[file], NULL);
-        gboolean kept = file == IDENTITY && !order->force && g_file_test(path, G_FILE_TEST_EXISTS);
-        if (!kept && (!file_make_folder(scenarios, error) ||
-                      !json_file_write(path, json_array_get(documents, file), error)))
-            return NULL;
+        g_autofree char *path = g_build_filename(written->folder, names[file], NULL);
+        gboolean is_kept =
+            file == IDENTITY && g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
+        if (!is_kept && !json_file_write(path, documents[file], error))
+            return FALSE;
     }
-    return json_pack("{s:o, s:i, s:f, s:{s:f, s:f}, s:O}", "profile_dir", json_text(folder), "runs",
-                     runs, "margin_percent", order->margin_percent, "worst_p99_ms",
-                     span_components[SPAN_BACKEND].id, worst.p99_ms[SPAN_BACKEND],
-                     span_components[SPAN_STAGE].id, worst.p99_ms[SPAN_STAGE], "baseline",
-                     json_array_get(documents, BASELINE));
+    return TRUE;
+}
+
+gboolean author_write(const profile_order *order, const options *given, written_profile *written,
+                      GError **error) {
+    /* Even with both limits given, one run shows that the profile can run at all. */
+    const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS];
+    written->runs = has_limits ? 1 : order->runs;
+    extremes worst;
+    if (!author_check_target(order, error) || !measure(given, written->runs, &worst, error))
+        return FALSE;
+
+    written->folder = g_canonicalize_filename(order->folder, NULL);
+    written->limits = baseline_from(order, given, &worst);
+    memcpy(written->worst_p99_ms, worst.p99_ms, sizeof worst.p99_ms);
+    return write_files(order, given, written, error);
 }

@@ -3,22 +3,35 @@
 #define BOXGATE_GATE_AUTHOR_H
 
 #include "options/options.h"
+#include "records/limits.h"
+#include "samples/samples.h"
 
 typedef struct {
     const char *folder, *scenario_id;
     int runs;              /* from which limits that are not given are measured */
     double margin_percent; /* added to the worst of those runs */
-    gboolean force;
+    gboolean force;        /* replace the scenario's own files */
 } profile_order;
+
+typedef struct {
+    char *folder; /* absolute */
+    int runs;
+    double worst_p99_ms[SPAN_COMPONENTS];
+    scenario_limits *limits;
+} written_profile;
+
+void written_profile_clear(written_profile *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(written_profile, written_profile_clear)
 
 /* Fails if the scenario's files are there already, unless forced. */
 gboolean author_check_target(const profile_order *order, GError **error);
 
 /* The files that author_write() writes, relative to the folder: the baseline, the scenario file and
- * profile.json. An existing profile.json is kept unless forced. */
+ * profile.json. An existing profile.json is always kept, since other scenarios depend on it. */
 GStrv author_files(const char *scenario_id);
 
-/* Runs the work and writes the profile. Returns what `baseline --json` prints. */
-json_t *author_write(const profile_order *order, const options *given, GError **error);
+/* Runs the work, writes the profile, and fills a zeroed `written`. */
+gboolean author_write(const profile_order *order, const options *given, written_profile *written,
+                      GError **error);
 
 #endif

@@ -1,24 +1,63 @@
-#include "gate/gate.h"
+#include "gate/plan.h"
 
 #include "base/error.h"
+#include "evidence/latest.h"
+#include "gate/origin.h"
 #include "gate/profile.h"
 #include "launch/scope.h"
 
-static gate_plan *plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing) {
-    gate_plan *self = g_new(gate_plan, 1);
-    *self = (gate_plan){
-        scenarios, FALSE,
-        g_canonicalize_filename(options_text(given, OPT_RESULTS_DIR), given->given[OPT_REPO_ROOT]),
-        profile_programs_dir(given)};
-    for (guint i = 0; i < scenarios->len; i++)
-        scenario_prepare(scenarios->pdata[i], given, diagnosing);
-    return self;
+#include <sys/stat.h>
+
+static char *results_dir_of(const options *given) {
+    if (given->given[OPT_RESULTS_DIR] || !given->given[OPT_REPO_ROOT])
+        return g_canonicalize_filename(options_text(given, OPT_RESULTS_DIR),
+                                       given->given[OPT_REPO_ROOT]);
+
+    /* Neat's CI looks here. */
+    g_autofree char *build = profile_build_dir(given);
+    return g_build_filename(build, "perf_results", NULL);
 }
 
-gate_plan *gate_plan_of(scenario *only, const options *given, gboolean diagnosing) {
-    GPtrArray *scenarios = g_ptr_array_new_with_free_func(scenario_free);
-    g_ptr_array_add(scenarios, only);
-    return plan_of(scenarios, given, diagnosing);
+static gboolean is_same_folder(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static gboolean check_results_dir(const char *results, const scenario *s, GError **error) {
+    g_autofree char *scenario_files =
+        s->profile_dir ? g_build_filename(s->profile_dir, "scenarios", NULL) : NULL;
+    if (s->profile_dir &&
+        (is_same_folder(results, s->profile_dir) || is_same_folder(results, scenario_files)))
+        return FAIL(error,
+                    "%s holds the profile, whose files have the names that results would "
+                    "get; give another --results-dir",
+                    results);
+
+    g_autoptr(attempt_result) old = NULL;
+    return latest_read(results, s->id, &old, error);
+}
+
+gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
+                        GError **error) {
+    g_autoptr(gate_plan) self = g_new(gate_plan, 1);
+    *self = (gate_plan){.scenarios = scenarios,
+                        .results_dir = results_dir_of(given),
+                        .programs_dir = profile_programs_dir(given)};
+
+    g_auto(launch_context) context = {0};
+    if (!origin_find(&context, error))
+        return NULL;
+    self->earlier = g_steal_pointer(&context.after);
+
+    for (guint i = 0; i < scenarios->len; i++) {
+        scenario *next = scenarios->pdata[i];
+        if (!check_results_dir(self->results_dir, next, error))
+            return NULL;
+        scenario_prepare(next, given, diagnosing);
+        origin_apply(&context.origin, given, next->request);
+    }
+    return g_steal_pointer(&self);
 }
 
 /* A --provider that no scenario loads would otherwise look as if it had passed. */
@@ -26,12 +65,13 @@ static gboolean check_options_apply(const GPtrArray *scenarios, const options *g
                                     GError **error) {
     for (guint i = 0; i < scenarios->len; i++) {
         const scenario *next = scenarios->pdata[i];
-        if (!next->program || next->refusal)
+        if (!next->program || next->refused.why)
             return TRUE;
     }
+
     for (int id = 0; id < OPT_COUNT; id++)
         if (given->given[id] && option_specs[id].group != OPTIONS_GATE && id != OPT_ITERATIONS &&
-            id != OPT_WARMUP)
+            !option_specs[id].variable)
             return FAIL(
                 error,
                 "--%s is for the built-in scenario, and every scenario chosen is another program",
@@ -39,30 +79,40 @@ static gboolean check_options_apply(const GPtrArray *scenarios, const options *g
     return TRUE;
 }
 
-static gboolean check_suite(const char *suite, GError **error) {
-    return g_strcmp0(suite, "encoder") != 0 ||
-           FAIL(error, "--suite encoder is not supported: boxgate does not run Neat's encoder "
-                       "suite, so keep Neat's runner for it");
+static void keep_only_refused(GPtrArray *scenarios) {
+    for (guint i = scenarios->len; i-- > 0;)
+        if (!((scenario *)scenarios->pdata[i])->refused.why)
+            g_ptr_array_remove_index(scenarios, i);
 }
 
 gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
                          GError **error) {
-    gboolean unreadable = FALSE;
-    g_autoptr(GPtrArray) scenarios = check_suite(given->given[OPT_SUITE], error)
-                                         ? profile_select(given, names, &unreadable, error)
-                                         : NULL;
+    if (g_strcmp0(given->given[OPT_SUITE], "encoder") == 0)
+        return FAIL_NULL(error, "--suite encoder is not supported: boxgate does not run Neat's "
+                                "encoder suite, so keep Neat's runner for it");
+
+    profile_findings findings = {0};
+    g_autoptr(GPtrArray) scenarios = profile_select(given, names, &findings, error);
+    g_auto(GStrv) not_run = findings.not_run;
     if (!scenarios || !check_options_apply(scenarios, given, error))
         return NULL;
-    for (guint i = scenarios->len; options_flag(given, OPT_FAILFAST_ONLY) && i-- > 0;)
-        if (!((scenario *)scenarios->pdata[i])->refusal)
-            g_ptr_array_remove_index(scenarios, i);
-    gate_plan *self = plan_of(g_steal_pointer(&scenarios), given, diagnosing);
-    self->clears_all = unreadable;
+    if (options_flag(given, OPT_FAILFAST_ONLY))
+        keep_only_refused(scenarios);
+
+    gate_plan *self = gate_plan_of(g_steal_pointer(&scenarios), given, diagnosing, error);
+    if (!self)
+        return NULL;
+
+    /* Neat's validator refuses a result of any scenario that the run did not have. */
+    self->clears_all = findings.unreadable || (given->given[OPT_REPO_ROOT] && !diagnosing);
+    self->not_run = g_steal_pointer(&not_run);
     return self;
 }
 
 void gate_plan_free(gate_plan *self) {
     g_ptr_array_unref(self->scenarios);
+    g_strfreev(self->not_run);
+    g_strfreev(self->earlier);
     g_free(self->results_dir);
     g_free(self->programs_dir);
     g_free(self);
@@ -72,15 +122,17 @@ json_t *gate_pin(const gate_plan *plan, GError **error) {
     g_autoptr(json_t) launches = json_array();
     for (guint i = 0; i < plan->scenarios->len; i++) {
         const scenario *next = plan->scenarios->pdata[i];
-        if (next->refusal)
-            return FAIL_NULL(error, "%s: %s", next->id, json_text_at(next->refusal, "detail"));
+        if (next->refused.why)
+            return FAIL_NULL(error, "%s: %s", next->id, next->refused.detail);
+
         launch_request request = {.command = next->command,
                                   .environment = next->environment,
-                                  .cwd = next->cwd,
-                                  .deadline_s = next->deadline_s};
-        if (json_array_append_new(
-                launches, scope_pin(&request, next->files, scenario_variables(), error)) != 0)
+                                  .cwd = next->request->cwd,
+                                  .deadline_s = next->request->timeout_s};
+        json_t *pinned = scope_pin(&request, next->files, scenario_variables(), error);
+        if (!pinned)
             return NULL;
+        json_array_append_new(launches, pinned);
     }
     return g_steal_pointer(&launches);
 }

@@ -4,13 +4,23 @@
 
 #include "gate/scenario.h"
 
+/* What a selection says of the profile as a whole. */
+typedef struct {
+    gboolean unreadable;
+    GStrv not_run; /* Neat's standard scenarios that have neither baseline nor program, or NULL */
+} profile_findings;
+
 /* The scenarios called `names`, or else the profile's standard ones, in running order. One that
- * cannot run is there with its refusal; only bad usage is an error. `unreadable` tells whether the
- * profile as a whole is. */
-GPtrArray *profile_select(const options *given, char *const *names, gboolean *unreadable,
+ * cannot run is there with its refusal. Only bad usage is an error, and a name that the profile
+ * does not know is that. `findings` may be NULL. */
+GPtrArray *profile_select(const options *given, char *const *names, profile_findings *findings,
                           GError **error);
 
-/* Where Neat's programs are. */
+/* Whether the options name a profile, and do not leave that to the machine's CPU. */
+gboolean profile_is_chosen(const options *given);
+
+/* Neat's build folder, and where its programs are. */
+char *profile_build_dir(const options *given);
 char *profile_programs_dir(const options *given);
 
 #endif

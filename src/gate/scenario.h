@@ -2,42 +2,56 @@
 #ifndef BOXGATE_GATE_SCENARIO_H
 #define BOXGATE_GATE_SCENARIO_H
 
-#include "evidence/archive.h"
-#include "options/options.h"
+#include "records/outcome.h"
+#include "records/result.h"
 
 #define CANONICAL_SCENARIO "ssd_mobilenet_boxdecode"
 
+/* The options that the built-in scenario takes. */
+#define SCENARIO_GROUPS (OPTIONS_DECODE | OPTIONS_WORK)
+
 typedef struct {
     char *id;
-    char *profile_id, *board_class, *profile_dir;
-    json_t *baseline;
-    GStrv program;      /* another program and its arguments; NULL for the built-in one */
-    options work;       /* of the built-in one */
-    char *installation; /* whose built-in one; NULL for this one's */
-    gboolean is_long, may_skip;
-    json_t *refusal; /* why it fails without being launched, or NULL */
+    profile_identity profile; /* empty if it cannot be read */
+    char *profile_dir;
+    scenario_limits *limits; /* NULL if they cannot be applied */
+    GStrv program;           /* another program and its arguments; NULL for the built-in one */
+    options work;            /* of the built-in one */
+    char *installation;      /* whose built-in one; NULL for this one's */
+    gboolean is_long, may_skip, is_neat_program;
+    refusal refused;
+
+    /* Of one that repeats a stored attempt, whose programs need not be the profile's today. */
+    gboolean is_repeat, had_other_provider;
+    char *cwd;
+    double deadline_s;
 
     /* Set by scenario_prepare(). */
     GStrv command, environment;
     GStrv files; /* the programs and libraries that the command runs */
-    char *cwd;
-    double deadline_s;
-    json_t *meta; /* run_meta, as far as it is known before the launch */
+    attempt_request *request;
 } scenario;
 
 scenario *scenario_new(const char *id);
 void scenario_free(gpointer self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario, scenario_free)
 
-/* The scenario that an attempt ran, from its evidence alone. */
-scenario *scenario_of_attempt(const attempt *past, GError **error);
-
-/* Marks it as failing with this reason, unless it is marked already. */
-void scenario_refuse(scenario *self, reason why, const char *phase, const char *detail);
+/* Marks it as failing without a launch, unless it is marked already. */
+void scenario_refuse(scenario *self, reason why, gate_step step, const char *detail);
 
 /* Applies the user's options. With `diagnosing`, the built-in program is the instrumented one and
  * another program is asked for a trace. */
 void scenario_prepare(scenario *self, const options *given, gboolean diagnosing);
+
+/* Completes the request's identity from what its files hold now, and adds this machine's facts.
+ * Call it under the measurement lock, just before the launch. */
+void scenario_settle(const scenario *self);
+
+/* How long a prepared scenario's pacing or duration will take; 0 if it has neither. */
+double scenario_expected_seconds(const scenario *self);
+
+/* The built-in program of the scenario's installation. */
+char *scenario_builtin_program(const scenario *self, gboolean instrumented);
 
 /* The variables that scenario_prepare() decides; NULL-terminated. */
 const char *const *scenario_variables(void);

@@ -2,44 +2,67 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "evidence/attempt.h"
 #include "gate/gate.h"
 #include "launch/lock.h"
 
-json_t *baseline_new(const char *id, const char *model, gint64 iterations,
-                     const double limits[METRICS], const double p99_ms[SPAN_COMPONENTS]) {
-    json_t *metrics = json_object(), *components = json_object();
-    for (int i = 0; i < METRICS; i++)
-        json_object_set_new(metrics, metric_rules[i].limit, json_real(limits[i]));
-    json_object_set_new(metrics, "regression_tolerance_percent", json_integer(10));
+#include <math.h>
+
+scenario_limits *baseline_new(const char *id, const char *model, gint64 iterations,
+                              const double metrics[METRICS], const double p99_ms[SPAN_COMPONENTS]) {
+    component_limits components[SPAN_COMPONENTS];
     for (int span = 0; span < SPAN_COMPONENTS; span++)
-        json_object_set_new(components, span_components[span].id,
-                            json_pack("{s:b, s:I, s:f}", "required", TRUE, "min_samples",
-                                      (json_int_t)iterations, "p99_max_ms", p99_ms[span]));
-    return json_pack("{s:s, s:s, s:s, s:s, s:I, s:o, s:o}", "scenario_id", id, "model_id", model,
-                     "pipeline_id", "boxdecode", "run_mode", "sync", "iterations",
-                     (json_int_t)iterations, "metrics_thresholds", metrics,
-                     "component_latency_thresholds", components);
+        components[span] = (component_limits){.id = (char *)span_components[span].id,
+                                              .required = TRUE,
+                                              .min_samples = iterations,
+                                              .p99_max_ms = p99_ms[span],
+                                              .max_max_ms = NAN};
+
+    scenario_limits draft = {.scenario_id = (char *)id,
+                             .model_id = (char *)model,
+                             .pipeline_id = (char *)"boxdecode",
+                             .run_mode = (char *)"sync",
+                             .iterations = iterations,
+                             .tolerance_percent = 10,
+                             .components = {components, SPAN_COMPONENTS}};
+    memcpy(draft.metrics, metrics, sizeof draft.metrics);
+
+    g_autoptr(json_t) object = limits_to_json(&draft);
+    return limits_from_json(object, id, NULL);
 }
 
 scenario *trial_new(const options *given, const char *installation) {
     const double none = 1e15;
+    const double metrics[METRICS] = {
+        [METRIC_P50] = none, [METRIC_P95] = none, [METRIC_STARTUP] = none, [METRIC_RSS_KB] = none};
+
     scenario *self = scenario_new(CANONICAL_SCENARIO);
     self->installation = installation ? g_canonicalize_filename(installation, NULL) : NULL;
-    self->baseline = baseline_new(self->id, "", 1, (double[]){0, none, none, none, none, 0, 0},
-                                  (double[]){none, none});
+    self->limits = baseline_new(self->id, "", 1, metrics, (double[]){none, none});
     options_set(&self->work, OPT_ITERATIONS, "1000", NULL, NULL);
     scenario_prepare(self, given, FALSE);
     return self;
 }
 
-json_t *trial_run(const scenario *self, GError **error) {
-    g_autofree char *folder =
-        measurement_lock(error) ? g_dir_make_tmp("boxgate-XXXXXX", error) : NULL;
+attempt_result *trial_measure(const scenario *self, GError **error) {
+    if (!measurement_lock(error))
+        return NULL;
+    g_autofree char *folder = g_dir_make_tmp("boxgate-XXXXXX", error);
     if (!folder)
         return NULL;
-    g_autoptr(json_t) outcome = gate_launch(self, folder, NULL, NULL);
-    g_auto(verdict) judged = attempt_judge(folder, self->baseline, self->meta, outcome);
+
+    if (!self->request->settled)
+        scenario_settle(self);
+    g_auto(attempt_outcome) outcome = gate_launch(self, folder, NULL, NULL);
+    g_autoptr(attempt_result) result = attempt_judge(folder, self->request, self->limits, &outcome);
     file_remove_tree(folder);
-    return judged.status == STATUS_PASS ? verdict_result(&judged, self->id, "", self->meta)
-                                        : FAIL_NULL(error, "%s", judged.detail);
+
+    if (result->status != STATUS_PASS)
+        return FAIL_NULL(error, "%s", result->detail);
+    return g_steal_pointer(&result);
+}
+
+json_t *trial_run(const scenario *self, GError **error) {
+    g_autoptr(attempt_result) result = trial_measure(self, error);
+    return result ? result_to_json(result) : NULL;
 }

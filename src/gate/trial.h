@@ -4,15 +4,18 @@
 #define BOXGATE_GATE_TRIAL_H
 
 #include "gate/scenario.h"
+#include "samples/samples.h"
 
-/* A baseline with the shipped tolerance. `limits` has the seven of metric_rules, in their order. */
-json_t *baseline_new(const char *id, const char *model, gint64 iterations,
-                     const double limits[METRICS], const double p99_ms[SPAN_COMPONENTS]);
+/* A baseline of the built-in scenario, with the shipped tolerance. */
+scenario_limits *baseline_new(const char *id, const char *model, gint64 iterations,
+                              const double metrics[METRICS], const double p99_ms[SPAN_COMPONENTS]);
 
 /* `installation` is the prefix of another boxgate, or NULL. */
 scenario *trial_new(const options *given, const char *installation);
 
-/* Returns the result. Fails with its detail unless the outputs were right and it was measured. */
+/* Fails with the result's detail unless the outputs were right and it was measured. */
+attempt_result *trial_measure(const scenario *self, GError **error);
+
 json_t *trial_run(const scenario *self, GError **error);
 
 #endif

@@ -66,7 +66,9 @@ static const field printed_fields[] = {{FIELD("scenario_id", TEXT, scenario_id)}
                                        {FIELD("iterations", REAL, iterations)},
                                        {FIELD("work", JSON, work_json)},
                                        {0}};
-static const field stored_fields[] = {{FIELD("work_done", JSON, work_json), .optional = TRUE}, {0}};
+static const field stored_fields[] = {{FIELD("work_done", JSON, work_json), .optional = TRUE},
+                                      {FIELD("run_mode", TEXT, run_mode), .optional = TRUE},
+                                      {0}};
 #undef RECORD
 
 void output_clear(scenario_output *self) {

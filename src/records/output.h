@@ -6,7 +6,7 @@
 #include "records/limits.h"
 
 /* The statistics of a span, in milliseconds. The first four never fall. */
-typedef enum { STAT_P50, STAT_P95, STAT_P99, STAT_MAX, STAT_MEAN, STATS } statistic;
+typedef enum { STAT_P50, STAT_P95, STAT_P99, STAT_MAX, STAT_MEAN, STATS } statistic_id;
 
 /* "p50_ms" and so on. */
 extern const char *const statistic_keys[STATS];
@@ -60,7 +60,7 @@ typedef struct {
     json_t *work_json;
     options work; /* a view of that: the options in force in the built-in scenario */
 
-    /* Its own labels: NULL and NAN where it gave none. A result does not keep them. */
+    /* Its own labels: NULL and NAN where it gave none. A result keeps only `run_mode`. */
     char *scenario_id, *run_mode;
     double iterations;
 } scenario_output;

@@ -57,6 +57,7 @@ static const field request_fields[] = {
     {FIELD("timeout_sec", REAL, timeout_s)},
     {FIELD("cwd", TEXT, cwd)},
     {FIELD("profile_dir", TEXT, profile_dir)},
+    {FIELD("neat_program", FLAG, is_neat_program)},
     {FIELD("may_skip", FLAG, may_skip)},
     {FIELD("traced", FLAG, traced)},
     {FIELD("power_requested", FLAG, power_requested)},

@@ -44,6 +44,7 @@ typedef struct {
     gint64 iterations; /* 0 where a duration or a recording decides */
     double timeout_s;
     gboolean may_skip, traced, power_requested;
+    gboolean is_neat_program; /* found by its id, and not named by a scenario file */
 
     machine_facts host;
     launch_origin origin;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "evidence/layout.h"
+#include "records/files.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

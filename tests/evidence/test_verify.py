@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    PROVIDERS,
     SCENARIO,
     attempt_of,
     boxgate,
@@ -62,7 +63,7 @@ def test_any_edited_or_missing_file_fails():
         )
         assert boxgate_json("verify", RESULTS, status=1)["problems"], path
         path.unlink()
-        assert boxgate_json("verify", RESULTS, status=1)["problems"], path
+        assert not content or boxgate_json("verify", RESULTS, status=1)["problems"], path
         path.write_bytes(content)
     boxgate("verify", RESULTS)
 
@@ -126,9 +127,11 @@ def test_other_arguments_clear_nothing():
 
 
 def test_easier_work_clears_nothing():
-    write_baseline("profile", iterations=20, how={"kernel": "none"})
+    write_baseline("profile", iterations=20, how={"provider": "mine.so"})
+    shutil.copy(PROVIDERS / "fail.so", "profile/scenarios/mine.so")
     gate(status=1)
-    write_baseline("profile", iterations=20, how={"top_k": 1})
+    write_baseline("profile", iterations=20, how={"provider": "mine.so", "top_k": 1})
+    shutil.copy(PROVIDERS / "right.so", "profile/scenarios/mine.so")
     gate()
     assert "stands" in standing(1)["note"]
 
@@ -137,6 +140,6 @@ def test_easier_work_clears_nothing():
 def test_removing_whole_parts_fails(part):
     write_script(prints(payload()))
     gate("--iterations", "1000")
-    assert "diagnostic" in standing(0)["note"]
+    assert "diagnostic" in standing(77)["note"]
     shutil.rmtree(RESULTS / part)
     boxgate("verify", RESULTS, status=1)

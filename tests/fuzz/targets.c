@@ -12,6 +12,7 @@
 #include "output/difference.h"
 #include "output/expected.h"
 #include "samples/windows.h"
+#include "verdict/verdict.h"
 
 #include <boxgate/wire.h>
 #include <sys/socket.h>
@@ -104,22 +105,28 @@ static void fuzz_profile(input in) {
         write_next(&in, *name);
     g_autoptr(gate_plan) plan =
         gate_plan_new(&(options){.given[OPT_PROFILE_DIR] = folder}, (char *[]){NULL}, FALSE, NULL);
-    if (plan && !((scenario *)plan->scenarios->pdata[0])->meta)
+    if (plan && !((scenario *)plan->scenarios->pdata[0])->request)
         abort();
 }
 
 static void fuzz_output(input in) {
     g_autoptr(GBytes) output = next_file(&in), file = next_file(&in);
     g_autoptr(samples) rows = samples_parse(file, NULL);
-    g_autoptr(json_t) baseline =
+    g_autoptr(scenario_limits) limits =
         baseline_new("s", "", 1, (double[]){1, 9, 9, 9, 9, 0, 0}, (double[]){0.7, 0.93});
-    g_autoptr(json_t) asked = json_pack("{s:s}", "subject", rows ? "builtin" : "external"),
-                      outcome = json_pack("{s:i}", "returncode", 0);
-    g_auto(verdict) judged =
-        verdict_judge(&(observation){baseline, asked, outcome, output, NULL, NULL, rows, NULL});
-    g_autoptr(json_t) result = verdict_result(&judged, "s", "p", asked);
-    if (!result ||
-        (judged.status == STATUS_PASS && json_array_size(judged.summary) < SPAN_COMPONENTS))
+    g_autoptr(attempt_request) request = request_new("s");
+    request->identity.work.kind = rows ? SUBJECT_BUILTIN : SUBJECT_EXTERNAL;
+
+    g_autoptr(attempt_result) judged =
+        verdict_judge(&(observation){.request = request,
+                                     .limits = limits,
+                                     .outcome = &(attempt_outcome){.kind = OUTCOME_EXITED},
+                                     .printed = output,
+                                     .samples = rows});
+    g_autoptr(json_t) result = result_to_json(judged);
+    g_autoptr(attempt_result) stored = result_from_json(result, NULL);
+    if (!stored || result_verdict_difference(judged, stored) ||
+        (judged->status == STATUS_PASS && judged->components.count < SPAN_COMPONENTS))
         abort();
     table_free(components_table(result));
     table_free(facts_table(result));

@@ -67,7 +67,7 @@ def test_all_run_in_neats_order_from_the_repository_root():
     assert Path("neat/order").read_text() == "".join(f"{name} 1000 1\n" for name in NAMES)
     assert {result["run_meta"]["subject"] for result in results.values()} == {"external"}
     assert sorted(path.stem for path in Path("neat/out").glob("*.json")) == sorted(NAMES)
-    boxgate("verify", "neat/out")
+    boxgate("verify", "neat/out", status=77)
 
 
 def test_the_built_in_program_never_stands_in_for_neats():

@@ -75,7 +75,7 @@ def test_a_second_measurement_waits_and_its_deadline_has_not_begun():
         fcntl.flock(lock, fcntl.LOCK_EX)
         running = start("run", "--profile-dir", "profile")
         assert "waiting" in running.stderr.readline()
-        assert not Path("boxgate-results").exists()
+        assert not list(Path("boxgate-results").rglob("stdout.log"))
     assert running.wait() == 0
 
 

@@ -74,7 +74,7 @@ TABLE = [
     ("HARNESS_SCHEMA_INVALID", prints(payload(scenario_id="another"))),
     ("HARNESS_SCHEMA_INVALID", prints(payload(run_mode="async"))),
     ("HARNESS_SCHEMA_INVALID", prints(payload(iterations=10))),
-    ("HARNESS_SCHEMA_INVALID", prints(payload(startup=-1))),
+    ("HARNESS_METRIC_MISSING", prints(payload(startup=-1))),
     ("HARNESS_SCHEMA_INVALID", prints(payload({"surprise": 1}))),
     ("HARNESS_SCHEMA_INVALID", prints(payload({"p99_ms": float("nan")}))),
     ("HARNESS_METRIC_MISSING", "echo '{}'"),

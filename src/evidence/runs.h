@@ -1,0 +1,31 @@
+/* The numbered run records of a results folder, and the attempts that they planned. */
+#ifndef BOXGATE_EVIDENCE_RUNS_H
+#define BOXGATE_EVIDENCE_RUNS_H
+
+#include "records/run.h"
+
+/* The records that can be read, oldest first. A sentence on each that cannot goes to `problems`,
+ * and the names of other files go to `ignored`; either may be NULL. */
+GPtrArray *runs_read(const char *results, GPtrArray *problems, GPtrArray *ignored);
+
+/* The attempt's request as it was settled at its launch, or else as it was planned. */
+attempt_request *runs_settled_request(const char *results, attempt_request *planned);
+
+/* That, for every attempt in the folder. */
+GPtrArray *runs_requests(const char *results);
+
+/* Held while the folder's order is read and then added to, so that no other writer comes between.
+ * It is short, and has nothing to do with the measurement lock. */
+typedef struct {
+    int fd;
+} folder_lock;
+
+/* Waits for it, making the folder if need be. */
+folder_lock *runs_lock(const char *results, GError **error);
+void runs_unlock(folder_lock *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(folder_lock, runs_unlock)
+
+/* Needs the lock. */
+gboolean runs_append(const char *results, const run_record *record, GError **error);
+
+#endif

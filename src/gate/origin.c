@@ -1,0 +1,64 @@
+#include "gate/origin.h"
+
+#include "base/error.h"
+#include "gate/remote.h"
+
+/* NULL if it is empty. */
+static const char *variable(const char *name) {
+    const char *value = g_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static char *ci_job_url(void) {
+    const char *server = variable("GITHUB_SERVER_URL"), *repository = variable("GITHUB_REPOSITORY");
+    const char *run = variable("GITHUB_RUN_ID");
+    if (server && repository && run)
+        return g_strdup_printf("%s/%s/actions/runs/%s", server, repository, run);
+    return g_strdup(variable("CI_JOB_URL"));
+}
+
+launch_origin origin_here(void) {
+    const char *github = variable("GITHUB_SHA");
+    return (launch_origin){.timestamp = timestamp_now(),
+                           .revision = g_strdup(github ? github : variable("CI_COMMIT_SHA")),
+                           .ci_job_url = ci_job_url()};
+}
+
+gboolean origin_find(launch_context *found, GError **error) {
+    const char *sent = variable(LAUNCH_CONTEXT_VARIABLE);
+    if (sent)
+        return launch_context_parse(found, sent, error) || FAIL_IN(error, LAUNCH_CONTEXT_VARIABLE);
+
+    found->origin = origin_here();
+    return TRUE;
+}
+
+/* `chosen` is from --machine. It and `board` may be NULL. */
+static char *machine_name(const char *chosen, const char *board) {
+    if (chosen || !board)
+        return g_strdup(chosen ? chosen : g_get_host_name());
+
+    const char *end_of_user = strrchr(board, '@');
+    return g_strdup(end_of_user ? end_of_user + 1 : board);
+}
+
+char *origin_machine(const options *given) {
+    g_auto(launch_context) context = {0};
+    origin_find(&context, NULL);
+    return machine_name(given->given[OPT_MACHINE], context.origin.board);
+}
+
+void origin_name_board(attempt_request *request, const char *board) {
+    g_free(request->origin.board);
+    request->origin.board = g_strdup(board);
+    g_free(request->identity.machine);
+    request->identity.machine = machine_name(request->selection.given[OPT_MACHINE], board);
+}
+
+void origin_apply(const launch_origin *origin, const options *given, attempt_request *request) {
+    const char *revision = given->given[OPT_REVISION];
+    request->origin = (launch_origin){.timestamp = g_strdup(origin->timestamp),
+                                      .revision = g_strdup(revision ? revision : origin->revision),
+                                      .ci_job_url = g_strdup(origin->ci_job_url)};
+    origin_name_board(request, origin->board);
+}

@@ -1,0 +1,29 @@
+/* What one run will launch, and where it will keep the evidence. */
+#ifndef BOXGATE_GATE_PLAN_H
+#define BOXGATE_GATE_PLAN_H
+
+#include "gate/scenario.h"
+
+typedef struct {
+    GPtrArray *scenarios; /* prepared */
+    gboolean clears_all;  /* no other scenario's old result may stay at the top level */
+    GStrv not_run;        /* Neat's standard scenarios that have neither baseline nor program */
+    GStrv earlier;        /* under `devkit`: what the launching machine's folder held */
+    char *results_dir, *programs_dir;
+} gate_plan;
+
+/* Fails on bad usage. Under --failfast-only the plan has only the scenarios that are refused. */
+gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
+                         GError **error);
+
+/* A plan for scenarios that are not yet prepared. It takes over the array. */
+gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
+                        GError **error);
+
+void gate_plan_free(gate_plan *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gate_plan, gate_plan_free)
+
+/* The entries of a supervisor's `launches` that admit this plan. */
+json_t *gate_pin(const gate_plan *plan, GError **error);
+
+#endif

@@ -1,0 +1,49 @@
+#include "gate/remote.h"
+
+#include "evidence/ledger.h"
+#include "gate/gate.h"
+#include "gate/origin.h"
+#include "gate/profile.h"
+
+char *gate_launch_context(const char *results_dir, const char *board) {
+    g_auto(launch_context) context = {.origin = origin_here(), .after = ledger_latest(results_dir)};
+    context.origin.board = g_strdup(board);
+    return launch_context_format(&context);
+}
+
+/* The board's own profile cannot be read here, and then each scenario is refused with no limits. */
+static GPtrArray *unreached_scenarios(const options *given, char *const *names, const char *detail,
+                                      GError **error) {
+    GPtrArray *scenarios = profile_select(given, names, NULL, error);
+    for (guint i = 0; scenarios && i < scenarios->len; i++) {
+        scenario *next = scenarios->pdata[i];
+        g_free(next->refused.detail);
+        next->refused = (refusal){ENV_RUNTIME_CRASH, STEP_CONNECT, g_strdup(detail)};
+        g_clear_pointer(&next->limits, limits_unref);
+
+        /* The board would have chosen its default profile by its own CPU. */
+        if (!profile_is_chosen(given))
+            profile_identity_clear(&next->profile);
+    }
+    return scenarios;
+}
+
+gboolean gate_record_unreached(const options *given, char *const *names, gboolean diagnosing,
+                               const char *results_dir, const char *board, const char *detail,
+                               GError **error) {
+    g_auto(options) local = {0};
+    if (!options_set(&local, OPT_RESULTS_DIR, results_dir, NULL, error))
+        return FALSE;
+    options_inherit(&local, given);
+
+    GPtrArray *scenarios = unreached_scenarios(&local, names, detail, error);
+    if (!scenarios)
+        return FALSE;
+    g_autoptr(gate_plan) plan = gate_plan_of(scenarios, &local, diagnosing, error);
+    if (!plan)
+        return FALSE;
+
+    for (guint i = 0; i < scenarios->len; i++)
+        origin_name_board(((scenario *)scenarios->pdata[i])->request, board);
+    return gate_record_refusals(plan, error);
+}

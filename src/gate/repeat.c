@@ -1,0 +1,99 @@
+#include "gate/repeat.h"
+
+#include "base/error.h"
+#include "gate/origin.h"
+#include "gate/profile.h"
+
+/* Each merit outweighs all those after it. */
+static int merit_of(const standing *owner, const attempt *failure, const char *machine) {
+    const attempt_result *result = failure->record;
+    const gboolean merits[] = {g_str_equal(owner->machine, machine) && owner->status == STATUS_FAIL,
+                               owner->status == STATUS_FAIL, failure->limits != NULL,
+                               !result_judged_nothing(result), result->request->canonical};
+    int merit = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(merits); i++)
+        merit = 2 * merit + merits[i];
+    return merit;
+}
+
+const attempt *repeat_choose(const archive *results, const char *name, const options *given) {
+    g_autofree char *machine = origin_machine(given);
+    const attempt *chosen = NULL;
+    int best = 0;
+    for (guint s = 0; s < results->standings->len; s++) {
+        const standing *owner = results->standings->pdata[s];
+        if (name && !g_str_equal(name, owner->id))
+            continue;
+
+        for (guint i = 0; i < owner->attempts->len; i++) {
+            const attempt *next = owner->attempts->pdata[i];
+            int merit = merit_of(owner, next, machine);
+            if (next->record->status == STATUS_FAIL && !next->record->request->instrumented &&
+                merit >= best) {
+                chosen = next;
+                best = merit;
+            }
+        }
+    }
+    return chosen;
+}
+
+static gboolean take_profile_files(scenario *self, const attempt_request *past,
+                                   const options *given, GError **error) {
+    g_autoptr(GPtrArray) chosen = profile_select(given, (char *[]){self->id, NULL}, NULL, error);
+    if (!chosen)
+        return FALSE;
+
+    scenario *now = chosen->pdata[0];
+    if (now->refused.why)
+        return FAIL(error, "%s", now->refused.detail);
+    if (!now->program != !self->program)
+        return FAIL(error, "%s has another kind of scenario under the name %s", now->profile_dir,
+                    self->id);
+
+    g_strfreev(self->program);
+    self->program = g_steal_pointer(&now->program);
+    g_free(self->profile_dir);
+    self->profile_dir = g_steal_pointer(&now->profile_dir);
+    for (int id = 0; id < OPT_COUNT; id++) {
+        if (option_specs[id].kind == OPTION_PATH && self->work.given[id] && now->work.given[id] &&
+            !past->overrides.given[id]) {
+            g_free(self->work.given[id]);
+            self->work.given[id] = g_steal_pointer(&now->work.given[id]);
+        }
+    }
+    return TRUE;
+}
+
+scenario *repeat_scenario(const attempt *past, const options *given, GError **error) {
+    const attempt_request *request = past->record->request;
+    if (!past->limits || past->damaged)
+        return FAIL_NULL(error, "this attempt has no baseline and work to repeat: %s",
+                         past->record->detail);
+    if (request->identity.work.kind == SUBJECT_RECORDED)
+        return FAIL_NULL(error, "%s judged a recording, so there is nothing to run again",
+                         request->attempt);
+
+    g_autoptr(scenario) self = scenario_new(request->scenario_id);
+    self->is_repeat = TRUE;
+    self->had_other_provider = request->overrides.given[OPT_PROVIDER] != NULL;
+    self->profile.id = g_strdup(request->identity.limits.profile_id);
+    self->profile.board_class = g_strdup(request->identity.limits.board_class);
+    self->profile_dir = g_strdup(request->profile_dir);
+    self->limits = limits_ref(past->limits);
+    self->program = g_strdupv(request->program);
+    self->may_skip = request->may_skip;
+    self->is_neat_program = request->is_neat_program;
+    self->deadline_s = request->timeout_s;
+    if (request->cwd && g_file_test(request->cwd, G_FILE_TEST_IS_DIR))
+        self->cwd = g_strdup(request->cwd);
+
+    options_inherit(&self->work, &request->identity.work.options);
+    if (request->iterations > 0)
+        self->work.given[OPT_ITERATIONS] =
+            g_strdup_printf("%" G_GINT64_FORMAT, request->iterations);
+
+    if (profile_is_chosen(given) && !take_profile_files(self, request, given, error))
+        return NULL;
+    return g_steal_pointer(&self);
+}

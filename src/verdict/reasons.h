@@ -1,1 +1,0 @@
-#include "records/reasons.h"

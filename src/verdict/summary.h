@@ -1,0 +1,12 @@
+/* The figures of a result, from the scenario's rows and from the samples. */
+#ifndef BOXGATE_VERDICT_SUMMARY_H
+#define BOXGATE_VERDICT_SUMMARY_H
+
+#include "records/result.h"
+#include "samples/samples.h"
+
+/* Given the result's output, sets its components, slowest frames, pacing and soak. The limits and
+ * the samples may be NULL. */
+void summarize(attempt_result *result, const scenario_limits *limits, const samples *rows);
+
+#endif
