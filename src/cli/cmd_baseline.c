@@ -1,23 +1,50 @@
 #include "cli/cli.h"
 #include "gate/author.h"
 #include "gate/scenario.h"
+#include "scenario/recording.h"
 
 extern const cli_command cmd_baseline;
 
-static void print_json(const profile_order *order, const written_profile *written) {
+static json_t *recording_to_json(const recording *made, const char *path) {
+    if (!made->text)
+        return json_null();
+
+    const agreement *rough = &made->agreement;
+    json_t *share = made->has_recipe ? json_real((double)rough->agreeing / rough->boxes) : NULL;
+    return json_pack("{s:o, s:i, s:i, s:o?, s:s?}", "file", json_text(path), "frames", made->frames,
+                     "boxes", made->boxes, "agreement", share, "pattern", rough->pattern);
+}
+
+static void show_recording(const recording *made, const char *path) {
+    if (!made->text)
+        return;
+
+    g_autofree char *file = cli_path(path);
+    cli_print(CLI_PLAIN,
+              "\nRecorded the provider's %u boxes in %u frames as its reference:\n  %s\n",
+              made->boxes, made->frames, file);
+    if (made->has_recipe) {
+        g_autofree char *share = agreement_describe(&made->agreement);
+        cli_print(agreement_is_plausible(&made->agreement) ? CLI_PLAIN : CLI_WARN, "  %s\n", share);
+    }
+}
+
+static void print_json(const profile_order *order, const written_profile *written,
+                       const recording *made) {
     json_t *worst = json_object();
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         json_object_set_new(worst, span_components[span].id,
                             json_real(written->worst_p99_ms[span]));
 
-    g_autoptr(json_t) document =
-        json_pack("{s:o, s:i, s:f, s:o, s:o}", "profile_dir", json_text(written->folder), "runs",
-                  written->runs, "margin_percent", order->margin_percent, "worst_p99_ms", worst,
-                  "baseline", limits_to_json(written->limits));
+    g_autoptr(json_t) document = json_pack(
+        "{s:o, s:i, s:f, s:o, s:o, s:o}", "profile_dir", json_text(written->folder), "runs",
+        written->runs, "margin_percent", order->margin_percent, "worst_p99_ms", worst, "baseline",
+        limits_to_json(written->limits), "recorded", recording_to_json(made, written->recorded));
     json_print(document);
 }
 
-static void show(const profile_order *order, const written_profile *written, const options *given) {
+static void show(const profile_order *order, const written_profile *written, const recording *made,
+                 const options *given) {
     static const char *const titles[] = {"span (ms)", ">worst p99", ">p99 limit", "from", NULL};
     g_autofree char *folder = cli_path(written->folder);
     cli_print(CLI_BOLD, "Wrote the profile %s\n", folder);
@@ -34,7 +61,17 @@ static void show(const profile_order *order, const written_profile *written, con
             table_add(table, "worst of %d runs, plus %g%%", written->runs, order->margin_percent);
     }
     cli_print_table(table);
+    show_recording(made, written->recorded);
     cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
+}
+
+static gboolean write_profile(profile_order *order, const options *given, recording *made,
+                              written_profile *written, GError **error) {
+    if (!author_check_target(order, error) || !recording_make(given, made, error))
+        return FALSE;
+
+    order->recorded = made->text;
+    return author_write(order, given, written, error);
 }
 
 static int baseline(char **argv) {
@@ -65,13 +102,14 @@ static int baseline(char **argv) {
     order.scenario_id = name ? name : CANONICAL_SCENARIO;
     g_autoptr(GError) error = NULL;
     g_auto(written_profile) written = {0};
-    if (!author_write(&order, &given, &written, &error))
+    g_auto(recording) made = {0};
+    if (!write_profile(&order, &given, &made, &written, &error))
         return cli_fail(EXIT_USAGE, "no profile was written: %s", error->message);
 
     if (json)
-        print_json(&order, &written);
+        print_json(&order, &written, &made);
     else
-        show(&order, &written, &given);
+        show(&order, &written, &made, &given);
     return EXIT_PASSED;
 }
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { BASELINE, SCENARIO_FILE, IDENTITY, FILES };
+enum { BASELINE, SCENARIO_FILE, RECORDED, IDENTITY, FILES };
 
 /* The worst of each figure over the runs. */
 typedef struct {
@@ -17,12 +17,14 @@ typedef struct {
 
 void written_profile_clear(written_profile *self) {
     g_free(self->folder);
+    g_free(self->recorded);
     g_clear_pointer(&self->limits, limits_unref);
 }
 
 GStrv author_files(const char *scenario_id) {
     g_autofree char *joined =
-        g_strdup_printf("%s.json\nscenarios/%s.json\nprofile.json", scenario_id, scenario_id);
+        g_strdup_printf("%s.json\nscenarios/%s.json\nexpected/%s.json\nprofile.json", scenario_id,
+                        scenario_id, scenario_id);
     return g_strsplit(joined, "\n", -1);
 }
 
@@ -31,7 +33,8 @@ gboolean author_check_target(const profile_order *order, GError **error) {
         return FAIL(error, "'%s' cannot be a scenario's name", order->scenario_id);
 
     g_auto(GStrv) names = author_files(order->scenario_id);
-    for (int file = BASELINE; file <= SCENARIO_FILE && !order->force; file++) {
+    const int last = order->recorded ? RECORDED : SCENARIO_FILE;
+    for (int file = BASELINE; file <= last && !order->force; file++) {
         g_autofree char *path = g_build_filename(order->folder, names[file], NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
             return FAIL(error, "%s exists; give --force to replace it", path);
@@ -63,6 +66,31 @@ static gboolean measure(const options *given, int runs, extremes *worst, GError 
         add_run(worst, run);
     }
     return TRUE;
+}
+
+static void set_expected(options *work, const char *path) {
+    g_free(work->given[OPT_EXPECTED]);
+    work->given[OPT_EXPECTED] = g_strdup(path);
+}
+
+/* The runs are held to a temporary copy of any recorded output, so a failure changes no profile. */
+static gboolean measure_order(const profile_order *order, const options *given, int runs,
+                              extremes *worst, GError **error) {
+    if (!order->recorded)
+        return measure(given, runs, worst, error);
+
+    g_autofree char *folder = g_dir_make_tmp("boxgate-XXXXXX", error);
+    if (!folder)
+        return FALSE;
+    g_autofree char *path = g_build_filename(folder, "recorded.json", NULL);
+    g_auto(options) work = {0};
+    options_inherit(&work, given);
+    set_expected(&work, path);
+
+    const gboolean measured =
+        file_write(path, order->recorded, -1, error) && measure(&work, runs, worst, error);
+    file_remove_tree(folder);
+    return measured;
 }
 
 static double to_three_digits(double value, double (*rounding)(double)) {
@@ -134,6 +162,15 @@ static json_t *identity_for(const char *folder) {
         &(profile_identity){name, (char *)(is_board ? "modalix-homogeneous" : "host")});
 }
 
+static gboolean write_recorded(const profile_order *order, written_profile *written,
+                               GError **error) {
+    g_auto(GStrv) names = author_files(order->scenario_id);
+    written->recorded = g_build_filename(written->folder, names[RECORDED], NULL);
+    g_autofree char *folder = g_path_get_dirname(written->recorded);
+    return file_make_folder(folder, error) &&
+           file_write(written->recorded, order->recorded, -1, error);
+}
+
 /* The baseline comes last, so that a profile which was cut short has none. */
 static gboolean write_files(const profile_order *order, const options *given,
                             const written_profile *written, GError **error) {
@@ -152,7 +189,7 @@ static gboolean write_files(const profile_order *order, const options *given,
         g_autofree char *path = g_build_filename(written->folder, names[file], NULL);
         gboolean is_kept =
             file == IDENTITY && g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
-        if (!is_kept && !json_file_write(path, documents[file], error))
+        if (documents[file] && !is_kept && !json_file_write(path, documents[file], error))
             return FALSE;
     }
     return TRUE;
@@ -164,11 +201,20 @@ gboolean author_write(const profile_order *order, const options *given, written_
     const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS];
     written->runs = has_limits ? 1 : order->runs;
     extremes worst;
-    if (!author_check_target(order, error) || !measure(given, written->runs, &worst, error))
+    if (!author_check_target(order, error) ||
+        !measure_order(order, given, written->runs, &worst, error))
         return FALSE;
 
     written->folder = g_canonicalize_filename(order->folder, NULL);
     written->limits = baseline_from(order, given, &worst);
     memcpy(written->worst_p99_ms, worst.p99_ms, sizeof worst.p99_ms);
-    return write_files(order, given, written, error);
+
+    g_auto(options) work = {0};
+    options_inherit(&work, given);
+    if (order->recorded) {
+        if (!write_recorded(order, written, error))
+            return FALSE;
+        set_expected(&work, written->recorded);
+    }
+    return write_files(order, &work, written, error);
 }

@@ -11,10 +11,13 @@ typedef struct {
     int runs;              /* from which limits that are not given are measured */
     double margin_percent; /* added to the worst of those runs */
     gboolean force;        /* replace the scenario's own files */
+    /* A provider's output, to be kept in the profile as the scenario's `expected` file; or NULL. */
+    const char *recorded;
 } profile_order;
 
 typedef struct {
-    char *folder; /* absolute */
+    char *folder;   /* absolute */
+    char *recorded; /* the absolute path of the recorded output, or NULL */
     int runs;
     double worst_p99_ms[SPAN_COMPONENTS];
     scenario_limits *limits;
@@ -26,8 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(written_profile, written_profile_clear)
 /* Fails if the scenario's files are there already, unless forced. */
 gboolean author_check_target(const profile_order *order, GError **error);
 
-/* The files that author_write() writes, relative to the folder: the baseline, the scenario file and
- * profile.json. An existing profile.json is always kept, since other scenarios depend on it. */
+/* The files that author_write() writes, relative to the folder: the baseline, the scenario file,
+ * any recorded output, and profile.json. An existing profile.json is always kept, since other
+ * scenarios depend on it. */
 GStrv author_files(const char *scenario_id);
 
 /* Runs the work, writes the profile, and fills a zeroed `written`. */

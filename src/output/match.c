@@ -5,7 +5,7 @@
 #define EXPECTED_SCORE_TOLERANCE 1e-4
 #define REFERENCE_SCORE_TOLERANCE 1e-6
 #define PIXEL_TOLERANCE 1
-#define UNPAIRED G_MAXUINT
+#define UNPAIRED G_MAXUINT /* all bits set */
 
 static double given_or(const options *settings, option_id id, double usual) {
     return settings->given[id] ? options_real(settings, id) : usual;
@@ -112,10 +112,8 @@ static void pair_up(pairing *p, guint start) {
 }
 
 static guint *all_unpaired(guint count) {
-    guint *list = g_new(guint, count + 1);
-    for (guint i = 0; i <= count; i++)
-        list[i] = UNPAIRED;
-    return list;
+    const gsize size = ((gsize)count + 1) * sizeof(guint);
+    return memset(g_malloc(size), 0xff, size);
 }
 
 static gboolean is_best_first(const bg_detections *found, double tolerance) {

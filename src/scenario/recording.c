@@ -41,7 +41,10 @@ static gboolean check_agreement(const fixture *frames, const GPtrArray *found, r
                 share);
 }
 
-gboolean recording_make(const fixture *frames, recording *made, GError **error) {
+gboolean recording_make(const options *given, recording *made, GError **error) {
+    g_autoptr(fixture) frames = fixture_load(given, error);
+    if (!frames)
+        return FALSE;
     const char *provider = options_text(&frames->settings, OPT_PROVIDER);
     if (!provider || options_text(&frames->settings, OPT_EXPECTED))
         return TRUE;

@@ -14,9 +14,10 @@ typedef struct {
 void recording_clear(recording *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recording, recording_clear)
 
-/* Fills the zeroed `made`, if the fixture's settings have a provider and no expected file. Refuses
- * output that no gate should be held to: none at all, output that varies and, unless it is to be
- * taken as given, output that is mostly not boxgate's. The process must have a single thread. */
-gboolean recording_make(const fixture *frames, recording *made, GError **error);
+/* Fills the zeroed `made`, if the options (or their fixture.json) have a provider and no expected
+ * file. Refuses output that no gate should be held to: none at all, output that varies and, unless
+ * it is to be taken as given, output that is mostly not boxgate's. The process must have a single
+ * thread. */
+gboolean recording_make(const options *given, recording *made, GError **error);
 
 #endif

@@ -125,7 +125,7 @@ def test_measured_limits_are_the_worst_run_plus_the_margin():
             <= 1.52
         )
     assert (
-        "wrong output"
+        "varies"
         in boxgate("baseline", "none", "--provider", PROVIDERS / "stale.so", status=2).stderr
     )
     assert not Path("none").exists()
