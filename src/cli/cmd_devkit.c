@@ -1,5 +1,6 @@
-#include "cli/cli.h"
+#include "cli/show.h"
 #include "devkit/devkit.h"
+#include "evidence/archive.h"
 
 extern const cli_command cmd_devkit;
 
@@ -107,21 +108,43 @@ static int exit_status_of(const GError *error) {
     }
 }
 
+/* The verdict is the folder's: what was fetched may be older than what was here. */
 static int fetch(const devkit_flags *flags, const board_settings *settings) {
     const char *results_dir =
         flags->results_dir ? flags->results_dir : option_specs[OPT_RESULTS_DIR].fallback;
     g_autoptr(GError) error = NULL;
-    retrieved total = {0};
+    g_auto(retrieved) total = {0};
     gboolean complete = devkit_fetch(settings, results_dir, &total, &error);
+    if (complete && total.runs == 0)
+        return cli_fail(EXIT_USAGE, "%s has no runs of yours to fetch", settings->address.host);
 
-    if (total.runs > 0)
-        cli_print(CLI_PLAIN, "%s: fetched and verified %u run%s into %s\n",
-                  status_name(total.worst), total.runs, total.runs == 1 ? "" : "s", results_dir);
+    g_autoptr(archive) folder = archive_skim(results_dir, results_dir, NULL);
+    status verdict = complete && folder ? folder->status : STATUS_FAIL;
+    if (total.runs > 0) {
+        cli_print(CLI_PLAIN, "%s: fetched and verified %u run%s into %s\n", status_name(verdict),
+                  total.runs, total.runs == 1 ? "" : "s", results_dir);
+        show_what_stands(results_dir, NULL);
+    }
+
     if (!complete)
         return cli_fail(exit_status_of(error), "%s", error->message);
-    if (total.runs == 0)
-        return cli_fail(EXIT_USAGE, "%s has no runs of yours to fetch", settings->address.host);
-    return cli_exit_status(total.worst, FALSE);
+    return cli_exit_status(verdict, FALSE);
+}
+
+static void show_evidence(const devkit_flags *flags, const remote_command *command,
+                          const launch_report *report) {
+    if (report->evidence.runs > 0) {
+        cli_fail(0, "the evidence is verified, and in %s", command->results_dir);
+        if (!g_str_equal(command->kind->name, "diagnose"))
+            show_what_stands(command->results_dir, report->evidence.results);
+    }
+
+    g_autofree char *remedy = fetch_command(flags, command->results_dir);
+    if (report->left_evidence)
+        cli_fail(0, "any evidence is still on the board. Get it with:\n  %s", remedy);
+    if (report->other_runs > 0)
+        cli_fail(0, "the board has %u other run%s of yours. Once finished, get that with:\n  %s",
+                 report->other_runs, report->other_runs == 1 ? "" : "s", remedy);
 }
 
 static int launch(const devkit_flags *flags, const board_settings *settings, char **words) {
@@ -131,19 +154,19 @@ static int launch(const devkit_flags *flags, const board_settings *settings, cha
     if (!command)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    launch_report report = {0};
+    g_auto(launch_report) report = {0};
     gboolean succeeded = devkit_launch(settings, command, &report, &error);
-    if (report.evidence.runs > 0)
-        fprintf(stderr, "boxgate: the evidence is verified, and in %s\n", command->results_dir);
-    if (succeeded)
-        return report.exit_status;
+    int code = succeeded ? report.exit_status : exit_status_of(error);
+    if (!succeeded)
+        cli_fail(code, "%s", error->message);
 
-    if (!report.left_evidence)
-        return cli_fail(exit_status_of(error), "%s", error->message);
-    g_autofree char *remedy = fetch_command(flags, command->results_dir);
-    return cli_fail(exit_status_of(error),
-                    "%s\nAny evidence is still on the board. Get it with:\n  %s", error->message,
-                    remedy);
+    g_autoptr(GError) unrecorded = NULL;
+    if (!succeeded && report.evidence.runs == 0 &&
+        !devkit_record_failure(settings, command, error, &unrecorded))
+        cli_fail(0, "this failure could not be recorded: %s", unrecorded->message);
+
+    show_evidence(flags, command, &report);
+    return code;
 }
 
 static int devkit(char **argv) {

@@ -1,5 +1,7 @@
 #include "devkit/command.h"
 
+#include "gate/plan.h"
+
 static const command_kind kinds[] = {
     {"run", TRAVEL_TEXT, .records = TRUE, .replays = TRUE},
     {"diagnose", TRAVEL_TEXT, .records = TRUE, .replays = TRUE, .traces = TRUE},
@@ -249,6 +251,14 @@ static char *choose_results_dir(const remote_command *self, const char *otherwis
     return g_strdup(from ? from->value : option_specs[OPT_RESULTS_DIR].fallback);
 }
 
+/* The board has a results folder of its own, so its gate cannot notice this. */
+static gboolean check_results_dir(const remote_command *self, GError **error) {
+    const argument *profile = remote_command_find(self, TRAVEL_PROFILE);
+    if (!profile || !self->results_dir)
+        return TRUE;
+    return gate_check_results_dir(self->results_dir, profile->value, error);
+}
+
 static const command_kind *kind_named(const char *name, GError **error) {
     g_autoptr(GString) names = g_string_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
@@ -282,7 +292,7 @@ remote_command *remote_command_new(char *const *words, const char *results_dir, 
     self->prints_data = find_flag(self, "--json") != NULL;
     self->measures = !find_flag(self, "--help") && !find_flag(self, "--help-all") &&
                      !find_flag(self, "-h") && !find_flag(self, "--failfast-only");
-    if (!locate_all(self, self->arguments, error))
+    if (!locate_all(self, self->arguments, error) || !check_results_dir(self, error))
         return NULL;
 
     collect_inputs(self);

@@ -7,15 +7,24 @@
 #include "devkit/session.h"
 
 typedef struct {
-    gboolean left_evidence; /* there may be some on the board, for a later fetch */
-    int exit_status;        /* the command's */
+    int exit_status; /* the command's */
     retrieved evidence;
+    gboolean left_evidence; /* there may be some on the board, for a later fetch */
+    guint other_runs;       /* of this user and workstation, that are on the board */
 } launch_report;
+
+void launch_report_clear(launch_report *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_report, launch_report_clear)
 
 /* Relays the command's output, and fills the zeroed `report` as far as it gets. A pass that its
  * evidence does not bear out is an error. */
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
                        launch_report *report, GError **error);
+
+/* After a launch that failed with `cause` and brought no attempt back, records a failure of that
+ * board, so that no older pass stands for it. Does nothing where nothing was to be measured. */
+gboolean devkit_record_failure(const board_settings *settings, const remote_command *command,
+                               const GError *cause, GError **error);
 
 /* Fetches every run that this user and workstation left there. One that cannot be fetched stays,
  * and is an error once the others are here. */

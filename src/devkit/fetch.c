@@ -18,13 +18,10 @@ gboolean devkit_fetch(const board_settings *settings, const char *results_dir, r
     if (!open)
         return FALSE;
 
-    g_autofree char *prefix = session_run_prefix();
-    const message *listing =
-        connection_ask(open->board, REQUEST_LIST, (const char *[]){prefix, NULL}, error);
-    if (!listing)
+    g_auto(GStrv) names = session_list_runs(open, error);
+    if (!names)
         return FALSE;
 
-    g_auto(GStrv) names = g_strdupv(listing->words);
     g_autoptr(GString) left = g_string_new("");
     for (char **name = names; *name; name++) {
         g_autofree char *run = g_build_filename("runs", *name, NULL);

@@ -1,6 +1,7 @@
 #include "devkit/devkit.h"
 
 #include "devkit/relay.h"
+#include "gate/remote.h"
 #include "launch/launch.h"
 
 enum { STATUS_OF_FAILURE = 1, STATUS_OF_USAGE = 2, STATUS_OF_SKIP = 77, STATUS_OF_SIGNAL = 128 };
@@ -25,9 +26,7 @@ static char *absolute(const launch *self, const char *relative) {
 }
 
 static void name_folders(launch *self) {
-    g_autofree char *prefix = session_run_prefix();
-    self->run = g_strdup_printf("runs/%s%" G_GINT64_FORMAT "-%08x", prefix, g_get_real_time(),
-                                g_random_int());
+    self->run = session_name_run();
     self->programs = tree_cache_folder(self->session->bundle->files);
 
     /* A tree that the command edits cannot be shared. */
@@ -77,6 +76,12 @@ static gboolean send_variables(const launch *self, GError **error) {
     }
     if (g_getenv(SUPERVISOR_SOCKET_VARIABLE))
         add_variable(builder, SUPERVISOR_SOCKET_VARIABLE, g_getenv(SUPERVISOR_SOCKET_VARIABLE));
+
+    if (self->command->results_dir) {
+        const char *host = self->session->settings->address.host;
+        g_autofree char *context = gate_launch_context(self->command->results_dir, host);
+        add_variable(builder, LAUNCH_CONTEXT_VARIABLE, context);
+    }
 
     g_auto(GStrv) variables = g_strv_builder_end(builder);
     return !*variables ||
@@ -156,6 +161,9 @@ static gboolean bring_back(const launch *self, launch_report *report, GError **e
     /* If only this step is lost, a later fetch finds that the run is here already. */
     connection_ask(board, REQUEST_REMOVE, (const char *[]){self->run, NULL}, NULL);
     report->left_evidence = FALSE;
+
+    g_auto(GStrv) others = results_dir ? session_list_runs(self->session, NULL) : NULL;
+    report->other_runs = others ? g_strv_length(others) : 0;
     return TRUE;
 }
 
@@ -193,4 +201,21 @@ gboolean devkit_launch(const board_settings *settings, const remote_command *com
     report->left_evidence = command->results_dir != NULL;
     return await_command(&self, &report->exit_status, error) && bring_back(&self, report, error) &&
            check_ending(command, report, error);
+}
+
+void launch_report_clear(launch_report *self) {
+    retrieved_clear(&self->evidence);
+}
+
+gboolean devkit_record_failure(const board_settings *settings, const remote_command *command,
+                               const GError *cause, GError **error) {
+    if (!command->results_dir || !command->measures ||
+        g_error_matches(cause, DEVKIT_ERROR, DEVKIT_NO_BUNDLE))
+        return TRUE;
+
+    gboolean diagnosing = g_str_equal(command->kind->name, "diagnose");
+    g_autofree char *detail =
+        g_strdup_printf("No verdict came from the board: %s.", cause->message);
+    return gate_record_unreached(&command->given, command->operands, diagnosing,
+                                 command->results_dir, settings->address.host, detail, error);
 }

@@ -72,6 +72,22 @@ static gboolean copy_from_board(connection *board, message_type request, const c
     return reply != NULL;
 }
 
+void retrieved_clear(retrieved *self) {
+    g_clear_pointer(&self->results, g_ptr_array_unref);
+}
+
+static void add_run(retrieved *total, const archive *evidence) {
+    total->runs++;
+    if (!total->results)
+        total->results = result_array_new();
+
+    for (guint i = 0; i < evidence->attempts->len; i++) {
+        attempt_result *result = ((attempt *)evidence->attempts->pdata[i])->record;
+        total->worst = MAX(total->worst, result->status);
+        g_ptr_array_add(total->results, result_ref(result));
+    }
+}
+
 static gboolean verify_and_import(const char *copy, const char *results_dir, retrieved *total,
                                   GError **error) {
     /* A command that ended before it planned an attempt has left no evidence. */
@@ -88,8 +104,7 @@ static gboolean verify_and_import(const char *copy, const char *results_dir, ret
     if (!ledger_import(results_dir, copy, error))
         return FALSE;
 
-    total->runs++;
-    total->worst = MAX(total->worst, evidence->status);
+    add_run(total, evidence);
     return TRUE;
 }
 

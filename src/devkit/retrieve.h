@@ -3,12 +3,16 @@
 #define BOXGATE_DEVKIT_RETRIEVE_H
 
 #include "devkit/connection.h"
-#include "records/reasons.h"
+#include "records/result.h"
 
 typedef struct {
     guint runs;
-    status worst; /* of their attempts */
+    GPtrArray *results; /* of their attempts; NULL until there is one */
+    status worst;       /* of those */
 } retrieved;
+
+void retrieved_clear(retrieved *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(retrieved, retrieved_clear)
 
 /* Adds the results in the board's folder `run`, if it has any, to those in `results_dir`. On
  * success every attempt is here, on disk and verified, so the board's copy may be deleted. */

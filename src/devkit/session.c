@@ -92,8 +92,22 @@ void session_close(session *self) {
     g_free(self);
 }
 
-char *session_run_prefix(void) {
+/* One user's runs from one workstation start alike, so that a fetch takes nobody else's. */
+static char *run_prefix(void) {
     g_autofree char *who = g_strconcat(g_get_user_name(), "@", g_get_host_name(), NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, who, -1);
     return g_strdup_printf("%.12s-", digest);
+}
+
+char *session_name_run(void) {
+    g_autofree char *prefix = run_prefix();
+    return g_strdup_printf("runs/%s%" G_GINT64_FORMAT "-%08x", prefix, g_get_real_time(),
+                           g_random_int());
+}
+
+GStrv session_list_runs(const session *self, GError **error) {
+    g_autofree char *prefix = run_prefix();
+    const message *listing =
+        connection_ask(self->board, REQUEST_LIST, (const char *[]){prefix, NULL}, error);
+    return listing ? g_strdupv(listing->words) : NULL;
 }

@@ -25,8 +25,10 @@ session *session_open(const board_settings *settings, const remote_command *comm
 void session_close(session *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_close)
 
-/* How the names of this user's runs from this workstation start, so that a fetch takes nobody
- * else's. */
-char *session_run_prefix(void);
+/* A new folder for a run, relative to the root. */
+char *session_name_run(void);
+
+/* The names in `runs` that are this user's from this workstation, oldest first. */
+GStrv session_list_runs(const session *self, GError **error);
 
 #endif

@@ -24,15 +24,19 @@ static gboolean is_same_folder(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+gboolean gate_check_results_dir(const char *results, const char *profile_dir, GError **error) {
+    g_autofree char *scenario_files = g_build_filename(profile_dir, "scenarios", NULL);
+    if (!is_same_folder(results, profile_dir) && !is_same_folder(results, scenario_files))
+        return TRUE;
+    return FAIL(error,
+                "%s holds the profile, whose files have the names that results would get; give "
+                "another --results-dir",
+                results);
+}
+
 static gboolean check_results_dir(const char *results, const scenario *s, GError **error) {
-    g_autofree char *scenario_files =
-        s->profile_dir ? g_build_filename(s->profile_dir, "scenarios", NULL) : NULL;
-    if (s->profile_dir &&
-        (is_same_folder(results, s->profile_dir) || is_same_folder(results, scenario_files)))
-        return FAIL(error,
-                    "%s holds the profile, whose files have the names that results would "
-                    "get; give another --results-dir",
-                    results);
+    if (s->profile_dir && !gate_check_results_dir(results, s->profile_dir, error))
+        return FALSE;
 
     g_autoptr(attempt_result) old = NULL;
     return latest_read(results, s->id, &old, error);

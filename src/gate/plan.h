@@ -23,6 +23,9 @@ gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean dia
 void gate_plan_free(gate_plan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gate_plan, gate_plan_free)
 
+/* Fails if results in that folder would replace the profile's files. */
+gboolean gate_check_results_dir(const char *results, const char *profile_dir, GError **error);
+
 /* The entries of a supervisor's `launches` that admit this plan. */
 json_t *gate_pin(const gate_plan *plan, GError **error);
 

@@ -118,6 +118,7 @@ def test_bad_usage_is_found_before_anything_is_recorded(launcher, tmp_path):
     assert "--top-k" in refusal("--", "run", "--top-k", "many")
     assert "--no-such-flag" in refusal("--", "run", "--no-such-flag", "x")
     assert "does not run 'report'" in refusal("--", "report", "x")
+    assert "holds the profile" in refusal("--", "run", "--profile-dir=.", "--results-dir=.")
     os.mkfifo("pipe")
     assert "- for stdout" in refusal("--", "decode", tmp_path, "--wire", "pipe")
     assert "not a bundle" in refusal("--bundle", tmp_path, "--", "run")

@@ -1,0 +1,175 @@
+"""What a results folder says after launches to boards: several, late, or out of reach."""
+import os
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+from boards import follow_hint
+from harness import (
+    boxgate,
+    boxgate_json,
+    eventually,
+    payload,
+    prints,
+    processes,
+    read_json,
+    run,
+    start,
+    write_script,
+)
+
+SANITIZED = True
+RESULTS = "boxgate-results"
+GATE = ("--", "run", "--profile-dir", "profile")
+
+
+@pytest.fixture(autouse=True)
+def scenario(isolated):
+    """It waits while the file "hold" exists, and is too slow while "slow" does."""
+    here = os.getcwd()
+    write_script(
+        f"touch '{here}/started'; while [ -e '{here}/hold' ]; do sleep .05; done\n"
+        f"if [ -e '{here}/slow' ]; then\n{prints(payload(stage={'ms': 5}))}"
+        f"else\n{prints(payload())}fi"
+    )
+
+
+@pytest.fixture
+def closed_port():
+    """An ssh config by which every board is out of reach."""
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        Path("closed").write_text(f"HostName 127.0.0.1\nPort {port.getsockname()[1]}\n")
+        yield ("--ssh-config", "closed")
+
+
+def standings(status):
+    verified = boxgate_json("verify", RESULTS, status=status)
+    assert verified["problems"] == []
+    return {entry["machine"]: entry["status"] for entry in verified["scenarios"]}
+
+
+def leave_a_pass_on_the_board(launcher):
+    """The launcher is stopped while the run passes, and then killed, so it records nothing."""
+    Path("hold").touch()
+    running = start(*launcher, *GATE, start_new_session=True)
+    eventually(Path("started").exists)
+    running.send_signal(signal.SIGSTOP)
+    Path("hold").unlink()
+
+    [result] = eventually(lambda: list(Path("the board/runs").glob("*/results/script.json")))
+    assert read_json(result)["status"] == "PASS"
+    os.killpg(running.pid, signal.SIGKILL)
+    running.communicate()
+    eventually(lambda: not processes(f"boxgate-agent {os.getcwd()}"))
+
+
+def test_each_board_has_its_own_standing(flags):
+    user = run("id", "-un").stdout.strip()
+    Path("slow").touch()
+    boxgate("devkit", f"{user}@a", *flags, *GATE, status=1)
+    Path("slow").unlink()
+
+    assert "stands" in boxgate("devkit", "b", *flags, *GATE).stderr
+    assert standings(1) == {"a": "FAIL", "b": "PASS"}
+
+    boxgate("devkit", "c", *flags, "--machine", "a", *GATE)
+    boxgate("devkit", "d", *flags, *GATE, "--machine", "b")
+    assert standings(0) == {"a": "PASS", "b": "PASS"}
+
+
+def test_boards_share_a_folder_at_the_same_time(flags):
+    names = ["a", "b", "c", "d"]
+    for running in [start("devkit", name, *flags, *GATE) for name in names]:
+        said = running.communicate(timeout=300)
+        assert running.returncode == 0, said
+    assert standings(0) == dict.fromkeys(names, "PASS")
+
+
+def test_a_board_out_of_reach_fails_until_it_passes(flags, closed_port):
+    for name in ("a", "b"):
+        boxgate("devkit", name, *flags, *GATE)
+
+    boxgate("devkit", "root@b", *closed_port, *GATE, status=255)
+    assert standings(1) == {"a": "PASS", "b": "FAIL"}
+    assert "cannot be reached" in boxgate("verify", RESULTS, status=1).stdout
+
+    boxgate("devkit", "b", *flags, *GATE)
+    assert standings(0) == {"a": "PASS", "b": "PASS"}
+
+
+def test_the_default_profile_is_the_boards_to_choose(launcher, closed_port):
+    """So any profile's pass clears a board that was out of reach."""
+    boxgate(*launcher, *closed_port, "--", "run", status=255)
+    assert standings(1) == {"board": "FAIL"}
+
+    write_script(prints(payload()), "other", scenario="ssd_mobilenet_boxdecode")
+    boxgate(*launcher, "--", "run", "--profile-dir", "other")
+    assert standings(0) == {"board": "PASS"}
+
+
+def test_a_board_that_cannot_be_written_keeps_no_old_pass(launcher):
+    boxgate(*launcher, *GATE)
+    boxgate(*launcher, "--remote-dir", Path("profile/profile.json/x").resolve(), *GATE, status=1)
+    assert standings(1) == {"board": "FAIL"}
+
+
+def test_a_lost_connection_keeps_no_old_pass(launcher):
+    boxgate(*launcher, *GATE)
+    Path("started").unlink()
+    Path("hold").touch()
+    running = start(*launcher, *GATE)
+    eventually(Path("started").exists)
+    os.kill(int(run("pgrep", "-P", running.pid, "-x", "ssh").stdout), signal.SIGKILL)
+
+    assert running.wait(120) == 255
+    assert standings(1) == {"board": "FAIL"}
+
+
+def test_a_pass_that_is_fetched_late_clears_nothing(launcher):
+    leave_a_pass_on_the_board(launcher)
+    Path("slow").touch()
+    said = boxgate(*launcher, *GATE, status=1).stderr
+    assert "1 other run of yours" in said
+
+    assert follow_hint(said, status=1).stdout.startswith("FAIL")
+    assert standings(1) == {"board": "FAIL"} and not os.listdir("the board/runs")
+    assert read_json(f"{RESULTS}/script.json")["status"] == "FAIL"
+
+
+def test_a_late_pass_clears_a_failure_from_before_its_launch(launcher):
+    Path("slow").touch()
+    boxgate(*launcher, *GATE, status=1)
+    for name in ("slow", "started"):
+        Path(name).unlink()
+    leave_a_pass_on_the_board(launcher)
+
+    assert boxgate(*launcher, "--fetch").stdout.startswith("PASS")
+    assert standings(0) == {"board": "PASS"}
+
+
+def test_nothing_is_deleted_until_every_attempt_is_here(launcher):
+    """The first fetch stops between a run's two attempts, at a folder that is in the way."""
+    write_script(prints(payload()), scenario="another")
+    leave_a_pass_on_the_board(launcher)
+    [second] = Path("the board/runs").glob("*/results/scenario-logs/script-*")
+    obstacle = Path(RESULTS, "scenario-logs", second.name)
+    obstacle.mkdir(parents=True)
+
+    assert "stay on the board" in boxgate(*launcher, "--fetch", status=1).stderr
+    assert second.exists() and list(Path(RESULTS).glob("scenario-logs/another-*/result.json"))
+
+    obstacle.rmdir()
+    boxgate(*launcher, "--fetch")
+    verified = boxgate_json("verify", RESULTS)
+    assert [len(entry["attempts"]) for entry in verified["scenarios"]] == [1, 1]
+    assert not os.listdir("the board/runs")
+
+
+def test_the_revision_and_the_ci_link_are_the_launching_machines(launcher):
+    job = {"CI_COMMIT_SHA": "0123abc", "CI_JOB_URL": "https://ci.example/jobs/7"}
+    for env, more, revision in ((job, (), "0123abc"), (job, ("--revision", "it's 2"), "it's 2")):
+        boxgate(*launcher, *GATE, *more, env={"GITHUB_SHA": "", "GITHUB_RUN_ID": "", **env})
+        meta = read_json(f"{RESULTS}/script.json")["run_meta"]
+        assert (meta["revision"], meta["ci_job_url"]) == (revision, job["CI_JOB_URL"])
