@@ -1,3 +1,5 @@
+# Gates this repository's decoder every week: on a runner, and on two boards. Delete the job that
+# you do not need, from `needs` too. boxgate's docs/ci.md says what this assumes.
 name: Weekly latency gate
 
 on:
@@ -7,9 +9,39 @@ on:
 
 permissions:
   contents: read
+  actions: read # to download the evidence of earlier weeks
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  # Where your team keeps boxgate's packages.
+  PACKAGE: ${{ vars.BOXGATE_URL }}/boxgate_0.2.0
 
 jobs:
-  gate:
+  runner:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+      - name: Install boxgate
+        run: |
+          mkdir .boxgate
+          curl -fsSL "${PACKAGE}_amd64.tar.gz" | tar -xz --strip-components=1 -C .boxgate
+      - name: Build the provider
+        run: cc -O2 -shared -fPIC -I .boxgate/include perf/provider.c -lm -o perf/provider.so
+      # A runner's host name changes with every job, and its history goes by this name.
+      - name: Gate
+        run: >-
+          .boxgate/bin/boxgate run --machine ci-runner
+          --profile-dir perf/profile --results-dir results/ci-runner
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: evidence-ci-runner
+          path: results
+
+  board:
     runs-on: [self-hosted, linux]
     strategy:
       fail-fast: false
@@ -19,34 +51,60 @@ jobs:
     env:
       BOARD: ${{ matrix.board }}
     steps:
-      - uses: actions/checkout@v4
-      - run: tools/dev cross && tools/dev bundle
-      - run: build/release/bin/boxgate devkit "$BOARD" -- run --include-long --results-dir "results/$BOARD"
+      - uses: actions/checkout@v6
+      - name: Install boxgate, and its bundle for the board
+        run: |
+          bundle=.boxgate/lib/boxgate-bundles/aarch64
+          mkdir -p "$bundle"
+          curl -fsSL "${PACKAGE}_amd64.tar.gz" | tar -xz --strip-components=1 -C .boxgate
+          curl -fsSL "${PACKAGE}_arm64.tar.gz" | tar -xz --strip-components=1 -C "$bundle"
+      - name: Build the provider
+        run: >-
+          aarch64-linux-gnu-gcc -O2 -shared -fPIC -I .boxgate/include perf/provider.c -lm
+          -o perf/provider.so
+      - name: Gate
+        run: >-
+          .boxgate/bin/boxgate devkit "$BOARD" --
+          run --profile-dir perf/board-profile --results-dir "results/$BOARD"
       - name: Fetch what a lost connection left behind
         if: failure()
-        run: build/release/bin/boxgate devkit "$BOARD" --fetch --results-dir "results/$BOARD" || true
-      - uses: actions/upload-artifact@v4
+        run: .boxgate/bin/boxgate devkit "$BOARD" --fetch --results-dir "results/$BOARD" || true
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: evidence-${{ matrix.board }}
           path: results
 
   report:
-    needs: gate
+    needs: [runner, board]
     if: always()
-    runs-on: [self-hosted, linux]
+    runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - name: Install boxgate
+        run: |
+          mkdir .boxgate
+          curl -fsSL "${PACKAGE}_amd64.tar.gz" | tar -xz --strip-components=1 -C .boxgate
+      - uses: actions/download-artifact@v8
         with:
           pattern: evidence-*
           merge-multiple: true
           path: results
-      - run: |
-          tools/dev bundle
-          build/release/bin/boxgate report results/* -o report.html
-          build/release/bin/boxgate report results/* --format markdown
-      - uses: actions/upload-artifact@v4
+      - name: Download earlier weeks, unless they have expired
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          gh run list --workflow "$GITHUB_WORKFLOW" --branch "$GITHUB_REF_NAME" --status completed \
+            --limit 26 --json databaseId --jq '.[].databaseId' |
+            while read -r run; do
+              gh run download "$run" --pattern 'evidence-*' --dir "earlier/$run" || true
+            done
+      - name: Report, also to the job's summary
+        run: |
+          shopt -s nullglob
+          .boxgate/bin/boxgate report earlier/*/*/* results/* -o report.html
+          .boxgate/bin/boxgate report earlier/*/*/* results/* --format markdown
+      - uses: actions/upload-artifact@v7
         with:
           name: report
           path: report.html
