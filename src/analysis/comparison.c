@@ -1,71 +1,132 @@
 #include "analysis/comparison.h"
 
+#include "analysis/describe.h"
+#include "analysis/history.h"
 #include "base/error.h"
 #include "samples/statistics.h"
 
 #include <math.h>
 
-/* A p99 varies far more between processes than a p50, so it must clear a higher bar to count.
- * `spread` is what is assumed of one process's log until there are runs enough to know. */
-static const struct {
-    const char *key;
-    double confidence, critical, spread;
-} statistics[] = {{"p50_ms", 0.95, 2.2, 0.10}, {"p99_ms", 0.999, 4.4, 0.30}};
+typedef struct {
+    statistic_id statistic;
+    double confidence;
+    double critical; /* standard errors that give it, for runs that are not paired */
+    double spread;   /* assumed of one process's log, until there are runs enough to know */
+} rule;
+
+/* A p99 varies far more between processes than a p50, so it must clear a higher bar to count. */
+static const rule rules[] = {{STAT_P50, 0.95, 2.2, 0.10}, {STAT_P99, 0.999, 4.4, 0.30}};
 
 typedef struct {
     double centre, low, high; /* of log(b / a) */
 } estimate;
 
-static json_t *essential_work(const json_t *result) {
-    static const char *const means[] = {"kernel",   "provider", "dispatch", "workers", "cpu",
-                                        "warmup",   "duration", "fixture",  "priors",  "labels",
-                                        "expected", "recipe",   "dtype"};
-    json_t *work = json_object();
-    json_object_update(work, json_at(result, "run_meta.work_done"));
-    json_object_set(work, "arguments", json_at(result, "run_meta.work.arguments"));
-    for (size_t i = 0; i < G_N_ELEMENTS(means); i++)
-        json_object_del(work, means[i]);
-    json_object_set(work, "fixture", json_at(result, "run_meta.measured.fixture_sha256"));
-    json_object_set(work, "recipe", json_at(result, "run_meta.measured.recipe"));
-    json_object_set(work, "dtype", json_at(result, "run_meta.measured.dtype"));
-    return work;
+const char *finding_name(finding value) {
+    static const char *const names[] = {"same", "inconclusive", "faster", "failed", "slower"};
+    return names[value];
 }
 
-static const char *first_difference(json_t *a, json_t *b, gboolean by_value) {
-    const char *key;
-    json_t *value;
-    for (int side = 0; side < 2; side++)
-        json_object_foreach (side ? b : a, key, value) {
-            const json_t *other = json_object_get(side ? a : b, key);
-            if (by_value ? !json_equal(value, other) : !other)
-                return key;
-        }
+comparison *comparison_new(double threshold_percent, gboolean paired) {
+    comparison *self = g_new(comparison, 1);
+    *self = (comparison){.threshold_percent = threshold_percent,
+                         .paired = paired,
+                         .problems = g_ptr_array_new_with_free_func(g_free),
+                         .notes = g_ptr_array_new_with_free_func(g_free)};
+    return self;
+}
+
+void comparison_free(comparison *self) {
+    g_free(self->changes.items);
+    g_ptr_array_unref(self->problems);
+    g_ptr_array_unref(self->notes);
+    g_free(self);
+}
+
+/* How the work is done and checked is what a comparison is for, so the sides may differ in it. */
+static gboolean may_differ(option_id id) {
+    switch (id) {
+    case OPT_KERNEL:
+    case OPT_DISPATCH:
+    case OPT_WORKERS:
+    case OPT_CPU:
+    case OPT_PRIORITY:
+    case OPT_WARMUP:
+    case OPT_DURATION:
+    case OPT_EXPECTED:
+    case OPT_SCORE_TOLERANCE:
+    case OPT_PIXEL_TOLERANCE:
+    case OPT_AS_GIVEN:
+    /* A side may leave these to the fixture, so they are compared as they were measured. */
+    case OPT_RECIPE:
+    case OPT_DTYPE:
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+/* A side may spell out a value that the other leaves to its default, so the built-in scenario's own
+ * account of its options has the last word. */
+static gboolean option_differs(const attempt_result *a, const attempt_result *b, option_id id) {
+    const char *first = options_text(&a->output.work, id);
+    const char *second = options_text(&b->output.work, id);
+    if (option_specs[id].role == ROLE_WORK && a->output.work_json && b->output.work_json && first &&
+        second)
+        return !g_str_equal(first, second);
+    return work_option_differs(&a->request->identity.work, &b->request->identity.work, id);
+}
+
+static const char *different_work(const attempt_result *a, const attempt_result *b) {
+    for (option_id id = 0; id < OPT_COUNT; id++)
+        if (!may_differ(id) && option_differs(a, b, id))
+            return options_key(id);
+
+    if (g_strcmp0(a->output.measured.recipe, b->output.measured.recipe) != 0)
+        return options_key(OPT_RECIPE);
+    if (g_strcmp0(a->output.measured.dtype, b->output.measured.dtype) != 0)
+        return options_key(OPT_DTYPE);
+
+    const work_identity *first = &a->request->identity.work, *second = &b->request->identity.work;
+    const char *const none[] = {NULL};
+    gboolean same_arguments =
+        g_strv_equal(first->arguments ? (const char *const *)first->arguments : none,
+                     second->arguments ? (const char *const *)second->arguments : none);
+    return same_arguments ? NULL : "arguments";
+}
+
+static const char *span_of_only(const attempt_result *one, const attempt_result *other) {
+    for (guint i = 0; i < one->output.components.count; i++)
+        if (!output_component(&other->output, one->output.components.items[i].id))
+            return one->output.components.items[i].id;
     return NULL;
 }
 
-gboolean comparison_possible(const json_t *a, const json_t *b, GError **error) {
-    g_autoptr(json_t) first = essential_work(a), second = essential_work(b);
-    const char *span = first_difference(json_at(a, "run_meta.component_latency"),
-                                        json_at(b, "run_meta.component_latency"), FALSE);
-    const char *option = first_difference(first, second, TRUE);
+gboolean comparison_possible(const attempt_result *a, const attempt_result *b, GError **error) {
+    const char *span = span_of_only(a, b) ? span_of_only(a, b) : span_of_only(b, a);
     if (span)
         return FAIL(
             error, "the sides cannot be compared, as they measure different spans: only one has %s",
             span);
-    return !option ||
-           FAIL(error,
-                "the sides cannot be compared, as they did different work: their \"%s\" differs",
-                option);
+
+    const char *option = different_work(a, b);
+    if (option)
+        return FAIL(
+            error, "the sides cannot be compared, as they did different work: their \"%s\" differs",
+            option);
+    return TRUE;
 }
 
-static double *logs_of(const json_t *results, const char *component, const char *key) {
-    double *logs = g_new0(double, json_array_size(results));
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *rows = json_object_get(
-            json_at(json_array_get(results, i), "run_meta.component_latency"), component);
-        logs[i] = log(fmax(json_number_at(json_array_get(rows, 0), key), 1e-9));
+/* NULL unless every result has the statistic. */
+static double *logs_of(const GPtrArray *results, const char *component_id, statistic_id which) {
+    g_autofree double *logs = g_new0(double, results->len);
+    for (guint i = 0; i < results->len; i++) {
+        const attempt_result *result = results->pdata[i];
+        const reported_component *row = output_component(&result->output, component_id);
+        if (!row || !row->percentiles_available)
+            return NULL;
+        logs[i] = log(fmax(row->ms[which], 1e-9));
     }
-    return logs;
+    return g_steal_pointer(&logs);
 }
 
 /* The median log-ratio, and the order statistics that hold it with the given confidence. */
@@ -74,13 +135,17 @@ static estimate paired(const double *a, const double *b, gsize count, double con
     for (gsize i = 0; i < count; i++)
         ratios[i] = b[i] - a[i];
     g_auto(distribution) sorted = distribution_of(ratios, count);
+
     gsize rank = 0;
     while (binomial_at_most(rank, count, 0.5) <= (1 - confidence) / 2)
         rank++;
-    return (estimate){percentile(&sorted, 0.5), rank ? sorted.sorted[rank - 1] : -INFINITY,
-                      rank ? sorted.sorted[count - rank] : INFINITY};
+    if (rank == 0)
+        return (estimate){percentile(&sorted, 0.5), -INFINITY, INFINITY};
+    return (estimate){percentile(&sorted, 0.5), sorted.sorted[rank - 1],
+                      sorted.sorted[count - rank]};
 }
 
+/* Also adds the squared distances from the mean to `squares`. */
 static double mean_of(const double *values, gsize count, double *squares) {
     double mean = 0;
     for (gsize i = 0; i < count; i++)
@@ -93,110 +158,104 @@ static double mean_of(const double *values, gsize count, double *squares) {
 /* The assumed spread counts as two more observations, so even one run a side has an honest
  * interval. */
 static estimate unpaired(const double *a, gsize a_count, const double *b, gsize b_count,
-                         double critical, double spread) {
-    double squares = 2 * spread * spread, change = mean_of(b, b_count, &squares);
-    change -= mean_of(a, a_count, &squares);
-    double reach = critical * sqrt(squares / (double)(a_count + b_count) *
-                                   (1 / (double)a_count + 1 / (double)b_count));
-    return (estimate){change, change - reach, change + reach};
+                         const rule *by) {
+    double squares = 2 * by->spread * by->spread;
+    double a_mean = mean_of(a, a_count, &squares);
+    double centre = mean_of(b, b_count, &squares) - a_mean;
+
+    double variance = squares / (double)(a_count + b_count);
+    double reach = by->critical * sqrt(variance * (1 / (double)a_count + 1 / (double)b_count));
+    return (estimate){centre, centre - reach, centre + reach};
 }
 
-static json_t *change_of(const json_t *a, const json_t *b, const char *component, size_t which,
-                         gboolean in_pairs, double threshold) {
-    const gsize a_count = json_array_size(a), b_count = json_array_size(b);
-    g_autofree double *first = logs_of(a, component, statistics[which].key),
-                      *second = logs_of(b, component, statistics[which].key);
-    estimate e = in_pairs ? paired(first, second, a_count, statistics[which].confidence)
-                          : unpaired(first, a_count, second, b_count, statistics[which].critical,
-                                     statistics[which].spread);
-    double bar = log1p(threshold / 100), clear = which == 0 ? 0 : bar;
-    const char *word = e.centre > bar && e.low > clear      ? "slower"
-                       : e.centre < -bar && e.high < -clear ? "faster"
-                                                            : "same";
-    g_autofree char *name = g_strndup(statistics[which].key, 3);
-    return json_pack("{s:O, s:s, s:s, s:I, s:I, s:f, s:f, s:f, s:o?, s:o?, s:f, s:s}",
-                     "scenario_id", json_at(json_array_get(a, 0), "scenario_id"), "component_id",
-                     component, "statistic", name, "a_runs", (json_int_t)a_count, "b_runs",
-                     (json_int_t)b_count, "a_ms", exp(percentile_of(first, a_count, 0.5)), "b_ms",
-                     exp(percentile_of(second, b_count, 0.5)), "change_percent",
-                     100 * expm1(e.centre), "low_percent", json_real(100 * expm1(e.low)),
-                     "high_percent", json_real(100 * expm1(e.high)), "confidence",
-                     statistics[which].confidence, "verdict", word);
+/* A p50's interval has to exclude no change, and a p99's the whole threshold. */
+static finding finding_of(estimate found, statistic_id which, double threshold_percent) {
+    const double threshold = log1p(threshold_percent / 100);
+    const double margin = which == STAT_P50 ? 0 : threshold;
+    if (found.centre > threshold && found.low > margin)
+        return FINDING_SLOWER;
+    if (found.centre < -threshold && found.high < -margin)
+        return FINDING_FASTER;
+    return found.low >= -threshold && found.high <= threshold ? FINDING_SAME : FINDING_INCONCLUSIVE;
 }
 
-static void add_changes(json_t *changes, const json_t *a, const json_t *b, gboolean in_pairs,
-                        double threshold) {
-    const char *component;
-    json_t *rows;
-    json_object_foreach (json_at(json_array_get(a, 0), "run_meta.component_latency"), component,
-                         rows)
-        for (size_t which = 0;
-             which < G_N_ELEMENTS(statistics) &&
-             json_is_true(json_at(json_array_get(rows, 0), "percentiles_available"));
-             which++)
-            json_array_append_new(changes, change_of(a, b, component, which, in_pairs, threshold));
+static void add_change(comparison *self, const GPtrArray *a, const GPtrArray *b,
+                       const char *component_id, const rule *by) {
+    g_autofree double *before = logs_of(a, component_id, by->statistic);
+    g_autofree double *after = logs_of(b, component_id, by->statistic);
+    if (!before || !after)
+        return;
+
+    const estimate found = self->paired ? paired(before, after, a->len, by->confidence)
+                                        : unpaired(before, a->len, after, b->len, by);
+    const attempt_result *first = a->pdata[0], *second = b->pdata[0];
+    change added = {.scenario_id = first->request->scenario_id,
+                    .component_id = component_id,
+                    .a_machine = request_machine(first->request),
+                    .b_machine = request_machine(second->request),
+                    .statistic = by->statistic,
+                    .a_runs = a->len,
+                    .b_runs = b->len,
+                    .a_ms = exp(percentile_of(before, a->len, 0.5)),
+                    .b_ms = exp(percentile_of(after, b->len, 0.5)),
+                    .percent = 100 * expm1(found.centre),
+                    .low_percent = 100 * expm1(found.low),
+                    .high_percent = 100 * expm1(found.high),
+                    .confidence = by->confidence,
+                    .finding = finding_of(found, by->statistic, self->threshold_percent)};
+    LIST_ADD(self->changes, added);
 }
 
-static json_t *conclude(json_t *changes, gboolean in_pairs, double threshold) {
-    const char *overall = "same";
-    for (size_t i = 0; i < json_array_size(changes) && !g_str_equal(overall, "slower"); i++) {
-        const char *word = json_text_at(json_array_get(changes, i), "verdict");
-        overall = g_str_equal(word, "same") ? overall : word;
+void comparison_add(comparison *self, const GPtrArray *a, const GPtrArray *b) {
+    const attempt_result *first = a->pdata[0];
+    for (guint i = 0; i < first->output.components.count; i++)
+        for (size_t r = 0; r < G_N_ELEMENTS(rules); r++)
+            add_change(self, a, b, first->output.components.items[i].id, &rules[r]);
+}
+
+finding comparison_verdict(const comparison *self) {
+    finding verdict = self->problems->len > 0 ? FINDING_FAILED : FINDING_SAME;
+    gboolean may_be_slower = FALSE;
+    for (guint i = 0; i < self->changes.count; i++) {
+        const change *next = &self->changes.items[i];
+
+        /* A p99's interval is nearly always wide, so only the p50s can leave the answer open. */
+        if (next->finding == FINDING_INCONCLUSIVE && next->statistic != STAT_P50)
+            continue;
+        verdict = MAX(verdict, next->finding);
+        may_be_slower |=
+            next->statistic == STAT_P50 && next->high_percent > self->threshold_percent;
     }
-    return json_pack("{s:s, s:f, s:b, s:O}", "verdict", overall, "threshold_percent", threshold,
-                     "paired", in_pairs, "changes", changes);
+    return verdict == FINDING_FASTER && may_be_slower ? FINDING_INCONCLUSIVE : verdict;
 }
 
-json_t *comparison_of_pairs(const json_t *a, const json_t *b, double threshold_percent) {
-    g_autoptr(json_t) changes = json_array();
-    add_changes(changes, a, b, TRUE, threshold_percent);
-    return conclude(changes, TRUE, threshold_percent);
+static json_t *change_to_json(const change *self) {
+    json_t *object = json_object();
+    json_object_set_new(object, "scenario_id", json_text(self->scenario_id));
+    json_object_set_new(object, "component_id", json_text(self->component_id));
+    json_object_set_new(object, "statistic", json_string(statistic_name(self->statistic)));
+    json_object_set_new(object, "a_machine", json_text(self->a_machine));
+    json_object_set_new(object, "b_machine", json_text(self->b_machine));
+    json_object_set_new(object, "a_runs", json_integer(self->a_runs));
+    json_object_set_new(object, "b_runs", json_integer(self->b_runs));
+    json_object_set_new(object, "a_ms", json_real(self->a_ms));
+    json_object_set_new(object, "b_ms", json_real(self->b_ms));
+    json_object_set_new(object, "change_percent", json_real(self->percent));
+    json_object_set_new(object, "low_percent", json_real(self->low_percent));
+    json_object_set_new(object, "high_percent",
+                        isfinite(self->high_percent) ? json_real(self->high_percent) : json_null());
+    json_object_set_new(object, "confidence", json_real(self->confidence));
+    json_object_set_new(object, "verdict", json_string(finding_name(self->finding)));
+    return object;
 }
 
-static gboolean is_measurement(const attempt *candidate) {
-    return (candidate->status == STATUS_PASS ||
-            g_str_equal(json_text_at(candidate->result, "failure_class"), "REGRESSION")) &&
-           !json_at(candidate->result, "run_meta.overrides.diagnose");
-}
+json_t *comparison_to_json(const comparison *self) {
+    json_t *changes = json_array();
+    for (guint i = 0; i < self->changes.count; i++)
+        json_array_append_new(changes, change_to_json(&self->changes.items[i]));
 
-static json_t *repeats_of(const standing *scenario) {
-    json_t *results = json_array();
-    for (guint i = scenario->attempts->len; i-- > 0;) {
-        const attempt *next = scenario->attempts->pdata[i];
-        const json_t *latest = json_array_get(results, 0);
-        gboolean alike = TRUE;
-        for (const char *const *key =
-                 (const char *[]){"run_meta.work", "run_meta.digests", "run_meta.traced",
-                                  "run_meta.machine.hostname", NULL};
-             latest && *key; key++)
-            alike &= json_equal(json_at(latest, *key), json_at(next->result, *key));
-        if (alike && is_measurement(next))
-            json_array_append(results, next->result);
-    }
-    return results;
-}
-
-json_t *comparison_of_archives(const archive *a, const archive *b, double threshold_percent,
-                               GError **error) {
-    const archive *damaged = a->problems->len ? a : b;
-    if (damaged->problems->len)
-        return FAIL_NULL(error, "%s: %s", damaged->folder, (char *)damaged->problems->pdata[0]);
-    g_autoptr(json_t) changes = json_array();
-    for (guint i = 0; i < a->standings->len; i++)
-        for (guint j = 0; j < b->standings->len; j++) {
-            const standing *first = a->standings->pdata[i], *second = b->standings->pdata[j];
-            if (!g_str_equal(first->id, second->id))
-                continue;
-            g_autoptr(json_t) before = repeats_of(first), after = repeats_of(second);
-            if (json_array_size(before) == 0 || json_array_size(after) == 0)
-                return FAIL_NULL(error, "%s: %s has no reliable measurement to compare",
-                                 (json_array_size(before) ? b : a)->folder, first->id);
-            if (!comparison_possible(json_array_get(before, 0), json_array_get(after, 0), error))
-                return NULL;
-            add_changes(changes, before, after, FALSE, threshold_percent);
-        }
-    if (json_array_size(changes) == 0)
-        return FAIL_NULL(
-            error, "the folders cannot be compared: they share no scenario with measured spans");
-    return conclude(changes, FALSE, threshold_percent);
+    return json_pack(
+        "{s:s, s:f, s:b, s:o, s:o, s:o}", "verdict", finding_name(comparison_verdict(self)),
+        "threshold_percent", self->threshold_percent, "paired", self->paired, "changes", changes,
+        "problems", sentences_to_json(self->problems), "notes", sentences_to_json(self->notes));
 }

@@ -2,206 +2,308 @@
 
 #include "analysis/diagnosis.h"
 
-text_table *table_new(const char *const *titles) {
-    text_table *self = g_new(text_table, 1);
-    *self = (text_table){titles, g_ptr_array_new_with_free_func(g_free)};
-    return self;
+#include <math.h>
+
+static const char *or_unknown(const char *text) {
+    return text && *text ? text : "unknown";
 }
 
-void table_add(text_table *self, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    g_ptr_array_add(self->cells, g_strdup_vprintf(format, values));
-    va_end(values);
+const char *component_title(const char *id) {
+    int span = span_of_component(id);
+    return span < 0 ? id : span_components[span].title;
 }
 
-guint table_columns(const text_table *self) {
-    return g_strv_length((char **)self->titles);
+char *describe_duration(double ms) {
+    if (ms < 0.9995)
+        return g_strdup_printf("%.*f µs", ms < 0.01 ? 2 : ms < 0.1, ms * 1e3);
+    return g_strdup_printf("%.*f ms", ms < 10 ? 2 : ms < 100, ms);
 }
 
-void table_free(text_table *self) {
-    g_ptr_array_unref(self->cells);
-    g_free(self);
-}
-
-static void add_number(text_table *table, const json_t *object, const char *key, int decimals) {
-    if (json_is_number(json_at(object, key)))
-        table_add(table, "%.*f", decimals, json_number_at(object, key));
-    else
+static void add_number(text_table *table, double value, int decimals) {
+    if (isnan(value))
         table_add(table, "-");
+    else
+        table_add(table, "%.*f", decimals, value);
 }
 
-static void add_standing(text_table *table, const json_t *entry) {
-    const char *statistic = json_at(entry, "p99_max_ms") ? "p99" : "max",
-               *proof = json_text_at(entry, "confidence");
-    g_autofree char *limit_key = g_strconcat(statistic, "_max_ms", NULL),
-                    *key = g_strconcat(statistic, "_ms", NULL);
-    double limit = json_number_at(entry, limit_key), value = json_number_at(entry, key);
-    gboolean limited = json_at(entry, limit_key) && value > 0;
-    table_add(table, limited ? "%s %g" : "-", statistic, limit);
-    if (limited && value > limit)
-        table_add(table, "%.3g%% over", 100 * (value - limit) / MAX(limit, 1e-9));
-    else
-        table_add(table, limited ? "%.1fx" : "-", limit / MAX(value, 1e-9));
-    if (*proof)
-        table_add(table, "%.0f of %.0f, %s%s", json_number_at(entry, "frames_over_limit"),
-                  json_number_at(entry, "samples"),
-                  g_str_equal(proof, "neither") ? "inconclusive" : "confident ",
-                  g_str_equal(proof, "neither") ? "" : proof);
-    else
-        table_add(table, "%.0f samples%s", json_number_at(entry, "samples"),
-                  json_is_true(json_at(entry, "recomputed")) ? "" : ", not recomputed");
+/* Six characters, whatever the size. */
+static void add_ms(text_table *table, double ms) {
+    int whole_digits = ms >= 10 ? (int)log10(MIN(ms, 1e5)) + 1 : 1;
+    add_number(table, ms, MAX(5 - whole_digits, 0));
 }
 
-text_table *components_table(const json_t *result) {
-    static const char *const titles[] = {"span (ms)", ">p50",      ">p90",        ">p99", ">max",
-                                         ">limit",    ">headroom", "frames over", NULL};
+double component_limit_ms(const component_statistics *component) {
+    return isnan(component->p99_max_ms) ? component->max_max_ms : component->p99_max_ms;
+}
+
+static double share_of_limit(const component_statistics *component) {
+    double ms = component->ms[isnan(component->p99_max_ms) ? STAT_MAX : STAT_P99];
+    return ms / component_limit_ms(component);
+}
+
+char *describe_limit(const component_statistics *component) {
+    if (isnan(component_limit_ms(component)))
+        return g_strdup("-");
+    return g_strdup_printf("%s %g", isnan(component->p99_max_ms) ? "max" : "p99",
+                           component_limit_ms(component));
+}
+
+char *describe_headroom(const component_statistics *component) {
+    double share = share_of_limit(component);
+    if (!isfinite(share) || share <= 0)
+        return g_strdup("-");
+    if (share <= 1)
+        return g_strdup_printf("%.*fx", share > 0.01, 1 / share);
+    if (share < 2)
+        return g_strdup_printf("%.*f%% over", share < 1.1, MAX(100 * (share - 1), 0.1));
+    return g_strdup_printf("%.*fx over", share < 100, share);
+}
+
+const component_statistics *tightest_component(const attempt_result *result) {
+    const component_statistics *tightest =
+        result->components.count ? result->components.items : NULL;
+    double most = 0;
+    for (guint i = 0; i < result->components.count; i++) {
+        const component_statistics *next = &result->components.items[i];
+        if (share_of_limit(next) > most) {
+            tightest = next;
+            most = share_of_limit(next);
+        }
+    }
+    return tightest;
+}
+
+static char *describe_frames_over(const component_statistics *component) {
+    static const char *const proofs[] = {[PROOF_PASS] = "confident pass",
+                                         [PROOF_FAIL] = "confident fail",
+                                         [PROOF_NEITHER] = "inconclusive"};
+    if (component->proof == PROOF_NONE)
+        return g_strdup_printf("%" G_GINT64_FORMAT " samples%s", component->samples,
+                               component->recomputed ? "" : ", not recomputed");
+    return g_strdup_printf("%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT ", %s",
+                           component->frames_over_limit, component->samples,
+                           proofs[component->proof]);
+}
+
+static void add_component(text_table *table, const char *name, const component_statistics *row) {
+    table_add(table, "%s", name);
+    add_ms(table, row->ms[STAT_P50]);
+    add_ms(table, row->recomputed ? row->p90_ms : NAN);
+    add_ms(table, row->ms[STAT_P99]);
+    add_ms(table, row->ms[STAT_MAX]);
+    table_add_taken(table, describe_limit(row));
+    table_add_taken(table, describe_headroom(row));
+}
+
+#define COMPONENT_TITLES "span (ms)", ">p50", ">p90", ">p99", ">max", ">limit", ">headroom"
+
+text_table *components_table(const attempt_result *result) {
+    static const char *const titles[] = {COMPONENT_TITLES, NULL};
     text_table *table = table_new(titles);
-    size_t i;
-    json_t *entry;
-    json_array_foreach (json_at(result, "run_meta.component_summary"), i, entry) {
-        table_add(table, "%s", json_text_at(entry, "component_id"));
-        for (const char *const *key =
-                 (const char *[]){"p50_ms", "p90_ms", "p99_ms", "max_ms", NULL};
-             *key; key++)
-            add_number(table, entry, *key, 4);
-        add_standing(table, entry);
+    for (guint i = 0; i < result->components.count; i++) {
+        const component_statistics *row = &result->components.items[i];
+        add_component(table, component_title(row->id), row);
+
+        g_autofree char *frames = describe_frames_over(row);
+        const char *label = row->proof == PROOF_NONE ? "" : " frames over its limit";
+        g_ptr_array_add(table->notes, g_strdup_printf("%s%s: %s", row->id, label, frames));
     }
     return table;
 }
 
-text_table *slowest_table(const json_t *result) {
-    static const char *const titles[] = {">frame",      "input",        ">stage ms",
-                                         ">backend ms", ">candidates",  ">cpu",
-                                         "preempted",   ">page faults", NULL};
+text_table *wide_components_table(const attempt_result *result) {
+    static const char *const titles[] = {COMPONENT_TITLES, "frames over", NULL};
     text_table *table = table_new(titles);
-    size_t i;
-    json_t *frame;
-    json_array_foreach (json_at(result, "run_meta.slowest_frames"), i, frame) {
-        add_number(table, frame, "frame_id", 0);
-        table_add(table, "%s", json_text_at(frame, "input"));
-        add_number(table, frame, "stage_ms", 4);
-        add_number(table, frame, "backend_ms", 4);
-        add_number(table, frame, "candidates", 0);
-        add_number(table, frame, "cpu", 0);
-        table_add(table, "%s", json_number_at(frame, "preemptions") > 0 ? "yes" : "no");
-        add_number(table, frame, "page_faults", 0);
+    for (guint i = 0; i < result->components.count; i++) {
+        const component_statistics *row = &result->components.items[i];
+        add_component(table, row->id, row);
+        table_add_taken(table, describe_frames_over(row));
     }
     return table;
 }
 
-text_table *windows_table(const json_t *result) {
+text_table *slowest_table(const attempt_result *result) {
+    static const char *const titles[] = {">frame",    "input",       ">stage ms",
+                                         ">backend",  ">candidates", ">cpu",
+                                         "preempted", ">faults",     NULL};
+    text_table *table = table_new(titles);
+    for (guint i = 0; i < result->slowest.count; i++) {
+        const slow_frame *frame = &result->slowest.items[i];
+        table_add(table, "%" G_GINT64_FORMAT, frame->frame_id);
+        table_add(table, "%s", or_unknown(frame->input));
+        add_ms(table, frame->stage_ms);
+        add_ms(table, frame->backend_ms);
+        table_add(table, "%" G_GINT64_FORMAT, frame->candidates);
+        table_add(table, "%" G_GINT64_FORMAT, frame->cpu);
+        if (frame->preemptions > 0 && frame->wait_ms > 0)
+            table_add_taken(table, describe_duration(frame->wait_ms));
+        else
+            table_add(table, "%s", frame->preemptions > 0 ? "yes" : "no");
+        table_add(table, "%" G_GINT64_FORMAT, frame->page_faults);
+    }
+    return table;
+}
+
+text_table *windows_table(const attempt_result *result) {
     static const char *const titles[] = {">from (s)", ">frames",  ">stage p50", ">p95", ">p99",
                                          ">max (ms)", ">CPU MHz", ">°C",        NULL};
-    static const char *const keys[] = {"from_s", "samples", "p50_ms",  "p95_ms",
-                                       "p99_ms", "max_ms",  "cpu_mhz", "temperature_c"};
-    static const int decimals[] = {1, 0, 4, 4, 4, 4, 0, 1};
     text_table *table = table_new(titles);
-    size_t i;
-    json_t *window;
-    json_array_foreach (json_at(result, "run_meta.soak.windows"), i, window)
-        for (size_t column = 0; column < G_N_ELEMENTS(keys); column++)
-            add_number(table, window, keys[column], decimals[column]);
+    for (guint i = 0; i < result->soak.windows.count; i++) {
+        const soak_window *window = &result->soak.windows.items[i];
+        add_number(table, window->from_s, 1);
+        table_add(table, "%" G_GINT64_FORMAT, window->samples);
+        add_ms(table, window->p50_ms);
+        add_ms(table, window->p95_ms);
+        add_ms(table, window->p99_ms);
+        add_ms(table, window->max_ms);
+        add_number(table, window->cpu_mhz, 0);
+        add_number(table, window->temperature_c, 1);
+    }
     return table;
+}
+
+json_t *sentences_to_json(const GPtrArray *sentences) {
+    json_t *array = json_array();
+    for (guint i = 0; i < sentences->len; i++)
+        json_array_append_new(array, json_text(sentences->pdata[i]));
+    return array;
+}
+
+/* Row -1 is the frame's number, and row PHASES its whole stage. */
+static void add_phase(text_table *table, const json_t *frame, int row) {
+    if (!frame)
+        table_add(table, "-");
+    else if (row < 0)
+        add_number(table, json_number_at(frame, "frame_id"), 0);
+    else if (row == PHASES)
+        add_number(table, json_number_at(frame, "stage_ns") / 1e3, 2);
+    else
+        add_number(table, json_number_at(json_at(frame, "phases_ns"), phase_names[row]) / 1e3, 2);
 }
 
 text_table *phases_table(const json_t *diagnosis) {
     static const char *const titles[] = {"phase (µs)", ">typical", ">slowest", ">2nd",
                                          ">3rd",       ">4th",     ">5th",     NULL};
     text_table *table = table_new(titles);
-    for (int row = -1; json_at(diagnosis, "typical") && row <= PHASES; row++) {
+    const json_t *typical = json_at(diagnosis, "typical"), *slowest = json_at(diagnosis, "slowest");
+    for (int row = -1; typical && row <= PHASES; row++) {
         table_add(table, "%s", row < 0 ? "frame" : row < PHASES ? phase_names[row] : "whole stage");
-        for (guint column = 1; column < table_columns(table); column++) {
-            const json_t *frame = column == 1
-                                      ? json_at(diagnosis, "typical")
-                                      : json_array_get(json_at(diagnosis, "slowest"), column - 2);
-            if (row < 0 || !frame)
-                add_number(table, frame, "frame_id", 0);
-            else
-                table_add(table, "%.2f",
-                          (row < PHASES
-                               ? json_number_at(json_at(frame, "phases_ns"), phase_names[row])
-                               : json_number_at(frame, "stage_ns")) /
-                              1e3);
-        }
+        add_phase(table, typical, row);
+        for (guint rank = 0; rank + 2 < table_columns(table); rank++)
+            add_phase(table, json_array_get(slowest, rank), row);
     }
     return table;
 }
 
-char *describe_subject(const json_t *result) {
-    const json_t *meta = json_at(result, "run_meta");
-    const char *subject = json_text_at(meta, "subject"),
-               *kernel = json_text_at(meta, "measured.kernel");
-    if (g_str_equal(subject, "builtin"))
-        return g_strdup_printf("builtin: boxgate's own decoder%s%s%s", *kernel ? ", " : "", kernel,
-                               *kernel ? " kernel" : "");
-    if (g_str_equal(subject, "provider"))
-        return g_strdup_printf(
-            "provider: %s%s%s", kernel, *kernel ? ", " : "",
-            json_text_at(meta, *kernel ? "work_done.provider" : "work.provider"));
-    return *subject ? g_strdup_printf("external: %s", json_text_at(meta, "executable"))
-                    : g_strdup("unknown");
+char *describe_subject(const attempt_result *result) {
+    const work_identity *work = &result->request->identity.work;
+    const char *kernel = result->output.measured.kernel;
+    const char *provider = or_unknown(work->options.given[OPT_PROVIDER]);
+
+    switch (work->kind) {
+    case SUBJECT_BUILTIN:
+        return kernel ? g_strdup_printf("builtin: boxgate's own decoder, %s kernel", kernel)
+                      : g_strdup("builtin: boxgate's own decoder");
+    case SUBJECT_PROVIDER:
+        return kernel ? g_strdup_printf("provider: %s, %s", kernel, provider)
+                      : g_strdup_printf("provider: %s", provider);
+    case SUBJECT_EXTERNAL:
+        return g_strdup_printf("external: %s", or_unknown(result->request->executable));
+    case SUBJECT_RECORDED:
+        return g_strdup_printf("recorded: %s", or_unknown(result->request->input));
+    default:
+        return g_strdup("unknown");
+    }
 }
 
-char *describe_machine(const json_t *result) {
-    const json_t *machine = json_at(result, "run_meta.machine");
-    if (!machine)
-        return g_strdup("not recorded");
-    return g_strdup_printf("%s: %s, %.0f CPUs, %s, Linux %s%s", json_text_at(machine, "hostname"),
-                           json_text_at(machine, "cpu"), json_number_at(machine, "cpus"),
-                           json_text_at(machine, "os"), json_text_at(machine, "kernel"),
-                           json_is_true(json_at(machine, "emulated")) ? ", emulated" : "");
+char *describe_machine(const attempt_result *result) {
+    const machine_facts *host = &result->request->host;
+    const char *name = request_machine(result->request);
+    if (!host->json)
+        return g_strdup(*name ? name : "not recorded");
+
+    GString *text = g_string_new(name);
+    if (host->hostname && !g_str_equal(name, host->hostname))
+        g_string_append_printf(text, " (%s)", host->hostname);
+    g_string_append_printf(text, ": %s, %" G_GINT64_FORMAT " CPUs, %s, Linux %s%s",
+                           or_unknown(host->cpu), host->cpus, or_unknown(host->os),
+                           or_unknown(host->kernel), host->emulated ? ", emulated" : "");
+    return g_string_free(text, FALSE);
 }
 
 #define ADD_FACT(table, label, ...) (table_add(table, label), table_add(table, __VA_ARGS__))
 
-static void add_measured_facts(text_table *table, const json_t *meta, const json_t *metrics) {
-    const json_t *work = json_at(meta, "work_done"), *power = json_at(meta, "power");
-    if (json_at(meta, "measured"))
-        ADD_FACT(table, "work", "%s, %s %s, %.0f %s inputs; the first frame took %.4f ms",
-                 json_text_at(meta, "measured.recipe"), json_text_at(meta, "measured.dtype"),
-                 json_text_at(work, "storage"), json_number_at(meta, "measured.inputs"),
-                 json_text_at(work, "input_cache"),
-                 json_number_at(meta, "measured.first_frame_ms"));
-    if (json_number_at(metrics, "throughput") > 0)
+static void add_work(text_table *table, const scenario_output *output) {
+    const measured_facts *measured = &output->measured;
+    if (!measured->json)
+        return;
+
+    const char *storage = options_text(&output->work, OPT_STORAGE);
+    ADD_FACT(table, "work",
+             "%s, %s%s%s, %" G_GINT64_FORMAT " %s inputs; the first frame took %.4f ms",
+             or_unknown(measured->recipe), or_unknown(measured->dtype), storage ? " " : "",
+             storage ? storage : "", measured->inputs,
+             or_unknown(options_text(&output->work, OPT_INPUT_CACHE)), measured->first_frame_ms);
+}
+
+static void add_measurements(text_table *table, const attempt_result *result) {
+    const double *metrics = result->output.metrics, throughput = metrics[METRIC_THROUGHPUT];
+    if (throughput > 0)
         ADD_FACT(table, "metrics",
                  "%.6g frames/s, p50 %.4f ms, p95 %.4f ms, startup %.0f ms, RSS %.1f MiB",
-                 json_number_at(metrics, "throughput"), json_number_at(metrics, "p50"),
-                 json_number_at(metrics, "p95"), json_number_at(metrics, "startup"),
-                 json_number_at(metrics, "rss_peak_kb") / 1024);
-    if (json_at(meta, "pacing"))
-        ADD_FACT(table, "pacing", "%g a second with %.0f late starts; the latest by %.3f ms",
-                 json_number_at(meta, "pacing.rate_hz"), json_number_at(meta, "pacing.late_starts"),
-                 json_number_at(meta, "pacing.max_ms"));
-    if (json_at(meta, "soak"))
+                 throughput, metrics[METRIC_P50], metrics[METRIC_P95], metrics[METRIC_STARTUP],
+                 metrics[METRIC_RSS_KB] / 1024);
+
+    const pacing_facts *pacing = &result->pacing;
+    if (pacing->json)
+        ADD_FACT(table, "pacing",
+                 "%g a second with %" G_GINT64_FORMAT " late starts; the latest by %.3f ms",
+                 pacing->rate_hz, pacing->late_starts, pacing->max_ms);
+
+    const soak_facts *soak = &result->soak;
+    if (soak->json)
         ADD_FACT(table, "drift",
                  "%s: stage p50 changed by %+.1f%% from the first window to the last of %.1f s",
-                 json_is_true(json_at(meta, "soak.drifting")) ? "drifting" : "none",
-                 json_number_at(meta, "soak.drift_percent"),
-                 json_number_at(meta, "measured.window_seconds"));
-    if (json_is_true(json_at(power, "enabled")) && json_number_at(metrics, "throughput") > 0)
-        ADD_FACT(table, "power", "%.2f W on average, %.4g mJ a frame",
-                 json_number_at(power, "total_avg_watts"),
-                 1e3 * json_number_at(power, "total_avg_watts") /
-                     json_number_at(metrics, "throughput"));
-    else if (json_at(meta, "soak") || json_is_true(json_at(meta, "power_requested")))
+                 soak->drifting ? "drifting" : "none", soak->drift_percent,
+                 result->output.measured.window_seconds);
+
+    const power_report *power = &result->output.power;
+    if (power->enabled && isfinite(power->average_watts) && throughput > 0)
+        ADD_FACT(table, "power", "%.2f W on average, %.4g mJ a frame", power->average_watts,
+                 1e3 * power->average_watts / throughput);
+    else if (soak->json || result->request->power_requested)
         ADD_FACT(table, "power", "not available");
 }
 
-text_table *facts_table(const json_t *result) {
+static void add_profile(text_table *table, const attempt_request *request) {
+    g_autoptr(GString) text = g_string_new(or_unknown(request->identity.limits.profile_id));
+    g_string_append(text, request->canonical ? ", canonical run" : ", diagnostic run");
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    options_to_argv(&request->overrides, OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_GATE, builder);
+    g_auto(GStrv) flags = g_strv_builder_end(builder);
+    for (char **flag = flags; *flag; flag++)
+        g_string_append_printf(text, flag == flags ? " with %s" : " %s", *flag);
+
+    ADD_FACT(table, "profile", "%s%s", text->str, request->instrumented ? ", instrumented" : "");
+}
+
+text_table *facts_table(const attempt_result *result) {
     static const char *const titles[] = {"", "", NULL};
     text_table *table = table_new(titles);
-    const json_t *meta = json_at(result, "run_meta");
     g_autofree char *subject = describe_subject(result), *machine = describe_machine(result);
-    g_autofree char *overrides = json_dumps(json_at(meta, "overrides"), JSON_REAL_PRECISION(15));
+    const launch_origin *origin = &result->request->origin;
+
     ADD_FACT(table, "subject", "%s", subject);
-    add_measured_facts(table, meta, json_at(result, "metrics"));
+    add_work(table, &result->output);
+    add_measurements(table, result);
     ADD_FACT(table, "machine", "%s", machine);
-    gboolean diagnostic = g_str_equal(json_text_at(meta, "execution_purpose"), PURPOSE_DIAGNOSTIC);
-    ADD_FACT(table, "profile", "%s, %s %s", json_text_at(result, "modalix_profile_id"),
-             diagnostic ? "diagnostic" : "canonical", diagnostic && overrides ? overrides : "run");
-    if (*json_text_at(meta, "measure_report.plugin_latency.trace_dir"))
-        ADD_FACT(table, "trace", "%s",
-                 json_text_at(meta, "measure_report.plugin_latency.trace_dir"));
+    add_profile(table, result->request);
+    if (origin->revision) {
+        ADD_FACT(table, "revision", "%s", origin->revision);
+        table_link(table, origin->ci_job_url);
+    }
+    if (result->output.report.trace_dir)
+        ADD_FACT(table, "trace", "%s", result->output.report.trace_dir);
     return table;
 }

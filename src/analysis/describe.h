@@ -1,31 +1,39 @@
-/* Phrases that the terminal and every report use for the same facts. Each returns new text. */
+/* Phrases and tables that the terminal and every report use for the same facts. */
 #ifndef BOXGATE_ANALYSIS_DESCRIBE_H
 #define BOXGATE_ANALYSIS_DESCRIBE_H
 
-#include "base/json.h"
+#include "analysis/table.h"
+#include "records/result.h"
 
-/* Of a result. */
-char *describe_subject(const json_t *result);
-char *describe_machine(const json_t *result);
+/* "backend" or "stage" for those two spans, and any other component's id. */
+const char *component_title(const char *id);
 
-/* A table of text, for any medium. */
-typedef struct {
-    const char *const *titles; /* NULL-terminated; a title that starts with '>' is for numbers */
-    GPtrArray *cells;          /* row by row */
-} text_table;
+/* The limit that it is shown against: that of its p99, else of its maximum, else NAN. */
+double component_limit_ms(const component_statistics *component);
 
-text_table *table_new(const char *const *titles);
-void table_add(text_table *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
-guint table_columns(const text_table *self);
-void table_free(text_table *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(text_table, table_free)
+/* Each returns new text. */
+char *describe_subject(const attempt_result *result);
+char *describe_machine(const attempt_result *result);
+/* "41.2 µs" or "1.35 ms". */
+char *describe_duration(double ms);
+/* "p99 0.7", in milliseconds; then "35.5x", "12% over" or "12.2x over". Both are "-" without one.
+ */
+char *describe_limit(const component_statistics *component);
+char *describe_headroom(const component_statistics *component);
 
-/* Of a result; they may have no rows. */
-text_table *components_table(const json_t *result);
-text_table *slowest_table(const json_t *result);
-text_table *windows_table(const json_t *result);
-/* The result's facts, as rows of a label and a phrase. */
-text_table *facts_table(const json_t *result);
+/* The component that is closest to its limit or furthest over it, else the first, else NULL. */
+const component_statistics *tightest_component(const attempt_result *result);
+
+/* A table may have no rows. The first fits a terminal, and the second says the same in a report. */
+text_table *components_table(const attempt_result *result);
+text_table *wide_components_table(const attempt_result *result);
+text_table *slowest_table(const attempt_result *result);
+text_table *windows_table(const attempt_result *result);
+/* Rows of a label and a phrase. */
+text_table *facts_table(const attempt_result *result);
+
+/* An array of strings. */
+json_t *sentences_to_json(const GPtrArray *sentences);
 
 /* Of a diagnosis: a row for each phase, and a column for the typical frame and each slow one. */
 text_table *phases_table(const json_t *diagnosis);

@@ -91,8 +91,17 @@ static gboolean stands_out_if_quiet(const series *self, split where) {
     return gain(self, where) / fmax(variance, usual) > 2.7 + search_penalty(self);
 }
 
+/* Two runs make a level only at an end of the series. Between two others, they are outliers. */
+static gsize first_place(split where) {
+    return where.begin + SHORTEST_SEGMENT + (where.begin > 0);
+}
+
+static gboolean has_room_after(const series *self, split where) {
+    return where.at + SHORTEST_SEGMENT + (where.end < self->count) <= where.end;
+}
+
 static gboolean is_step(const series *self, split where) {
-    if (MIN(where.at - where.begin, where.end - where.at) < SHORTEST_SEGMENT)
+    if (where.at < first_place(where) || !has_room_after(self, where))
         return FALSE;
     return fabs(size_of(self, where)) >= SMALLEST_STEP &&
            (stands_out(self, where) || stands_out_if_quiet(self, where));
@@ -106,11 +115,11 @@ static split split_at(const GArray *bounds, guint boundary) {
 
 /* The place between the neighbouring boundaries that explains most. */
 static split best_place(const series *self, split where) {
-    split best = {where.begin, where.begin + SHORTEST_SEGMENT, where.end};
-    if (best.at + SHORTEST_SEGMENT > where.end)
+    split best = {where.begin, first_place(where), where.end};
+    if (!has_room_after(self, best))
         return where;
 
-    for (split next = best; next.at + SHORTEST_SEGMENT <= where.end; next.at++)
+    for (split next = best; has_room_after(self, next); next.at++)
         if (gain(self, next) > gain(self, best))
             best = next;
     return best;
@@ -124,9 +133,9 @@ static double likelihood(const series *self, split place, split best) {
 /* The median of the places by their likelihood. That is the best place when the step is sharp. When
  * noise blurs it, the median is less often far off. */
 static gsize median_place(const series *self, split best) {
-    const split first = {best.begin, best.begin + SHORTEST_SEGMENT, best.end};
+    const split first = {best.begin, first_place(best), best.end};
     double total = 0;
-    for (split next = first; next.at + SHORTEST_SEGMENT <= best.end; next.at++)
+    for (split next = first; has_room_after(self, next); next.at++)
         total += likelihood(self, next, best);
 
     split median = first;

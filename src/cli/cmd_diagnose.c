@@ -52,12 +52,11 @@ static void compare_with_original(json_t *diagnosis, const attempt_result *origi
 }
 
 static void show(const json_t *diagnosis, const attempt_result *result) {
-    g_autoptr(json_t) untyped = result_to_json(result);
     show_verdict(result->status, result, NULL);
     cli_print_table(phases_table(diagnosis));
     if (json_at(diagnosis, "trace"))
         show_trace(json_at(diagnosis, "trace"));
-    text_table *facts = facts_table(untyped);
+    text_table *facts = facts_table(result);
     const json_t *counters = json_at(diagnosis, "counters");
     g_autofree char *evidence = cli_path(result->request->folder);
     if (json_is_object(counters)) {

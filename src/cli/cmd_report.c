@@ -9,59 +9,108 @@ extern const cli_command cmd_report;
 
 typedef struct {
     const char *name, *ending;
-    void (*render)(GString *out, const GPtrArray *archives);
+    void (*render)(GString *out, const history *all);
 } report_format;
 
 #define FORMAT_ROW(name, ending) {#name, ending, report_##name},
-#define FORMAT_NAME(name, ending) " " #name
 static const report_format formats[] = {EACH_REPORT_FORMAT(FORMAT_ROW)};
 
-static const report_format *choose_format(const char *name, const char *output) {
+#define FORMAT_CHOICE(name, ending) "|" #name
+static const char *const format_choices = &(EACH_REPORT_FORMAT(FORMAT_CHOICE))[1];
+
+static const report_format *format_called(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (name ? g_str_equal(name, formats[i].name)
-                 : output && file_has_ending(output, formats[i].ending))
+        if (g_str_equal(name, formats[i].name))
             return &formats[i];
-    return name ? NULL : formats;
+    return NULL;
+}
+
+static const report_format *format_of_file(const char *output) {
+    for (size_t i = 0; output && i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].ending && file_has_ending(output, formats[i].ending))
+            return &formats[i];
+    return format_called("html");
+}
+
+typedef struct {
+    const source *from;
+    archive *opened;
+    GError *error;
+} opening;
+
+static void open_one(gpointer data, G_GNUC_UNUSED gpointer shared) {
+    opening *self = data;
+    self->opened = archive_open_as(self->from->folder, self->from->label, &self->error);
+}
+
+/* Every verdict is recomputed from its samples, which is most of a report's time. */
+static GPtrArray *open_all(const source_list *sources, GError **error) {
+    const guint count = sources->items->len;
+    g_autofree opening *openings = g_new0(opening, count);
+    GThreadPool *pool = g_thread_pool_new(open_one, NULL, (int)g_get_num_processors(), FALSE, NULL);
+    for (guint i = 0; i < count; i++) {
+        openings[i].from = source_at(sources, i);
+        g_thread_pool_push(pool, &openings[i], NULL);
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+
+    g_autoptr(GPtrArray) archives = g_ptr_array_new_with_free_func((GDestroyNotify)archive_free);
+    for (guint i = 0; i < count; i++) {
+        if (openings[i].opened)
+            g_ptr_array_add(archives, openings[i].opened);
+        else if (archives->len == i)
+            g_propagate_error(error, openings[i].error);
+        else
+            g_error_free(openings[i].error);
+    }
+    return archives->len == count ? g_steal_pointer(&archives) : NULL;
+}
+
+static gboolean write_report(char *const *paths, const report_format *format, const char *output,
+                             GError **error) {
+    g_autoptr(source_list) sources = sources_open(paths, error);
+    if (!sources)
+        return FALSE;
+    g_autoptr(GPtrArray) archives = open_all(sources, error);
+    if (!archives)
+        return FALSE;
+
+    g_autoptr(history) all = history_new(archives);
+    g_autoptr(GString) text = g_string_new("");
+    format->render(text, all);
+    if (!cli_write(output ? output : "-", text->str, text->len, error))
+        return FALSE;
+
+    const char *summary = g_getenv("GITHUB_STEP_SUMMARY");
+    if (format->render != report_markdown || !summary || !*summary)
+        return TRUE;
+    return cli_append(summary, text->str, text->len, error);
 }
 
 static int report(char **argv) {
     g_autofree char *name = NULL, *output = NULL;
     const GOptionEntry flags[] = {{"format", 0, 0, G_OPTION_ARG_STRING, &name,
                                    "The report's format (default: by the file's ending, else html)",
-                                   "html|markdown|junit|perfetto"},
+                                   format_choices},
                                   {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
                                    "The file to write (default: stdout)", "FILE"},
                                   G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) folders = cli_parse(&cmd_report, argv, flags, 0, NULL, 1, G_MAXUINT);
-    const report_format *format = choose_format(name, output);
-    if (!folders)
+    g_auto(GStrv) paths = cli_parse(&cmd_report, argv, flags, 0, NULL, 1, G_MAXUINT);
+    if (!paths)
         return EXIT_USAGE;
+
+    const report_format *format = name ? format_called(name) : format_of_file(output);
     if (!format)
-        return cli_fail(EXIT_USAGE, "--format: '%s' is not one of" EACH_REPORT_FORMAT(FORMAT_NAME),
-                        name);
+        return cli_fail(EXIT_USAGE, "--format: '%s' is not one of %s", name, format_choices);
     if (!output && !name && isatty(STDOUT_FILENO))
         return cli_fail(EXIT_USAGE, "give -o report.html, or --format markdown to read it here");
+
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) archives = g_ptr_array_new_with_free_func((GDestroyNotify)archive_free);
-    g_autoptr(source_list) sources = sources_open(folders, &error);
-    if (!sources)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-    for (guint i = 0; i < sources->items->len; i++) {
-        archive *results = archive_open(source_at(sources, i)->folder, &error);
-        if (!results)
-            return cli_fail(EXIT_USAGE, "%s", error->message);
-        g_ptr_array_add(archives, results);
-    }
-    g_autoptr(GString) text = g_string_new("");
-    format->render(text, archives);
-    const char *summary =
-        format->render == report_markdown ? g_getenv("GITHUB_STEP_SUMMARY") : NULL;
-    if (!cli_write(output ? output : "-", text->str, text->len, &error) ||
-        (summary && *summary && !cli_append(summary, text->str, text->len, &error)))
+    if (!write_report(paths, format, output, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
     return EXIT_PASSED;
 }
 
 const cli_command cmd_report = {"report", "RESULTS...",
-                                "Write HTML, Markdown, JUnit or Perfetto from results folders",
+                                "Write a report of one results folder, or the history of many",
                                 "boxgate report results/week-* -o report.html", report};

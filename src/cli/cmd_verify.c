@@ -4,13 +4,6 @@
 
 extern const cli_command cmd_verify;
 
-static json_t *texts_to_json(const GPtrArray *texts) {
-    json_t *list = json_array();
-    for (guint i = 0; i < texts->len; i++)
-        json_array_append_new(list, json_text(texts->pdata[i]));
-    return list;
-}
-
 static json_t *attempt_to_json(const attempt *self) {
     const attempt_result *result = self->record;
     return json_pack(
@@ -36,19 +29,18 @@ static void print_json(const archive *results) {
     for (guint i = 0; i < results->standings->len; i++)
         json_array_append_new(scenarios, standing_to_json(results->standings->pdata[i]));
 
-    g_autoptr(json_t) document =
-        json_pack("{s:s, s:o, s:o, s:o, s:o}", "status", status_name(results->status), "problems",
-                  texts_to_json(results->problems), "ignored", texts_to_json(results->ignored),
-                  "not_run", texts_to_json(results->not_run), "scenarios", scenarios);
+    g_autoptr(json_t) document = json_pack(
+        "{s:s, s:o, s:o, s:o, s:o}", "status", status_name(results->status), "problems",
+        sentences_to_json(results->problems), "ignored", sentences_to_json(results->ignored),
+        "not_run", sentences_to_json(results->not_run), "scenarios", scenarios);
     json_print(document);
 }
 
 static void show_standing(const standing *self) {
     const attempt_result *result = self->deciding->record;
-    g_autoptr(json_t) untyped = result_to_json(result);
     show_verdict(self->status, result, self->machine);
     if (self->status == STATUS_FAIL)
-        cli_print_table(slowest_table(untyped));
+        cli_print_table(slowest_table(result));
     cli_print_table(report_attempts(self));
 
     if (self->note)

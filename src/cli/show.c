@@ -28,8 +28,7 @@ void show_verdict(status verdict_status, const attempt_result *result, const cha
     for (guint i = 0; i < result->failures.count; i++)
         if (!g_str_equal(result->failures.items[i].detail, result->detail))
             cli_print(CLI_PLAIN, "  %s\n", result->failures.items[i].detail);
-    g_autoptr(json_t) untyped = result_to_json(result);
-    cli_print_table(components_table(untyped));
+    cli_print_table(components_table(result));
 }
 
 static gboolean log_says_more(const char *path, const char *detail) {
@@ -74,14 +73,13 @@ static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
 }
 
 static void show_result(void *plan, const attempt_result *result) {
-    g_autoptr(json_t) untyped = result_to_json(result);
     cli_progress(NULL, -1);
     show_verdict(result->status, result, NULL);
-    cli_print_table(windows_table(untyped));
+    cli_print_table(windows_table(result));
     if (result->status == STATUS_FAIL)
-        cli_print_table(slowest_table(untyped));
+        cli_print_table(slowest_table(result));
 
-    text_table *facts = facts_table(untyped);
+    text_table *facts = facts_table(result);
     g_autofree char *evidence = cli_path(result->request->folder);
     table_add(facts, "evidence");
     table_add(facts, "%s", evidence);

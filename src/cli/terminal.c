@@ -97,41 +97,76 @@ static int width_of(const char *text) {
     return width;
 }
 
+/* The length of the text's first word. A `command` counts as one, so that it can be copied. */
+static gsize word_length(const char *text) {
+    const char *closing = *text == '`' ? strchr(text + 1, '`') : NULL;
+    const char *rest = closing ? closing : text;
+    return (gsize)(rest - text) + strcspn(rest, " ");
+}
+
 void cli_print_wrapped(int column, int indent, const char *text) {
     g_autofree char *visible = cli_visible(text);
-    g_auto(GStrv) words = g_strsplit(visible, " ", -1);
-    for (char **word = words; *word; word++) {
-        if (column > indent && column + 1 + width_of(*word) > CLI_COLUMNS) {
+    for (const char *at = visible; *at; at += strspn(at, " ")) {
+        g_autofree char *word = g_strndup(at, word_length(at));
+        if (column > indent && column + 1 + width_of(word) > CLI_COLUMNS) {
             putchar('\n');
             column = 0;
         }
+
         int gap = column > indent ? 1 : indent - column;
-        printf("%*s%s", gap, "", *word);
-        column += gap + width_of(*word);
+        printf("%*s%s", gap, "", word);
+        column += gap + width_of(word);
+        at += strlen(word);
     }
     putchar('\n');
 }
 
-static void print_cell(const text_table *table, guint column, const char *text, int width,
-                       cli_style style) {
-    const gboolean is_number = table->titles[column][0] == '>';
-    const gboolean is_last = !table->titles[column + 1];
+/* Returns the cursor's column after it. A cell that is too wide ends its line, as in df's output,
+ * and the row goes on below. */
+static int print_cell(const text_table *table, guint column, const char *text, int at, int width,
+                      cli_style style) {
     const int padding = width - width_of(text);
     g_autofree char *visible = cli_visible(text);
-
-    if (is_number)
+    if (table_is_numeric(table, column))
         cli_print(style, "  %*s%s", padding, "", visible);
     else
-        cli_print(style, "  %s%*s", visible, is_last ? 0 : padding, "");
-    if (is_last)
+        cli_print(style, "  %s", visible);
+
+    if (!table->titles[column + 1]) {
         putchar('\n');
+        return 0;
+    }
+    if (padding < 0)
+        printf("\n%*s", at + 2 + width, "");
+    else if (!table_is_numeric(table, column))
+        printf("%*s", padding, "");
+    return at + 2 + width;
 }
 
-/* A table with no titles is a list of labels, each with a phrase that may need several lines. */
+/* Narrows the widest column of text, but for the last, by as much as the table is too wide. */
+static void fit_columns(const text_table *table, int *widths) {
+    const guint columns = table_columns(table);
+    int excess = -CLI_COLUMNS, *widest = NULL, least = 0;
+    for (guint c = 0; c < columns; c++) {
+        excess += 2 + widths[c];
+        if (c + 1 < columns && !table_is_numeric(table, c) && (!widest || widths[c] > *widest)) {
+            widest = &widths[c];
+            least = width_of(table_title(table, c));
+        }
+    }
+    if (widest && excess > 0)
+        *widest = MAX(*widest - excess, least);
+}
+
+/* A phrase may need several lines, but a command is kept on one. */
 static void print_labelled(const text_table *table, int label_width) {
     for (guint i = 0; i + 1 < table->cells->len; i += 2) {
-        print_cell(table, 0, table->cells->pdata[i], label_width, CLI_DIM);
-        cli_print_wrapped(2 + label_width, 4 + label_width, table->cells->pdata[i + 1]);
+        int at = print_cell(table, 0, table->cells->pdata[i], 0, label_width, CLI_DIM);
+        const char *phrase = table->cells->pdata[i + 1];
+        if (g_str_has_prefix(phrase, "boxgate "))
+            cli_print(CLI_PLAIN, "  %s\n", phrase);
+        else
+            cli_print_wrapped(at, at + 2, phrase);
     }
 }
 
@@ -142,23 +177,30 @@ void cli_print_table(text_table *table) {
         return;
 
     g_autofree int *widths = g_new(int, columns);
-    g_autofree const char **titles = g_new(const char *, columns);
     for (guint c = 0; c < columns; c++) {
-        titles[c] = self->titles[c] + (self->titles[c][0] == '>');
-        widths[c] = width_of(titles[c]);
+        widths[c] = width_of(table_title(self, c));
         for (guint i = c; i < self->cells->len; i += columns)
             widths[c] = MAX(widths[c], width_of(self->cells->pdata[i]));
     }
 
     putchar('\n');
-    if (!*titles[0] && columns == 2) {
+    if (!*self->titles[0]) {
         print_labelled(self, widths[0]);
         return;
     }
+
+    fit_columns(self, widths);
+    int at = 0;
     for (guint c = 0; c < columns; c++)
-        print_cell(self, c, titles[c], widths[c], CLI_DIM);
+        at = print_cell(self, c, table_title(self, c), at, widths[c], CLI_DIM);
     for (guint i = 0; i < self->cells->len; i++)
-        print_cell(self, i % columns, self->cells->pdata[i], widths[i % columns], CLI_PLAIN);
+        at = print_cell(self, i % columns, self->cells->pdata[i], at, widths[i % columns],
+                        CLI_PLAIN);
+
+    if (self->notes->len > 0)
+        putchar('\n');
+    for (guint i = 0; i < self->notes->len; i++)
+        cli_print_wrapped(0, 2, self->notes->pdata[i]);
 }
 
 void cli_progress(const char *label, double fraction) {

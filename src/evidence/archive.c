@@ -17,9 +17,6 @@ static void attempt_free(gpointer data) {
     result_unref(self->record);
     g_clear_pointer(&self->limits, limits_unref);
     g_free(self->folder);
-    json_decref(self->entry);
-    json_decref(self->baseline);
-    json_decref(self->result);
     g_free(self);
 }
 
@@ -164,14 +161,6 @@ static archive *no_results(const char *folder, const char *label, GError **error
         label, g_file_test(folder, G_FILE_TEST_IS_DIR) ? "no results are here" : "no such folder");
 }
 
-static void fill_untyped(attempt *self) {
-    self->result = result_to_json(self->record);
-    self->entry = request_to_json(self->record->request);
-    self->baseline = self->limits ? limits_to_json(self->limits) : NULL;
-    self->status = self->record->status;
-    self->canonical = self->record->request->canonical;
-}
-
 static archive *open_folder(const char *folder, const char *label, thoroughness how,
                             GError **error) {
     g_autoptr(archive) self = g_new(archive, 1);
@@ -182,8 +171,6 @@ static archive *open_folder(const char *folder, const char *label, thoroughness 
                       .ignored = g_ptr_array_new_with_free_func(g_free),
                       .not_run = g_ptr_array_new_with_free_func(g_free)};
     read_folder(self, how);
-    for (guint i = 0; i < self->attempts->len; i++)
-        fill_untyped(self->attempts->pdata[i]);
 
     self->standings = standings_judge(self->attempts, self->label);
     self->status = standings_verdict(self->standings, self->problems->len > 0);

@@ -5,8 +5,6 @@
 #include "evidence/attempt.h"
 #include "verdict/standings.h"
 
-#define PURPOSE_DIAGNOSTIC "diagnostic"
-
 typedef struct {
     char *folder;     /* absolute */
     char *label;      /* what the user calls it */

@@ -61,8 +61,3 @@ attempt_result *trial_measure(const scenario *self, GError **error) {
         return FAIL_NULL(error, "%s", result->detail);
     return g_steal_pointer(&result);
 }
-
-json_t *trial_run(const scenario *self, GError **error) {
-    g_autoptr(attempt_result) result = trial_measure(self, error);
-    return result ? result_to_json(result) : NULL;
-}

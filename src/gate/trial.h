@@ -16,6 +16,4 @@ scenario *trial_new(const options *given, const char *installation);
 /* Fails with the result's detail unless the outputs were right and it was measured. */
 attempt_result *trial_measure(const scenario *self, GError **error);
 
-json_t *trial_run(const scenario *self, GError **error);
-
 #endif

@@ -62,18 +62,19 @@ void figure_span(GString *out, const samples *rows, span_kind span, double limit
     by_frame(out, rows, span, &ms, limit_ms);
 }
 
-void figure_soak(GString *out, const json_t *windows, double limit_ms) {
-    const gsize count = json_array_size(windows);
-    const double seconds = fmax(json_number_at(json_array_get(windows, count - 1), "to_s"), 1e-9);
-    g_autofree double *positions = g_new(double, count), *p50 = g_new(double, count),
-                      *p99 = g_new(double, count);
+void figure_soak(GString *out, const soak_facts *soak, double limit_ms) {
+    const gsize count = soak->windows.count;
+    const double seconds = fmax(soak->windows.items[count - 1].to_s, 1e-9);
+    g_autofree double *positions = g_new(double, count);
+    g_autofree double *p50 = g_new(double, count);
+    g_autofree double *p99 = g_new(double, count);
     for (gsize i = 0; i < count; i++) {
-        const json_t *window = json_array_get(windows, i);
-        positions[i] =
-            (json_number_at(window, "from_s") + json_number_at(window, "to_s")) / 2 / seconds;
-        p50[i] = json_number_at(window, "p50_ms");
-        p99[i] = json_number_at(window, "p99_ms");
+        const soak_window *window = &soak->windows.items[i];
+        positions[i] = (window->from_s + window->to_s) / 2 / seconds;
+        p50[i] = window->p50_ms;
+        p99[i] = window->p99_ms;
     }
+
     plot p = plot_begin(out, "The stage span over the soak: p50 below, p99 above",
                         percentile_of(p50, count, 0), percentile_of(p99, count, 1), limit_ms);
     for (int quarter = 0; quarter <= 4; quarter++)

@@ -6,12 +6,11 @@
 
 /* Latency against percentile, and frame by frame. */
 void figure_span(GString *out, const samples *rows, span_kind span, double limit_ms);
-/* A soak's windows. */
-void figure_soak(GString *out, const json_t *windows, double limit_ms);
+/* A soak's windows, of which there must be some. */
+void figure_soak(GString *out, const soak_facts *soak, double limit_ms);
 /* A diagnosis: each frame as a bar of its phases. */
 void figure_phases(GString *out, const json_t *diagnosis);
-/* Each component's p99 over time, with a line for each machine; and the machines side by side. */
-void figure_trends(GString *out, const GPtrArray *archives);
-text_table *machines_table(const GPtrArray *archives);
+/* Each span's p50 and p99 over time, with a line for each machine and a mark at each step. */
+void figure_trends(GString *out, const history *all);
 
 #endif

@@ -1,95 +1,161 @@
+/* A suite for each folder that decides something, and a case for each standing and each span. */
 #include "report/markup.h"
-#include "report/report.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+typedef enum { CASE_PASSED, CASE_SKIPPED, CASE_FAILURE, CASE_ERROR, CASE_KINDS } case_kind;
 
 typedef struct {
     GString *cases;
-    guint tests, failures, errors, skipped;
-    char *suffix; /* keeps names unique over several folders */
+    guint counts[CASE_KINDS];
+    const char *suffix; /* keeps names unique over several folders */
 } suite;
 
-static void add_case(suite *self, const char *scenario, const char *component, double seconds,
-                     status verdict_status, const char *code, const char *text,
-                     const char *output) {
-    markup(self->cases, "    <testcase classname=\"boxgate.%s\" name=\"%s%s%s%s\" time=\"%.6f\">\n",
-           scenario, scenario, *component ? "/" : "", component, self->suffix, seconds);
-    gboolean regression = g_str_has_prefix(code, "REGRESSION_");
-    const char *element = verdict_status == STATUS_SKIP ? "skipped"
-                          : regression                  ? "failure"
-                                                        : "error";
-    self->tests++;
-    if (verdict_status != STATUS_PASS) {
-        ++*(verdict_status == STATUS_SKIP ? &self->skipped
-            : regression                  ? &self->failures
-                                          : &self->errors);
-        markup(self->cases, "      <%s message=\"%s\">%s%s%s</%s>\n", element, text, code,
-               *code ? ": " : "", text, element);
+typedef struct {
+    const char *scenario_id, *name;
+    double seconds;
+    case_kind kind;
+    const char *message, *output;
+} test_case;
+
+/* What is unproven is skipped, since JUnit has no other word that is not green. */
+static case_kind kind_of(status verdict, reason why) {
+    if (verdict == STATUS_PASS)
+        return CASE_PASSED;
+    if (verdict != STATUS_FAIL)
+        return CASE_SKIPPED;
+    return reason_is_regression(why) ? CASE_FAILURE : CASE_ERROR;
+}
+
+static void add_case(suite *self, test_case next) {
+    static const char *const elements[] = {
+        [CASE_SKIPPED] = "skipped", [CASE_FAILURE] = "failure", [CASE_ERROR] = "error"};
+    self->counts[next.kind]++;
+
+    markup(self->cases, "    <testcase classname=\"boxgate.%s\" name=\"%s%s\" time=\"%.6f\">\n",
+           next.scenario_id, next.name, self->suffix, isfinite(next.seconds) ? next.seconds : 0);
+    if (next.kind != CASE_PASSED)
+        markup(self->cases, "      <%s message=\"%s\">%s</%s>\n", elements[next.kind], next.message,
+               next.message, elements[next.kind]);
+    markup(self->cases, "      <system-out>%s</system-out>\n    </testcase>\n",
+           next.output ? next.output : "");
+}
+
+static void add_component(suite *self, const standing *scenario, const char *name, const char *id) {
+    const attempt_result *result = scenario->deciding->record;
+    const component_statistics *figures = result_component(result, id);
+    const component_failure *failure = result_failure(result, id);
+
+    g_autofree char *output = NULL;
+    if (figures)
+        output =
+            g_strdup_printf("p50 %g ms, p99 %g ms, max %g ms, %" G_GINT64_FORMAT " samples%s",
+                            figures->ms[STAT_P50], figures->ms[STAT_P99], figures->ms[STAT_MAX],
+                            figures->samples, figures->recomputed ? "" : ", not recomputed");
+
+    /* A span proves nothing where its scenario is skipped or unproven. */
+    case_kind kind =
+        kind_of(scenario->status, result->reason) == CASE_SKIPPED ? CASE_SKIPPED : CASE_PASSED;
+    g_autofree char *message =
+        g_strdup_printf("The scenario is %s.", status_name(scenario->status));
+    if (failure) {
+        kind = kind_of(STATUS_FAIL, failure->why);
+        g_free(message);
+        message = g_strdup_printf("%s%s: %s", reason_code(failure->why),
+                                  result->disturbed ? " (disturbed)" : "", failure->detail);
     }
-    markup(self->cases, "      <system-out>%s</system-out>\n    </testcase>\n", output);
+
+    g_autofree char *full_name = g_strdup_printf("%s/%s", name, id);
+    add_case(self, (test_case){.scenario_id = scenario->id,
+                               .name = full_name,
+                               .seconds = figures ? figures->ms[STAT_P99] / 1e3 : 0,
+                               .kind = kind,
+                               .message = message,
+                               .output = output});
 }
 
-static const json_t *with_component(const json_t *list, const char *id) {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (g_str_equal(json_text_at(json_array_get(list, i), "component_id"), id))
-            return json_array_get(list, i);
-    return NULL;
+static gboolean has_several_machines(const archive *folder, const standing *scenario) {
+    for (guint i = 0; i < folder->standings->len; i++) {
+        const standing *other = folder->standings->pdata[i];
+        if (other != scenario && g_str_equal(other->id, scenario->id))
+            return TRUE;
+    }
+    return FALSE;
 }
 
-static void add_component(suite *self, const standing *scenario, const char *id) {
-    const json_t *meta = json_at(scenario->deciding->result, "run_meta");
-    const json_t *entry = with_component(json_at(meta, "component_summary"), id),
-                 *failure = with_component(json_at(meta, "component_latency_failures"), id);
-    g_autofree char *figures =
-        g_strdup_printf("p50 %g ms, p99 %g ms, max %g ms, %.0f samples%s",
-                        json_number_at(entry, "p50_ms"), json_number_at(entry, "p99_ms"),
-                        json_number_at(entry, "max_ms"), json_number_at(entry, "samples"),
-                        json_is_true(json_at(entry, "recomputed")) ? "" : ", not recomputed");
-    add_case(self, scenario->id, id, json_number_at(entry, "p99_ms") / 1e3,
-             failure ? STATUS_FAIL : STATUS_PASS, json_text_at(failure, "reason_code"),
-             json_text_at(failure, "detail"), entry ? figures : "");
-}
+static void add_series(suite *self, const history *all, const history_series *series) {
+    const standing *scenario = series->deciding->standing;
+    const attempt_result *result = scenario->deciding->record;
 
-static void add_scenario(suite *self, const standing *scenario) {
-    const json_t *result = scenario->deciding->result, *meta = json_at(result, "run_meta");
+    /* A runner's host name may change, and CI services follow a case by its name. */
+    g_autofree char *name = has_several_machines(series->deciding->folder, scenario)
+                                ? wording_series(series)
+                                : g_strdup(scenario->id);
+    g_autofree char *why = wording_why(scenario), *next_step = wording_next_step(all, series);
+    g_autofree char *message = g_strdup_printf("%s%s%s", why, *next_step ? " " : "", next_step);
     g_autofree char *subject = describe_subject(result), *machine = describe_machine(result);
     g_autofree char *output = g_strdup_printf("subject %s; machine %s. %s", subject, machine,
                                               scenario->note ? scenario->note : "");
-    add_case(self, scenario->id, "", json_number_at(meta, "measured.window_seconds"),
-             scenario->status, json_text_at(result, "reason_code"),
-             scenario->status == scenario->deciding->status ? json_text_at(meta, "detail")
-                                                            : scenario->note,
-             output);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const char *const *key =
-             (const char *[]){"component_summary", "component_latency_failures", NULL};
-         *key; key++)
-        for (size_t i = 0; i < json_array_size(json_at(meta, *key)); i++) {
-            const char *id = json_text_at(json_array_get(json_at(meta, *key), i), "component_id");
-            if (g_hash_table_add(seen, (gpointer)id))
-                add_component(self, scenario, id);
-        }
+    add_case(self, (test_case){.scenario_id = scenario->id,
+                               .name = name,
+                               .seconds = result->output.measured.window_seconds,
+                               .kind = kind_of(scenario->status, result->reason),
+                               .message = message,
+                               .output = output});
+
+    for (guint i = 0; i < result->components.count; i++)
+        add_component(self, scenario, name, result->components.items[i].id);
+    for (guint i = 0; i < result->failures.count; i++) {
+        const component_failure *failure = &result->failures.items[i];
+        if (!result_component(result, failure->id) &&
+            result_failure(result, failure->id) == failure)
+            add_component(self, scenario, name, failure->id);
+    }
 }
 
-void report_junit(GString *out, const GPtrArray *archives) {
+static void add_folder(suite *self, const history *all, const archive *folder) {
+    for (guint i = 0; i < all->series->len; i++) {
+        const history_series *series = all->series->pdata[i];
+        if (series->deciding && series->deciding->folder == folder)
+            add_series(self, all, series);
+    }
+
+    for (guint i = 0; self->cases->len > 0 && i < folder->not_run->len; i++)
+        add_case(self, (test_case){.scenario_id = folder->not_run->pdata[i],
+                                   .name = folder->not_run->pdata[i],
+                                   .kind = CASE_SKIPPED,
+                                   .message =
+                                       "It was not run: it has neither a baseline nor a program."});
+
+    for (guint i = 0; i < folder->problems->len; i++) {
+        g_autofree char *name = g_strdup_printf("evidence/problem %u", i + 1);
+        add_case(self, (test_case){.scenario_id = "evidence",
+                                   .name = name,
+                                   .kind = CASE_ERROR,
+                                   .message = folder->problems->pdata[i]});
+    }
+}
+
+void report_junit(GString *out, const history *all) {
     g_string_append(out,
                     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"boxgate\">\n");
-    for (guint i = 0; i < archives->len; i++) {
-        const archive *results = archives->pdata[i];
+    for (guint i = 0; i < all->folders->len; i++) {
+        const archive *folder = all->folders->pdata[i];
         g_autoptr(GString) cases = g_string_new("");
-        const char *name = results->label;
-        g_autofree char *suffix =
-            archives->len > 1 ? g_strdup_printf(" [%u: %s]", i + 1, name) : g_strdup("");
-        suite self = {.cases = cases, .suffix = suffix};
-        for (guint s = 0; s < results->standings->len; s++)
-            add_scenario(&self, results->standings->pdata[s]);
-        for (guint p = 0; p < results->problems->len; p++) {
-            g_autofree char *number = g_strdup_printf("problem %u", p + 1);
-            add_case(&self, "evidence", number, 0, STATUS_FAIL, "", results->problems->pdata[p],
-                     "");
-        }
+        g_autofree char *suffix = g_strdup_printf(" [%s]", folder->label);
+        suite self = {.cases = cases, .suffix = all->folders->len > 1 ? suffix : ""};
+        add_folder(&self, all, folder);
+        if (cases->len == 0)
+            continue;
+
+        const guint *counts = self.counts;
         markup(
             out,
             "  <testsuite name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n",
-            name, self.tests, self.failures, self.errors, self.skipped);
+            folder->label,
+            counts[CASE_PASSED] + counts[CASE_SKIPPED] + counts[CASE_FAILURE] + counts[CASE_ERROR],
+            counts[CASE_FAILURE], counts[CASE_ERROR], counts[CASE_SKIPPED]);
         g_string_append_printf(out, "%s  </testsuite>\n", cases->str);
     }
     g_string_append(out, "</testsuites>\n");

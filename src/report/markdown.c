@@ -1,20 +1,22 @@
-#include "report/report.h"
+#include "report/wording.h"
 
 /* GitHub refuses a step summary of over 1 MiB. */
-enum { MOST_BYTES = 1000000, MOST_ATTEMPTS = 20 };
+enum { MOST_BYTES = 1000000, MOST_ROWS = 20 };
 
 /* An underscore inside a word means nothing, and scenario names are full of them. */
 static void text(GString *out, const char *raw) {
     g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    for (const char *c = valid; *c; c++) {
+    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
         gboolean inside_word =
             *c == '_' && c > valid && g_ascii_isalnum(c[-1]) && g_ascii_isalnum(c[1]);
         if (strchr("<>&@", *c))
             g_string_append_printf(out, *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : "&#%d;", *c);
         else if (strchr("\\`*_[]|~#$!", *c) && !inside_word)
             g_string_append_printf(out, "\\%c", *c);
+        else if (g_unichar_iscntrl(g_utf8_get_char(c)))
+            g_string_append_c(out, ' ');
         else
-            g_string_append_c(out, g_ascii_iscntrl(*c) ? ' ' : *c);
+            g_string_append_len(out, c, g_utf8_next_char(c) - c);
     }
 }
 
@@ -24,56 +26,105 @@ static void line(GString *out, const char *before, const char *raw) {
     g_string_append(out, "\n\n");
 }
 
-static void table(GString *out, text_table *taken, guint most_rows) {
-    g_autoptr(text_table) self = taken;
-    const guint columns = table_columns(self);
-    if (self->cells->len == 0 || columns == 0)
-        return;
-    for (guint c = 0; c < columns; c++)
-        g_string_append_printf(out, "| %s %s", self->titles[c] + (self->titles[c][0] == '>'),
-                               c + 1 == columns ? "|\n" : "");
-    for (guint c = 0; c < columns; c++)
-        g_string_append_printf(out, "|---%s%s", self->titles[c][0] == '>' ? ":" : "",
-                               c + 1 == columns ? "|\n" : "");
-    for (guint i = 0; i < self->cells->len && i / columns < most_rows; i++) {
-        g_string_append(out, "| ");
+static void sentences(GString *out, const char *before, GPtrArray *taken) {
+    g_autoptr(GPtrArray) self = taken;
+    for (guint i = 0; i < self->len; i++) {
+        g_string_append(out, before);
+        text(out, self->pdata[i]);
+        g_string_append(out, i + 1 < self->len ? "\n" : "\n\n");
+    }
+}
+
+static void table_head(GString *out, const text_table *self) {
+    for (guint c = 0; c < table_columns(self); c++)
+        g_string_append_printf(out, "| %s ", table_title(self, c));
+    g_string_append(out, "|\n");
+    for (guint c = 0; c < table_columns(self); c++)
+        g_string_append(out, table_is_numeric(self, c) ? "|---:" : "|---");
+    g_string_append(out, "|\n");
+}
+
+static void table_row(GString *out, const text_table *self, guint row) {
+    for (guint i = row * table_columns(self); i < (row + 1) * table_columns(self); i++) {
+        const char *link = self->links->pdata[i];
+        g_string_append(out, link ? "| [" : "| ");
         text(out, self->cells->pdata[i]);
-        g_string_append(out, (i + 1) % columns ? " " : " |\n");
+        if (link)
+            g_string_append_printf(out, "](%s)", link);
+        g_string_append_c(out, ' ');
     }
+    g_string_append(out, "|\n");
+}
+
+static void table(GString *out, const char *heading, text_table *taken, guint most_rows) {
+    g_autoptr(text_table) self = taken;
+    const guint rows = table_rows(self);
+    if (rows == 0)
+        return;
+
+    if (heading)
+        line(out, "## ", heading);
+    table_head(out, self);
+    for (guint row = 0; row < MIN(rows, most_rows); row++)
+        table_row(out, self, row);
     g_string_append_c(out, '\n');
+    if (rows > most_rows)
+        g_string_append_printf(out, "The HTML report has %u more.\n\n", rows - most_rows);
 }
 
-static void scenario_section(GString *out, const standing *scenario) {
-    const json_t *result = scenario->deciding->result;
+static void series_verdict(GString *out, const history *all, const history_series *series) {
+    const standing *scenario = series->deciding->standing;
+    g_autofree char *name = wording_series(series), *why = wording_why(scenario);
+    g_autofree char *next_step = wording_next_step(all, series);
+
     g_string_append_printf(out, "### %s: ", status_name(scenario->status));
-    line(out, "", scenario->id);
-    g_autofree char *why = g_strdup_printf("%s %s %s", json_text_at(result, "reason_code"),
-                                           json_text_at(result, "run_meta.detail"),
-                                           scenario->note ? scenario->note : "");
-    line(out, "**Verdict:** ", g_strstrip(why));
-    table(out, components_table(result), G_MAXUINT);
-    table(out, facts_table(result), G_MAXUINT);
-    table(out, windows_table(result), G_MAXUINT);
-    if (scenario->status == STATUS_FAIL)
-        table(out, slowest_table(result), G_MAXUINT);
-    table(out, report_attempts(scenario), MOST_ATTEMPTS);
+    line(out, "", name);
+    line(out, "**Verdict:** ", why);
+    if (*next_step)
+        line(out, "**Next:** ", next_step);
 }
 
-void report_markdown(GString *out, const GPtrArray *archives) {
-    g_string_append_printf(out, "# boxgate: %s\n\n", status_name(report_status(archives)));
-    for (guint i = 0; i < archives->len; i++) {
-        const archive *results = archives->pdata[i];
+static void series_details(GString *out, const standing *scenario) {
+    const attempt_result *result = scenario->deciding->record;
+    table(out, NULL, facts_table(result), G_MAXUINT);
+    table(out, NULL, windows_table(result), G_MAXUINT);
+    if (scenario->status == STATUS_FAIL)
+        table(out, NULL, slowest_table(result), G_MAXUINT);
+    table(out, NULL, report_attempts(scenario), MOST_ROWS);
+}
 
-        g_string_append_printf(out, "## %s: ", status_name(results->status));
-        line(out, "", results->label);
-        for (guint p = 0; p < results->problems->len; p++)
-            line(out, "**Evidence:** ", results->problems->pdata[p]);
-        /* Failures first, so that they survive any cut. */
-        for (int wanted = STATUS_FAIL; wanted >= STATUS_PASS; wanted--)
-            for (guint s = 0; s < results->standings->len; s++)
-                if (((const standing *)results->standings->pdata[s])->status == (status)wanted)
-                    scenario_section(out, results->standings->pdata[s]);
+static void trends(GString *out, const history *all) {
+    text_table *steps = steps_table(all);
+    if (table_rows(steps) == 0)
+        g_string_append(out, "## Steps\n\nNo step was found in any p50 or p99.\n\n");
+    table(out, "Steps", steps, MOST_ROWS);
+    table(out, "Changes of limits and work", changes_table(all), MOST_ROWS);
+}
+
+void report_markdown(GString *out, const history *all) {
+    const gboolean several = all->folders->len > 1;
+    g_autofree char *tally = wording_tally(all);
+    g_string_append_printf(out, "# boxgate: %s\n\n%s.\n\n", status_name(all->status), tally);
+    sentences(out, "- **Evidence:** ", wording_problems(all));
+    sentences(out, "- ", wording_remarks(all));
+    if (several)
+        table(out, "Latest standing", standings_table(all), G_MAXUINT);
+    if (history_has_trends(all))
+        trends(out, all);
+
+    /* The worst come first, so they survive any cut. Of a history, only they are spelled out. */
+    for (guint i = 0; i < all->series->len; i++) {
+        const history_series *series = all->series->pdata[i];
+        const standing *scenario = series->deciding ? series->deciding->standing : NULL;
+        if (!scenario || (several && scenario->status == STATUS_PASS && !scenario->note))
+            continue;
+
+        series_verdict(out, all, series);
+        table(out, NULL, wide_components_table(scenario->deciding->record), G_MAXUINT);
+        if (!several)
+            series_details(out, scenario);
     }
+
     if (out->len <= MOST_BYTES)
         return;
     g_string_truncate(out, (gsize)(g_strrstr_len(out->str, MOST_BYTES, "\n") - out->str));

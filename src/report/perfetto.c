@@ -57,24 +57,27 @@ static void add_frames(GString *out, const samples *rows, guint process) {
     }
 }
 
-void report_perfetto(GString *out, const GPtrArray *archives) {
+static void add_process(GString *out, const standing *scenario, guint process) {
+    g_autofree char *subject = describe_subject(scenario->deciding->record);
+    g_autofree char *name = g_strdup_printf("%s %s on %s (%s)", status_name(scenario->status),
+                                            scenario->id, scenario->machine, subject);
+    g_autoptr(json_t) label = json_pack("{s:s, s:s, s:i, s:{s:o}}", "name", "process_name", "ph",
+                                        "M", "pid", process, "args", "name", json_text(name));
+    g_autofree char *text = json_dumps(label, JSON_COMPACT);
+    g_string_append_printf(out, "%s\n%s", process > 1 ? "," : "", text);
+
+    g_autoptr(samples) rows = attempt_samples(scenario->deciding);
+    if (rows)
+        add_frames(out, rows, process);
+}
+
+void report_perfetto(GString *out, const history *all) {
     g_string_append(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    guint process = 0;
-    for (guint i = 0; i < archives->len; i++) {
-        const archive *results = archives->pdata[i];
-        for (guint s = 0; s < results->standings->len; s++) {
-            const standing *scenario = results->standings->pdata[s];
-            g_autofree char *subject = describe_subject(scenario->deciding->result);
-            g_autoptr(json_t) label = json_pack(
-                "{s:s, s:s, s:i, s:{s:o}}", "name", "process_name", "ph", "M", "pid", ++process,
-                "args", "name",
-                json_sprintf("%s %s (%s)", status_name(scenario->status), scenario->id, subject));
-            g_autofree char *text = json_dumps(label, JSON_COMPACT);
-            g_string_append_printf(out, "%s\n%s", process > 1 ? "," : "", text);
-            g_autoptr(samples) rows = attempt_samples(scenario->deciding);
-            if (rows)
-                add_frames(out, rows, process);
-        }
+    guint processes = 0;
+    for (guint i = 0; i < all->folders->len; i++) {
+        const archive *folder = all->folders->pdata[i];
+        for (guint s = 0; s < folder->standings->len; s++)
+            add_process(out, folder->standings->pdata[s], ++processes);
     }
     g_string_append(out, "\n]}\n");
 }

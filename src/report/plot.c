@@ -23,23 +23,42 @@ static void rule(const plot *self, const char *style, double ms) {
            WIDTH - RIGHT);
 }
 
+static void grid_line(const plot *self, double ms) {
+    if (log_of(ms) < self->low || log_of(ms) > self->high)
+        return;
+    rule(self, "grid", ms);
+    markup(self->out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%g %s</text>", LEFT - 6,
+           y_of(self, ms) + 4, ms < 1 ? ms * 1e3 : ms, ms < 1 ? "µs" : "ms");
+}
+
+/* Over a narrow range the axis is nearly linear, so its lines are a round distance apart. */
+static void draw_even_grid(const plot *self) {
+    const double least = pow(10, self->low), most = pow(10, self->high);
+    const double rough = (most - least) / 3, unit = pow(10, floor(log10(rough)));
+    const double spacing = unit * (rough >= 5 * unit ? 5 : rough >= 2 * unit ? 2 : 1);
+    for (int multiple = (int)ceil(least / spacing); multiple * spacing <= most; multiple++)
+        grid_line(self, multiple * spacing);
+}
+
 static void draw_grid(const plot *self) {
-    double decades = self->high - self->low;
+    const double decades = self->high - self->low;
+    if (decades < 0.6) {
+        draw_even_grid(self);
+        return;
+    }
+
     const char *digits = decades < 1 ? "123457" : decades < 3 ? "125" : "1";
     for (int power = (int)floor(self->low); power <= (int)self->high; power++)
-        for (const char *digit = digits; *digit; digit++) {
-            double ms = (*digit - '0') * pow(10, power);
-            if (log_of(ms) < self->low || log_of(ms) > self->high)
-                continue;
-            rule(self, "grid", ms);
-            markup(self->out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%g %s</text>",
-                   LEFT - 6, y_of(self, ms) + 4, ms < 1 ? ms * 1e3 : ms, ms < 1 ? "µs" : "ms");
-        }
+        for (const char *digit = digits; *digit; digit++)
+            grid_line(self, (*digit - '0') * pow(10, power));
 }
 
 plot plot_begin(GString *out, const char *title, double least, double most, double limit) {
-    plot self = {out, log_of(limit > 0 ? fmin(least, limit) : least) - 0.15,
-                 log_of(fmax(most, limit)) + 0.2};
+    const double low = log_of(limit > 0 ? fmin(least, limit) : least);
+    const double high = log_of(fmax(most, limit));
+    const double margin = fmax(0.14 * (high - low), 0.03);
+    plot self = {out, low - margin, high + margin};
+
     markup(out,
            "<figure><figcaption>%s</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
            "aria-label=\"%s\">",
@@ -82,6 +101,19 @@ void plot_dot(const plot *self, const char *style, double position, double ms,
     markup(self->out,
            "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"3\"><title>%s</title></circle>", style,
            x_of(position), y_of(self, ms), tooltip);
+}
+
+void plot_mark(const plot *self, const char *style, double position, double before, double after,
+               const char *label) {
+    const double x = x_of(position), y = y_of(self, after) + (after > before ? -12 : 20);
+    markup(self->out, "<path class=\"mark %s\" d=\"M%.1f %dV%d\"/>", style, x, TOP,
+           HEIGHT - BOTTOM);
+
+    /* Before the step, the line is elsewhere, so that side is free if it is wide enough. */
+    const gboolean on_the_left = position > 0.3;
+    markup(self->out,
+           "<text class=\"mark-label %s\" x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>",
+           style, on_the_left ? x - 5 : x + 5, y, on_the_left ? "end" : "start", label);
 }
 
 void plot_end(const plot *self) {

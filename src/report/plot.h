@@ -20,6 +20,9 @@ void plot_line(const plot *self, const char *style, const double *positions, con
                gsize count);
 void plot_range(const plot *self, double position, double least, double most);
 void plot_dot(const plot *self, const char *style, double position, double ms, const char *tooltip);
+/* A vertical line where the level changes, with a label beside the new one. */
+void plot_mark(const plot *self, const char *style, double position, double before, double after,
+               const char *label);
 void plot_end(const plot *self);
 
 #endif

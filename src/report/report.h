@@ -3,18 +3,16 @@
 #define BOXGATE_REPORT_REPORT_H
 
 #include "analysis/describe.h"
-#include "evidence/archive.h"
+#include "analysis/history.h"
 
 /* To add a format, write its function in a file of its own and list it here: its name, and the
- * ending of a file name that selects it. */
+ * ending of a file name that selects it, or NULL. */
 #define EACH_REPORT_FORMAT(X)                                                                      \
-    X(html, ".html") X(markdown, ".md") X(junit, ".xml") X(perfetto, ".json")
+    X(html, ".html") X(markdown, ".md") X(junit, ".xml") X(json, NULL) X(perfetto, ".json")
 
-/* Each appends a whole document for one or more archives. */
-#define DECLARE_REPORT(name, ending) void report_##name(GString *out, const GPtrArray *archives);
+/* Each appends a whole document. */
+#define DECLARE_REPORT(name, ending) void report_##name(GString *out, const history *all);
 EACH_REPORT_FORMAT(DECLARE_REPORT)
-
-status report_status(const GPtrArray *archives);
 
 /* Every attempt of a scenario, newest first. */
 text_table *report_attempts(const standing *scenario);

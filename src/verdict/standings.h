@@ -12,10 +12,6 @@ typedef struct {
     char *folder;            /* where its evidence is now; NULL for a result of Neat's runner */
     gboolean finished;
     gboolean damaged; /* its evidence is changed, missing or unreadable */
-
-    json_t *result, *entry, *baseline;
-    status status;
-    gboolean canonical;
 } attempt;
 
 /* Where one scenario stands on one machine. */

@@ -5,6 +5,7 @@ import pytest
 from harness import (
     BUILD,
     PROVIDERS,
+    SCENARIO,
     boxgate,
     boxgate_json,
     copy_installation,
@@ -13,6 +14,7 @@ from harness import (
     prints,
     row,
     write_baseline,
+    write_json,
     write_script,
 )
 
@@ -59,22 +61,89 @@ def test_live_sides_that_cannot_be_compared(side, cause):
     assert cause in boxgate("compare", "--a", "", "--b", side, *QUICK, status=2).stderr
 
 
-def store(folder, *runs):
+def test_live_sides_do_the_work_of_a_profile():
+    write_baseline("profile", iterations=20, how={"provider": f"{PROVIDERS}/slow.so", "warmup": 2})
+    sides = ("compare", "--profile-dir", "profile", "--pairs", "6", "--a", FAST)
+    assert boxgate_json(*sides, status=1)["verdict"] == "slower"
+
+    write_baseline("profile", "second", iterations=20, how={"fixture": "absent.npz"})
+    assert "--scenario" in boxgate(*sides, status=2).stderr
+    assert "absent.npz" in boxgate(*sides, "--scenario", "second", status=2).stderr
+    assert SCENARIO in boxgate(*sides, "--scenario", "typo", status=2).stderr
+
+
+def store(folder, *runs, flags=()):
+    """A run of None crashes."""
     write_script("cat next.json")
     for ms in runs:
-        Path("next.json").write_text(prints(payload({"ms": ms}, {"ms": ms})).split("\n")[1])
-        gate("--results-dir", folder)
+        Path("next.json").unlink(missing_ok=True)
+        if ms:
+            write_json("next.json", payload({"ms": ms}, {"ms": ms}))
+        gate("--results-dir", folder, *flags, status=0 if ms else 1)
     return folder
 
 
 def test_stored_runs_count_their_variation():
-    assert boxgate_json("compare", store("one", 0.1), store("another", 0.11))["verdict"] == "same"
+    few = boxgate_json("compare", store("one", 0.1), store("another", 0.11))
+    assert few["verdict"] == "inconclusive"
     assert boxgate_json("compare", "one", store("double", 0.2), status=1)["verdict"] == "slower"
     store("one", *[0.099, 0.101] * 6)
     store("another", *[0.109, 0.111] * 6)
     assert boxgate_json("compare", "one", "another", status=1)["verdict"] == "slower"
     assert boxgate_json("compare", "another", "one")["verdict"] == "faster"
     assert boxgate_json("compare", "one", "another", "--threshold", "15")["verdict"] == "same"
+
+
+def test_a_change_that_one_run_cannot_prove_is_not_called_same():
+    printed = boxgate("compare", store("week-7", 0.041), store("week-8", 0.054)).stdout
+    assert printed.startswith("inconclusive") and "+31.7%" in printed and "same" not in printed
+    assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_a_crash_in_b_fails_and_is_named():
+    found = boxgate_json("compare", store("a", 0.1), store("b", 0.1, None), status=1)
+    assert found["verdict"] == "failed" and "script" in found["problems"][0]
+    assert "ENV_RUNTIME_CRASH" in boxgate("compare", "a", "b", status=1).stdout
+
+    # A's crash is not B's fault, and neither is one that B has made good.
+    assert boxgate_json("compare", "b", "a")["verdict"] == "inconclusive"
+    assert boxgate_json("compare", "a", store("b", 0.1))["verdict"] == "inconclusive"
+
+
+def test_a_scenario_that_b_lacks_fails_and_is_named():
+    store("b", 0.1)
+    write_script("cat next.json", scenario="extra")
+    boxgate("run", "--profile-dir", "profile", "--results-dir", "a")
+    assert "B lacks extra" in boxgate("compare", "a", "b", status=1).stdout
+    assert "Only B has extra" in boxgate("compare", "b", "a").stdout
+
+
+def test_canonical_attempts_are_compared_where_there_are_any():
+    for folder, provider in (("a", "right"), ("b", "slow")):
+        how = {"provider": f"{PROVIDERS}/{provider}.so", "warmup": 2}
+        write_baseline("profile", iterations=20, how=how)
+        gate("--results-dir", folder)
+    gate("--results-dir", "b", "--provider", f"{PROVIDERS}/right.so")
+    assert boxgate_json("compare", "a", "b", status=1)["verdict"] == "slower"
+
+
+def test_different_machines_are_both_named():
+    store("a", 0.1, flags=("--machine", "laptop"))
+    store("b", 0.2, flags=("--machine", "devkit"))
+    printed = boxgate("compare", "a", "b", status=1).stdout
+    assert "machines differ" in printed and "on laptop" in printed and "on devkit" in printed
+    change = boxgate_json("compare", "a", "b", status=1)["changes"][0]
+    assert (change["a_machine"], change["b_machine"]) == ("laptop", "devkit")
+
+
+def test_each_machine_is_compared_with_itself():
+    for machine, ms in (("fast", 0.1), ("slow", 0.4)):
+        store("a", ms, flags=("--machine", machine))
+    store("b", 0.4, flags=("--machine", "slow"))
+    assert "B lacks script on fast" in boxgate("compare", "a", "b", status=1).stdout
+    store("b", 0.1, flags=("--machine", "fast"))
+    changes = boxgate_json("compare", "a", "b")["changes"]
+    assert {change["change_percent"] for change in changes} == {0}
 
 
 def test_stored_runs_that_cannot_be_compared():
@@ -88,4 +157,3 @@ def test_stored_runs_that_cannot_be_compared():
     gate("--results-dir", "c", profile="builtin")
     gate("--results-dir", "d", "--score-threshold", "0.5", profile="builtin")
     assert "score_threshold" in boxgate("compare", "c", "d", status=2).stderr
-    assert "share no scenario" in boxgate("compare", "a", "c", status=2).stderr

@@ -128,9 +128,9 @@ static void fuzz_output(input in) {
     if (!stored || result_verdict_difference(judged, stored) ||
         (judged->status == STATUS_PASS && judged->components.count < SPAN_COMPONENTS))
         abort();
-    table_free(components_table(result));
-    table_free(facts_table(result));
-    table_free(windows_table(result));
+    table_free(components_table(stored));
+    table_free(facts_table(stored));
+    table_free(windows_table(stored));
 }
 
 static void fuzz_samples(input in) {

@@ -31,7 +31,7 @@ MEASURE = """<script>addEventListener("load", () => document.title = JSON.string
   plots: [...document.querySelectorAll("svg")].map(svg => {
     const box = svg.getBoundingClientRect();
     return [".limit", ".line"].map(part => {
-      const drawn = svg.querySelector(part).getBoundingClientRect();
+      const drawn = (svg.querySelector(part) ?? svg).getBoundingClientRect();
       return [(drawn.top - box.top) / box.height, (drawn.bottom - box.top) / box.height];
     });
   })}))</script>"""
@@ -104,12 +104,8 @@ def test_several_folders_give_a_trend():
         write_script(prints(payload({"ms": ms}, {"ms": ms})))
         gate("--results-dir", f"week{week}", status=None)
     page = in_browser("week0", "week1", "week2")
-    assert page["verdict"].startswith("FAIL") and len(page["plots"]) == 2
-    assert (
-        "Machines side by side" in page["text"]
-        and "+700%" in page["text"]
-        and "not recomputed" in page["text"]
-    )
+    assert page["verdict"].startswith("FAIL") and len(page["plots"]) == 4 and not page["wide"]
+    assert "14% over" in page["text"] and "not recomputed" in page["text"]
 
 
 def test_junit(hostile_failure):
@@ -140,11 +136,14 @@ def test_markdown_is_appended_to_the_step_summary(hostile_failure):
         "# boxgate: FAIL"
     )
     assert "<img" not in text and r"\| \*b\* \[l\]" in text and BACKEND in text
-    assert (
-        900_000
-        < len(boxgate("report", *[hostile_failure] * 700, "--format", "markdown").stdout)
-        < 1 << 20
-    )
+
+
+def test_markdown_fits_a_step_summary():
+    write_script("exit 1")
+    for number in range(12):
+        gate("--machine", f"{number}{'*' * 30_000}", status=1)
+    text = boxgate("report", "boxgate-results", "--format", "markdown").stdout
+    assert 800_000 < len(text) < 1 << 20 and "left out for size" in text
 
 
 def test_perfetto_slices_nest_or_are_async():
