@@ -104,8 +104,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *--selection* best_class|all_classes, *--nms* per_class|any_class|none, *--clip* before_nms|after_nms
 	The modes.
 
-*--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16, *--tile* _HxWxC_, *--cell-align* _bytes_
-	How the tensors lie in memory.
+*--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16|saved, *--tile* _HxWxC_, *--cell-align* _bytes_
+	How the tensors lie in memory. A fixture stays as it was saved by default,
+	and the shipped frames are cblock.
 
 *--kernel* _name_, *--provider* _library_
 	Which decoder runs.

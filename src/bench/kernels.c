@@ -108,8 +108,9 @@ static json_t *work_of(const replay *any) {
                      info->recipe ? info->recipe->name : "custom", "dtype",
                      options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), "storage",
                      options_text(&frames->settings, OPT_STORAGE), "synthetic",
-                     frames->files->len == 0, "frames", frames->frames->len, "anchors",
-                     info->anchors, "classes", info->classes, "conf_bytes",
+                     !((fixture_frame *)frames->frames->pdata[0])->path, "frames",
+                     frames->frames->len, "anchors", info->anchors, "classes", info->classes,
+                     "conf_bytes",
                      (json_int_t)((fixture_frame *)frames->frames->pdata[0])->conf_size,
                      "mean_candidates", candidates, "machine", host_facts());
 }

@@ -59,7 +59,7 @@ static void show_frame(const fixture *frames, const fixture_frame *frame,
         table_add(table, "%.3f", (double)found->scores[i]);
         for (size_t n = 0; n < G_N_ELEMENTS(numbers); n++)
             table_add(table, "%d", numbers[n]);
-        table_add(table, "%s", reading_class_name(frames, found->classes[i]));
+        table_add(table, "%s", fixture_label(frames, found->classes[i]));
     }
     cli_print_table(table);
     fputs(found->count ? "\n" : "\n\n", stdout);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "fixture/fixture.h"
 #include "host/machine.h"
 
 /* Neat's scenarios in running order, and their programs where those are not perf_<id>_test. */
@@ -124,6 +125,10 @@ static gboolean read_scenario_file(scenario *self, const char *path, GError **er
         return FAIL(error, "%s: \"long\" and \"may_skip\" are true or false", path);
     if (self->work.given[OPT_ITERATIONS])
         return FAIL(error, "%s: \"iterations\" belongs in the baseline", path);
+
+    /* Stored profiles without a storage have always measured cblock, and keep their work. */
+    if (self->work.given[OPT_FIXTURE] && g_str_equal(fixture_storage(&self->work, FALSE), "cblock"))
+        options_set(&self->work, OPT_STORAGE, "cblock", NULL, NULL);
     if (!command)
         return TRUE;
 

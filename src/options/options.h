@@ -85,6 +85,9 @@ typedef enum {
     OPT_COUNT
 } option_id;
 
+/* The choice of OPT_STORAGE that follows those of bg_storage: the layout in the user's files. */
+enum { STORAGE_SAVED = BG_HWC16 + 1 };
+
 typedef enum {
     OPTION_TEXT,
     OPTION_PATH,     /* kept absolute */

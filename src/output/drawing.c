@@ -77,7 +77,7 @@ static void append_box(GString *page, const fixture *frames, const bg_detections
                        int text_size) {
     const bg_box box = found->boxes[i];
     const int32_t class_id = found->classes[i];
-    const char *name = reading_class_name(frames, class_id);
+    const char *name = fixture_label(frames, class_id);
     g_autofree char *label =
         *name ? g_utf8_make_valid(name, -1) : g_strdup_printf("class %d", class_id);
 

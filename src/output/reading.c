@@ -60,15 +60,10 @@ char *reading_describe(const fixture *frames) {
         g_string_append_printf(line, "saved, with no recipe: %u array%s", config->array_count,
                                config->array_count == 1 ? "" : "s");
 
+    if (frames->own_priors)
+        g_string_append(line, ", the archive's anchors");
     g_string_append_printf(line, ", %s", resize_name(frames));
     if (config->input_width)
         g_string_append_printf(line, " to %ux%u", config->input_width, config->input_height);
     return g_string_free(line, FALSE);
-}
-
-const char *reading_class_name(const fixture *frames, int32_t class_id) {
-    for (int32_t i = 0; frames->labels && frames->labels[i]; i++)
-        if (i == class_id)
-            return frames->labels[i];
-    return "";
 }

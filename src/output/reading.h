@@ -7,9 +7,6 @@
 /* One line, such as "Read as yolov8: 80 classes, no background, sigmoid, letterbox to 640x640". */
 char *reading_describe(const fixture *frames);
 
-/* The name of a class, or "" if it has none. */
-const char *reading_class_name(const fixture *frames, int32_t class_id);
-
 /* One HTML page, needing no other file, with each frame's `found` boxes over its photograph or over
  * a blank. A photograph is a JPEG or PNG with the frame's name, in the folder `pictures` or, if
  * that is NULL, beside the frame's file. */

@@ -3,7 +3,10 @@
 #include "analysis/describe.h"
 #include "base/files.h"
 #include "fixture/detections.h"
+#include "fixture/labels.h"
 #include "fixture/packing.h"
+#include "fixture/priors.h"
+#include "fixture/survey.h"
 #include "gate/gate.h"
 #include "gate/trial.h"
 #include "launch/channel.h"
@@ -50,27 +53,63 @@ static void write_next(input *in, const char *name) {
                              NULL);
 }
 
+/* Sets options from lines of "key=value". */
+static void set_options(options *given, GBytes *file) {
+    g_autofree char *text = g_strndup(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) pair = g_strsplit(*line, "=", 2);
+        for (int id = 0; g_strv_length(pair) == 2 && id < OPT_COUNT; id++)
+            if (option_specs[id].group == OPTIONS_DECODE && g_str_equal(options_key(id), pair[0]))
+                options_set(given, id, pair[1], NULL, NULL);
+    }
+}
+
+/* Options, and then the name and the NPY file of each array of an archive. It is added twice, since
+ * the first settles the model and the second is held to it. */
 static void fuzz_npy(input in) {
+    g_auto(options) given = {0};
+    g_autoptr(GBytes) flags = next_file(&in);
+    set_options(&given, flags);
+
     g_autoptr(array_set) set = array_set_new();
-    for (const char *const *name = (const char *[]){"box", "score", "loc_scale", "loc_zero_point",
-                                                    "image_size", "other", NULL};
-         *name; name++) {
-        g_autoptr(GBytes) file = next_file(&in);
-        gsize size = g_bytes_get_size(file);
-        array *found = npy_parse(*name, g_bytes_get_data(file, NULL), size, size, NULL);
-        if (found && found->kind)
-            found->data = g_bytes_new_from_bytes(file, found->data_at, size - found->data_at);
+    while (in.at < in.end) {
+        g_autoptr(GBytes) title = next_file(&in), file = next_file(&in);
+        g_autofree char *name = g_strndup(g_bytes_get_data(title, NULL), g_bytes_get_size(title));
+        array *found = name && !array_set_find(set, name) ? npy_parse(name, file, NULL) : NULL;
         if (found)
             g_ptr_array_add(set->arrays, found);
     }
-    g_autoptr(fixture) frames = fixture_new(&(options){0});
-    static const float priors[] = {0.5f, 0.5f, 0.2f, 0.2f, 0.4f, 0.5f, 0.3f, 0.1f};
-    frames->config.priors = priors;
-    frames->config.prior_count = 2;
-    frames->config.activation = BG_SIGMOID;
-    frames->config.box_order = BG_YXHW;
-    if (fixture_add_frames(frames, set, "frame", 1, NULL))
+
+    g_autoptr(fixture) frames = fixture_new(&given);
+    frames->survey = options_flag(&given, OPT_AS_GIVEN) ? NULL : g_new0(survey, 1);
+    if (fixture_add_frames(frames, set, "a", 2, NULL) &&
+        fixture_add_frames(frames, set, "b", 1, NULL) && frames->config.level_count > 0)
         g_ptr_array_unref(detections_of_frames(frames, frames->plan));
+}
+
+static char *write_only(input in, const char *name) {
+    write_next(&in, name);
+    return g_build_filename(folder, name, NULL);
+}
+
+static void fuzz_labels(input in) {
+    g_autofree char *path = write_only(in, "labels");
+    for (guint classes = 0; classes < 5; classes++)
+        for (bg_background place = BG_BACKGROUND_FIRST; place <= BG_NO_BACKGROUND; place++) {
+            g_autoptr(GPtrArray) names = labels_read(path, classes, place, NULL);
+            for (guint i = 0; names && i < names->len; i++)
+                if (names->pdata[i] && !g_utf8_validate(names->pdata[i], -1, NULL))
+                    abort();
+        }
+}
+
+static void fuzz_priors(input in) {
+    g_autofree char *path = write_only(in, in.at < in.end && *in.at == 0x93 ? "p.npy" : "p.txt");
+    g_autoptr(prior_table) table = priors_read(path, NULL);
+    bg_config config = bg_config_default();
+    if (table)
+        priors_configure(table, &(options){0}, &config, NULL);
 }
 
 static void fuzz_fixture(input in) {
@@ -169,13 +208,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*run)(input in);
-    } targets[] = {{"npy", fuzz_npy},
-                   {"fixture", fuzz_fixture},
-                   {"bbox", fuzz_bbox},
-                   {"profile", fuzz_profile},
-                   {"output", fuzz_output},
-                   {"samples", fuzz_samples},
-                   {"supervisor", fuzz_supervisor}};
+    } targets[] = {
+        {"npy", fuzz_npy},         {"labels", fuzz_labels},   {"priors", fuzz_priors},
+        {"fixture", fuzz_fixture}, {"bbox", fuzz_bbox},       {"profile", fuzz_profile},
+        {"output", fuzz_output},   {"samples", fuzz_samples}, {"supervisor", fuzz_supervisor}};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_str_equal(targets[i].name, TARGET))
             targets[i].run((input){data, data + size});
