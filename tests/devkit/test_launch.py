@@ -14,6 +14,7 @@ from harness import (
     FRAMES,
     PROVIDERS,
     SCENARIO,
+    SOURCE,
     boxgate,
     boxgate_json,
     payload,
@@ -132,6 +133,7 @@ def test_other_commands_run_there_and_profiles_come_back(launcher):
     boxgate(*launcher, *baseline)
     how = read_json(f"perf/profile/scenarios/{SCENARIO}.json")
     assert how["provider"] == "../../../old decoder.so"
+    assert read_json(f"perf/profile/expected/{SCENARIO}.json")
     refusal = boxgate(*launcher, *baseline, status=2).stderr
     assert "--force" in refusal and "the board" not in refusal
     boxgate(*launcher, "--", "run", "--profile-dir", "perf/profile")
@@ -156,6 +158,20 @@ def test_what_decode_writes_comes_back_byte_for_byte(launcher):
 
     expected = Path("here.bbox").read_bytes()
     assert Path(AWKWARD).read_bytes() == expected == Path("piped.bbox").read_bytes()
+
+
+@pytest.mark.parametrize("folder, more", [("frames", ()), ("photos", ("--pictures", "photos"))])
+def test_a_drawing_comes_back_with_its_photographs(launcher, folder, more):
+    for name in ("frames", "photos"):
+        Path(name).mkdir()
+    shutil.copy(FRAMES / "pen.npz", "frames")
+    for name in ("pen.png", "holiday.png"):
+        shutil.copy(SOURCE / "docs/report.png", Path(folder, name))
+
+    boxgate("decode", "frames", "--draw", "here.html", *more)
+    boxgate(*launcher, "--", "decode", "frames", "--draw", "there.html", *more)
+    assert "image/png" in Path("there.html").read_text() and "holiday.png" not in sent_names()
+    assert Path("there.html").read_text() == Path("here.html").read_text()
 
 
 def test_every_flag_that_names_a_file_is_sent_or_is_the_boards_own(launcher):
