@@ -17,11 +17,9 @@ def program(build: Path) -> Path:
 
 def watch(build: Path, options: str, plugin_arguments: str = "") -> str:
     plugin = f"{build}/dev/tools/libinstruction_counter.so{plugin_arguments}"
-    done = subprocess.run(
-        ["qemu-aarch64", "-L", build / "sysroot", "-plugin", plugin, program(build), options],
-        capture_output=True,
-        text=True,
-    )
+    # On qemu's default CPU the C library would use SVE, which the Cortex-A65 does not have.
+    qemu = ["qemu-aarch64", "-cpu", "cortex-a76", "-L", f"{build}/sysroot", "-plugin", plugin]
+    done = subprocess.run([*qemu, program(build), options], capture_output=True, text=True)
     if done.returncode != 0 or "instructions" not in done.stderr:
         sys.exit(f"emulating '{options}' failed: {done.stderr[-2000:]}")
     return done.stderr
