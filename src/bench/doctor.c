@@ -2,157 +2,182 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "host/cache.h"
+#include "bench/probes.h"
 #include "host/dma.h"
 #include "host/machine.h"
-#include "runtime/clock.h"
-#include "samples/statistics.h"
 
 #include <dlfcn.h>
 #include <lttng/ust-version.h>
-#include <semaphore.h>
-#include <sys/prctl.h>
 
-enum { TRIES = 200, PAUSE_NS = 500000, BUFFER_BYTES = 64 << 20 };
+#define LTTNG_SERIES "2." G_STRINGIFY(LTTNG_UST_MINOR_VERSION)
 
-/* Takes over `value`. */
-G_GNUC_PRINTF(6, 7)
-static void add(json_t *checks, const char *name, json_t *value, gboolean ok, const char *advice,
-                const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *summary = g_strdup_vprintf(format, values);
-    va_end(values);
-    json_array_append_new(checks,
-                          json_pack("{s:s, s:o?, s:o, s:b, s:s}", "name", name, "value", value,
-                                    "summary", json_text(summary), "ok", ok, "advice", advice));
+/* Takes over the check's value and summary. */
+static void add(doctor_report *self, doctor_check check) {
+    g_array_append_val(self->checks, check);
 }
 
-static void check_facts(json_t *checks, const json_t *machine) {
-    const char *siblings = json_text_at(machine, "thread_siblings"),
-               *governor = json_text_at(machine, "governor");
-    json_t *celsius = json_at(machine, "temperature_c"), *load = json_at(machine, "load");
-    gboolean emulated = json_is_true(json_at(machine, "emulated"));
-    add(checks, "cpu", json_incref(json_at(machine, "cpu")), TRUE,
-        host_is_cortex_a65() ? "The default profile here is modalix_default."
-                             : "The default profile here is host; a pass says nothing of a board.",
-        "%s, %.0f CPUs", json_text_at(machine, "cpu"), json_number_at(machine, "cpus"));
-    const char *emulation = emulated ? "emulated" : "none";
-    if (host_is_virtual_a65()) {
-        emulated = TRUE;
-        emulation = "a virtual machine that reports a Cortex-A65";
+static json_t *fact(const doctor_report *self, const char *key) {
+    return json_incref(json_at(self->machine, key));
+}
+
+static void check_cpu(doctor_report *self) {
+    doctor_check check = {
+        .name = "cpu",
+        .value = fact(self, "cpu"),
+        .summary = g_strdup_printf("%s, %.0f CPUs", json_text_at(self->machine, "cpu"),
+                                   json_number_at(self->machine, "cpus")),
+        .ok = TRUE,
+        .advice = "The default profile here is host; a pass says nothing of a board.",
+    };
+    if (host_is_cortex_a65())
+        check.advice = "The default profile here is modalix_default.";
+    add(self, check);
+}
+
+static void check_emulation(doctor_report *self) {
+    const char *found = NULL;
+    if (host_is_emulated())
+        found = "emulated";
+    else if (host_is_virtual_a65())
+        found = "a virtual machine that reports a Cortex-A65";
+
+    doctor_check check = {
+        .name = "emulation",
+        .value = json_boolean(found),
+        .summary = g_strdup(found ? found : "none"),
+        .ok = !found,
+        .advice = "Under emulation the gate checks outputs only; measure on hardware.",
+    };
+    add(self, check);
+}
+
+static void check_siblings(doctor_report *self) {
+    const char *siblings = json_text_at(self->machine, "thread_siblings");
+    doctor_check check = {
+        .name = "sibling_threads",
+        .value = json_text(siblings),
+        .summary = g_strdup_printf("CPU 0's core has %s", *siblings ? siblings : "unknown threads"),
+        .ok = !strpbrk(siblings, ",-"),
+        .advice = "Pin with --cpu and keep that core's other thread idle, or busy as it is in "
+                  "production.",
+    };
+    add(self, check);
+}
+
+static void check_governor(doctor_report *self) {
+    const char *governor = json_text_at(self->machine, "governor");
+    doctor_check check = {
+        .name = "governor",
+        .value = fact(self, "governor"),
+        .summary = g_strdup(*governor ? governor : "not available"),
+        .ok = !*governor || g_str_equal(governor, "performance"),
+        .advice = "Set it to performance, as with `cpupower frequency-set -g performance`.",
+    };
+    add(self, check);
+}
+
+static void check_temperature(doctor_report *self) {
+    double celsius;
+    gboolean known = json_to_double(json_at(self->machine, "temperature_c"), &celsius);
+    doctor_check check = {
+        .name = "temperature_c",
+        .value = fact(self, "temperature_c"),
+        .summary = known ? g_strdup_printf("%.1f °C", celsius)
+                         : g_strdup("not available: no sensor is named as the CPU's"),
+        .ok = !known || celsius < 80,
+        .advice =
+            "Let it cool, and look for throttling with `boxgate run --duration 10m --rate 100`.",
+    };
+    add(self, check);
+}
+
+static void check_load(doctor_report *self) {
+    const double load = json_number_at(self->machine, "load");
+    doctor_check check = {
+        .name = "load",
+        .value = json_real(load),
+        .summary = g_strdup_printf("%.2f over the last minute", load),
+        .ok = load < json_number_at(self->machine, "cpus") / 2,
+        .advice = "Stop other work before measuring.",
+    };
+    add(self, check);
+}
+
+static void check_clock_tick(doctor_report *self, double tick_ns) {
+    doctor_check check = {
+        .name = "clock_tick_ns",
+        .value = json_real(tick_ns),
+        .summary = tick_ns > 1 ? g_strdup_printf("ticks every %.0f ns", tick_ns)
+                               : g_strdup("finer than a reading"),
+        .ok = tick_ns <= 1000,
+        .advice = "The clock is too coarse: a limit under ten ticks fails as ENV_BROKEN. Choose a "
+                  "finer source in /sys/devices/system/clocksource.",
+    };
+    add(self, check);
+}
+
+static void check_latency(doctor_report *self, const char *name, probed_latency latency,
+                          double limit_us, const char *advice) {
+    doctor_check check = {
+        .name = name,
+        .value = json_real(latency.p99_us),
+        .summary = g_strdup_printf("p50 %.0f µs, p99 %.0f µs", latency.p50_us, latency.p99_us),
+        .ok = latency.p99_us < limit_us,
+        .advice = advice,
+    };
+    add(self, check);
+}
+
+static void check_timing(doctor_report *self) {
+    const probed_timing timing = probe_timing();
+    doctor_check check = {
+        .name = "clock_cost_ns",
+        .value = json_real(timing.clock_cost_ns),
+        .summary = g_strdup_printf("%.0f ns a reading", timing.clock_cost_ns),
+        .ok = timing.clock_cost_ns < 250,
+        .advice = "Every span holds a reading; choose a clock source that needs no system call.",
+    };
+    add(self, check);
+
+    check_latency(self, "timer_latency_p99_us", timing.timer, 1000,
+                  "Paced frames will start late; stop other work, or limit deep idle states.");
+    /* 230 µs is the room between the shipped limits of the two spans. */
+    check_latency(self, "wake_up_latency_p99_us", timing.wake_up, 230,
+                  "Each hand-over to a worker costs this; keep --dispatch continuation.");
+}
+
+static void check_memory(doctor_report *self) {
+    static const char *const names[MEMORY_JOBS] = {[MEMORY_WRITE] = "memory_write_gb_s",
+                                                   [MEMORY_READ] = "memory_read_gb_s",
+                                                   [MEMORY_COPY] = "memory_copy_gb_s"};
+    double gb_per_s[MEMORY_JOBS];
+    probe_memory(gb_per_s);
+
+    for (memory_job job = 0; job < MEMORY_JOBS; job++) {
+        doctor_check check = {
+            .name = names[job],
+            .value = json_real(gb_per_s[job]),
+            .summary = g_strdup_printf("%.1f GB/s", gb_per_s[job]),
+            .ok = gb_per_s[job] >= 1,
+            .advice =
+                "Cold decoding is bound by memory; look for other traffic, or a low memory clock.",
+        };
+        add(self, check);
     }
-    add(checks, "emulation", json_boolean(emulated), !emulated,
-        "Under emulation the gate checks outputs only; measure on hardware.", "%s", emulation);
-    add(checks, "sibling_threads", json_text(siblings), !strpbrk(siblings, ",-"),
-        "Pin with --cpu and keep that core's other thread idle, or busy as it is in production.",
-        "CPU 0's core has %s", *siblings ? siblings : "unknown threads");
-    add(checks, "governor", json_incref(json_at(machine, "governor")),
-        !*governor || g_str_equal(governor, "performance"),
-        "Set it to performance, as with `cpupower frequency-set -g performance`.", "%s",
-        *governor ? governor : "not available");
-    add(checks, "temperature_c", json_incref(celsius), json_number_value(celsius) < 80,
-        "Let it cool, and look for throttling with `boxgate run --duration 10m --rate 100`.",
-        json_is_number(celsius) ? "%.1f °C" : "not available: no sensor is named as the CPU's",
-        json_number_value(celsius));
-    add(checks, "load", json_incref(load),
-        json_number_value(load) < json_number_at(machine, "cpus") / 2,
-        "Stop other work before measuring.", "%.2f over the last minute", json_number_value(load));
 }
 
-static gint64 pause_and_tell_lateness(void) {
-    gint64 due_ns = bg_now_ns() + PAUSE_NS;
-    struct timespec due = bg_timespec(due_ns);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
-    return bg_now_ns() - due_ns;
-}
-
-typedef struct {
-    sem_t posted, heard;
-    gint64 posted_ns;
-    double us[TRIES];
-} waking;
-
-static gpointer sleep_and_wake(gpointer data) {
-    waking *shared = data;
-    for (int i = 0; i < TRIES; i++) {
-        sem_wait(&shared->posted);
-        shared->us[i] = (double)(bg_now_ns() - shared->posted_ns) / 1e3;
-        sem_post(&shared->heard);
-    }
-    return NULL;
-}
-
-static void check_timing(json_t *checks) {
-    double clock_ns[TRIES], timer_us[TRIES];
-    waking shared;
-    sem_init(&shared.posted, 0, 0);
-    sem_init(&shared.heard, 0, 0);
-    prctl(PR_SET_TIMERSLACK, 1);
-    GThread *sleeper = g_thread_new("sleeper", sleep_and_wake, &shared);
-    for (int i = 0; i < TRIES; i++) {
-        timer_us[i] = (double)pause_and_tell_lateness() / 1e3;
-        gint64 begin = bg_now_ns();
-        for (int reads = 0; reads < 100; reads++)
-            shared.posted_ns = bg_now_ns();
-        clock_ns[i] = (double)(shared.posted_ns - begin) / 100;
-        sem_post(&shared.posted);
-        sem_wait(&shared.heard);
-    }
-    g_thread_join(sleeper);
-    double cost = percentile_of(clock_ns, TRIES, 0.5), timer = percentile_of(timer_us, TRIES, 0.99),
-           wake = percentile_of(shared.us, TRIES, 0.99);
-    add(checks, "clock_cost_ns", json_real(cost), cost < 250,
-        "Every span holds a reading; choose a clock source that needs no system call.",
-        "%.0f ns a reading", cost);
-    add(checks, "timer_latency_p99_us", json_real(timer), timer < 1000,
-        "Paced frames will start late; stop other work, or limit deep idle states.",
-        "p50 %.0f µs, p99 %.0f µs", percentile_of(timer_us, TRIES, 0.5), timer);
-    add(checks, "wake_up_latency_p99_us", json_real(wake), wake < 230,
-        "Each hand-over to a worker costs this; keep --dispatch continuation.",
-        "p50 %.0f µs, p99 %.0f µs", percentile_of(shared.us, TRIES, 0.5), wake);
-}
-
-static void check_memory(json_t *checks) {
-    static const char *const names[] = {"memory_write_gb_s", "memory_read_gb_s",
-                                        "memory_copy_gb_s"};
-    g_autofree guint8 *buffer = g_malloc(BUFFER_BYTES);
-    for (int job = 0; job < 3; job++) {
-        double best = 0;
-        for (int pass = 0; pass < 3; pass++) {
-            gint64 begin = bg_now_ns();
-            if (job == 0)
-                memset(buffer, pass + 1, BUFFER_BYTES);
-            else if (job == 1)
-                cache_read_floor()(buffer, BUFFER_BYTES);
-            else
-                memcpy(buffer, buffer + BUFFER_BYTES / 2, BUFFER_BYTES / 2);
-            best = MAX(best, BUFFER_BYTES / (job == 2 ? 2.0 : 1.0) / (double)(bg_now_ns() - begin));
-            cache_evict(buffer, 1); /* also keeps the compiler from dropping the pass */
-        }
-        add(checks, names[job], json_real(best), best >= 1,
-            "Cold decoding is bound by memory; look for other traffic, or a low memory clock.",
-            "%.1f GB/s", best);
-    }
-}
-
-/* Returns whether the clock can time the other checks. */
-static gboolean check_clock_tick(json_t *checks, const json_t *machine) {
-    const double tick_ns = json_number_at(machine, "clock_tick_ns");
-    add(checks, "clock_tick_ns", json_real(tick_ns), tick_ns <= 1000,
-        "The clock is too coarse: a limit under ten ticks fails as ENV_BROKEN. Choose a finer "
-        "source in /sys/devices/system/clocksource.",
-        tick_ns > 1 ? "ticks every %.0f ns" : "finer than a reading", tick_ns);
-    return tick_ns < PAUSE_NS;
-}
-
-static void check_input_memory(json_t *checks) {
+static void check_input_memory(doctor_report *self) {
     g_auto(GStrv) devices = dma_devices();
-    g_autofree char *names = g_strjoinv(", ", devices);
-    add(checks, "input_memory", json_from_strv(devices), TRUE,
-        *devices ? "--input-memory takes one of these, and then keeps the frames in dma-bufs."
-                 : "--input-memory needs a dma-heap, or /dev/udmabuf.",
-        "%s", *devices ? names : "no dma-buf allocator");
+    doctor_check check = {
+        .name = "input_memory",
+        .value = json_from_strv(devices),
+        .summary = *devices ? g_strjoinv(", ", devices) : g_strdup("no dma-buf allocator"),
+        .ok = TRUE,
+        .advice = *devices
+                      ? "--input-memory takes one of these, and then keeps the frames in dma-bufs."
+                      : "--input-memory needs a dma-heap, or /dev/udmabuf.",
+    };
+    add(self, check);
 }
 
 /* The minor number of the installed LTTng 2.x, or -1. Asking starts no daemon. */
@@ -176,8 +201,8 @@ static gboolean can_trace(GError **error) {
     if (minor < 0)
         return FAIL(error, "no lttng-sessiond of version 2 is installed");
     if (!lttng_daemon_accepts(minor, LTTNG_UST_MINOR_VERSION))
-        return FAIL(error, "LTTng 2.%d does not trace a program built with LTTng-UST 2.%d", minor,
-                    LTTNG_UST_MINOR_VERSION);
+        return FAIL(error, "LTTng 2.%d does not trace a program built with LTTng-UST %s", minor,
+                    LTTNG_SERIES);
 
     /* Loading the module only shows that its libraries are there; it must not wait for a daemon. */
     g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "0", TRUE);
@@ -185,24 +210,63 @@ static gboolean can_trace(GError **error) {
     return dlopen(module, RTLD_NOW) || FAIL(error, "%s", dlerror());
 }
 
-static void check_tracing(json_t *checks) {
+static void check_tracing(doctor_report *self) {
     g_autoptr(GError) error = NULL;
-    gboolean ready = can_trace(&error);
-    g_autofree char *advice = g_strdup_printf(
-        "Only --trace needs it: install lttng-tools 2.%d, or build boxgate with this machine's.",
-        LTTNG_UST_MINOR_VERSION);
-    add(checks, "lttng", json_boolean(ready), ready, advice, "%s",
-        ready ? "ready" : error->message);
+    const gboolean ready = can_trace(&error);
+    doctor_check check = {
+        .name = "lttng",
+        .value = json_boolean(ready),
+        .summary = g_strdup(ready ? "ready" : error->message),
+        .ok = ready,
+        .advice = "Only --trace needs it: install lttng-tools " LTTNG_SERIES
+                  ", or build boxgate with this machine's.",
+    };
+    add(self, check);
 }
 
-json_t *doctor_examine(void) {
-    json_t *machine = host_facts(), *checks = json_array();
-    check_facts(checks, machine);
-    if (check_clock_tick(checks, machine)) {
-        check_timing(checks);
-        check_memory(checks);
+static void check_clear(gpointer data) {
+    doctor_check *check = data;
+    json_decref(check->value);
+    g_free(check->summary);
+}
+
+doctor_report doctor_examine(void) {
+    doctor_report self = {.machine = host_facts(),
+                          .checks = g_array_new(FALSE, FALSE, sizeof(doctor_check))};
+    g_array_set_clear_func(self.checks, check_clear);
+
+    check_cpu(&self);
+    check_emulation(&self);
+    check_siblings(&self);
+    check_governor(&self);
+    check_temperature(&self);
+    check_load(&self);
+
+    const double tick_ns = json_number_at(self.machine, "clock_tick_ns");
+    check_clock_tick(&self, tick_ns);
+    if (tick_ns < PROBE_PAUSE_NS) {
+        check_timing(&self);
+        check_memory(&self);
     }
-    check_input_memory(checks);
-    check_tracing(checks);
-    return json_pack("{s:o, s:o}", "machine", machine, "checks", checks);
+
+    check_input_memory(&self);
+    check_tracing(&self);
+    return self;
+}
+
+json_t *doctor_report_to_json(const doctor_report *self) {
+    json_t *checks = json_array();
+    for (guint i = 0; i < self->checks->len; i++) {
+        const doctor_check *check = &g_array_index(self->checks, doctor_check, i);
+        json_array_append_new(checks,
+                              json_pack("{s:s, s:O?, s:o, s:b, s:s}", "name", check->name, "value",
+                                        check->value, "summary", json_text(check->summary), "ok",
+                                        check->ok, "advice", check->advice));
+    }
+    return json_pack("{s:O, s:o}", "machine", self->machine, "checks", checks);
+}
+
+void doctor_report_clear(doctor_report *self) {
+    json_decref(self->machine);
+    g_array_unref(self->checks);
 }

@@ -4,35 +4,47 @@
 
 extern const cli_command cmd_doctor;
 
-static void show(const json_t *report) {
-    size_t i, warnings = 0;
-    json_t *check;
-    json_array_foreach (json_at(report, "checks"), i, check) {
-        gboolean ok = json_is_true(json_at(check, "ok"));
-        warnings += !ok;
-        cli_print(ok ? CLI_GOOD : CLI_WARN, "%-6s", ok ? "ok" : "warn");
-        cli_print(CLI_PLAIN, "%-24s%s\n", json_text_at(check, "name"),
-                  json_text_at(check, "summary"));
-        if (!ok || i == 0)
-            cli_print(CLI_DIM, "%30s%s\n", "", json_text_at(check, "advice"));
+enum { MARK_COLUMNS = 6, NAME_COLUMNS = 24, TEXT_COLUMN = MARK_COLUMNS + NAME_COLUMNS };
+
+static void show(const doctor_report *report) {
+    guint warnings = 0;
+    for (guint i = 0; i < report->checks->len; i++) {
+        const doctor_check *check = &g_array_index(report->checks, doctor_check, i);
+        warnings += !check->ok;
+
+        cli_print(check->ok ? CLI_GOOD : CLI_WARN, "%-*s", MARK_COLUMNS, check->ok ? "ok" : "warn");
+        cli_print(CLI_PLAIN, "%-*s", NAME_COLUMNS, check->name);
+        cli_print_wrapped(TEXT_COLUMN, TEXT_COLUMN, check->summary);
+
+        /* The CPU's advice names the default profile, which is always worth knowing. */
+        if (!check->ok || i == 0)
+            cli_print_wrapped(0, TEXT_COLUMN, check->advice);
     }
-    cli_print(CLI_BOLD,
-              warnings ? "\n%zu of these may disturb a measurement.\n"
-                       : "\nThis machine is fit to measure on.\n",
-              warnings);
+
+    if (warnings > 0)
+        cli_print(CLI_BOLD, "\n%u of these may disturb a measurement.\n", warnings);
+    else
+        cli_print(CLI_BOLD, "\nThis machine is fit to measure on.\n");
 }
 
 static int doctor(char **argv) {
     gboolean json = FALSE;
     const GOptionEntry flags[] = {CLI_JSON_FLAG(&json), G_OPTION_ENTRY_NULL};
     g_auto(GStrv) operands = cli_parse(&cmd_doctor, argv, flags, 0, NULL, 0, 0);
-    g_autoptr(GError) error = NULL;
     if (!operands)
         return EXIT_USAGE;
+
+    g_autoptr(GError) error = NULL;
     if (!measurement_lock(&error))
         return cli_fail(EXIT_FAILED, "%s", error->message);
-    g_autoptr(json_t) report = doctor_examine();
-    (json ? json_print : show)(report);
+
+    g_auto(doctor_report) report = doctor_examine();
+    if (json) {
+        g_autoptr(json_t) document = doctor_report_to_json(&report);
+        json_print(document);
+    } else {
+        show(&report);
+    }
     return EXIT_PASSED;
 }
 
