@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/plans.h"
+#include "gate/preflight.h"
 #include "launch/channel.h"
 #include "launch/state.h"
 #include "launch/supervisor.h"
@@ -23,7 +24,7 @@ static gboolean add_launches(json_t *launches, char **argv) {
 
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) pinned = gate_pin(request.plan, &error);
-    if (!pinned) {
+    if (!pinned || !preflight_pin(request.plan, pinned, &error)) {
         cli_fail(EXIT_USAGE, "%s", error->message);
         return FALSE;
     }

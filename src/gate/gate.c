@@ -16,10 +16,12 @@ typedef struct {
     gate_listener listener;
     const scenario *current;
     gint64 launched_us;
+    char *preflight_fail_stop; /* why the preflight left the hardware unusable, or NULL */
 } running;
 
 static void running_clear(running *self) {
     g_clear_pointer(&self->evidence, ledger_free);
+    g_free(self->preflight_fail_stop);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(running, running_clear)
 
@@ -76,9 +78,7 @@ attempt_outcome gate_launch(const scenario *s, const char *folder, void (*on_tic
                               .context = context};
 
     const char *supervisor = g_getenv(SUPERVISOR_SOCKET_VARIABLE);
-    g_autoptr(json_t) ending =
-        supervisor ? launch_supervised(supervisor, &request) : launch_direct(&request);
-    return outcome_from_json(ending);
+    return supervisor ? launch_supervised(supervisor, &request) : launch_direct(&request);
 }
 
 static GStrv scenarios_after(const gate_plan *plan, guint index) {
@@ -98,10 +98,15 @@ static attempt_result *attempt_scenario(running *self, guint index, GError **err
     self->launched_us = g_get_monotonic_time();
     g_auto(attempt_outcome) outcome =
         gate_launch(s, folder, self->listener.tick ? tick : NULL, self);
+    const gboolean stops_the_run = outcome.fail_stop || outcome.interrupted;
+
+    /* A failed preflight has refused every scenario, so the run goes on only to record that. */
+    if (self->preflight_fail_stop)
+        outcome.fail_stop = g_strdup(self->preflight_fail_stop);
 
     g_autoptr(attempt_result) result = attempt_judge(folder, s->request, s->limits, &outcome);
     result->timestamp = timestamp_now();
-    if (outcome.fail_stop || outcome.interrupted)
+    if (stops_the_run)
         result->not_run = scenarios_after(self->plan, index);
     return ledger_finish_attempt(self->evidence, result, &outcome, error) ? g_steal_pointer(&result)
                                                                           : NULL;
@@ -140,7 +145,7 @@ gboolean gate_run(const gate_plan *plan, const gate_listener *listener, GPtrArra
     const gboolean is_locked = take_lock(plan);
 
     interrupt_watch();
-    preflight_run(plan);
+    self.preflight_fail_stop = preflight_run(plan);
     return attempt_all(&self, is_locked, results, error);
 }
 

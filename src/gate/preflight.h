@@ -5,7 +5,11 @@
 #include "gate/plan.h"
 
 /* If there is such a test and it fails, refuses every scenario. Its log goes into the first one's
- * attempt. */
-void preflight_run(const gate_plan *plan);
+ * attempt. Gives NULL, or why a supervised board may not be used again. */
+char *preflight_run(const gate_plan *plan);
+
+/* If there is such a test, adds what its proxy will ask of a supervisor to a config's `launches`.
+ */
+gboolean preflight_pin(const gate_plan *plan, json_t *launches, GError **error);
 
 #endif

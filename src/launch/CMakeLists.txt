@@ -1,1 +1,1 @@
-boxgate_part(launch USES host)
+boxgate_part(launch USES host records)

@@ -1,11 +1,8 @@
-/* Starting a program, directly or through a supervisor, and learning how it ended.
- *
- * An outcome is an object as in outcome.json, with one of `returncode` (negative for a signal),
- * `timed_out` and `error` (a sentence). */
+/* Starting a program, directly or through a supervisor, and learning how it ended. */
 #ifndef BOXGATE_LAUNCH_LAUNCH_H
 #define BOXGATE_LAUNCH_LAUNCH_H
 
-#include "base/json.h"
+#include "records/outcome.h"
 
 #define SUPERVISOR_SOCKET_VARIABLE "SIMA_HARDWARE_SUPERVISOR_SOCKET"
 
@@ -23,11 +20,15 @@ typedef struct {
 
 /* Through a keeper process, which ends every descendant at the deadline, when the program exits,
  * and when this process is interrupted or dies. */
-json_t *launch_direct(const launch_request *request);
+attempt_outcome launch_direct(const launch_request *request);
 
-/* The outcome also has `supervisor_status` and `retirement_proven`, and `fail_stop` unless proven.
- */
-json_t *launch_supervised(const char *socket_path, const launch_request *request);
+/* Through the supervisor at that socket. Anything but a proven completion has a `fail_stop`. */
+attempt_outcome launch_supervised(const char *socket_path, const launch_request *request);
+
+/* For a program that is itself the supervisor's client, and so must not hold its scope. It starts
+ * only if the scope can be used. It is never killed: at the deadline or an interruption it is left
+ * running. Those cases have a `fail_stop`, as does a scope that is unusable afterwards. */
+attempt_outcome launch_beside_supervisor(const char *socket_path, const launch_request *request);
 
 typedef enum {
     SPAWN_DIES_WITH_PARENT,
@@ -39,5 +40,8 @@ GPid launch_spawn(const launch_request *request, spawn_lifetime lifetime, GError
 
 /* A wait status as a `returncode`. */
 int launch_returncode(int wait_status);
+
+/* The outcome of a launch that a signal to this process has ended. */
+attempt_outcome launch_interrupted(void);
 
 #endif

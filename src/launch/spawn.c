@@ -1,6 +1,7 @@
 #include "launch/launch.h"
 
 #include "base/error.h"
+#include "launch/interrupt.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -52,4 +53,10 @@ GPid launch_spawn(const launch_request *request, spawn_lifetime lifetime, GError
 
 int launch_returncode(int wait_status) {
     return WIFSIGNALED(wait_status) ? -WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+attempt_outcome launch_interrupted(void) {
+    const char *name = interrupt_pending();
+    char *sentence = g_strdup_printf("The run was interrupted by %s.", name ? name : "a signal");
+    return (attempt_outcome){.kind = OUTCOME_ERROR, .error = sentence, .interrupted = TRUE};
 }

@@ -37,24 +37,24 @@ static void save_state(const server *self) {
 }
 
 /* A sealed scope starts nothing more. The first reason is the one that is kept. */
-static void seal(server *self, const char *reason) {
+static void seal(server *self, const char *why) {
     if (self->state.seal_reason)
         return;
 
     g_autoptr(json_t) now = json_now();
-    self->state.seal_reason = g_strdup(reason);
+    self->state.seal_reason = g_strdup(why);
     self->state.sealed_at = g_strdup(json_string_value(now));
-    fprintf(stderr, "boxgate: the scope is sealed: %s\n", reason);
+    fprintf(stderr, "boxgate: the scope is sealed: %s\n", why);
     save_state(self);
 }
 
 /* This process is a subreaper, so a run has retired once it has no child at all. */
 static void reap(server *self) {
-    int status;
+    int wait_status;
     pid_t ended;
-    while ((ended = waitpid(-1, &status, WNOHANG)) > 0)
+    while ((ended = waitpid(-1, &wait_status, WNOHANG)) > 0)
         if (ended == self->child) {
-            self->returncode = launch_returncode(status);
+            self->returncode = launch_returncode(wait_status);
             self->child = 0;
         }
 
@@ -124,19 +124,19 @@ static gboolean check_retirement(const server *self, watch_result how,
            scope_check_log(self->scope, request->stderr_path, error);
 }
 
-static json_t *reply_new(const char *status) {
-    return json_pack("{s:i, s:s}", "schema", 1, "status", status);
+static json_t *reply_new(const char *status_word) {
+    return json_pack("{s:i, s:s}", "schema", 1, "status", status_word);
 }
 
-static json_t *refusal(const char *why) {
+static json_t *reply_refused(const char *why) {
     json_t *reply = reply_new("refused");
     json_object_set_new(reply, "error", json_string(why));
     return reply;
 }
 
 /* A reply that also names the latest run's owner, and the seal if there is one. */
-static json_t *reply_with_state(const server *self, const char *status) {
-    json_t *reply = reply_new(status);
+static json_t *reply_with_state(const server *self, const char *status_word) {
+    json_t *reply = reply_new(status_word);
     g_autoptr(json_t) state = scope_state_to_json(&self->state);
     json_object_set(reply, "owner", json_object_get(state, "owner"));
     if (self->state.seal_reason)
@@ -237,12 +237,12 @@ static gboolean is_owner(int client) {
 
 static json_t *answer(server *self, int client) {
     if (!is_owner(client))
-        return refusal("only the supervisor's owner may connect");
+        return reply_refused("only the supervisor's owner may connect");
 
     g_autoptr(json_t) request = read_request(client);
     if (g_str_equal(json_text_at(request, "action"), "shutdown"))
         return shut_down(self) ? reply_new("shutdown")
-                               : refusal("a process of the last run has not retired");
+                               : reply_refused("a process of the last run has not retired");
 
     if (!self->state.seal_reason) {
         g_autoptr(GError) error = NULL;

@@ -11,10 +11,10 @@
 /* Serves a scope from scope_admit() until it is shut down. A state folder serves only once. */
 gboolean supervisor_serve(const supervisor_scope *scope, GError **error);
 
-/* The outcome that a reply stands for, once its logs are copied; or that of `error`, with no reply.
- */
-json_t *supervised_outcome(const json_t *reply, const GError *error, const launch_request *request);
+/* The outcome that a reply stands for. The logs that it names are copied to the request's. */
+attempt_outcome supervised_outcome(const json_t *reply, const launch_request *request);
 
+/* Asks boxgate's supervisor, or Neat's, to end. It refuses while a process has not retired. */
 gboolean supervisor_shut_down(const char *socket_path, GError **error);
 
 #endif

@@ -198,8 +198,10 @@ static void fuzz_supervisor(input in) {
     if (scope && scope->launches->len == 0)
         abort();
     /* As a reply it may name any file, so it gets no log to copy into. */
-    json_decref(
-        supervised_outcome(message, NULL, &(launch_request){.stdout_path = "", .stderr_path = ""}));
+    g_auto(attempt_outcome) outcome =
+        supervised_outcome(message, &(launch_request){.stdout_path = "", .stderr_path = ""});
+    if (outcome_is_clean(&outcome) || !outcome.fail_stop)
+        abort();
     close(link[0]);
     close(link[1]);
 }
