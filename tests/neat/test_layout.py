@@ -1,0 +1,67 @@
+"""Finding scenarios in Neat's layout, with Neat's command line."""
+import pytest
+from checkout import (
+    PROFILE,
+    RESULTS,
+    SCENARIOS,
+    YOLO,
+    matrix,
+    program_of,
+    started,
+    write_checkout,
+    write_stand_in,
+)
+from harness import SCENARIO, boxgate, read_json, write_baseline, write_program
+
+FANOUT = "runtime_graph_fanout"
+
+
+@pytest.fixture(autouse=True)
+def checkout(isolated):
+    write_checkout()
+
+
+def test_all_run_in_neats_order_from_the_repository_root():
+    assert list(matrix()) == started() == [name for name in SCENARIOS if name != SCENARIO]
+
+    given = "$SIMA_PERF_ITERS $SIMA_NEAT_METRICS_RETAIN_TRACE"
+    write_stand_in(YOLO, measure_report={"given": given})
+    results = matrix(
+        "--include-long", "--results-dir", "out", env={"SIMA_NEAT_METRICS_RETAIN_TRACE": "true"}
+    )
+    assert results[YOLO]["run_meta"]["measure_report"] == {"given": "1000 1"}
+    assert {result["run_meta"]["subject"] for result in results.values()} == {"external"}
+    assert all(read_json(f"neat/out/{name}.json")["status"] == "PASS" for name in SCENARIOS)
+    boxgate("verify", "neat/out", status=77)
+
+
+def test_the_built_in_program_never_stands_in_for_neats():
+    program_of(SCENARIO).unlink()
+    assert matrix(SCENARIO, status=1)[SCENARIO]["reason_code"] == "HARNESS_SCHEMA_INVALID"
+
+    write_program(f"neat/elsewhere/perf_{SCENARIO}_test", "exit 77")
+    skipped = matrix(SCENARIO, "--prebuilt-tests-dir", "elsewhere", status=77)
+    assert skipped[SCENARIO]["status"] == "SKIP"
+    assert "built-in" in boxgate("run", "--repo-root", "neat", "--top-k", "3", status=2).stderr
+
+
+def test_a_program_without_a_baseline_fails_and_the_rest_still_run():
+    (PROFILE / f"{FANOUT}.json").unlink()
+    codes = [result["reason_code"] for result in matrix(status=1).values()]
+    assert codes == [None, None, "HARNESS_BASELINE_MISSING"] + [None] * 8
+    assert list(matrix("--failfast-only", status=1)) == [FANOUT]
+
+
+def test_an_unreadable_profile_leaves_no_old_pass_and_no_other_file_is_touched():
+    matrix("--include-long")
+    (RESULTS / "notes.json").write_text("{}")
+    (PROFILE / "profile.json").write_text("{")
+    matrix(FANOUT, status=1)
+    assert sorted(path.stem for path in RESULTS.glob("*.json")) == ["notes", FANOUT]
+    assert read_json(RESULTS / f"{FANOUT}.json")["status"] == "FAIL"
+    assert "intact" in boxgate("verify", RESULTS, status=1).stdout
+
+
+def test_selecting_nothing_is_a_usage_error():
+    write_baseline("only-long", how={"long": True})
+    assert "--include-long" in boxgate("run", "--profile-dir", "only-long", status=2).stderr
