@@ -36,7 +36,8 @@ def export(title: str, frames: str, recipe: str) -> Model:
 
 ULTRAFACE = (
     f"--fixture {saved('ultraface')} --priors {saved('ultraface/priors.npy')} --activation softmax"
-    " --box-order xywh --channel-order anchor_major --score-threshold 0.7 --iou-threshold 0.3"
+    " --box-order xywh --channel-order anchor_major --clip after_nms"
+    " --score-threshold 0.7 --iou-threshold 0.3"
 )
 
 MODELS = [

@@ -92,7 +92,7 @@ def contests(model: str, frames: Path | None, scratch: Path) -> list[Contest]:
         return ssd.contests(BUILD, frames or SOURCE / "fixtures/frames")
 
     # Otherwise Ultralytics looks for the internet, and keeps settings in the home folder.
-    os.environ.update(YOLO_OFFLINE="true", YOLO_CONFIG_DIR=str(BUILD))
+    os.environ.update(YOLO_OFFLINE="true", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=str(BUILD))
     import yolo
 
     return yolo.contests(BUILD, frames or SOURCE / "tests/frames/yolov8n", scratch)

@@ -118,10 +118,11 @@ def numpy_peer(from_heads: bool, settings: Settings) -> Peer:
 # Boxes of different classes are moved apart, so that one NMS call serves them all.
 GRAPH = """<ir_version: 8, opset_import: ["": 17]>
 decode (float[1, 84, n] export) => (float[m, 6] found) {
-    table = Squeeze (export, first)  all_boxes, all_scores = Split <axis = 0> (table, parts)
+    table = Squeeze (export, first)  all_scores = Slice (table, first_class, end, first)
     best = ReduceMax <axes = [0], keepdims = 0> (all_scores)
-    passing = GreaterOrEqual (best, threshold)
-    by_anchor = Compress <axis = 1> (table, passing)  rows = Transpose (by_anchor)
+    passing = GreaterOrEqual (best, threshold)  listed = NonZero (passing)
+    anchors = Squeeze (listed, first)
+    by_anchor = Gather <axis = 1> (table, anchors)  rows = Transpose (by_anchor)
     centres, sizes, scores = Split <axis = 1> (rows, columns)
     top = ReduceMax <axes = [1]> (scores)  ids = ArgMax <axis = 1> (scores)
     ids_f = Cast <to = 1> (ids)  halves = Mul (sizes, half)
@@ -139,7 +140,8 @@ def onnx_peer(settings: Settings) -> Peer:
     constants = {
         "first": [0],
         "two": 2,
-        "parts": [4, CLASSES],
+        "first_class": [4],
+        "end": [4 + CLASSES],
         "columns": [2, 2, CLASSES],
         "half": np.float32(0.5),
         "apart": np.float32(2048),
