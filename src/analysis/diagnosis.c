@@ -1,11 +1,12 @@
 #include "analysis/diagnosis.h"
 
+#include "analysis/inputs.h"
 #include "samples/statistics.h"
 #include "trace/trace.h"
 
 #include <math.h>
 
-enum { SLOWEST = 5, MOST_NS_A_FAULT = 20000 };
+enum { SLOWEST = 5, MOST_NAMED = 10, MOST_NS_A_FAULT = 20000 };
 
 typedef enum {
     BY_ACQUISITION,
@@ -41,10 +42,10 @@ static const struct {
                        "Look at what closing the access epoch costs, and for earlier frames that "
                        "hold this one back."},
     [BY_SYSTEM] = {"operating_system", "the operating system's preemptions and page faults",
-                   "Stop other work on the machine or pin the run with --cpu, check `boxgate "
+                   "Stop other work on the machine or give the run a --priority, check `boxgate "
                    "doctor`, and run the gate again."},
-    [BY_CROWDING] = {"crowded_input", "decoding one crowded input",
-                     "Look at that input with `boxgate decode`; raise the score threshold or "
+    [BY_CROWDING] = {"crowded_input", "decoding crowded inputs",
+                     "Look at them with `boxgate decode`; raise the score threshold or "
                      "budget for such scenes."},
 };
 
@@ -55,6 +56,7 @@ static const cause phase_causes[PHASES] = {
 typedef struct {
     const samples *rows;
     const phased_frame *frames, *typical;
+    const input_latency *inputs;
     double limit_ms[SPAN_COMPONENTS];
     gboolean within_limits; /* then the slowest hundredth stand in for frames over a limit */
 } study;
@@ -76,76 +78,119 @@ static gboolean system_explains(const study *self, const phased_frame *frame, sp
            2 * system_ms >= sample_ms(row, span) - sample_ms(self->typical->row, span);
 }
 
-/* One whole frame against another: the typical one, unless that is slow too. */
-static cause blame(const study *self, const phased_frame *frame) {
-    span_kind span = is_over(self, frame, SPAN_STAGE) ? SPAN_STAGE : SPAN_BACKEND;
-    if (system_explains(self, frame, span))
-        return BY_SYSTEM;
-    gint64 excess[CAUSES] = {0};
-    for (int phase = span == SPAN_STAGE ? 0 : DECODE;
-         phase <= (span == SPAN_STAGE ? FINISH : PUBLISH); phase++)
-        excess[phase_causes[phase]] +=
-            frame->phases_ns[phase] -
-            (is_slow(self, self->typical) ? 0 : self->typical->phases_ns[phase]);
-    cause largest = BY_DECODE;
-    for (cause other = 0; other < BY_SYSTEM; other++)
-        largest = excess[other] > excess[largest] ? other : largest;
-    return largest;
+/* A crowded input is blamed only if its usual decode accounts for most of this frame's excess. */
+static gboolean crowding_explains(const study *self, const phased_frame *frame) {
+    const input_latency *input = &self->inputs[frame->row->input];
+    const double typical_ns = (double)self->typical->phases_ns[DECODE];
+    return input->crowded && !is_slow(self, self->typical) &&
+           2 * (input->decode_p50_ms * 1e6 - typical_ns) >=
+               (double)frame->phases_ns[DECODE] - typical_ns;
 }
 
-/* Whether an input has far more candidates than the others, and is slow to decode as a rule. */
-static gboolean is_crowded(const study *self, const sample *suspect) {
-    g_autofree double *own = g_new(double, self->rows->count),
-                      *others = g_new(double, self->rows->count),
-                      *candidates = g_new(double, self->rows->count);
-    gsize own_count = 0, other_count = 0;
-    for (const phased_frame *frame = self->frames; frame < self->frames + self->rows->count;
-         frame++) {
-        if (frame->row->input == suspect->input) {
-            own[own_count++] = (double)frame->phases_ns[DECODE];
-        } else {
-            candidates[other_count] = frame->row->candidates;
-            others[other_count++] = (double)frame->phases_ns[DECODE];
-        }
+/* One whole frame against another: the typical one, unless that is slow too. */
+static cause blame(const study *self, const phased_frame *frame) {
+    const span_kind span = is_over(self, frame, SPAN_STAGE) ? SPAN_STAGE : SPAN_BACKEND;
+    if (system_explains(self, frame, span))
+        return BY_SYSTEM;
+
+    const int first = span == SPAN_STAGE ? ACQUISITION : DECODE;
+    const int last = span == SPAN_STAGE ? FINISH : PUBLISH;
+    gint64 excess[CAUSES] = {0};
+    for (int phase = first; phase <= last; phase++) {
+        const gint64 usual_ns = is_slow(self, self->typical) ? 0 : self->typical->phases_ns[phase];
+        excess[phase_causes[phase]] += frame->phases_ns[phase] - usual_ns;
     }
-    return other_count > 0 &&
-           suspect->candidates >= 2 * percentile_of(candidates, other_count, 0.5) + 8 &&
-           percentile_of(own, own_count, 0.5) >= 1.5 * percentile_of(others, other_count, 0.5);
+
+    cause largest = BY_DECODE;
+    for (cause other = 0; other < BY_SYSTEM; other++)
+        if (excess[other] > excess[largest])
+            largest = other;
+    return largest == BY_DECODE && crowding_explains(self, frame) ? BY_CROWDING : largest;
+}
+
+/* `blamed` counts, for each input, the slow frames that its crowding explains. */
+static void name_crowded_inputs(const study *self, const gsize *blamed, GString *sentence) {
+    guint named = 0;
+    for (guint i = 0; i < self->rows->inputs->len; i++) {
+        const input_latency *input = &self->inputs[i];
+        if (blamed[i] == 0 || ++named > MOST_NAMED)
+            continue;
+        g_string_append_printf(sentence, "%s '%s' with %u candidates (%zu of its %zu frames)",
+                               named == 1 ? ":" : ",", input->name, input->candidates, blamed[i],
+                               input->frames);
+    }
+
+    if (named > MOST_NAMED)
+        g_string_append_printf(sentence, ", and %u more that the table marks", named - MOST_NAMED);
 }
 
 static json_t *conclude(const study *self) {
     gsize votes[CAUSES] = {0}, slow = 0;
-    g_autofree gsize *by_input = g_new0(gsize, self->rows->inputs->len);
-    const sample *suspect = self->typical->row;
-    for (const phased_frame *frame = self->frames; frame < self->frames + self->rows->count;
-         frame++) {
+    g_autofree gsize *crowded_frames = g_new0(gsize, self->rows->inputs->len);
+    for (gsize i = 0; i < self->rows->count; i++) {
+        const phased_frame *frame = &self->frames[i];
         if (!is_slow(self, frame))
             continue;
-        cause blamed = blame(self, frame);
+        const cause blamed = blame(self, frame);
         slow++;
         votes[blamed]++;
-        if (blamed == BY_DECODE && ++by_input[frame->row->input] > by_input[suspect->input])
-            suspect = frame->row;
+        crowded_frames[frame->row->input] += blamed == BY_CROWDING;
     }
+
     cause found = BY_DECODE;
     for (cause other = 0; other < CAUSES; other++)
-        found = votes[other] > votes[found] ? other : found;
-    gsize share = votes[found];
-    if (found == BY_DECODE && !is_slow(self, self->typical) && is_crowded(self, suspect))
-        found = BY_CROWDING;
-    g_autofree char *input =
-        found == BY_CROWDING ? g_strdup_printf(", '%s' with %u candidates",
-                                               (char *)self->rows->inputs->pdata[suspect->input],
-                                               suspect->candidates)
-                             : g_strdup("");
-    return json_pack(
-        "{s:s, s:o, s:s}", "finding", causes[found].finding, "explanation",
-        json_sprintf(
-            self->within_limits
-                ? "No frame was over a limit. In %zu of the %zu slowest, the time went to %s%s."
-                : "In %zu of the %zu frames over a limit, the time went to %s%s.",
-            share, slow, causes[found].where, input),
-        "next_step", causes[found].next_step);
+        if (votes[other] > votes[found])
+            found = other;
+
+    g_autoptr(GString) sentence =
+        g_string_new(self->within_limits ? "No frame was over a limit. " : "");
+    g_string_append_printf(sentence, "In %zu of the %zu %s, the time went to %s", votes[found],
+                           slow, self->within_limits ? "slowest" : "frames over a limit",
+                           causes[found].where);
+    if (found == BY_CROWDING)
+        name_crowded_inputs(self, crowded_frames, sentence);
+    g_string_append_c(sentence, '.');
+
+    return json_pack("{s:s, s:o, s:s}", "finding", causes[found].finding, "explanation",
+                     json_text(sentence->str), "next_step", causes[found].next_step);
+}
+
+static int by_falling_median(const void *a, const void *b) {
+    const input_latency *first = a, *second = b;
+    return (first->stage_p50_ms < second->stage_p50_ms) -
+           (first->stage_p50_ms > second->stage_p50_ms);
+}
+
+static json_t *inputs_to_json(const study *self) {
+    const guint count = self->rows->inputs->len;
+    g_autofree input_latency *sorted = g_memdup2(self->inputs, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_falling_median);
+
+    json_t *list = json_array();
+    for (const input_latency *input = sorted; input < sorted + count; input++) {
+        json_t *entry = json_object();
+        json_object_set_new(entry, "input", json_text(input->name));
+        json_object_set_new(entry, "frames", json_integer((json_int_t)input->frames));
+        json_object_set_new(entry, "candidates", json_integer(input->candidates));
+        json_object_set_new(entry, "decode_p50_ms", json_real(input->decode_p50_ms));
+        json_object_set_new(entry, "stage_p50_ms", json_real(input->stage_p50_ms));
+        json_object_set_new(entry, "stage_max_ms", json_real(input->stage_max_ms));
+        json_object_set_new(entry, "crowded", json_boolean(input->crowded));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+/* What is worth mending even if it is not the finding. */
+static json_t *remarks_on(const study *self, double allocations) {
+    json_t *remarks = json_array();
+    if (allocations > 0)
+        json_array_append_new(
+            remarks,
+            json_sprintf("The %zu warmed frames made %.0f allocations, %.3g a frame. Each may take "
+                         "a lock or a page fault: allocate once, in the provider's create().",
+                         self->rows->count, allocations, allocations / (double)self->rows->count));
+    return remarks;
 }
 
 static json_t *frame_to_json(const study *self, const phased_frame *frame) {
@@ -177,13 +222,20 @@ static void set_limits(study *self, const json_t *result, const distribution *st
         self->limit_ms[SPAN_STAGE] = nextafter(percentile(stage, 0.99), 0);
 }
 
+gboolean diagnosis_exists(const char *folder) {
+    g_autofree char *path = folder ? g_build_filename(folder, PHASES_FILE, NULL) : NULL;
+    return path && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 json_t *diagnosis_of(const char *folder, const json_t *result, GError **error) {
     g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
     g_autoptr(samples) rows = samples_read(path, error);
     g_autofree phased_frame *frames = rows ? phases_read(folder, rows, error) : NULL;
     if (!frames)
         return NULL;
-    study self = {.rows = rows, .frames = frames, .typical = frames};
+
+    g_autofree input_latency *inputs = inputs_latency(rows, frames);
+    study self = {.rows = rows, .frames = frames, .typical = frames, .inputs = inputs};
     g_auto(distribution) stage = distribution_of_span(rows->rows, rows->count, SPAN_STAGE);
     g_autofree double *ms = g_new(double, rows->count);
     for (gsize i = 0; i < rows->count; i++) {
@@ -199,6 +251,10 @@ json_t *diagnosis_of(const char *folder, const json_t *result, GError **error) {
                            json_pack("{s:o, s:o, s:O?}", "typical",
                                      frame_to_json(&self, self.typical), "slowest", slowest,
                                      "counters", json_at(result, "run_meta.measured.counters")));
+    json_object_set_new(diagnosis, "inputs", inputs_to_json(&self));
+    json_object_set_new(
+        diagnosis, "remarks",
+        remarks_on(&self, json_number_at(result, "run_meta.measured.counters.allocations")));
     return diagnosis;
 }
 

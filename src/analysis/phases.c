@@ -1,5 +1,4 @@
-/* From the instrumented program's moments to phases. */
-#include "analysis/diagnosis.h"
+#include "analysis/phases.h"
 
 #include "base/error.h"
 #include "base/files.h"
@@ -37,10 +36,12 @@ static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
             return FALSE;
         ends[roles[column]] = MAX(ends[roles[column]], value);
     }
+
     ends[CONVERSION] = MAX(ends[CONVERSION], ends[BINDING]);
     ends[WORKER_START] = frame->row->backend_begin_ns;
     ends[PUBLISH] = frame->row->backend_end_ns;
     ends[FINISH] = frame->row->stage_end_ns;
+
     /* Format 1 had the wait here and not in the samples, and it counted only with a preemption. */
     frame->cpu_wait_ns = frame->row->cpu_wait_ns;
     if (frame->row->preemptions > 0)
@@ -55,22 +56,19 @@ static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
     return ends[FRAME_ID] == frame->row->frame_id;
 }
 
-gboolean diagnosis_exists(const char *folder) {
-    g_autofree char *path = folder ? g_build_filename(folder, PHASES_FILE, NULL) : NULL;
-    return path && g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 phased_frame *phases_read(const char *folder, const samples *rows, GError **error) {
     g_autofree char *path = g_build_filename(folder, PHASES_FILE, NULL);
     g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, error);
     if (!file)
         return NULL;
+
     csv_reader reader = csv_start(file);
     g_auto(GStrv) names = csv_header(&reader);
     guint columns = g_strv_length(names);
     g_autofree int *roles = g_new(int, columns + 1);
     for (guint column = 0; column < columns; column++)
         roles[column] = role_of(names[column]);
+
     g_autofree phased_frame *frames = g_new(phased_frame, rows->count);
     for (gsize i = 0; i < rows->count; i++) {
         frames[i].row = &rows->rows[i];

@@ -2,12 +2,19 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "fixture/fixture.h"
 #include "gate/trial.h"
 #include "host/machine.h"
+#include "verdict/conditions.h"
 
 #include <math.h>
 
 enum { BASELINE, SCENARIO_FILE, RECORDED, IDENTITY, FILES };
+
+/* A run is disturbed if waits for a CPU add more than both of these to a p99. */
+#define DISTURBING_SHARE 0.25
+#define DISTURBING_MS 0.1
+enum { LEAST_REPEATS = 5 };
 
 /* The worst of each figure over the runs. */
 typedef struct {
@@ -56,14 +63,59 @@ static void add_run(extremes *worst, const attempt_result *run) {
     worst->recipe = g_intern_string(output->measured.recipe ? output->measured.recipe : "");
 }
 
-static gboolean measure(const options *given, int runs, extremes *worst, GError **error) {
+static gboolean is_derived(const options *given, span_kind span) {
+    return !given->given[OPT_BACKEND_P99_MS + span];
+}
+
+/* The component whose limit would come from waits for a CPU, or NULL. Waking a worker is a wait
+ * too, but a short one, and it belongs to the work. */
+static const component_statistics *disturbed_component(const options *given,
+                                                       const attempt_result *run) {
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const component_statistics *component = result_component(run, span_components[span].id);
+        const double own_ms = component->p99_without_waits_ms;
+        if (is_derived(given, span) &&
+            component->ms[STAT_P99] - own_ms > fmax(DISTURBING_SHARE * own_ms, DISTURBING_MS))
+            return component;
+    }
+    return NULL;
+}
+
+static gboolean check_clock(const options *given, double margin_percent, const attempt_result *run,
+                            GError **error) {
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const component_statistics *component = result_component(run, span_components[span].id);
+        const double limit_ms = is_derived(given, span)
+                                    ? component->ms[STAT_P99] * (1 + margin_percent / 100)
+                                    : options_real(given, OPT_BACKEND_P99_MS + span);
+        if (!conditions_check_clock(run, component, STAT_P99, limit_ms, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A disturbed run is repeated and not used, until there have been more of those than were asked. */
+static gboolean measure(const profile_order *order, const options *given, int runs, extremes *worst,
+                        GError **error) {
     *worst = (extremes){.metrics[METRIC_THROUGHPUT] = INFINITY, .samples = INFINITY, .recipe = ""};
     g_autoptr(scenario) trial = trial_new(given, NULL);
-    for (int i = 0; i < runs; i++) {
+    for (int used = 0, disturbed = 0; used < runs;) {
         g_autoptr(attempt_result) run = trial_measure(trial, error);
-        if (!run)
+        if (!run || !check_clock(given, order->margin_percent, run, error))
             return FALSE;
-        add_run(worst, run);
+
+        const component_statistics *noisy = disturbed_component(given, run);
+        if (!noisy) {
+            add_run(worst, run);
+            used++;
+        } else if (++disturbed > MAX(runs, LEAST_REPEATS)) {
+            return FAIL(error,
+                        "%d of %d runs were disturbed: in the last, waits for a CPU raised the p99 "
+                        "of %s from %.3g ms to %.3g ms. Stop other work on the machine, give "
+                        "--priority, or set the limits with --backend-p99-ms and --stage-p99-ms",
+                        disturbed, used + disturbed, noisy->id, noisy->p99_without_waits_ms,
+                        noisy->ms[STAT_P99]);
+        }
     }
     return TRUE;
 }
@@ -77,7 +129,7 @@ static void set_expected(options *work, const char *path) {
 static gboolean measure_order(const profile_order *order, const options *given, int runs,
                               extremes *worst, GError **error) {
     if (!order->recorded)
-        return measure(given, runs, worst, error);
+        return measure(order, given, runs, worst, error);
 
     g_autofree char *folder = g_dir_make_tmp("boxgate-XXXXXX", error);
     if (!folder)
@@ -88,7 +140,7 @@ static gboolean measure_order(const profile_order *order, const options *given, 
     set_expected(&work, path);
 
     const gboolean measured =
-        file_write(path, order->recorded, -1, error) && measure(&work, runs, worst, error);
+        file_write(path, order->recorded, -1, error) && measure(order, &work, runs, worst, error);
     file_remove_tree(folder);
     return measured;
 }
@@ -152,6 +204,10 @@ static json_t *scenario_file_from(const options *given, const char *folder) {
                              ? relative_path(given->given[id], folder)
                              : g_strdup(given->given[id]);
     }
+
+    /* Written out, since a scenario file that names no storage means cblock. */
+    if (given->given[OPT_FIXTURE])
+        options_set(&work, OPT_STORAGE, fixture_storage(given, TRUE), NULL, NULL);
     return options_to_json(&work, SCENARIO_GROUPS);
 }
 

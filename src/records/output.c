@@ -48,6 +48,7 @@ static const field measured_parts[] = {{FIELD("kernel", TEXT, kernel)},
                                        {FIELD("first_frame_ms", REAL, first_frame_ms)},
                                        {FIELD("window_seconds", REAL, window_seconds)},
                                        {FIELD("clock_tick_ns", REAL, clock_tick_ns)},
+                                       {FIELD("ignored_columns", WORDS, ignored_columns)},
                                        {FIELD("sensors", JSON, sensors)},
                                        {FIELD("counters", VIEW, counters), .parts = counter_parts},
                                        {0}};
@@ -83,6 +84,12 @@ void output_clear(scenario_output *self) {
     *self = (scenario_output){0};
 }
 
+static void view_component(scenario_output *self, const char *id, const json_t *rows) {
+    reported_component added = {.id = g_strdup(id), .rows = (guint)json_array_size(rows)};
+    fields_read(row_fields, &added, json_array_get(rows, 0));
+    LIST_ADD(self->components, added);
+}
+
 static void read_kept(scenario_output *self, const json_t *metrics, const json_t *object) {
     for (int i = 0; i < METRICS; i++)
         if (!json_to_double(json_at(metrics, metric_rules[i].name), &self->metrics[i]))
@@ -92,12 +99,8 @@ static void read_kept(scenario_output *self, const json_t *metrics, const json_t
     const char *id;
     json_t *rows;
     json_object_foreach (self->component_latency, id, rows) {
-        if (json_array_size(rows) == 0)
-            continue;
-
-        reported_component added = {.id = g_strdup(id), .rows = (guint)json_array_size(rows)};
-        fields_read(row_fields, &added, json_array_get(rows, 0));
-        LIST_ADD(self->components, added);
+        if (json_array_size(rows) > 0)
+            view_component(self, id, rows);
     }
 
     /* Another program may print anything under this key. */
@@ -185,6 +188,20 @@ gboolean output_parse(scenario_output *self, GBytes *printed, GError **error) {
     fields_read(printed_fields, self, object);
     read_kept(self, object, object);
     return TRUE;
+}
+
+void output_add_rows(scenario_output *self, json_t *component_latency) {
+    if (!self->component_latency)
+        self->component_latency = json_object();
+
+    const char *id;
+    json_t *rows;
+    json_object_foreach (component_latency, id, rows) {
+        if (output_component(self, id))
+            continue;
+        json_object_set(self->component_latency, id, rows);
+        view_component(self, id, rows);
+    }
 }
 
 const reported_component *output_component(const scenario_output *self, const char *id) {

@@ -46,7 +46,8 @@ typedef struct {
     char *kernel, *recipe, *dtype;
     gint64 inputs;
     double first_frame_ms, window_seconds, clock_tick_ns;
-    json_t *sensors; /* for windows_summary() */
+    GStrv ignored_columns; /* of a table that `judge` read, or NULL */
+    json_t *sensors;       /* for windows_summary() */
     runtime_counters counters;
 } measured_facts;
 
@@ -71,6 +72,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario_output, output_clear)
 /* Reads a scenario's stdout into a zeroed `self`. Fails if it is not a JSON object, or if its rows
  * are malformed. */
 gboolean output_parse(scenario_output *self, GBytes *printed, GError **error);
+
+/* Adds the rows of a `component_latency` object, for each component that the output has none of. */
+void output_add_rows(scenario_output *self, json_t *component_latency);
 
 /* NULL if it has no row. */
 const reported_component *output_component(const scenario_output *self, const char *id);

@@ -16,6 +16,7 @@ static const field machine_parts[] = {{FIELD("hostname", TEXT, hostname)},
                                       {FIELD("cpus", INTEGER, cpus)},
                                       {FIELD("emulated", FLAG, emulated)},
                                       {FIELD("virtual_a65", FLAG, virtual_a65)},
+                                      {FIELD("clock_tick_ns", REAL, clock_tick_ns)},
                                       {0}};
 #undef RECORD
 

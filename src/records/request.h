@@ -14,6 +14,7 @@ typedef struct {
     char *hostname, *cpu, *os, *kernel;
     gint64 cpus;
     gboolean emulated, virtual_a65;
+    double clock_tick_ns;
 } machine_facts;
 
 /* The machine on which the user typed the command, which under `devkit` is not the one that

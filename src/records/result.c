@@ -23,6 +23,7 @@ static const field component_parts[] = {
     {FIELD("p90_ms", REAL, p90_ms)},
     {FIELD("p95_ms", REAL, ms[STAT_P95])},
     {FIELD("p99_ms", REAL, ms[STAT_P99])},
+    {FIELD("p99_without_waits_ms", REAL, p99_without_waits_ms)},
     {FIELD("max_ms", REAL, ms[STAT_MAX])},
     {FIELD("avg_ms", REAL, ms[STAT_MEAN])},
     {FIELD("frames_over_limit", INTEGER, frames_over_limit), .only_if = has_proof},

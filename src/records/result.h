@@ -19,9 +19,10 @@ typedef struct {
     double ms[STATS];
     double p99_max_ms, max_max_ms;
 
-    /* Whether the figures come from the samples. Only then are the three below known. */
+    /* Whether the figures come from the samples. Only then are those below known. */
     gboolean recomputed;
     double p90_ms;
+    double p99_without_waits_ms; /* for a CPU, if the samples have those */
     gint64 frames_over_limit;
     p99_proof proof; /* PROOF_NONE unless it has a p99 limit too */
 } component_statistics;

@@ -26,6 +26,13 @@ distribution distribution_of_span(const sample *rows, gsize count, span_kind spa
     return sort_in_place(values, count);
 }
 
+distribution distribution_without_waits(const sample *rows, gsize count, span_kind span) {
+    double *values = g_new(double, count);
+    for (gsize i = 0; i < count; i++)
+        values[i] = sample_ms(&rows[i], span) - sample_wait_ms(&rows[i], span);
+    return sort_in_place(values, count);
+}
+
 double percentile(const distribution *self, double q) {
     double place = q * (double)(self->count - 1);
     gsize below = (gsize)place, above = MIN(below + 1, self->count - 1);

@@ -19,6 +19,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(distribution, distribution_clear)
 distribution distribution_of(const double *values, gsize count);
 /* A span of the rows, in milliseconds. */
 distribution distribution_of_span(const sample *rows, gsize count, span_kind span);
+/* The same, less what each frame waited for a CPU within the span. */
+distribution distribution_without_waits(const sample *rows, gsize count, span_kind span);
 
 /* For q in 0..1, as Neat and NumPy compute it: 1..1000 has a p99 of 990.01. */
 double percentile(const distribution *self, double q);

@@ -22,6 +22,18 @@ gboolean observed_builtin(const observation *seen) {
     return kind != SUBJECT_EXTERNAL && kind != SUBJECT_RECORDED;
 }
 
+double metric_bound(const scenario_limits *limits, metric_id id) {
+    const double sign = id == METRIC_THROUGHPUT ? -1 : 1;
+
+    /* The last factor keeps a value that equals the widened limit from failing on rounding. */
+    return limits->metrics[id] * (1 + sign * limits->tolerance_percent / 100) * (1 + sign * 1e-14);
+}
+
+gboolean metric_holds(const scenario_limits *limits, metric_id id, double value) {
+    const double bound = metric_bound(limits, id);
+    return id == METRIC_THROUGHPUT ? value >= bound : value <= bound;
+}
+
 gboolean figures_agree(double reported_ms, double recomputed_ms) {
     return fabs(reported_ms - recomputed_ms) <= 1e-6 + 1e-5 * recomputed_ms;
 }

@@ -1,6 +1,7 @@
 #include "verdict/payload.h"
 
 #include "base/error.h"
+#include "samples/rows.h"
 #include "samples/statistics.h"
 
 #include <math.h>
@@ -66,6 +67,11 @@ static gboolean check_metrics(const scenario_output *output, attempt_result *res
     return TRUE;
 }
 
+static gboolean fail_for_samples(const observation *seen, attempt_result *result) {
+    return verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE, "The samples cannot be read: %s.",
+                        seen->samples_problem);
+}
+
 gboolean payload_read(const observation *seen, attempt_result *result) {
     g_autoptr(GError) error = NULL;
     g_auto(scenario_output) output = {0};
@@ -78,6 +84,15 @@ gboolean payload_read(const observation *seen, attempt_result *result) {
         memset(output.metrics, 0, sizeof output.metrics);
     else if (!check_metrics(&output, result))
         return FALSE;
+
+    /* Another program that writes its samples need not print their statistics too. */
+    const gboolean may_omit_rows = !observed_builtin(seen) && seen->request->format != 1;
+    if (may_omit_rows && seen->samples_problem && output.components.count == 0)
+        return fail_for_samples(seen, result);
+    if (may_omit_rows && seen->samples) {
+        g_autoptr(json_t) rows = rows_of_samples(seen->samples, NULL, NULL);
+        output_add_rows(&output, rows);
+    }
 
     result->output = output;
     output = (scenario_output){0};
@@ -133,8 +148,7 @@ static void check_samples(const observation *seen, attempt_result *result) {
 
 void payload_cross_check(const observation *seen, attempt_result *result) {
     if (seen->samples_problem)
-        verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE, "The samples cannot be read: %s.",
-                     seen->samples_problem);
+        fail_for_samples(seen, result);
     if (result->output.metrics[METRIC_P50] > result->output.metrics[METRIC_P95])
         verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE,
                      "The reported p50 is above the p95, which is impossible.");

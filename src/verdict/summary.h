@@ -3,10 +3,13 @@
 #define BOXGATE_VERDICT_SUMMARY_H
 
 #include "records/result.h"
-#include "samples/samples.h"
+#include "samples/durations.h"
 
 /* Given the result's output, sets its components, slowest frames, pacing and soak. The limits and
  * the samples may be NULL. */
 void summarize(attempt_result *result, const scenario_limits *limits, const samples *rows);
+
+/* Then recomputes each component that has a column in the table. */
+void summarize_durations(attempt_result *result, const duration_table *table);
 
 #endif

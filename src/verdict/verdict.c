@@ -1,6 +1,7 @@
 #include "verdict/verdict.h"
 
 #include "verdict/components.h"
+#include "verdict/conditions.h"
 #include "verdict/payload.h"
 #include "verdict/summary.h"
 
@@ -90,20 +91,14 @@ static gboolean check_board(const observation *seen, attempt_result *result) {
 
 static void judge_metric(const scenario_limits *limits, metric_id id, attempt_result *result) {
     const metric_rule *rule = &metric_rules[id];
-    const gboolean is_floor = id == METRIC_THROUGHPUT;
-    const double value = result->output.metrics[id], limit = limits->metrics[id];
-    const double percent = limits->tolerance_percent;
-
-    /* The last factor keeps a value that equals the widened limit from failing on rounding. */
-    double widened = is_floor ? limit * (1 - percent / 100) * (1 - 1e-14)
-                              : limit * (1 + percent / 100) * (1 + 1e-14);
-    if (is_floor ? value >= widened : value <= widened)
+    const double value = result->output.metrics[id];
+    if (metric_holds(limits, id, value))
         return;
 
-    verdict_fail(result, rule->regression,
-                 "%s is %g%s, %s the limit of %g%s (%g with a tolerance of %g%%).", rule->name,
-                 value, rule->unit, is_floor ? "under" : "over", widened, rule->unit, limit,
-                 percent);
+    verdict_fail(
+        result, rule->regression, "%s is %g%s, %s the limit of %g%s (%g with a tolerance of %g%%).",
+        rule->name, value, rule->unit, id == METRIC_THROUGHPUT ? "under" : "over",
+        metric_bound(limits, id), rule->unit, limits->metrics[id], limits->tolerance_percent);
     LIST_ADD(result->regressions, rule->regression);
 }
 
@@ -127,6 +122,7 @@ static void skip_virtual_board(const observation *seen, attempt_result *result) 
 
 static void judge_measurements(const observation *seen, attempt_result *result) {
     result->step = STEP_COMPARE;
+    conditions_judge_clock(seen, result);
     components_judge(seen, result);
     payload_cross_check(seen, result);
     for (int id = 0; id < METRICS && seen->request->identity.work.kind != SUBJECT_RECORDED; id++)
@@ -135,6 +131,7 @@ static void judge_measurements(const observation *seen, attempt_result *result) 
     if (!result->detail)
         result->detail = g_strdup("Every measurement is within its limit.");
     skip_virtual_board(seen, result);
+    conditions_explain_waits(seen, result);
 }
 
 attempt_result *verdict_judge(const observation *seen) {
@@ -152,6 +149,8 @@ attempt_result *verdict_judge(const observation *seen) {
         return result;
 
     summarize(result, seen->limits, seen->samples);
+    if (seen->durations)
+        summarize_durations(result, seen->durations);
     if (check_board(seen, result))
         judge_measurements(seen, result);
     return result;

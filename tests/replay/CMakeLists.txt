@@ -8,3 +8,8 @@ foreach(habit remembering hungry slow_to_start yielding working sleeping allocat
 endforeach()
 
 add_library(coarse_clock MODULE faults/coarse_clock.c)
+
+add_executable(alternating_scenario faults/alternating_meter.c
+               "${PROJECT_SOURCE_DIR}/src/scenario/program/no_instruments.c")
+target_link_libraries(alternating_scenario PRIVATE boxgate_scenario_main)
+target_link_options(alternating_scenario PRIVATE LINKER:--wrap=meter_start,--wrap=meter_stop)

@@ -36,3 +36,18 @@ def a_rival():
     finally:
         rival.kill()
         rival.wait()
+
+
+def samples_text(frames):
+    """samples.csv, from each frame's microseconds: backend, stage, and perhaps its wait."""
+    lines = [
+        "frame_id,stream,input,release_ns,stage_begin_ns,backend_begin_ns,backend_end_ns,"
+        "stage_end_ns,candidates,boxes,cpu,preemptions,page_faults"
+        + (",cpu_wait_ns" if len(frames[0]) == 3 else "")
+    ]
+    for number, microseconds in enumerate(frames):
+        backend, stage, *wait = (1000 * value for value in microseconds)
+        begin = 10**7 * number
+        times = (begin, begin, begin + stage - backend, begin + stage, begin + stage)
+        lines.append(",".join(map(str, (number, 0, "camera", *times, 5, 2, 0, 0, 0, *wait))))
+    return "\n".join(lines) + "\n"

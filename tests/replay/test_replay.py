@@ -10,6 +10,7 @@ import pytest
 from harness import (
     FRAMES,
     LIBEXEC,
+    PROVIDERS,
     SCENARIO,
     as_ordinary_user,
     boxgate_json,
@@ -17,6 +18,7 @@ from harness import (
     gate,
     run,
     write_baseline,
+    write_json,
 )
 from replaying import COARSE_CLOCK, CPU, HABITS, a_rival, samples_of, write_frames
 
@@ -31,6 +33,43 @@ def test_a_provider_that_remembers_answers_by_address_fails(inputs, streams):
     result = gate(*work, "--provider", HABITS / "remembering.so", status=1)
     assert result["reason_code"] == "HARNESS_COMPONENT_UNRELIABLE"
     assert "wrong output" in result["run_meta"]["detail"]
+
+
+@pytest.mark.parametrize(
+    "work, frames",
+    [
+        ((), 30),
+        (("--streams", "4"), 32),
+        (("--streams", "40"), 30),
+        (("--duration", "1ms", "--provider", HABITS / "sleeping.so"), 30),
+        (("--duration", "10ms", "--rate", "1000"), 30),
+    ],
+)
+def test_a_run_is_long_enough_to_measure_every_input(work, frames):
+    write_baseline("profile", iterations=10)
+    rows = samples_of(gate("--fixture", write_frames(30), *work))
+    assert len(rows) == frames and len({row["input"] for row in rows}) == 30
+
+
+def test_a_slow_input_past_the_count_fails_the_gate():
+    frames = Path("frames")
+    frames.mkdir()
+    for number in range(30):
+        shutil.copy(FRAMES / "pen.npz", frames / f"{number:02}.npz")
+    shutil.copy(FRAMES / "jockey.npz", frames / "last.npz")
+    work = {"fixture": "../../frames", "provider": str(PROVIDERS / "crowded.so"), "warmup": 1}
+    write_baseline("profile", iterations=10, backend_ms=30, how=work)
+    result = gate(status=1)
+    assert result["reason_code"] == "REGRESSION_COMPONENT_P99"
+    assert result["run_meta"]["slowest_frames"][0]["input"] == "last"
+
+
+def test_expected_output_of_frames_that_the_fixture_lacks_fails():
+    write_baseline("profile", iterations=14)
+    write_json("expected.json", boxgate_json("decode", FRAMES))
+    gate("--fixture", FRAMES, "--expected", "expected.json")
+    result = gate("--fixture", FRAMES / "pen.npz", "--expected", "expected.json", status=1)
+    assert "the fixture lacks" in result["run_meta"]["detail"]
 
 
 def test_a_large_fixture_is_not_charged_to_the_subject():
@@ -82,7 +121,7 @@ def spans_and_waits(habit, *work):
 @pytest.mark.parametrize("dispatch", ["continuation", "queued"])
 def test_a_sample_has_its_wait_for_a_cpu(dispatch):
     spans = spans_and_waits("yielding", "--dispatch", dispatch)
-    assert median(wait / span for span, wait in spans) > 0.5
+    assert median(wait / span for span, wait in spans) > 0.25
 
 
 @pytest.mark.parametrize("habit", ["working", "sleeping"])

@@ -20,7 +20,7 @@
 
 typedef struct {
     options given;
-    char *scenario_id, *fixture_digest;
+    char *scenario_id;
     const char *attempt_folder;
     gsize frames_asked; /* SAMPLES_MAX where a duration decides */
     footprint memory;
@@ -42,7 +42,6 @@ static void scenario_clear(scenario *self) {
     g_clear_pointer(&self->rows, samples_free);
     options_clear(&self->given);
     g_free(self->scenario_id);
-    g_free(self->fixture_digest);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario, scenario_clear)
 
@@ -131,9 +130,6 @@ static gboolean load(scenario *self, GError **error) {
     self->frames = fixture_load(&self->given, error);
     if (!self->frames)
         return FALSE;
-    self->facts.fixture_digest = self->fixture_digest = fixture_digest(self->frames, error);
-    if (!self->fixture_digest)
-        return FALSE;
     for (guint i = 0; i < self->frames->frames->len; i++)
         g_ptr_array_add(self->rows->inputs,
                         g_strdup(((fixture_frame *)self->frames->frames->pdata[i])->name));
@@ -159,7 +155,7 @@ static gboolean measure(scenario *self, GError **error) {
         sensors_start(self->sensors);
     }
 
-    const gsize frames = self->frames_asked;
+    const gsize frames = MAX(self->frames_asked, replay_frames_for_every_input(self->replay));
     instruments_start(self->replay);
     const gint64 begin = bg_now_ns();
     const gboolean right =

@@ -1,22 +1,8 @@
 #include "scenario/program/metrics.h"
 
+#include "samples/rows.h"
 #include "samples/statistics.h"
 #include "trace/event.h"
-
-static json_t *component_rows(const samples *rows, const char *backend) {
-    json_t *components = json_object();
-    for (int span = 0; span < SPAN_COMPONENTS; span++) {
-        const span_component *component = &span_components[span];
-        g_auto(distribution) ms = distribution_of_span(rows->rows, rows->count, span);
-        json_t *row = json_pack("{s:s, s:s, s:s, s:s, s:s, s:b, s:b}", "backend", backend, "phase",
-                                component->phase, "kernel_name", component->id, "stage_name",
-                                "boxdecode", "plugin_instance_id", TRACE_INSTANCE_ID, "reliable",
-                                TRUE, "percentiles_available", TRUE);
-        json_object_update_new(row, distribution_summary(&ms));
-        json_object_set_new(components, component->id, json_pack("[o]", row));
-    }
-    return components;
-}
 
 static json_t *measure_report(const char *trace_folder) {
     return json_pack("{s:s, s:i, s:{s:b, s:s, s:s, s:o, s:[]}}", "schema",
@@ -36,27 +22,47 @@ static json_t *work_done(const fixture *frames) {
 
 static json_t *what_ran(const replay *measured, const run_facts *facts) {
     const bg_plan_info *info = bg_plan_describe(measured->plan);
+    const char *kernel = measured->provider ? measured->provider->name : info->kernel;
+    const gboolean is_decodable = info->level_count > 0;
+    const char *unnamed = is_decodable ? "custom" : "none";
+    const char *dtype =
+        is_decodable ? options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype) : NULL;
 
-    return json_pack("{s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:I, s:o}", "kernel",
-                     json_text(measured->provider ? measured->provider->name : info->kernel),
-                     "recipe", info->recipe ? info->recipe->name : "custom", "dtype",
-                     options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), "inputs",
-                     measured->frames->frames->len, "fixture_sha256", facts->fixture_digest,
-                     "first_frame_ms", measured->first_frame_ms, "window_seconds",
-                     facts->window_seconds, "clock_tick_ns", (json_int_t)facts->clock_tick_ns,
-                     "sensors", sensors_history(facts->sensors));
+    json_t *ran = json_object();
+    json_object_set_new(ran, "kernel", json_text(kernel));
+    json_object_set_new(ran, "recipe", json_text(info->recipe ? info->recipe->name : unnamed));
+    json_object_set_new(ran, "dtype", json_text(dtype));
+    json_object_set_new(ran, "inputs", json_integer(measured->frames->frames->len));
+    json_object_set_new(ran, "first_frame_ms", json_real(measured->first_frame_ms));
+    json_object_set_new(ran, "window_seconds", json_real(facts->window_seconds));
+    json_object_set_new(ran, "clock_tick_ns", json_integer(facts->clock_tick_ns));
+    json_object_set_new(ran, "sensors", sensors_history(facts->sensors));
+    return ran;
 }
 
 json_t *metrics_of(const replay *measured, const samples *rows, const run_facts *facts) {
+    json_t *out = json_object();
+    json_object_set_new(out, "scenario_id", json_text(facts->scenario_id));
+    json_object_set_new(out, "iterations", json_integer((json_int_t)rows->count));
+
+    /* A coarse clock may not have moved at all. The gate says so, if it gets this far. */
+    const double seconds = MAX(facts->window_seconds, (double)facts->clock_tick_ns / 1e9);
     g_auto(distribution) response = distribution_of_span(rows->rows, rows->count, SPAN_RESPONSE);
+    json_object_set_new(out, "throughput", json_real((double)rows->count / seconds));
+    json_object_set_new(out, "p50", json_real(percentile(&response, 0.5)));
+    json_object_set_new(out, "p95", json_real(percentile(&response, 0.95)));
+    json_object_set_new(out, "startup", json_real(facts->startup_ms));
+    json_object_set_new(out, "rss_peak_kb", json_real(facts->rss_kb));
+
     /* No frame is ever dropped: a late one starts late, and a failed one fails the run. */
-    return json_pack("{s:o, s:I, s:f, s:f, s:f, s:f, s:f, s:i, s:i, s:o, s:o, s:o, s:o, s:o}",
-                     "scenario_id", json_text(facts->scenario_id), "iterations",
-                     (json_int_t)rows->count, "throughput",
-                     (double)rows->count / facts->window_seconds, "p50", percentile(&response, 0.5),
-                     "p95", percentile(&response, 0.95), "startup", facts->startup_ms,
-                     "rss_peak_kb", facts->rss_kb, "input_drop_count", 0, "output_drop_count", 0,
-                     "component_latency", component_rows(rows, facts->backend), "measure_report",
-                     measure_report(facts->trace_folder), "power", sensors_power(facts->sensors),
-                     "work", work_done(measured->frames), "measured", what_ran(measured, facts));
+    json_object_set_new(out, "input_drop_count", json_integer(0));
+    json_object_set_new(out, "output_drop_count", json_integer(0));
+
+    json_object_set_new(out, "component_latency",
+                        rows_of_samples(rows, facts->backend, TRACE_INSTANCE_ID));
+    json_object_set_new(out, "measure_report", measure_report(facts->trace_folder));
+    json_object_set_new(out, "power", sensors_power(facts->sensors));
+    json_object_set_new(out, "work", work_done(measured->frames));
+    json_object_set_new(out, "measured", what_ran(measured, facts));
+    return out;
 }

@@ -6,7 +6,7 @@
 #include "scenario/replay.h"
 
 typedef struct {
-    const char *scenario_id, *backend, *fixture_digest;
+    const char *scenario_id, *backend;
     const char *trace_folder; /* or NULL */
     const sensors *sensors;   /* or NULL */
     double startup_ms, window_seconds, rss_kb;

@@ -1,0 +1,32 @@
+/* The phases of each frame of an instrumented attempt. docs/diagnosing.md says where each ends. */
+#ifndef BOXGATE_ANALYSIS_PHASES_H
+#define BOXGATE_ANALYSIS_PHASES_H
+
+#include "samples/samples.h"
+
+/* Consecutive, so they sum to the stage span exactly. */
+enum {
+    ACQUISITION,
+    BINDING,
+    CONVERSION,
+    QUEUE_WAIT,
+    WORKER_START,
+    DECODE,
+    PUBLISH_GAP,
+    PUBLISH,
+    RETIREMENT,
+    FINISH,
+    PHASES
+};
+extern const char *const phase_names[PHASES];
+
+typedef struct {
+    const sample *row;
+    gint64 phases_ns[PHASES];
+    gint64 cpu_wait_ns;
+} phased_frame;
+
+/* One for each of `rows`, from the folder's phases.csv. */
+phased_frame *phases_read(const char *folder, const samples *rows, GError **error);
+
+#endif
