@@ -179,7 +179,7 @@ static int supervisor(char **argv) {
 
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = find_state_dir(config, state_dir, &error);
-    if (!folder)
+    if (error)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     return act_on(folder, g_str_equal(action, "shutdown"), json);
 }

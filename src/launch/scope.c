@@ -64,7 +64,8 @@ static gboolean add_launch(supervisor_scope *self, json_t *entry, GError **error
                            "with a digest in \"sha256\"");
     if (!json_to_double(deadline, &launch->deadline_s) || launch->deadline_s <= 0 ||
         launch->deadline_s >= MAX_DEADLINE_S)
-        return FAIL(error, "\"deadline_sec\" must be above 0 and below %.0f", MAX_DEADLINE_S);
+        return FAIL(error, "\"deadline_sec\" must be a number above 0 and below %.0f",
+                    MAX_DEADLINE_S);
     return TRUE;
 }
 
