@@ -18,8 +18,13 @@ static int option_with_key(const char *key, option_groups groups) {
 
 static gboolean append_scalar(GString *text, const json_t *value) {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    if (json_is_string(value))
+    const gboolean is_wide_number = json_is_string(value) && !json_is_text(value);
+    g_autofree char *wide_number = is_wide_number ? json_format(value, 0) : NULL;
+
+    if (json_is_text(value))
         g_string_append(text, json_string_value(value));
+    else if (wide_number)
+        g_string_append(text, wide_number);
     else if (json_is_number(value))
         g_string_append(text,
                         g_ascii_formatd(digits, sizeof digits, "%.15g", json_number_value(value)));

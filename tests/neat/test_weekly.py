@@ -32,6 +32,7 @@ from harness import (
     payload,
     prints,
     read_json,
+    write_baseline,
     write_json,
     write_script,
 )
@@ -181,6 +182,11 @@ def test_a_metric_or_a_limit_may_be_a_large_integer():
         lambda baseline: baseline["metrics_thresholds"].update(rss_peak_kb_max=2**65),
     )
     matrix(FANOUT)
+
+
+def test_an_option_that_is_too_large_is_named_with_its_digits():
+    write_baseline("profile", how={"top_k": 2**64})
+    assert str(2**64) in gate(status=1)["run_meta"]["detail"]
 
 
 def test_a_scenario_with_neither_baseline_nor_program_is_named_as_not_run():
