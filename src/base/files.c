@@ -9,27 +9,37 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* O_NONBLOCK, because opening a pipe that nobody writes would otherwise never return. */
-int file_open(const char *path, gsize limit, GError **error) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+static gboolean check_regular(int fd, const char *path, gsize limit, GError **error) {
     struct stat info;
-    if (fd < 0 || fstat(fd, &info) != 0)
+    if (fstat(fd, &info) != 0)
+        return FAIL_ERRNO(error, path);
+    if (!S_ISREG(info.st_mode))
+        return FAIL(error, "%s: not a regular file", path);
+    if ((gsize)info.st_size > limit)
+        return FAIL(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
+    return TRUE;
+}
+
+int file_open(const char *path, gsize limit, GError **error) {
+    /* Without O_NONBLOCK, opening a pipe that nobody writes would never return. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
         (void)FAIL_ERRNO(error, path);
-    else if (!S_ISREG(info.st_mode))
-        (void)FAIL(error, "%s: not a regular file", path);
-    else if ((gsize)info.st_size > limit)
-        (void)FAIL(error, "%s: larger than the limit of %zu MiB", path, limit >> 20);
-    else
-        return fd;
-    if (fd >= 0)
+        return -1;
+    }
+
+    if (!check_regular(fd, path, limit, error)) {
         close(fd);
-    return -1;
+        return -1;
+    }
+    return fd;
 }
 
 GBytes *file_map(const char *path, gsize limit, GError **error) {
     int fd = file_open(path, limit, error);
     if (fd < 0)
         return NULL;
+
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
     close(fd);
     if (!mapped) {
@@ -43,15 +53,18 @@ char *file_read_text(const char *path, gsize limit, GError **error) {
     g_autoptr(GBytes) bytes = file_map(path, limit, error);
     if (!bytes)
         return NULL;
+
     gsize size;
     const char *data = g_bytes_get_data(bytes, &size);
     if (size == 0)
         return g_strdup("");
+
     /* Windows PowerShell's `>` writes UTF-16, and Notepad may mark UTF-8. */
     if (size >= 2 && memcmp(data, "\xff\xfe", 2) == 0) {
         char *text = g_utf16_to_utf8((const gunichar2 *)data + 1, (glong)size / 2 - 1, 0, 0, NULL);
         return text ? text : FAIL_NULL(error, "%s: damaged UTF-16; save it as UTF-8", path);
     }
+
     gsize mark = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     if (!g_utf8_validate_len(data + mark, size - mark, NULL))
         return FAIL_NULL(error, "%s: not UTF-8 text; save it as UTF-8", path);
@@ -65,10 +78,12 @@ gboolean file_write(const char *path, const void *data, gssize size, GError **er
 
 gboolean file_sync(const char *path, GError **error) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL_ERRNO(error, path);
+
     /* Some network file systems cannot sync a folder, and say EINVAL. */
-    gboolean synced = (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) || FAIL_ERRNO(error, path);
-    if (fd >= 0)
-        close(fd);
+    gboolean synced = fsync(fd) == 0 || errno == EINVAL || FAIL_ERRNO(error, path);
+    close(fd);
     return synced;
 }
 
@@ -76,11 +91,13 @@ char *file_sha256(const char *path, GError **error) {
     int fd = file_open(path, G_MAXSIZE, error);
     if (fd < 0)
         return NULL;
+
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     guchar block[1 << 16];
     ssize_t got;
     while ((got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) > 0)
         g_checksum_update(checksum, block, got);
+
     int cause = errno;
     close(fd);
     if (got < 0)
@@ -101,10 +118,12 @@ GStrv file_list(const char *folder, const char *suffix, GError **error) {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
     if (!listing)
         return NULL;
+
     GPtrArray *names = g_ptr_array_new();
     for (const char *name; (name = g_dir_read_name(listing));)
         if (name[0] != '.' && file_has_ending(name, suffix))
             g_ptr_array_add(names, g_strdup(name));
+
     g_ptr_array_sort(names, compare_names);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, FALSE);

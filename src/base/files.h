@@ -23,7 +23,7 @@ gboolean file_sync(const char *path, GError **error);
 /* The file's SHA-256 in hexadecimal, read with constant memory. */
 char *file_sha256(const char *path, GError **error);
 
-/* In either case: Windows and memory cards shout, and a file must not be passed over for that. */
+/* Ignores case, since Windows and memory cards may turn a name into capitals. */
 gboolean file_has_ending(const char *name, const char *ending);
 
 /* The names in a folder that have the ending `suffix`, in byte order and without hidden ones. */

@@ -7,6 +7,7 @@ json_t *json_file_read(const char *path, GError **error) {
     g_autofree char *text = file_read_text(path, JSON_MAX_BYTES, error);
     if (!text)
         return NULL;
+
     json_error_t problem;
     g_autoptr(json_t) document = json_parse(text, strlen(text), &problem);
     if (!document)
@@ -21,6 +22,7 @@ gboolean json_file_write(const char *path, const json_t *document, GError **erro
     g_autofree char *body = json_format(document, JSON_STYLE);
     if (!body)
         return FAIL(error, "%s: the document cannot be written as JSON", path);
+
     g_autofree char *text = g_strconcat(body, "\n", NULL);
     return file_write(path, text, -1, error);
 }

@@ -10,19 +10,23 @@ static const struct {
 } endings[] = {{SIGINT, "SIGINT"}, {SIGTERM, "SIGTERM"}, {SIGHUP, "SIGHUP"}, {0, NULL}};
 
 int interrupt_watch(void) {
-    static int fd = -1;
     sigset_t watched;
     sigemptyset(&watched);
     for (size_t i = 0; endings[i].name; i++) {
         struct sigaction current;
         sigaction(endings[i].number, NULL, &current);
+
         /* Under nohup a hang-up is not meant to end the run. */
         if (endings[i].number != SIGHUP || current.sa_handler != SIG_IGN)
             sigaddset(&watched, endings[i].number);
     }
     sigprocmask(SIG_BLOCK, &watched, NULL);
+
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    /* Later calls get the same descriptor. */
+    static int fd = -1;
     fd = signalfd(fd, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     return fd;
 }
@@ -30,8 +34,9 @@ int interrupt_watch(void) {
 const char *interrupt_pending(void) {
     sigset_t pending;
     sigpending(&pending);
-    size_t i = 0;
-    while (endings[i].name && !sigismember(&pending, endings[i].number))
-        i++;
-    return endings[i].name;
+
+    for (size_t i = 0; endings[i].name; i++)
+        if (sigismember(&pending, endings[i].number))
+            return endings[i].name;
+    return NULL;
 }
