@@ -48,6 +48,8 @@ static gboolean try_candidates(search *self, guint load, GError **error) {
     options_set(&settings, OPT_RECIPE, info->recipe->name, NULL, NULL);
     options_set(&settings, OPT_DTYPE,
                 options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), NULL, NULL);
+    options_set(&settings, OPT_STORAGE,
+                options_word(OPT_STORAGE, (int)info->config->levels[0].conf.storage), NULL, NULL);
     options_set(&settings, OPT_STREAMS, "1", NULL, NULL);
     settings.given[OPT_INPUT_SIZE] =
         g_strdup_printf("%ux%u", info->config->input_width, info->config->input_height);
@@ -99,17 +101,25 @@ static json_t *raise_load(search self, guint first, guint most, GError **error) 
                      bad ? json_integer(bad) : NULL, "ceiling", most, "steps", steps);
 }
 
+/* The generator makes only the recipes' heads, and a provider that is held to its own output has
+ * none for those. */
+static gboolean can_synthesize(const fixture *frames) {
+    const bg_recipe *recipe = bg_plan_describe(frames->plan)->recipe;
+    const options *settings = &frames->settings;
+    return recipe && !recipe->is_export &&
+           !(settings->given[OPT_PROVIDER] && settings->given[OPT_EXPECTED]);
+}
+
 json_t *bench_headroom(const fixture *frames, const double limits_ms[SPAN_COMPONENTS],
                        headroom_listener listener, GError **error) {
     const bg_plan_info *info = bg_plan_describe(frames->plan);
     double rate =
         frames->settings.given[OPT_RATE] ? options_real(&frames->settings, OPT_RATE) : USUAL_RATE;
-    /* The generator knows only the recipes. */
     g_autoptr(json_t) candidates =
-        info->recipe ? raise_load((search){frames, limits_ms, 0, NULL, try_candidates, "candidates",
-                                           listener},
-                                  16, info->anchors, error)
-                     : json_null();
+        can_synthesize(frames) ? raise_load((search){frames, limits_ms, 0, NULL, try_candidates,
+                                                     "candidates", listener},
+                                            16, info->anchors, error)
+                               : json_null();
     g_autoptr(json_t) streams =
         candidates
             ? raise_load((search){frames, limits_ms, rate, NULL, try_streams, "streams", listener},

@@ -98,21 +98,41 @@ static gboolean race(GArray *field, gsize count, gint64 deadline_ns, const char 
     return TRUE;
 }
 
+/* Adds the recipe, and the type and storage of the class tensors. */
+static void describe_model(json_t *report, const bg_plan_info *info) {
+    if (info->level_count == 0) {
+        json_object_set_new(report, "recipe", json_string("none"));
+        json_object_set_new(report, "dtype", json_string("saved"));
+        json_object_set_new(report, "storage", json_string("saved"));
+        return;
+    }
+
+    const bg_tensor *conf = &info->config->levels[0].conf;
+    json_object_set_new(report, "recipe",
+                        json_string(info->recipe ? info->recipe->name : "custom"));
+    json_object_set_new(report, "dtype", json_string(options_word(OPT_DTYPE, (int)conf->dtype)));
+    json_object_set_new(report, "storage",
+                        json_string(options_word(OPT_STORAGE, (int)conf->storage)));
+}
+
 static json_t *work_of(const replay *any) {
-    const fixture *frames = any->frames;
-    const bg_plan_info *info = bg_plan_describe(frames->plan);
+    const GPtrArray *frames = any->frames->frames;
+    const fixture_frame *first = frames->pdata[0];
+    const bg_plan_info *info = bg_plan_describe(any->frames->plan);
     double candidates = 0;
-    for (guint i = 0; i < any->frames->frames->len; i++)
-        candidates += output_check_candidates(any->check, i) / (double)any->frames->frames->len;
-    return json_pack("{s:s, s:s, s:s, s:b, s:i, s:i, s:i, s:I, s:f, s:o}", "recipe",
-                     info->recipe ? info->recipe->name : "custom", "dtype",
-                     options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), "storage",
-                     options_text(&frames->settings, OPT_STORAGE), "synthetic",
-                     !((fixture_frame *)frames->frames->pdata[0])->path, "frames",
-                     frames->frames->len, "anchors", info->anchors, "classes", info->classes,
-                     "conf_bytes",
-                     (json_int_t)((fixture_frame *)frames->frames->pdata[0])->conf_size,
-                     "mean_candidates", candidates, "machine", host_facts());
+    for (guint i = 0; i < frames->len; i++)
+        candidates += output_check_candidates(any->check, i) / (double)frames->len;
+
+    json_t *report = json_object();
+    describe_model(report, info);
+    json_object_set_new(report, "synthetic", json_boolean(!first->path));
+    json_object_set_new(report, "frames", json_integer(frames->len));
+    json_object_set_new(report, "anchors", json_integer(info->anchors));
+    json_object_set_new(report, "classes", json_integer(info->classes));
+    json_object_set_new(report, "conf_bytes", json_integer((json_int_t)first->conf_size));
+    json_object_set_new(report, "mean_candidates", json_real(candidates));
+    json_object_set_new(report, "machine", host_facts());
+    return report;
 }
 
 json_t *bench_kernels(const fixture *frames, GError **error) {

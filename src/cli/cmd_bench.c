@@ -10,8 +10,12 @@ extern const cli_command cmd_bench;
 static void show_kernels(const json_t *report) {
     static const char *const titles[] = {
         "input", "kernel", ">backend p50 µs", ">p99 µs", ">read floor µs", ">ratio", NULL};
-    cli_print(CLI_BOLD, "%s, %s %s", json_text_at(report, "recipe"), json_text_at(report, "dtype"),
-              json_text_at(report, "storage"));
+    const char *recipe = json_text_at(report, "recipe");
+    if (g_str_equal(recipe, "none"))
+        cli_print(CLI_BOLD, "No recipe, as saved");
+    else
+        cli_print(CLI_BOLD, "%s, %s %s", recipe, json_text_at(report, "dtype"),
+                  json_text_at(report, "storage"));
     cli_print(CLI_PLAIN, ": %.0f %s frames with %.0f bytes of conf and %.1f candidates, on %s\n",
               json_number_at(report, "frames"),
               json_is_true(json_at(report, "synthetic")) ? "synthetic" : "real",

@@ -46,11 +46,12 @@ static void show_frame(const fixture *frames, const fixture_frame *frame,
     static const char *const titles[] = {">score", ">class", ">x", ">y", ">w", ">h", "name", NULL};
     g_autofree char *name = cli_visible(frame->name);
     cli_print(CLI_BOLD, "%s", name);
-    cli_print(CLI_PLAIN, " (%ux%u): %u detections", frame->frame.image_width,
-              frame->frame.image_height, found->count);
+    cli_print(CLI_PLAIN, " (%ux%u): %u detection%s", frame->frame.image_width,
+              frame->frame.image_height, found->count, found->count == 1 ? "" : "s");
     /* A provider need not count them. */
     if (found->candidates >= found->count)
-        cli_print(CLI_PLAIN, " from %u candidates", found->candidates);
+        cli_print(CLI_PLAIN, " from %u candidate%s", found->candidates,
+                  found->candidates == 1 ? "" : "s");
 
     text_table *table = table_new(titles);
     for (uint32_t i = 0; i < found->count; i++) {

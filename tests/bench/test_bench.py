@@ -18,6 +18,11 @@ def test_every_kernel_is_timed_warm_and_cold_beside_the_floor():
         ("--recipe ssd300-v1 --classes 8", 87),
         ("--recipe ssdlite-mobile-320-v1 --dtype bf16", 32),
         ("--density 0.5 --activation none --dtype uint8", 959),
+        ("--recipe yolov8 --input-size 320x160 --background last", 11),
+        ("--recipe yolo26 --input-size 320x320 --dtype fp32", 21),
+        ("--recipe yolox --activation none", 35),
+        ("--recipe yolov5 --input-size 320x320 --dtype bf16", 63),
+        ("--recipe nanodet --storage hwc16", 35),
     ],
 )
 def test_synthetic_frames_have_the_density_asked_for_and_are_called_so(options, passing):

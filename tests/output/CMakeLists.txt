@@ -1,3 +1,6 @@
+target_compile_definitions(output_real_frames PRIVATE
+  TEST_FRAMES="${PROJECT_SOURCE_DIR}/tests/frames")
+
 # Decoders that share no code with boxgate's: tests/output/NAME.so.
 foreach(name habits blazeface)
   add_library(provider_${name} MODULE providers/${name}.c)

@@ -7,11 +7,13 @@ import zlib
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
-from harness import BUILD, FRAMES, boxgate, boxgate_json, write_json
+from harness import BUILD, FRAMES, SOURCE, boxgate, boxgate_json, read_json, write_json
 
 SANITIZED = True
 HABITS = ("--provider", BUILD / "tests/output/habits.so", "--storage", "hwc")
+MODELS = SOURCE / "tests/frames"
 JOCKEY = FRAMES / "jockey.npz"
 
 
@@ -24,6 +26,36 @@ JOCKEY = FRAMES / "jockey.npz"
 )
 def test_the_first_line_says_how_the_input_was_read(options, line):
     assert boxgate("decode", JOCKEY, *options).stdout.splitlines()[0].endswith(line)
+
+
+@pytest.mark.parametrize(
+    "source, options, line",
+    [
+        ("yolov8n", [], "yolov8: 80 classes, no background, sigmoid, letterbox to 640x640"),
+        ("yolov8n", ["--resize", "stretch"], "sigmoid, stretch to 640x640"),
+        ("yolox-nano/exported", ["--recipe", "yolox"], "yolox (stock export): 80 classes"),
+        ("yolox-nano", [], "letterbox_top_left to 416x416"),
+    ],
+)
+def test_the_first_line_for_other_models(source, options, line):
+    assert line in boxgate("decode", MODELS / source, *options).stdout.splitlines()[0]
+
+
+def test_the_first_line_tells_of_an_archives_own_transform():
+    arrays = dict(np.load(MODELS / "yolov8n/jockey.npz"))
+    for pad, name in (([0, 0], "letterbox_top_left"), ([0, 30], "each frame's own transform")):
+        np.savez("frame.npz", **{**arrays, "pad": pad})
+        assert f"sigmoid, {name} to" in boxgate("decode", "frame.npz").stdout
+
+
+def test_yoloxs_export_gives_the_boxes_of_its_heads():
+    """The heads were quantised to int8, which moves a corner by a few pixels."""
+    heads = write_json("heads.json", boxgate_json("decode", MODELS / "yolox-nano/jockey.npz"))
+    assert len(read_json(heads)["frames"][0]["detections"]) == 2
+    tolerances = ("--score-tolerance", 0.01, "--pixel-tolerance", 4)
+    boxgate(
+        "decode", MODELS / "yolox-nano/exported", "--recipe=yolox", "--expected", heads, *tolerances
+    )
 
 
 def changed(change):

@@ -1,10 +1,11 @@
 """A provider's own output as its reference: from `baseline` to `run`."""
+import json
 import os
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FRAMES, SCENARIO, boxgate, boxgate_json, gate, write_json
+from harness import BUILD, FRAMES, SCENARIO, SOURCE, boxgate, boxgate_json, gate, write_json
 
 HABITS = ("--provider", BUILD / "tests/output/habits.so", "--storage", "hwc")
 LOOSE = ("--iterations", 28, "--backend-p99-ms", 60000, "--stage-p99-ms", 60000)
@@ -106,3 +107,21 @@ def test_the_recording_moves_with_its_repository():
     boxgate("baseline", "repo/profile", *options, env={"HABIT": "unclipped"})
     os.rename("repo", "clone")
     gate(profile="clone/profile", env={"HABIT": "unclipped"})
+
+
+def test_a_model_with_no_recipe_is_gated():
+    frames = ("--fixture", SOURCE / "tests/frames/blazeface", "--recipe", "none")
+    provider = ("--provider", BUILD / "tests/output/blazeface.so")
+    assert "--provider" in baseline(*frames, status=2).stderr
+    unrecorded = gate(*frames, *provider, "--results-dir", "other", profile="plain", status=1)
+    assert "nothing to check" in unrecorded["run_meta"]["detail"]
+
+    assert "agree" not in baseline(*frames, *provider).stdout
+    astronaut = json.loads(RECORDED.read_text())["frames"][0]
+    face = astronaut["detections"][0]
+    # The astronaut's face is at about 225,115 of the photograph.
+    assert face["x"] < 225 < face["x"] + face["w"] < 320
+    assert face["y"] < 115 < face["y"] + face["h"] < 220
+
+    gate()
+    assert gate(env={"LOSE_A_BOX": "1"}, status=1)["reason_code"] == WRONG
