@@ -120,7 +120,7 @@ static json_t *parse_with_nulls_for_non_finite(const char *text, gsize size) {
     return mended ? json_parse(mended, strlen(mended), NULL) : NULL;
 }
 
-static json_t *parse_object(GBytes *printed, GError **error) {
+static json_t *parse_object(GBytes *printed, gboolean *was_mended, GError **error) {
     gsize size;
     const char *text = g_bytes_get_data(printed, &size);
     if (size == 0)
@@ -128,6 +128,7 @@ static json_t *parse_object(GBytes *printed, GError **error) {
 
     json_error_t problem;
     g_autoptr(json_t) object = json_parse(text, size, &problem);
+    *was_mended = !object;
     if (!object)
         object = parse_with_nulls_for_non_finite(text, size);
     if (!object)
@@ -180,7 +181,7 @@ static gboolean check_labels(const json_t *object, GError **error) {
 }
 
 gboolean output_parse(scenario_output *self, GBytes *printed, GError **error) {
-    g_autoptr(json_t) object = parse_object(printed, error);
+    g_autoptr(json_t) object = parse_object(printed, &self->had_non_finite_words, error);
     if (!object || !check_labels(object, error) ||
         !check_rows(json_at(object, "component_latency"), error))
         return FALSE;

@@ -64,6 +64,9 @@ typedef struct {
     /* Its own labels: NULL and NAN where it gave none. A result keeps only `run_mode`. */
     char *scenario_id, *run_mode;
     double iterations;
+
+    /* Whether it printed nan or inf, which are not JSON, and were read as null. */
+    gboolean had_non_finite_words;
 } scenario_output;
 
 void output_clear(scenario_output *self);

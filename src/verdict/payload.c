@@ -94,6 +94,12 @@ gboolean payload_read(const observation *seen, attempt_result *result) {
         output_add_rows(&output, rows);
     }
 
+    /* This comes last so that a metric which is nan is named. Format 1 let the others pass. */
+    if (output.had_non_finite_words && seen->request->format >= 2)
+        return verdict_fail(result, HARNESS_SCHEMA_INVALID,
+                            "The scenario's stdout is not valid JSON: it has nan or inf where a "
+                            "number or null belongs.");
+
     result->output = output;
     output = (scenario_output){0};
     return TRUE;

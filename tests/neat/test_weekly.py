@@ -100,7 +100,7 @@ def test_a_failure_with_a_large_hash_decides_a_folder_that_neat_wrote():
     assert "FAIL" in shown.splitlines()[0] and "REGRESSION_COMPONENT" in shown
 
 
-@pytest.mark.parametrize("word", ["18446744073709551615x", "01"])
+@pytest.mark.parametrize("word", ["nan", "-inf", "NaN", "18446744073709551615x", "01"])
 def test_output_that_is_not_json_fails_and_is_named_in_every_report(word):
     result = verdict_on(SCENARIO, measure_report={"mean": f"@{word}@"})
     assert result["reason_code"] == "HARNESS_SCHEMA_INVALID"
