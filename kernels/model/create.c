@@ -1,4 +1,4 @@
-/* A plan's life. */
+/* Creating and destroying a plan. */
 #include "kernels/fail.h"
 #include "kernels/model/config.h"
 #include "kernels/model/float_mode.h"
