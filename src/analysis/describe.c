@@ -235,7 +235,11 @@ char *describe_machine(const attempt_result *result) {
 
 static void add_work(text_table *table, const scenario_output *output) {
     const measured_facts *measured = &output->measured;
-    if (!measured->json)
+    if (measured->ignored_columns) {
+        table_add(table, "ignored");
+        table_add_taken(table, g_strjoinv(", ", measured->ignored_columns));
+    }
+    if (!measured->recipe)
         return;
 
     const char *storage = options_text(&output->work, OPT_STORAGE);

@@ -2,6 +2,8 @@
 #include "cli/plans.h"
 #include "cli/show.h"
 
+enum { SLOWEST_INPUTS = 15 };
+
 static void add_if_changed(json_t *changed, const char *name, const char *then, const char *now) {
     if (then && g_strcmp0(then, now) != 0)
         json_array_append_new(changed, json_string(name));
@@ -51,35 +53,80 @@ static void compare_with_original(json_t *diagnosis, const attempt_result *origi
                         "gate again: only a canonical pass clears it.");
 }
 
+/* The slowest inputs, and every crowded one. */
+static text_table *inputs_table(const json_t *diagnosis) {
+    static const char *const titles[] = {
+        "input (ms)", ">frames", ">candidates", ">decode p50", ">stage p50", ">max", "", NULL};
+    text_table *table = table_new(titles);
+    size_t i, left_out = 0;
+    json_t *input;
+    json_array_foreach (json_at(diagnosis, "inputs"), i, input) {
+        const gboolean crowded = json_is_true(json_at(input, "crowded"));
+        if (i >= SLOWEST_INPUTS && !crowded) {
+            left_out++;
+            continue;
+        }
+
+        table_add(table, "%s", json_text_at(input, "input"));
+        table_add(table, "%.0f", json_number_at(input, "frames"));
+        table_add(table, "%.0f", json_number_at(input, "candidates"));
+        table_add(table, "%.4f", json_number_at(input, "decode_p50_ms"));
+        table_add(table, "%.4f", json_number_at(input, "stage_p50_ms"));
+        table_add(table, "%.4f", json_number_at(input, "stage_max_ms"));
+        table_add(table, "%s", crowded ? "crowded" : "");
+    }
+
+    if (left_out > 0)
+        g_ptr_array_add(table->notes, g_strdup_printf("--json has the %zu others", left_out));
+    return table;
+}
+
+static void show_facts(const json_t *diagnosis, const attempt_result *result) {
+    text_table *facts = facts_table(result);
+    const runtime_counters *counts = &result->output.measured.counters;
+    if (counts->json) {
+        table_add(facts, "counts");
+        table_add(facts,
+                  "%" G_GINT64_FORMAT " allocations, %" G_GINT64_FORMAT
+                  " imports, %" G_GINT64_FORMAT " copied bytes, %" G_GINT64_FORMAT
+                  " queue operations, %" G_GINT64_FORMAT " wake-ups",
+                  counts->allocations, counts->imports, counts->copied_bytes,
+                  counts->queue_operations, counts->wake_ups);
+    }
+
+    size_t i;
+    json_t *name;
+    json_array_foreach (json_at(diagnosis, "changed"), i, name) {
+        table_add(facts, "changed");
+        table_add(facts, "the %s is not the failed attempt's", json_string_value(name));
+    }
+
+    table_add(facts, "evidence");
+    table_add_taken(facts, cli_path(result->request->folder));
+    cli_print_table(facts);
+}
+
+static void show_paragraph(const char *lead, const char *text) {
+    g_autofree char *paragraph = g_strconcat(lead, text, NULL);
+    cli_print_wrapped(0, 2, paragraph);
+}
+
 static void show(const json_t *diagnosis, const attempt_result *result) {
     show_verdict(result->status, result, NULL);
     cli_print_table(phases_table(diagnosis));
+    cli_print_table(inputs_table(diagnosis));
     if (json_at(diagnosis, "trace"))
         show_trace(json_at(diagnosis, "trace"));
-    text_table *facts = facts_table(result);
-    const json_t *counters = json_at(diagnosis, "counters");
-    g_autofree char *evidence = cli_path(result->request->folder);
-    if (json_is_object(counters)) {
-        table_add(facts, "counts");
-        table_add(facts,
-                  "%.0f allocations, %.0f imports, %.0f copied bytes, %.0f queue operations, %.0f "
-                  "wake-ups",
-                  json_number_at(counters, "allocations"), json_number_at(counters, "imports"),
-                  json_number_at(counters, "copied_bytes"),
-                  json_number_at(counters, "queue_operations"),
-                  json_number_at(counters, "wake_ups"));
-    }
-    for (size_t i = 0; i < json_array_size(json_at(diagnosis, "changed")); i++) {
-        table_add(facts, "changed");
-        table_add(facts, "the %s is not the failed attempt's",
-                  json_string_value(json_array_get(json_at(diagnosis, "changed"), i)));
-    }
-    table_add(facts, "evidence");
-    table_add(facts, "%s", evidence);
-    cli_print_table(facts);
+    show_facts(diagnosis, result);
+
     cli_print(CLI_BOLD, "\nFinding: %s\n", json_text_at(diagnosis, "finding"));
-    cli_print(CLI_PLAIN, "  %s\n  Next: %s\n", json_text_at(diagnosis, "explanation"),
-              json_text_at(diagnosis, "next_step"));
+    cli_print(CLI_PLAIN, "  %s\n", json_text_at(diagnosis, "explanation"));
+    show_paragraph("Next: ", json_text_at(diagnosis, "next_step"));
+
+    size_t i;
+    json_t *remark;
+    json_array_foreach (json_at(diagnosis, "remarks"), i, remark)
+        show_paragraph("Also: ", json_string_value(remark));
 }
 
 static int diagnose(char **argv) {

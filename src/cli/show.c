@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "evidence/archive.h"
+#include "trace/trace.h"
 
 /* A longer log says more than any verdict's sentence does. */
 enum { SHORT_LOG_BYTES = 4096 };
@@ -59,7 +60,21 @@ static char *log_worth_reading(const attempt_result *result) {
                                                                                   : NULL;
 }
 
+static char *next_step_for_recording(const attempt_request *request) {
+    if (!g_str_equal(request->input, INPUT_TRACE_FOLDER))
+        return g_strdup("mend the cause, and judge a new recording");
+
+    g_autofree char *copy = g_build_filename(request->folder, request->input, NULL);
+    g_autofree char *shown = cli_path(copy);
+    return g_strconcat("boxgate trace ", shown, NULL);
+}
+
 static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
+    if (result->disturbed)
+        return g_strdup("measure again, on a quiet machine or with a priority");
+    if (result->request->input)
+        return next_step_for_recording(result->request);
+
     if (reason_is_regression(result->reason)) {
         g_autofree char *results = cli_path(plan->results_dir);
         g_autofree char *name = cli_path(result->request->scenario_id);
@@ -72,7 +87,7 @@ static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
                : g_strdup("mend the cause named above, and run again");
 }
 
-static void show_result(void *plan, const attempt_result *result) {
+void show_result(const gate_plan *plan, const attempt_result *result) {
     cli_progress(NULL, -1);
     show_verdict(result->status, result, NULL);
     cli_print_table(windows_table(result));
@@ -93,6 +108,10 @@ static void show_result(void *plan, const attempt_result *result) {
     fflush(stdout);
 }
 
+static void on_recorded(void *plan, const attempt_result *result) {
+    show_result(plan, result);
+}
+
 static void show_progress(G_GNUC_UNUSED void *context, const scenario *running, double elapsed_s) {
     double expected_s = scenario_expected_seconds(running);
     if (expected_s > 0)
@@ -103,7 +122,7 @@ int show_run(const gate_plan *plan, const options *given, gboolean quiet, GPtrAr
     g_autoptr(GError) error = NULL;
     gate_listener listener = {.context = (void *)plan,
                               .tick = cli_is_fancy(stderr) ? show_progress : NULL,
-                              .recorded = quiet ? NULL : show_result};
+                              .recorded = quiet ? NULL : on_recorded};
     gboolean finished = gate_run(plan, &listener, results, &error);
     cli_progress(NULL, -1);
 
@@ -196,18 +215,13 @@ static void show_series(const json_t *series) {
 }
 
 void show_trace(const json_t *summary) {
-    if (json_is_true(json_at(summary, "complete")))
-        cli_print(CLI_GOOD, "%.0f span events, all paired and none lost\n",
-                  json_number_at(summary, "events"));
+    g_autofree char *loss = trace_loss(summary);
+    const double events = json_number_at(summary, "events");
+    if (loss)
+        cli_print(CLI_BAD, "%.0f span events, with loss: %s\n", events, loss);
     else
-        cli_print(CLI_BAD,
-                  "%.0f span events, with loss: %.0f events and %.0f packets discarded, %.0f "
-                  "begins and %.0f ends unmatched, %.0f events repeated\n",
-                  json_number_at(summary, "events"), json_number_at(summary, "discarded_events"),
-                  json_number_at(summary, "discarded_packets"),
-                  json_number_at(summary, "unmatched_begins"),
-                  json_number_at(summary, "unmatched_ends"),
-                  json_number_at(summary, "repeated_events"));
+        cli_print(CLI_GOOD, "%.0f span events, all paired and none lost\n", events);
+
     for (size_t i = 0; i < json_array_size(json_at(summary, "components")); i++)
         show_series(json_array_get(json_at(summary, "components"), i));
 }

@@ -9,6 +9,9 @@
  * result is no pass, and its spans. */
 void show_verdict(status verdict_status, const attempt_result *result, const char *machine);
 
+/* All that `run` prints of one result: the verdict, its tables, and what to do next. */
+void show_result(const gate_plan *plan, const attempt_result *result);
+
 /* Runs the plan with a progress bar, showing each result unless `quiet`. Returns the exit status.
  */
 int show_run(const gate_plan *plan, const options *given, gboolean quiet, GPtrArray *results);

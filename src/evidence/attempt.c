@@ -65,6 +65,18 @@ static GBytes *read_stdout(const char *folder) {
     return file_map(path, JSON_MAX_BYTES, NULL);
 }
 
+/* The columns of a table that `judge` read. NULL for any other attempt, and if it cannot be read.
+ */
+static duration_table *read_durations(const char *folder, const attempt_request *request,
+                                      const scenario_limits *limits) {
+    if (!limits || g_strcmp0(request->input, INPUT_TABLE_FILE) != 0)
+        return NULL;
+
+    g_autofree char *path = g_build_filename(folder, INPUT_TABLE_FILE, NULL);
+    g_auto(GStrv) components = limits_component_ids(limits);
+    return durations_read(path, (const char **)components, NULL);
+}
+
 attempt_result *attempt_judge(const char *folder, attempt_request *request,
                               const scenario_limits *limits, const attempt_outcome *outcome) {
     g_autofree char *harness_error = NULL, *last_words = NULL;
@@ -79,6 +91,8 @@ attempt_result *attempt_judge(const char *folder, attempt_request *request,
     g_autoptr(samples) rows = NULL;
     if (g_file_test(samples_path, G_FILE_TEST_EXISTS))
         rows = samples_read(samples_path, &problem);
+    g_autoptr(duration_table) durations =
+        !rows && outcome_is_clean(outcome) ? read_durations(folder, request, limits) : NULL;
 
     return verdict_judge(&(observation){.request = request,
                                         .limits = limits,
@@ -87,6 +101,7 @@ attempt_result *attempt_judge(const char *folder, attempt_request *request,
                                         .harness_error = harness_error,
                                         .last_words = last_words,
                                         .samples = rows,
+                                        .durations = durations,
                                         .samples_problem = problem ? problem->message : NULL});
 }
 

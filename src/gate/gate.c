@@ -63,6 +63,8 @@ attempt_outcome gate_launch(const scenario *s, const char *folder, void (*on_tic
         return (attempt_outcome){
             .kind = OUTCOME_REFUSED,
             .refused = {s->refused.why, s->refused.step, g_strdup(s->refused.detail)}};
+    if (s->stand_in)
+        return s->stand_in->conclude(s);
 
     g_autofree char *out = g_build_filename(folder, STDOUT_FILE, NULL);
     g_autofree char *err = g_build_filename(folder, STDERR_FILE, NULL);
@@ -114,8 +116,12 @@ static attempt_result *attempt_scenario(running *self, guint index, GError **err
 
 static gboolean attempt_all(running *self, gboolean is_locked, GPtrArray *results, GError **error) {
     for (guint i = 0; i < self->plan->scenarios->len; i++) {
-        if (is_locked)
-            scenario_settle(self->plan->scenarios->pdata[i]);
+        scenario *next = self->plan->scenarios->pdata[i];
+        if (next->stand_in)
+            next->stand_in->settle(next);
+        else if (is_locked)
+            scenario_settle(next);
+
         attempt_result *result = attempt_scenario(self, i, error);
         if (!result)
             return FAIL_IN(error, "the attempt has failed, as its evidence cannot be written");
@@ -142,6 +148,10 @@ gboolean gate_run(const gate_plan *plan, const gate_listener *listener, GPtrArra
     signal(SIGXFSZ, SIG_IGN);
     if (!record_plan(&self, error))
         return FALSE;
+
+    /* What measures nothing here needs neither the lock nor a check of this machine. */
+    if (((const scenario *)plan->scenarios->pdata[0])->stand_in)
+        return attempt_all(&self, FALSE, results, error);
     const gboolean is_locked = take_lock(plan);
 
     interrupt_watch();

@@ -10,7 +10,15 @@
 /* The options that the built-in scenario takes. */
 #define SCENARIO_GROUPS (OPTIONS_DECODE | OPTIONS_WORK)
 
+typedef struct scenario scenario;
+
+/* What takes the place of scenario_settle() and of the launch, where there is nothing to run. */
 typedef struct {
+    void (*settle)(scenario *self);
+    attempt_outcome (*conclude)(const scenario *self);
+} launch_stand_in;
+
+struct scenario {
     char *id;
     profile_identity profile; /* empty if it cannot be read */
     char *profile_dir;
@@ -20,6 +28,7 @@ typedef struct {
     char *installation;      /* whose built-in one; NULL for this one's */
     gboolean is_long, may_skip, is_neat_program;
     refusal refused;
+    const launch_stand_in *stand_in; /* or NULL; a plan with one has no other scenario */
 
     /* Of one that repeats a stored attempt, whose programs need not be the profile's today. */
     gboolean is_repeat, had_other_provider;
@@ -30,7 +39,7 @@ typedef struct {
     GStrv command, environment;
     GStrv files; /* the programs and libraries that the command runs */
     attempt_request *request;
-} scenario;
+};
 
 scenario *scenario_new(const char *id);
 void scenario_free(gpointer self);

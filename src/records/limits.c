@@ -161,6 +161,13 @@ const component_limits *limits_of_component(const scenario_limits *self, const c
     return NULL;
 }
 
+GStrv limits_component_ids(const scenario_limits *self) {
+    GStrv ids = g_new0(char *, self->components.count + 1);
+    for (guint i = 0; i < self->components.count; i++)
+        ids[i] = g_strdup(self->components.items[i].id);
+    return ids;
+}
+
 void profile_identity_clear(profile_identity *self) {
     fields_clear(profile_fields, self);
 }

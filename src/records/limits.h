@@ -56,6 +56,9 @@ json_t *limits_to_json(const scenario_limits *self);
 /* NULL if `self` is, or if it does not name the component. */
 const component_limits *limits_of_component(const scenario_limits *self, const char *id);
 
+/* The ids of the components that it names. */
+GStrv limits_component_ids(const scenario_limits *self);
+
 /* What boxgate uses of profile.json. */
 typedef struct {
     char *id, *board_class;

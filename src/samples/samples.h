@@ -38,6 +38,9 @@ typedef struct {
 
 extern const span_component span_components[SPAN_COMPONENTS];
 
+/* What Neat's newer programs call the backend span. */
+#define BACKEND_ENVELOPE "boxdecode_backend_wall_v2.execution_envelope_wall"
+
 /* The span of the component with this id, or -1. */
 int span_of_component(const char *id);
 

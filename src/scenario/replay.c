@@ -220,7 +220,12 @@ static gboolean record(replay *self, const replay_round *round, const replay_str
 static gboolean play(replay *self, replay_round round, samples *out, GError **error) {
     if (!deliver(self, &round, error))
         return FALSE;
+
+    if (self->hooks.before_round)
+        self->hooks.before_round(self->hooks.context);
     release(self, &round);
+    if (self->hooks.after_round)
+        self->hooks.after_round(self->hooks.context);
 
     for (guint s = 0; s < round.streams; s++) {
         const replay_stream *stream = &self->streams[s];

@@ -25,7 +25,9 @@ typedef struct {
     /* Once, when boxgate's own preparation is done and the subject's begins. */
     void (*before_subject)(void *context);
     void (*observe)(void *context, const void *frame, bg_edge edge, int64_t ns);
-    /* Outside the spans, for each measured frame. */
+    /* Outside the spans: around each round, and after the check of each measured frame. */
+    void (*before_round)(void *context);
+    void (*after_round)(void *context);
     gboolean (*after_frame)(void *context, const replay_frame *frame, const bg_result *result,
                             GError **error);
 } replay_hooks;

@@ -9,7 +9,7 @@ boxgate_program(boxgate-trace-recorder libexec/boxgate SOURCES recorder/main.c
                 LIBS boxgate_base PkgConfig::LTTNG_CTL)
 boxgate_program(boxgate-trace-reader libexec/boxgate
                 SOURCES reader/main.c reader/fields.c reader/pairing.c
-                LIBS boxgate_samples PkgConfig::BABELTRACE)
+                LIBS boxgate_trace PkgConfig::BABELTRACE)
 
 add_library(tracepoints MODULE module/tracepoints.c)
 target_link_libraries(tracepoints PRIVATE boxgate_headers PkgConfig::LTTNG_UST ${CMAKE_DL_LIBS})

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "samples/rows.h"
 
 #include <dlfcn.h>
 #include <sys/wait.h>
@@ -116,4 +117,38 @@ json_t *trace_read(const char *folder, GError **error) {
     gboolean stuck = WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM;
     return FAIL_NULL(error, "%s: the trace is truncated or corrupt: babeltrace2 %s", folder,
                      stuck ? "made no progress on it" : "aborted on it");
+}
+
+json_t *trace_rows(const json_t *summary) {
+    static const char *const figures[] = {"samples", "avg_ms", "p50_ms",
+                                          "p95_ms",  "p99_ms", "max_ms"};
+    json_t *component_latency = json_object();
+    size_t i;
+    json_t *series;
+    json_array_foreach (json_at(summary, "components"), i, series) {
+        const char *name = json_text_at(series, "kernel_name");
+        const row_labels labels = {.component = g_str_equal(name, BACKEND_ENVELOPE)
+                                                    ? span_components[SPAN_BACKEND].id
+                                                    : name,
+                                   .phase = json_text_at(series, "phase"),
+                                   .instance = json_text_at(series, "plugin_instance_id")};
+
+        json_t *statistics = json_object();
+        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
+            json_object_set(statistics, figures[k], json_at(series, figures[k]));
+        rows_add(component_latency, &labels, statistics);
+    }
+    return component_latency;
+}
+
+char *trace_loss(const json_t *summary) {
+    if (json_is_true(json_at(summary, "complete")))
+        return NULL;
+
+    return g_strdup_printf(
+        "%.0f events and %.0f packets discarded, %.0f begins and %.0f ends unmatched, %.0f events "
+        "repeated",
+        json_number_at(summary, "discarded_events"), json_number_at(summary, "discarded_packets"),
+        json_number_at(summary, "unmatched_begins"), json_number_at(summary, "unmatched_ends"),
+        json_number_at(summary, "repeated_events"));
 }

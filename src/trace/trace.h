@@ -32,4 +32,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_session, trace_session_free)
 /* What `boxgate trace --json` prints, for every CTF trace under `folder`. */
 json_t *trace_read(const char *folder, GError **error);
 
+/* That summary as a `component_latency` object. A span has a row for each process, plugin instance
+ * and phase that recorded it. */
+json_t *trace_rows(const json_t *summary);
+
+/* In words, what that summary's trace has lost or has twice; NULL if it is complete. */
+char *trace_loss(const json_t *summary);
+
 #endif

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* What Neat's newer programs call the backend span. */
-#define BACKEND_ENVELOPE "boxdecode_backend_wall_v2.execution_envelope_wall"
-
 typedef struct {
     const component_limits *limits;
     const reported_component *row;

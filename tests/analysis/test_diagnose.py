@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness import (
     BUILD,
+    FRAMES,
     LIBEXEC,
     PROVIDERS,
     SCENARIO,
@@ -120,3 +121,32 @@ def test_the_normal_program_holds_no_instrumented_events(tmp_path):
     instrumented = program_without_debug_info("instrumented", tmp_path)
     for trace_of_it in (b"bg_probe", b"phases.csv", b"acquired_ns", b"queue_operations"):
         assert trace_of_it in instrumented and trace_of_it not in normal
+
+
+def test_every_crowded_input_is_named_with_its_own_frames():
+    Path("frames").mkdir()
+    for name, source in {"a": "jockey", "b": "jockey", "c": "pen", "d": "pen", "e": "pen"}.items():
+        shutil.copy(FRAMES / f"{source}.npz", f"frames/{name}.npz")
+    work = {"fixture": "../../frames", "provider": str(PROVIDERS / "crowded.so"), "warmup": 1}
+    write_baseline("profile", iterations=15, backend_ms=40, stage_ms=40, how=work)
+
+    diagnosis = boxgate_json("diagnose", "--profile-dir", "profile", status=1)
+    crowded = [row for row in diagnosis["inputs"] if row["crowded"]]
+    assert sorted(row["input"] for row in crowded) == ["a", "b"]
+    assert crowded == diagnosis["inputs"][:2] and len(diagnosis["inputs"]) == 5
+    assert all(row["frames"] == 3 and row["decode_p50_ms"] >= 60 for row in crowded)
+    assert diagnosis["finding"] == "crowded_input"
+    assert diagnosis["explanation"].count("of its 3 frames") == 2
+
+    shown = boxgate("diagnose", "--profile-dir", "profile", status=1).stdout
+    assert sum(line.endswith(" crowded") and "." in line for line in shown.splitlines()) >= 2
+
+
+def test_allocations_in_warmed_frames_are_remarked_on():
+    write_baseline("profile", iterations=28)
+    command = ("diagnose", "--profile-dir", "profile")
+    # With ties at the cut, boxgate's check of a provider's output allocates.
+    quiet = boxgate_json(*command, "--provider", PROVIDERS / "right.so", "--top-k", "7")
+    assert quiet["remarks"] == []
+    shown = boxgate(*command, "--provider", BUILD / "tests/replay/providers/allocating.so").stdout
+    assert "28 warmed frames made 28 allocations" in shown

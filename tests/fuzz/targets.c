@@ -14,6 +14,8 @@
 #include "launch/supervisor.h"
 #include "output/difference.h"
 #include "output/expected.h"
+#include "samples/durations.h"
+#include "samples/statistics.h"
 #include "samples/windows.h"
 #include "verdict/verdict.h"
 
@@ -181,6 +183,22 @@ static void fuzz_samples(input in) {
         abort();
 }
 
+static void fuzz_durations(input in) {
+    g_autofree char *text = g_utf8_make_valid((const char *)in.at, in.end - in.at);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(duration_table) table = durations_parse(text, (const char *[]){"nms", NULL}, &error);
+    if (!table != (error != NULL) || (table && !table->samples == (table->columns->len == 0)))
+        abort();
+
+    for (guint i = 0; table && i < table->columns->len; i++) {
+        const GArray *ms = ((const duration_column *)table->columns->pdata[i])->ms;
+        g_auto(distribution) sorted = distribution_of((const double *)ms->data, ms->len);
+        g_autoptr(json_t) summary = distribution_summary(&sorted);
+        if (!summary || sorted.sorted[0] < 0)
+            abort();
+    }
+}
+
 static void fuzz_supervisor(input in) {
     int link[2];
     g_autoptr(GString) line = g_string_new("");
@@ -210,10 +228,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*run)(input in);
-    } targets[] = {
-        {"npy", fuzz_npy},         {"labels", fuzz_labels},   {"priors", fuzz_priors},
-        {"fixture", fuzz_fixture}, {"bbox", fuzz_bbox},       {"profile", fuzz_profile},
-        {"output", fuzz_output},   {"samples", fuzz_samples}, {"supervisor", fuzz_supervisor}};
+    } targets[] = {{"npy", fuzz_npy},
+                   {"labels", fuzz_labels},
+                   {"priors", fuzz_priors},
+                   {"fixture", fuzz_fixture},
+                   {"bbox", fuzz_bbox},
+                   {"profile", fuzz_profile},
+                   {"output", fuzz_output},
+                   {"samples", fuzz_samples},
+                   {"durations", fuzz_durations},
+                   {"supervisor", fuzz_supervisor}};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_str_equal(targets[i].name, TARGET))
             targets[i].run((input){data, data + size});

@@ -11,7 +11,16 @@ static struct {
     pages rows; /* of `columns` times a gint64 */
     gsize count, columns;
     guint64 counts[COUNTS];
+    guint64 allocations_in_flight; /* so not those of boxgate's checks, between the rounds */
 } recorded;
+
+static void before_round(G_GNUC_UNUSED void *context) {
+    recorded.allocations_in_flight -= allocations_so_far();
+}
+
+static void after_round(G_GNUC_UNUSED void *context) {
+    recorded.allocations_in_flight += allocations_so_far();
+}
 
 static gboolean after_frame(G_GNUC_UNUSED void *context, const replay_frame *frame,
                             const bg_result *result, GError **error) {
@@ -25,14 +34,17 @@ static gboolean after_frame(G_GNUC_UNUSED void *context, const replay_frame *fra
 }
 
 void instruments_attach(replay_hooks *hooks) {
+    hooks->before_round = before_round;
+    hooks->after_round = after_round;
     hooks->after_frame = after_frame;
 }
 
 /* Leaves the totals at the first call, and their growth at the second. */
 static void take_counts(const replay *measured) {
     const bg_counters *counters = bg_scheduler_counters(bg_stage_scheduler(measured->stage));
-    const guint64 totals[COUNTS] = {allocations_so_far(), counters->imports, counters->copied_bytes,
-                                    counters->queue_operations, counters->wake_ups};
+    const guint64 totals[COUNTS] = {recorded.allocations_in_flight, counters->imports,
+                                    counters->copied_bytes, counters->queue_operations,
+                                    counters->wake_ups};
     for (int i = 0; i < COUNTS; i++)
         recorded.counts[i] = totals[i] - recorded.counts[i];
 }

@@ -2,6 +2,7 @@
  * summary or what is wrong with them. */
 #include "base/error.h"
 #include "base/files.h"
+#include "trace/folders.h"
 #include "trace/reader/fields.h"
 
 #include <sys/resource.h>
@@ -12,7 +13,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
-enum { DEEPEST = 10, BATCHES_PER_CHECK = 512 };
+enum { BATCHES_PER_CHECK = 512 };
 
 typedef struct {
     pairing *spans;
@@ -154,20 +155,6 @@ static gboolean read_trace(reader *self, const bt_plugin *ctf, const char *folde
     return run_graph(self, ctf, folder) || fail_as_babeltrace(error);
 }
 
-static void find_traces(const char *folder, int depth, GPtrArray *found) {
-    g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
-    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
-        g_ptr_array_add(found, g_strdup(folder));
-        return;
-    }
-    g_auto(GStrv) names = depth < DEEPEST ? file_list(folder, "", NULL) : NULL;
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *child = g_build_filename(folder, *name, NULL);
-        if (!g_file_test(child, G_FILE_TEST_IS_SYMLINK))
-            find_traces(child, depth + 1, found);
-    }
-}
-
 static const bt_plugin *find_ctf_plugin(void) {
     g_autofree char *bundled = file_installed("lib/boxgate/plugins");
     g_setenv("BABELTRACE_PLUGIN_PATH", bundled, FALSE);
@@ -179,10 +166,9 @@ static const bt_plugin *find_ctf_plugin(void) {
 
 static json_t *summarise(const char *folder, GError **error) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
-    find_traces(folder, 0, traces);
-    if (traces->len == 0)
-        return FAIL_NULL(error, "no CTF trace is here: no folder in it has a metadata file");
+    g_autoptr(GPtrArray) traces = trace_folders(folder, error);
+    if (!traces)
+        return NULL;
     const bt_plugin *ctf = find_ctf_plugin();
     if (!ctf)
         return FAIL_NULL(error, "babeltrace2's ctf plugin is not installed");
