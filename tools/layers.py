@@ -1,4 +1,5 @@
-"""Checks that every include points down the layers that docs/architecture.md draws."""
+"""Checks that every include points down the layers of docs/architecture.md, and not in a circle."""
+import graphlib
 import re
 import sys
 from pathlib import Path
@@ -53,13 +54,29 @@ def faults_of(path: Path) -> list[str]:
     ]
 
 
+def circle_of(paths: list[Path]) -> list[str]:
+    """Files that include each other in a circle. A header and its C file count as one."""
+    uses: dict[str, set[str]] = {}
+    for path in paths:
+        name = path.relative_to(ROOT).with_suffix("").as_posix().removeprefix("src/")
+        included = re.findall(r'^#include "(.+)\.h"', path.read_text(), re.M)
+        uses.setdefault(name, set()).update(set(included) - {name})
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
 def main() -> int:
-    faults = [
-        f"{path.relative_to(ROOT)}: {fault}"
+    paths = [
+        path
         for folder in ("include", "kernels", "src")
         for path in sorted((ROOT / folder).rglob("*.[ch]"))
-        for fault in faults_of(path)
     ]
+    faults = [f"{path.relative_to(ROOT)}: {fault}" for path in paths for fault in faults_of(path)]
+    if circle := circle_of([path for path in paths if path.is_relative_to(ROOT / "src")]):
+        faults.append("these include each other in a circle: " + " -> ".join(circle))
     for fault in faults:
         print(fault, file=sys.stderr)
     return int(bool(faults))

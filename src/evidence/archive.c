@@ -44,8 +44,8 @@ static attempt_result *read_finished(attempt *self, const attempt_request *plann
     return result;
 }
 
-static char *describe_damage(const GError *error) {
-    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES))
+static char *describe_damage(const attempt *self, const GError *error) {
+    if (self->denied)
         return g_strdup_printf("This user is not allowed to read the evidence: %s.",
                                error->message);
     return g_strdup_printf("The evidence is damaged: %s.", error->message);
@@ -71,7 +71,8 @@ static void add_attempt(archive *self, const run_record *run, attempt_request *p
         return;
 
     added->damaged = TRUE;
-    added->record = failure_without_result(self, run, planned, describe_damage(error));
+    added->denied = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES);
+    added->record = failure_without_result(self, run, planned, describe_damage(added, error));
     ADD_PROBLEM(self, "%s: %s", planned->attempt, error->message);
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "evidence/latest.h"
+#include "evidence/runs.h"
 #include "gate/origin.h"
-#include "gate/profile.h"
 #include "launch/scope.h"
 
 #include <sys/stat.h>
@@ -89,6 +89,33 @@ static void keep_only_refused(GPtrArray *scenarios) {
             g_ptr_array_remove_index(scenarios, i);
 }
 
+/* Of the folder's last run on this machine, or else of its last run; NULL if it has none. */
+static GStrv scenarios_last_run(const options *given) {
+    g_autofree char *results = results_dir_of(given), *machine = origin_machine(given);
+    g_autoptr(GPtrArray) runs = runs_read(results, NULL, NULL);
+    if (runs->len == 0)
+        return NULL;
+
+    const run_record *last = runs->pdata[runs->len - 1];
+    for (guint i = 0; i < runs->len; i++) {
+        const run_record *run = runs->pdata[i];
+        if (g_str_equal(request_machine(run->requests->pdata[0]), machine))
+            last = run;
+    }
+
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+    for (guint i = 0; i < last->requests->len; i++)
+        g_strv_builder_add(ids, ((const attempt_request *)last->requests->pdata[i])->scenario_id);
+    return g_strv_builder_end(ids);
+}
+
+GPtrArray *gate_select(const options *given, char *const *names, profile_findings *findings,
+                       GError **error) {
+    g_autoptr(GPtrArray) scenarios = profile_select(given, names, findings, error);
+    g_auto(GStrv) usual = scenarios && findings->names_none ? scenarios_last_run(given) : NULL;
+    return usual ? profile_select(given, usual, NULL, error) : g_steal_pointer(&scenarios);
+}
+
 gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
                          GError **error) {
     if (g_strcmp0(given->given[OPT_SUITE], "encoder") == 0)
@@ -96,7 +123,7 @@ gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diag
                                 "encoder suite, so keep Neat's runner for it");
 
     profile_findings findings = {0};
-    g_autoptr(GPtrArray) scenarios = profile_select(given, names, &findings, error);
+    g_autoptr(GPtrArray) scenarios = gate_select(given, names, &findings, error);
     g_auto(GStrv) not_run = findings.not_run;
     if (!scenarios || !check_options_apply(scenarios, given, error))
         return NULL;

@@ -2,7 +2,7 @@
 #ifndef BOXGATE_GATE_PLAN_H
 #define BOXGATE_GATE_PLAN_H
 
-#include "gate/scenario.h"
+#include "gate/profile.h"
 
 typedef struct {
     GPtrArray *scenarios; /* prepared */
@@ -11,6 +11,11 @@ typedef struct {
     GStrv earlier;        /* under `devkit`: what the launching machine's folder held */
     char *results_dir, *programs_dir;
 } gate_plan;
+
+/* Like profile_select(). But where the profile is so unreadable that it names no scenario, it gives
+ * those that the results folder last ran: a failure of any other could never be cleared. */
+GPtrArray *gate_select(const options *given, char *const *names, profile_findings *findings,
+                       GError **error);
 
 /* Fails on bad usage. Under --failfast-only the plan has only the scenarios that are refused. */
 gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,

@@ -219,10 +219,6 @@ static void add_standard(const profile *self, GHashTable *ids, gboolean with_lon
         if (with_long || !next->is_long)
             g_ptr_array_add(chosen, g_steal_pointer(&next));
     }
-
-    /* An unreadable profile must leave a failure behind, even if it names no scenario. */
-    if (chosen->len == 0 && self->problem)
-        g_ptr_array_add(chosen, read_scenario(self, CANONICAL_SCENARIO));
 }
 
 static GStrv absent_from(GHashTable *ids, gboolean with_long) {
@@ -284,11 +280,17 @@ GPtrArray *profile_select(const options *given, char *const *names, profile_find
         add_standard(&self, ids, with_long, chosen);
     else if (!add_named(&self, ids, given, names, chosen, error))
         return NULL;
-    if (chosen->len == 0)
+
+    /* An unreadable profile must leave a failure behind, even if it names no scenario. */
+    const gboolean names_none = chosen->len == 0;
+    if (names_none && self.problem)
+        g_ptr_array_add(chosen, read_scenario(&self, CANONICAL_SCENARIO));
+    else if (names_none)
         return FAIL_NULL(error, "%s has no scenario to run; name one, or give --include-long",
                          self.folder);
 
     if (findings) {
+        findings->names_none = names_none;
         findings->unreadable = self.problem != NULL;
         findings->not_run =
             !*names && runs_neats_programs(given) ? absent_from(ids, with_long) : NULL;

@@ -7,6 +7,7 @@
 /* What a selection says of the profile as a whole. */
 typedef struct {
     gboolean unreadable;
+    gboolean names_none; /* so the canonical scenario was chosen, to have one to refuse */
     GStrv not_run; /* Neat's standard scenarios that have neither baseline nor program, or NULL */
 } profile_findings;
 

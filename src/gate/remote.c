@@ -14,7 +14,10 @@ char *gate_launch_context(const char *results_dir, const char *board) {
 /* The board's own profile cannot be read here, and then each scenario is refused with no limits. */
 static GPtrArray *unreached_scenarios(const options *given, char *const *names, const char *detail,
                                       GError **error) {
-    GPtrArray *scenarios = profile_select(given, names, NULL, error);
+    profile_findings findings = {0};
+    GPtrArray *scenarios = gate_select(given, names, &findings, error);
+    g_strfreev(findings.not_run);
+
     for (guint i = 0; scenarios && i < scenarios->len; i++) {
         scenario *next = scenarios->pdata[i];
         g_free(next->refused.detail);

@@ -1,6 +1,7 @@
 #include "gate/repeat.h"
 
 #include "base/error.h"
+#include "fixture/fixture.h"
 #include "gate/origin.h"
 #include "gate/profile.h"
 
@@ -95,5 +96,9 @@ scenario *repeat_scenario(const attempt *past, const options *given, GError **er
 
     if (profile_is_chosen(given) && !take_profile_files(self, request, given, error))
         return NULL;
+
+    /* Format 1 repacked a user's frames where no storage was named. */
+    if (request->format == 1 && self->work.given[OPT_FIXTURE])
+        options_set(&self->work, OPT_STORAGE, fixture_storage(&self->work, FALSE), NULL, NULL);
     return g_steal_pointer(&self);
 }

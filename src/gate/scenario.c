@@ -34,6 +34,17 @@ void scenario_refuse(scenario *self, reason why, gate_step step, const char *det
         self->refused = (refusal){why, step, g_strdup(detail)};
 }
 
+/* NULL where it depends on files: a fixture.json may set any decode option, and so may a recipe. */
+static const char *profile_value(const options *work, option_id id) {
+    if (work->given[id] || option_specs[id].group != OPTIONS_DECODE)
+        return options_text(work, id);
+    if (work->given[OPT_FIXTURE] || work->given[OPT_RECIPE])
+        return NULL;
+
+    /* The shipped frames are still decoded as they were in format 1. */
+    return format_1_default(id);
+}
+
 /* Whether an option that the user gave changes what the profile would have measured or checked. */
 static gboolean departs(const scenario *self, const options *given, option_id id) {
     const option_spec *spec = &option_specs[id];
@@ -45,11 +56,7 @@ static gboolean departs(const scenario *self, const options *given, option_id id
         return spec->kind != OPTION_FLAG || options_flag(given, id);
     if (self->program && !spec->variable)
         return FALSE;
-
-    /* A fixture.json may set any decode option, so beside a fixture no default can be assumed. */
-    if (spec->group == OPTIONS_DECODE && !self->work.given[id] && self->work.given[OPT_FIXTURE])
-        return TRUE;
-    return g_strcmp0(given->given[id], options_text(&self->work, id)) != 0;
+    return g_strcmp0(given->given[id], profile_value(&self->work, id)) != 0;
 }
 
 static void set_purpose(const scenario *self, const options *given, gboolean diagnosing) {
@@ -80,10 +87,15 @@ static void set_work(const scenario *self, const options *given) {
         return;
     }
 
-    for (int id = 0; id < OPT_COUNT; id++)
-        if ((option_specs[id].group & SCENARIO_GROUPS) && id != OPT_ITERATIONS)
-            work->options.given[id] =
-                g_strdup(given->given[id] ? given->given[id] : self->work.given[id]);
+    for (int id = 0; id < OPT_COUNT; id++) {
+        if (!(option_specs[id].group & SCENARIO_GROUPS) || id == OPT_ITERATIONS)
+            continue;
+
+        /* A canonical run that spells out a default has the same work as one that does not. */
+        gboolean counts = !self->request->canonical || option_specs[id].role == ROLE_NONE;
+        work->options.given[id] =
+            g_strdup(counts && given->given[id] ? given->given[id] : self->work.given[id]);
+    }
     work->kind = work->options.given[OPT_PROVIDER] ? SUBJECT_PROVIDER : SUBJECT_BUILTIN;
 }
 

@@ -212,7 +212,7 @@ text_table *changes_table(const history *all) {
 
 static const char *reason_of(const attempt *next) {
     if (next->damaged)
-        return "damaged evidence";
+        return next->denied ? "reading denied" : "damaged evidence";
     if (!next->finished)
         return "never finished";
     return next->record->reason == NO_REASON ? "" : reason_code(next->record->reason);

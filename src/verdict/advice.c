@@ -100,6 +100,16 @@ char *advice_on_failure(const attempt_result *failure, const attempt_result *pas
     return g_strdup_printf("Mend the cause, and run %s. %s", rerun, otherwise);
 }
 
+char *advice_on_damage(gboolean is_denied, const char *folder_name) {
+    if (!is_denied)
+        return g_strdup(
+            "No rerun can clear this: take an unchanged copy of the folder, or " NEW_FOLDER ".");
+
+    GString *advice = g_string_new("Have its owner run `chmod -R a+rX");
+    append_word(advice, folder_name);
+    return g_string_free(g_string_append(advice, "`, and verify again."), FALSE);
+}
+
 char *advice_on_diagnostic(const attempt_result *diagnostic, const char *folder_name) {
     const attempt_request *request = diagnostic->request;
     g_autofree char *rerun = rerun_phrase(request, folder_name);

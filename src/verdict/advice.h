@@ -10,6 +10,8 @@ char *note_on_failure(const attempt_result *failure, const attempt_result *pass,
 char *advice_on_failure(const attempt_result *failure, const attempt_result *pass,
                         gboolean has_other_machines, const char *folder_name);
 
+char *advice_on_damage(gboolean is_denied, const char *folder_name);
+
 /* For a standing that rests on a diagnostic attempt. */
 char *advice_on_diagnostic(const attempt_result *diagnostic, const char *folder_name);
 

@@ -106,7 +106,7 @@ static void set_note(standing *self, char *note) {
 }
 
 /* Rule 6: no later pass mends evidence. */
-static gboolean judge_damage(standing *self) {
+static gboolean judge_damage(const history *past, standing *self) {
     for (guint i = 0; i < self->attempts->len; i++)
         if (((const attempt *)self->attempts->pdata[i])->damaged)
             self->deciding = self->attempts->pdata[i];
@@ -114,8 +114,7 @@ static gboolean judge_damage(standing *self) {
         return FALSE;
 
     self->status = STATUS_FAIL;
-    self->next_step = g_strdup("No rerun can clear this: make the files readable as they were "
-                               "written, or start a new results folder.");
+    self->next_step = advice_on_damage(self->deciding->denied, past->folder_name);
     return TRUE;
 }
 
@@ -252,7 +251,7 @@ static gboolean judge_diagnostics_alone(const history *past, const recent_attemp
 }
 
 static void judge(const history *past, standing *self) {
-    if (judge_damage(self) || judge_failures(past, self))
+    if (judge_damage(past, self) || judge_failures(past, self))
         return;
 
     g_auto(recent_attempts) recent = recent_of(past, self);

@@ -12,6 +12,7 @@ typedef struct {
     char *folder;            /* where its evidence is now; NULL for a result of Neat's runner */
     gboolean finished;
     gboolean damaged; /* its evidence is changed, missing or unreadable */
+    gboolean denied;  /* unreadable, that is, by this user */
 } attempt;
 
 /* Where one scenario stands on one machine. */

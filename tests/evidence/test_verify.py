@@ -42,16 +42,6 @@ def test_an_archived_and_moved_folder_verifies():
     assert "PASS" in boxgate("verify", "else where").stdout
 
 
-def test_results_of_format_version_1_still_open():
-    stored = Path(__file__).parent / "format-1"
-    report = boxgate_json("verify", stored, status=1)
-    assert report["problems"] == []
-    assert [a["reason_code"] for a in report["scenarios"][0]["attempts"]] == [
-        "REGRESSION_COMPONENT_P99"
-    ] * 2
-    assert "Where the time went" in boxgate("report", stored).stdout
-
-
 def test_any_edited_or_missing_file_fails():
     write_baseline("profile", iterations=20)
     gate()

@@ -116,7 +116,11 @@ def test_the_shipped_profiles_have_the_budget_and_a_laptop_is_no_board():
 @pytest.mark.parametrize(
     "options, env, overrides",
     [
-        ("--top-k 24 --kernel auto --scenario-timeout-sec 170", {}, {}),
+        (
+            "--top-k 24 --kernel auto --storage cblock --nms per_class --scenario-timeout-sec 170",
+            {},
+            {},
+        ),
         ("--iterations 1000", {}, {"iterations": 1000}),
         ("--storage hwc16 --input-cache warm", {}, {"storage": "hwc16", "input_cache": "warm"}),
         (
