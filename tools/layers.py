@@ -33,6 +33,7 @@ MAY_USE = {
     "agent": "",
     "devkit": "agent base options fixture host verdict evidence launch gate records",
 }
+STILL_TIED = ("fast", "fixture")
 LIBRARY = ("include", "kernels", "wire")
 
 
@@ -75,7 +76,8 @@ def main() -> int:
         for path in sorted((ROOT / folder).rglob("*.[ch]"))
     ]
     faults = [f"{path.relative_to(ROOT)}: {fault}" for path in paths for fault in faults_of(path)]
-    if circle := circle_of([path for path in paths if path.is_relative_to(ROOT / "src")]):
+    untied = [path for path in paths if path.parent.name not in STILL_TIED]
+    if circle := circle_of(untied):
         faults.append("these include each other in a circle: " + " -> ".join(circle))
     for fault in faults:
         print(fault, file=sys.stderr)

@@ -1,7 +1,6 @@
 #include "gate/command.h"
 
 #include "base/files.h"
-#include "gate/remote.h"
 #include "host/machine.h"
 
 static void refuse(scenario *self, const char *detail) {

@@ -4,6 +4,7 @@
 #include "evidence/attempt.h"
 #include "evidence/ledger.h"
 #include "gate/preflight.h"
+#include "gate/settle.h"
 #include "launch/interrupt.h"
 #include "launch/launch.h"
 #include "launch/lock.h"

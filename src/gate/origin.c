@@ -1,7 +1,6 @@
 #include "gate/origin.h"
 
 #include "base/error.h"
-#include "gate/remote.h"
 
 /* NULL if it is empty. */
 static const char *variable(const char *name) {

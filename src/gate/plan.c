@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "evidence/latest.h"
 #include "evidence/runs.h"
+#include "gate/command.h"
 #include "gate/origin.h"
+#include "gate/prepare.h"
 #include "launch/scope.h"
 
 #include <sys/stat.h>

@@ -48,21 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario, scenario_free)
 /* Marks it as failing without a launch, unless it is marked already. */
 void scenario_refuse(scenario *self, reason why, gate_step step, const char *detail);
 
-/* Applies the user's options. With `diagnosing`, the built-in program is the instrumented one and
- * another program is asked for a trace. */
-void scenario_prepare(scenario *self, const options *given, gboolean diagnosing);
-
-/* Completes the request's identity from what its files hold now, and adds this machine's facts.
- * Call it under the measurement lock, just before the launch. */
-void scenario_settle(const scenario *self);
-
 /* How long a prepared scenario's pacing or duration will take; 0 if it has neither. */
 double scenario_expected_seconds(const scenario *self);
-
-/* The built-in program of the scenario's installation. */
-char *scenario_builtin_program(const scenario *self, gboolean instrumented);
-
-/* The variables that scenario_prepare() decides; NULL-terminated. */
-const char *const *scenario_variables(void);
 
 #endif

@@ -1,8 +1,8 @@
-/* scenario_settle(): an attempt's identity, from the content of its files. */
-#include "gate/scenario.h"
+#include "gate/settle.h"
 
 #include "base/files.h"
 #include "fixture/fixture.h"
+#include "gate/command.h"
 #include "host/machine.h"
 
 /* Stands for the digest of a program that the profile names, and that cannot be read. */

@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "evidence/attempt.h"
 #include "gate/gate.h"
+#include "gate/prepare.h"
+#include "gate/settle.h"
 #include "launch/lock.h"
 
 #include <math.h>

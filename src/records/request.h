@@ -80,7 +80,10 @@ attempt_request *request_from_json(const json_t *object, gint64 format, GError *
  * trace. */
 json_t *request_to_invocation(const attempt_request *self, char **command, char **environment);
 
-/* What `devkit` tells the boxgate on a board: its origin, and the order in the local folder. */
+#define LAUNCH_CONTEXT_VARIABLE "BOXGATE_LAUNCH_CONTEXT"
+
+/* What `devkit` tells the boxgate on a board, in that variable: its origin, and the order in the
+ * local folder. */
 typedef struct {
     launch_origin origin;
     GStrv after;
