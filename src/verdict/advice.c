@@ -85,8 +85,17 @@ char *note_on_failure(const attempt_result *failure, const attempt_result *pass,
     return g_string_free(note, FALSE);
 }
 
+/* That is the only failure which has measurements, and yet was never compared with its limits. */
+static gboolean ran_on_wrong_board(const attempt_result *failure) {
+    return failure->request->format != FORMAT_NEAT && failure->step == STEP_RUN &&
+           failure->components.count > 0;
+}
+
 char *advice_on_failure(const attempt_result *failure, const attempt_result *pass,
-                        gboolean has_other_machines, const char *folder_name) {
+                        const char *folder_name) {
+    if (ran_on_wrong_board(failure))
+        return g_strdup("No run on that machine can clear this: " NEW_FOLDER ".");
+
     g_autofree char *rerun = rerun_phrase(failure->request, folder_name);
     const char *difference = what_differs(failure, pass);
     if (difference)
@@ -94,10 +103,10 @@ char *advice_on_failure(const attempt_result *failure, const attempt_result *pas
                                "clear the failure: " NEW_FOLDER ".",
                                difference, rerun);
 
-    const char *otherwise = "If the limits or the work must change, " NEW_FOLDER ".";
-    if (has_other_machines || result_judged_nothing(failure))
-        otherwise = "If that machine or scenario is retired or was mistyped, " NEW_FOLDER ".";
-    return g_strdup_printf("Mend the cause, and run %s. %s", rerun, otherwise);
+    return g_strdup_printf(
+        "Mend the cause, and run %s. If that machine or scenario is retired or was "
+        "mistyped, or the limits or work must change, " NEW_FOLDER ".",
+        rerun);
 }
 
 char *advice_on_damage(gboolean is_denied, const char *folder_name) {

@@ -8,7 +8,7 @@
  * failure and did not clear it, or NULL. */
 char *note_on_failure(const attempt_result *failure, const attempt_result *pass, guint others);
 char *advice_on_failure(const attempt_result *failure, const attempt_result *pass,
-                        gboolean has_other_machines, const char *folder_name);
+                        const char *folder_name);
 
 char *advice_on_damage(gboolean is_denied, const char *folder_name);
 

@@ -8,7 +8,6 @@ typedef struct {
     const GPtrArray *attempts; /* on every machine */
     const launch_order *order;
     const char *folder_name;
-    gboolean has_several_machines;
 } history;
 
 static const attempt_request *request_of(const attempt *self) {
@@ -162,8 +161,7 @@ static gboolean judge_failures(const history *past, standing *self) {
     gboolean speaks_for_itself =
         !failure->request->attempt || (is_last && !pass && failures->len == 1);
     set_note(self, speaks_for_itself ? NULL : note_on_failure(failure, pass, failures->len - 1));
-    self->next_step =
-        advice_on_failure(failure, pass, past->has_several_machines, past->folder_name);
+    self->next_step = advice_on_failure(failure, pass, past->folder_name);
     return TRUE;
 }
 
@@ -304,7 +302,7 @@ static standing *standing_on(GPtrArray *standings, const char *id, const char *m
 }
 
 /* Rule 1. */
-static void add_standings(history *past, const char *id, GPtrArray *standings) {
+static void add_standings(const history *past, const char *id, GPtrArray *standings) {
     const guint first = standings->len;
     for (guint i = 0; i < past->attempts->len; i++) {
         attempt *next = past->attempts->pdata[i];
@@ -312,7 +310,6 @@ static void add_standings(history *past, const char *id, GPtrArray *standings) {
                         next);
     }
 
-    past->has_several_machines = standings->len - first > 1;
     for (guint i = first; i < standings->len; i++)
         judge(past, standings->pdata[i]);
 }

@@ -104,7 +104,7 @@ def test_a_pass_under_a_laptops_profile_does_not_clear_the_boards():
     gate(profile="laptop")
 
     failed = standing(1)
-    assert "the board class" in failed["note"] and "new results folder" in failed["next_step"]
+    assert "the board class" in failed["note"] and "No run on that" in failed["next_step"]
 
 
 @pytest.mark.parametrize("ending, status, word", [("fail", 1, "FAIL"), ("pass", 77, "UNPROVEN")])
