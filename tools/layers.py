@@ -28,12 +28,13 @@ MAY_USE = {
     "unpack": "base evidence records",
     "launch": "base host records",
     "gate": "base options host samples verdict evidence launch records fixture",
+    "judge": "base options samples records trace gate",
     "analysis": "base samples trace evidence records options verdict",
     "report": "samples evidence analysis records options verdict",
     "agent": "",
     "devkit": "agent base options fixture host verdict evidence launch gate records",
 }
-STILL_TIED = ("fast", "fixture", "model")
+STILL_TIED = ("fast", "fixture", "runtime")
 LIBRARY = ("include", "kernels", "wire")
 
 
