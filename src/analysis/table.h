@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *cells; /* row by row */
     GPtrArray *links; /* a URL or NULL for each cell */
     GArray *tones;    /* a cell_tone for each cell */
-    GPtrArray *notes; /* lines that follow it on a terminal, where they do not fit in it */
+    GPtrArray *notes; /* lines that follow it */
 } text_table;
 
 text_table *table_new(const char *const *titles);

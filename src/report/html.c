@@ -45,6 +45,8 @@ static void table(GString *out, const char *heading, text_table *taken) {
             table_cell(out, self, row * columns + c);
     }
     g_string_append(out, "</tr></table></div>\n");
+    for (guint i = 0; i < self->notes->len; i++)
+        markup(out, "<p class=\"legend\">%s</p>\n", (const char *)self->notes->pdata[i]);
 }
 
 /* 0 if it has none. */
@@ -138,8 +140,14 @@ static void verdict_line(GString *out, const history *all, guint index) {
 
     markup(out, "<p><b class=\"%s\">%s</b> <a href=\"#scenario-%u\">%s</a>: %s</p>\n", word, word,
            index + 1, name, why);
-    if (*next_step)
-        markup(out, "<p class=\"next\"><b>Next:</b> %s</p>\n", next_step);
+    if (!*next_step)
+        return;
+
+    g_auto(GStrv) parts = wording_split_commands(next_step);
+    g_string_append(out, "<p class=\"next\"><b>Next:</b> ");
+    for (guint i = 0; parts[i]; i++)
+        markup(out, i % 2 ? "<code>%s</code>" : "%s", parts[i]);
+    g_string_append(out, "</p>\n");
 }
 
 static void header(GString *out, const history *all) {

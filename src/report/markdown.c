@@ -68,6 +68,8 @@ static void table(GString *out, const char *heading, text_table *taken, guint mo
     for (guint row = 0; row < MIN(rows, most_rows); row++)
         table_row(out, self, row);
     g_string_append_c(out, '\n');
+    for (guint i = 0; i < self->notes->len; i++)
+        line(out, "", self->notes->pdata[i]);
     if (rows > most_rows)
         g_string_append_printf(out, "The HTML report has %u more.\n\n", rows - most_rows);
 }
@@ -80,8 +82,18 @@ static void series_verdict(GString *out, const history *all, const history_serie
     g_string_append_printf(out, "### %s: ", status_name(scenario->status));
     line(out, "", name);
     line(out, "**Verdict:** ", why);
-    if (*next_step)
-        line(out, "**Next:** ", next_step);
+    if (!*next_step)
+        return;
+
+    g_auto(GStrv) parts = wording_split_commands(next_step);
+    g_string_append(out, "**Next:** ");
+    for (guint i = 0; parts[i]; i++) {
+        if (i % 2)
+            g_string_append_printf(out, "`%s`", parts[i]);
+        else
+            text(out, parts[i]);
+    }
+    g_string_append(out, "\n\n");
 }
 
 static void series_details(GString *out, const standing *scenario) {

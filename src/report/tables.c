@@ -222,18 +222,21 @@ text_table *report_attempts(const standing *scenario) {
     static const char *const titles[] = {"time (UTC)", "verdict", "reason",
                                          "purpose",    "attempt", NULL};
     text_table *table = table_new(titles);
+    const gboolean several = scenario->attempts->len > 1;
     for (guint i = scenario->attempts->len; i-- > 0;) {
         const attempt *next = scenario->attempts->pdata[i];
         const attempt_request *request = next->record->request;
         add_time(table, next->record);
         add_verdict(table, next->record->status, FALSE);
         table_add(table, "%s", reason_of(next));
-        table_add(table, "%s%s", request->canonical ? "canonical" : "diagnostic",
-                  next == scenario->deciding ? ", deciding" : "");
+        table_add(table, "%s", request->canonical ? "canonical" : "diagnostic");
 
         /* The attempts' folders differ only in how their names end. */
         const char *ending = request->attempt ? strrchr(request->attempt, '-') : NULL;
-        table_add(table, "%s", ending ? ending + 1 : "-");
+        table_add(table, "%s%s", ending ? ending + 1 : "-",
+                  several && next == scenario->deciding ? " *" : "");
     }
+    if (several)
+        g_ptr_array_add(table->notes, g_strdup("* the deciding attempt"));
     return table;
 }

@@ -78,6 +78,13 @@ char *wording_next_step(const history *all, const history_series *series) {
     return g_string_free(text, FALSE);
 }
 
+GStrv wording_split_commands(const char *text) {
+    if (g_regex_match_simple("^[^`]*(`boxgate [\\x20-\\x5f\\x61-\\x7e]*`(?!`)[^`]*)*\\z", text,
+                             G_REGEX_RAW, 0))
+        return g_strsplit(text, "`", -1);
+    return g_strdupv((char *[]){(char *)text, NULL});
+}
+
 static const attempt_result *latest_result(const history_series *series) {
     const GPtrArray *attempts = SERIES_ENTRY(series, series->entries->len - 1)->standing->attempts;
     return ((const attempt *)attempts->pdata[attempts->len - 1])->record;

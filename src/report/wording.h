@@ -19,6 +19,10 @@ char *wording_next_step(const history *all, const history_series *series);
 /* "3 of 4 passed", and for several folders their number and dates. */
 char *wording_tally(const history *all);
 
+/* Splits sentences at their `commands`, which are the parts of odd index. Where a user's name holds
+ * a backtick or anything else that could end a command early, the text stays in one part. */
+GStrv wording_split_commands(const char *text);
+
 /* Whether the standing is a failure that a busy machine explains. */
 gboolean standing_is_disturbed(const standing *scenario);
 /* Whether there are enough folders or runs to show steps and trends. */

@@ -74,29 +74,25 @@ static GArray *steps_of_random(GRand *random, gsize count, double spread, gsize 
     return steps_find(values, count);
 }
 
-static int false_alarms(int histories, gsize count, double spread) {
+/* The next two also print the figures of docs/history.md. */
+static double percent_with_alarm(int histories, gsize count, double spread) {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     int alarms = 0;
     for (int i = 0; i < histories; i++) {
         g_autoptr(GArray) steps = steps_of_random(random, count, spread, count);
         alarms += steps->len > 0;
     }
-    return alarms;
+
+    double percent = 100.0 * alarms / histories;
+    print_message("%zu flat runs, %g%% spread: a step in %.1f%%\n", count, 100 * spread, percent);
+    return percent;
 }
 
-static void flat_histories_seldom_raise_an_alarm(G_GNUC_UNUSED void **state) {
-    assert_in_range(false_alarms(HISTORIES, WEEKS, 0.015), 0, HISTORIES * 2 / 100);
-    assert_in_range(false_alarms(HISTORIES, WEEKS, 0.15), 0, HISTORIES * 2 / 100);
-    assert_in_range(false_alarms(100, 300, 0.015), 0, 2);
-}
-
-static void a_small_step_is_placed_within_one_run(G_GNUC_UNUSED void **state) {
+static double percent_placed(gsize step_at) {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     int placed = 0;
     for (int i = 0; i < HISTORIES; i++) {
-        gsize step_at = (gsize)g_rand_int_range(random, 4, WEEKS - 3);
         g_autoptr(GArray) steps = steps_of_random(random, WEEKS, 0.015, step_at);
-
         gboolean near = FALSE;
         for (guint s = 0; s < steps->len; s++) {
             gsize index = g_array_index(steps, step, s).index;
@@ -104,7 +100,25 @@ static void a_small_step_is_placed_within_one_run(G_GNUC_UNUSED void **state) {
         }
         placed += near;
     }
-    assert_in_range(placed, HISTORIES * 95 / 100, HISTORIES);
+
+    double percent = 100.0 * placed / HISTORIES;
+    print_message("a step after %zu runs: placed in %.1f%%\n", step_at, percent);
+    return percent;
+}
+
+static void flat_histories_seldom_raise_an_alarm(G_GNUC_UNUSED void **state) {
+    assert_true(percent_with_alarm(HISTORIES, WEEKS, 0.015) <= 2);
+    assert_true(percent_with_alarm(HISTORIES, WEEKS, 0.025) <= 11);
+    assert_true(percent_with_alarm(HISTORIES, WEEKS, 0.05) <= 4);
+    assert_true(percent_with_alarm(HISTORIES, WEEKS, 0.15) <= 2);
+    assert_true(percent_with_alarm(100, 300, 0.015) <= 2);
+}
+
+static void a_small_step_is_placed_within_one_run(G_GNUC_UNUSED void **state) {
+    for (gsize step_at = 4; step_at <= WEEKS - 4; step_at += 2)
+        assert_true(percent_placed(step_at) >= 95);
+    assert_true(percent_placed(WEEKS - 3) >= 90);
+    assert_true(percent_placed(WEEKS - 2) >= 75);
 }
 
 int main(void) {

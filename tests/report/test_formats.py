@@ -26,6 +26,7 @@ from harness import (
 HOSTILE = '<img src=x onerror=alert(1)> & "q" | *b* [l](u) ]]>'
 MEASURE = """<script>addEventListener("load", () => document.title = JSON.stringify({
   verdict: document.querySelector("h1").innerText, text: document.body.textContent,
+  verdicts: [...document.querySelectorAll("td b")].map(cell => cell.textContent),
   foreign: document.querySelectorAll("img, link, iframe, [src]").length,
   wide: document.documentElement.scrollWidth > innerWidth,
   plots: [...document.querySelectorAll("svg")].map(svg => {
@@ -88,6 +89,7 @@ def test_a_failure_shows_its_diagnosis_and_names_stay_text(hostile_failure):
     boxgate("diagnose", "--from", hostile_failure, status=1)
     page = in_browser(hostile_failure)
     assert page["verdict"].startswith("FAIL") and page["foreign"] == 0
+    assert page["verdicts"][0] == "FAIL"
     for words in (
         HOSTILE,
         "REGRESSION_COMPONENT_P99",
@@ -135,7 +137,9 @@ def test_markdown_is_appended_to_the_step_summary(hostile_failure):
     assert Path("summary.md").read_text() == "before\n" + text and text.startswith(
         "# boxgate: FAIL"
     )
-    assert "<img" not in text and r"\| \*b\* \[l\]" in text and BACKEND in text
+    # Within a command's backticks, Markdown takes every character as it is.
+    assert "<img" not in re.sub(r"`boxgate [^`\n]*`", "", text)
+    assert r"\| \*b\* \[l\]" in text and BACKEND in text
 
 
 def test_markdown_fits_a_step_summary():

@@ -76,6 +76,8 @@ def test_the_latest_failure_decides_in_any_order_and_says_what_to_run():
     for form in (*TEXTS, "junit"):
         text = report(*folders, form=form)
         assert "REGRESSION_COMPONENT_P99" in text and "boxgate diagnose" in text
+    assert "`boxgate devkit a -- run script" in report(*folders, form="markdown")
+    assert "<code>boxgate devkit a -- run script" in report(*folders, form="html")
 
 
 def test_another_machines_pass_ends_no_failure():

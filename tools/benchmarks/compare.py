@@ -20,7 +20,8 @@ def main() -> None:
                 )["verdict"]
             )
             longest = max(longest, time.monotonic() - begin)
-        print(
-            f"| B is `{name}` | slower in {verdicts.count('slower')} of {trials}, faster in"
-            f" {verdicts.count('faster')}; at most {longest:.1f} s each |"
+        counts = ", ".join(
+            f"{word} in {verdicts.count(word)}"
+            for word in ("slower", "faster", "same", "inconclusive")
         )
+        print(f"| B is `{name}` | Of {trials}: {counts}; at most {longest:.1f} s each |")
