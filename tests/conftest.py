@@ -9,7 +9,7 @@ import pytest
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("SIMA_", "DEVKIT_", "LTTNG_")) or name == "GITHUB_STEP_SUMMARY":
+        if name.startswith(("SIMA_", "DEVKIT_", "LTTNG_", "GITHUB_", "CI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BOXGATE_LOCK_FILE", str(tmp_path / "boxgate.lock"))
     # A sanitizer's usual exit status, 1, would look like an expected failure.

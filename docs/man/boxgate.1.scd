@@ -12,8 +12,11 @@ boxgate - a latency gate for SSD BoxDecode
 
 boxgate replays SSD head tensors through a decoder, holds the p99 of two spans to
 their limits, keeps the evidence of every attempt, and says why one failed. Each
-command has *--help* with its defaults and an example. Those that print a finding
+command has *--help* with its defaults and an example, as does *boxgate help*
+_command_; *--help-all* adds the options of Neat's runner. Those that print a finding
 have *--json*. The full manual is in _share/doc/boxgate/docs_.
+
+*verify*, *report* and *compare* take a results folder, or a .tar.gz or .zip of one.
 
 # COMMANDS
 
@@ -34,8 +37,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *verify* _results_
 	Check digests, recompute every verdict, and exit as the gate would.
 
-*report* _results_... [*--format* html|markdown|junit|perfetto] [*--output* _file_]
-	Write a report.
+*report* _results_... [*--format* html|markdown|junit|json|perfetto] [*--output* _file_]
+	Write a report. For several folders, it leads with each scenario's latest
+	standing on each machine, and names the steps in p50 and p99.
 
 *baseline* _folder_ [*--scenario* _id_] [*--runs* _n_] [*--margin* _percent_] [*--force*]
 	Write a profile for your own frames or decoder. Limits are measured unless
@@ -44,7 +48,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 
 *compare* _a_ _b_, or *compare* *--a* _options_ *--b* _options_ [*--pairs* _n_]
 	Say whether B is slower than A by more than *--threshold* percent. A side may
-	name another boxgate with *--installation* _prefix_.
+	name another boxgate with *--installation* _prefix_. *--profile-dir* _dir_ and
+	*--scenario* _id_ give both sides a profile's work. Exits 1 if B is slower or
+	lacks a measurement, and 0 if it is faster, the same or inconclusive.
 
 *bench* [_fixture_] [*--density* _share_] [*--headroom*]
 	Time each kernel against the read floor, or raise the load until a limit breaks.
