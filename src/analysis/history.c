@@ -220,6 +220,8 @@ static void find_steps(history_series *self, const char *component_id, statistic
                               .before = runs->pdata[change.index - 1],
                               .run = runs->pdata[change.index],
                               .change = change};
+        found.same_programs = subject_equal(&found.before->result->request->identity.subject,
+                                            &found.run->result->request->identity.subject);
         g_array_append_val(self->steps, found);
     }
 }

@@ -35,6 +35,8 @@ typedef struct {
     statistic_id statistic;
     const history_run *before, *run; /* the last at the old level, and the first at the new one */
     step change;                     /* its levels are in milliseconds */
+    /* Whether those two ran the very same programs, which points to the machine as the cause. */
+    gboolean same_programs;
 } history_step;
 
 /* One scenario on one machine. */

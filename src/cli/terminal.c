@@ -144,8 +144,7 @@ static int print_cell(const text_table *table, guint column, const char *text, i
 }
 
 /* Narrows the widest column of text, but for the last, by as much as the table is too wide. */
-static void fit_columns(const text_table *table, int *widths) {
-    const guint columns = table_columns(table);
+static void fit_columns(const text_table *table, int *widths, guint columns) {
     int excess = -CLI_COLUMNS, *widest = NULL, least = 0;
     for (guint c = 0; c < columns; c++) {
         excess += 2 + widths[c];
@@ -189,7 +188,7 @@ void cli_print_table(text_table *table) {
         return;
     }
 
-    fit_columns(self, widths);
+    fit_columns(self, widths, columns);
     int at = 0;
     for (guint c = 0; c < columns; c++)
         at = print_cell(self, c, table_title(self, c), at, widths[c], CLI_DIM);

@@ -25,6 +25,7 @@ static json_t *step_to_json(const history_step *found) {
     set_text(object, "previous_revision", found->before->result->request->origin.revision);
     json_object_set_new(object, "before_ms", json_real(found->change.before));
     json_object_set_new(object, "after_ms", json_real(found->change.after));
+    json_object_set_new(object, "same_programs", json_boolean(found->same_programs));
     json_object_set_new(object, "confirmed", json_boolean(found->change.confirmed));
     return object;
 }

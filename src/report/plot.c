@@ -5,6 +5,7 @@
 #include <math.h>
 
 enum { WIDTH = 500, HEIGHT = 230, LEFT = 58, RIGHT = 22, TOP = 8, BOTTOM = 24 };
+enum { LETTER_WIDTH = 8, LINE_HEIGHT = 13 };
 
 static double log_of(double ms) {
     return log10(CLAMP(ms, 1e-6, 1e12));
@@ -57,7 +58,7 @@ plot plot_begin(GString *out, const char *title, double least, double most, doub
     const double low = log_of(limit > 0 ? fmin(least, limit) : least);
     const double high = log_of(fmax(most, limit));
     const double margin = fmax(0.14 * (high - low), 0.03);
-    plot self = {out, low - margin, high + margin};
+    plot self = {.out = out, .low = low - margin, .high = high + margin};
 
     markup(out,
            "<figure><figcaption>%s</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
@@ -103,17 +104,36 @@ void plot_dot(const plot *self, const char *style, double position, double ms,
            x_of(position), y_of(self, ms), tooltip);
 }
 
-void plot_mark(const plot *self, const char *style, double position, double before, double after,
+static gboolean is_free(const plot *self, plot_box box) {
+    for (const plot_box *other = self->labels; other < self->labels + self->label_count; other++)
+        if (box.left < other->right && other->left < box.right &&
+            fabs(box.baseline - other->baseline) < LINE_HEIGHT)
+            return FALSE;
+    return TRUE;
+}
+
+void plot_mark(plot *self, const char *style, double position, double before, double after,
                const char *label) {
-    const double x = x_of(position), y = y_of(self, after) + (after > before ? -12 : 20);
+    const double x = x_of(position);
     markup(self->out, "<path class=\"mark %s\" d=\"M%.1f %dV%d\"/>", style, x, TOP,
            HEIGHT - BOTTOM);
 
-    /* Before the step, the line is elsewhere, so that side is free if it is wide enough. */
-    const gboolean on_the_left = position > 0.3;
+    /* Before the step the line is elsewhere, so that side is the better one if it is wide enough.
+     */
+    const double width = LETTER_WIDTH * (double)g_utf8_strlen(label, -1);
+    const gboolean on_the_left = x - width > LEFT, rises = after > before;
+    plot_box box = {.left = on_the_left ? x - width : x,
+                    .right = on_the_left ? x : x + width,
+                    .baseline = y_of(self, after) + (rises ? -12 : 20)};
+    while (!is_free(self, box))
+        box.baseline += rises ? -LINE_HEIGHT : LINE_HEIGHT;
+    if (box.baseline < TOP || box.baseline > HEIGHT - BOTTOM || self->label_count == PLOT_LABELS)
+        return;
+
+    self->labels[self->label_count++] = box;
     markup(self->out,
            "<text class=\"mark-label %s\" x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">%s</text>",
-           style, on_the_left ? x - 5 : x + 5, y, on_the_left ? "end" : "start", label);
+           style, on_the_left ? x - 5 : x + 5, box.baseline, on_the_left ? "end" : "start", label);
 }
 
 void plot_end(const plot *self) {

@@ -7,9 +7,17 @@
 
 enum { PLOT_COLUMNS = 400 }; /* about one for each pixel */
 
+enum { PLOT_LABELS = 12 };
+
+typedef struct {
+    double left, right, baseline;
+} plot_box;
+
 typedef struct {
     GString *out;
-    double low, high; /* log10 of milliseconds */
+    double low, high;             /* log10 of milliseconds */
+    plot_box labels[PLOT_LABELS]; /* those of the marks so far */
+    guint label_count;
 } plot;
 
 /* Draws the frame for values from `least` to `most`, and the limit unless that is 0. */
@@ -20,8 +28,8 @@ void plot_line(const plot *self, const char *style, const double *positions, con
                gsize count);
 void plot_range(const plot *self, double position, double least, double most);
 void plot_dot(const plot *self, const char *style, double position, double ms, const char *tooltip);
-/* A vertical line where the level changes, with a label beside the new one. */
-void plot_mark(const plot *self, const char *style, double position, double before, double after,
+/* A vertical line where the level changes, with a label beside the new one if there is room. */
+void plot_mark(plot *self, const char *style, double position, double before, double after,
                const char *label);
 void plot_end(const plot *self);
 

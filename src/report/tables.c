@@ -148,6 +148,8 @@ static void add_step_remark(text_table *table, const history_step *found) {
     g_string_append(text, *previous ? previous : found->before->folder->label);
     if (found->run->work_change)
         g_string_append_printf(text, "; the work changed (%s)", found->run->work_change);
+    else if (found->same_programs)
+        g_string_append(text, "; same programs");
     if (!found->change.confirmed)
         g_string_append(text, "; one run so far");
     table_add(table, "%s", text->str);

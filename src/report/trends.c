@@ -133,8 +133,8 @@ static void draw_dot(const plot *canvas, const char *style, double position, dou
 static void draw_runs(const trend *self, const plot *canvas, const history_series *series,
                       const char *id, statistic_id which) {
     g_autofree char *style = g_strdup_printf("s%u", colour_of(self, series));
-    g_autofree double *positions = g_new(double, series->runs->len);
-    g_autofree double *ms = g_new(double, series->runs->len);
+    g_autofree double *positions = g_new0(double, series->runs->len);
+    g_autofree double *ms = g_new0(double, series->runs->len);
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     for (guint i = 0; i < series->runs->len; i++) {
         history_run *run = SERIES_RUN(series, i);
@@ -156,10 +156,12 @@ static void draw_runs(const trend *self, const plot *canvas, const history_serie
     }
 }
 
-static void draw_steps(const trend *self, const plot *canvas, const history_series *series,
+static void draw_steps(const trend *self, plot *canvas, const history_series *series,
                        const char *id, statistic_id which) {
     g_autofree char *style = g_strdup_printf("s%u", colour_of(self, series));
-    for (guint i = 0; i < series->steps->len; i++) {
+
+    /* The latest get their labels first, in case there is no room for all. */
+    for (guint i = series->steps->len; i-- > 0;) {
         const history_step *found = SERIES_STEP(series, i);
         if (found->statistic != which || !g_str_equal(found->component_id, id))
             continue;

@@ -74,7 +74,8 @@ char *wording_next_step(const history *all, const history_series *series) {
             "board class; if that profile is retired, leave %s out.",
             profile ? profile : "unknown", series->deciding->folder->label);
     else
-        append_sentence(text, "A canonical pass in a later folder also ends it.");
+        append_sentence(text, "A canonical pass in a later folder also ends it. If the machine is "
+                              "retired, leave its folders out.");
     return g_string_free(text, FALSE);
 }
 
@@ -149,6 +150,7 @@ static void remark_on_easier_pass(GPtrArray *sentences, const history_series *se
 
 static void remark_on_old_failures(GPtrArray *sentences, const history *all) {
     guint count = 0;
+    gboolean unnamed = FALSE;
     for (guint i = 0; i < all->series->len; i++) {
         const history_series *series = all->series->pdata[i];
         const attempt_result *remarked = NULL;
@@ -157,21 +159,21 @@ static void remark_on_old_failures(GPtrArray *sentences, const history *all) {
             if (!entry->superseded_by || entry->standing->status != STATUS_FAIL)
                 continue;
             count++;
+            unnamed |= !*series->machine;
             if (entry->superseded_by != remarked)
                 remark_on_easier_pass(sentences, series, entry);
             remarked = entry->superseded_by;
         }
     }
 
-    if (count == 1)
-        g_ptr_array_insert(
-            sentences, 0,
-            g_strdup("1 earlier failure was followed by a pass, and no longer decides."));
-    else if (count > 1)
-        g_ptr_array_insert(
-            sentences, 0,
-            g_strdup_printf("%u earlier failures were followed by a pass, and no longer decide.",
-                            count));
+    if (unnamed)
+        ADD_SENTENCE(sentences, "Results that name no machine are taken to be of one. If they are "
+                                "of several, report each machine's folders alone.");
+    if (count > 0)
+        g_ptr_array_insert(sentences, 0,
+                           g_strdup_printf("%u earlier %s followed by a pass, and no longer %s.",
+                                           count, count == 1 ? "failure was" : "failures were",
+                                           count == 1 ? "decides" : "decide"));
 }
 
 /* A job that died before it wrote any folder leaves last week's pass as the latest. */

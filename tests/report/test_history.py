@@ -11,10 +11,13 @@ from harness import (
     STAGE,
     edit_json,
     gate,
+    payload,
+    prints,
     write_baseline,
     write_json,
     write_script,
 )
+from replay.replaying import samples_text
 from weeks import report, set_limits, week
 
 SANITIZED = True
@@ -45,6 +48,7 @@ def test_a_step_is_named_with_its_week_revision_size_and_job():
     ]
     step = stepped["steps"][0]
     assert (step["previous_revision"], step["revision"]) == ("r7", "r8")
+    assert step["same_programs"] is True
     assert step["percent"] == pytest.approx(32, abs=0.5)
 
     for form in TEXTS:
@@ -165,7 +169,8 @@ def test_folders_without_a_launch_time_are_in_the_order_given():
     passed = neat_folder("passed", "PASS", "2026-12-01T05:28:27+00:00")
     failed = neat_folder("failed", "FAIL", "1970-01-01T00:01:00+00:00")
     assert report(passed, failed)["status"] == "FAIL"
-    assert report(failed, passed)["status"] == "PASS"
+    document = report(failed, passed)
+    assert document["status"] == "PASS" and "name no machine" in document["notes"][1]
 
 
 def test_a_folder_of_the_first_format_joins_a_history():
@@ -193,6 +198,22 @@ def test_an_unreadable_result_fails_and_is_named():
     for form in (*TEXTS, "junit"):
         assert "cut_short.json" in report(folder, form=form)
     assert "error" in [case[0].tag for case in junit_cases(folder)]
+
+
+def test_a_disturbed_failure_is_called_that_and_says_what_to_do():
+    rows = samples_text([(100, 200, 0)] * 980 + [(4100, 4200, 4000)] * 20)
+    Path("made.csv").write_text(rows)
+    output = payload()
+    del output["component_latency"]
+    write_script('cp made.csv "$BOXGATE_ATTEMPT_DIR/samples.csv"\n' + prints(output))
+    gate(status=1)
+
+    [series] = report("boxgate-results")["series"]
+    assert series["status"] == "FAIL" and series["disturbed"] is True
+    for form in (*TEXTS, "junit"):
+        text = report("boxgate-results", form=form)
+        assert "(disturbed)" in text and "Stop other work" in text
+        assert "boxgate diagnose" not in text
 
 
 def test_two_machines_in_one_folder_are_two_cases():
