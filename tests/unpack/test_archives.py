@@ -91,6 +91,23 @@ def test_a_zip_with_a_changed_byte():
     assert "is damaged" in refusal("week.zip")
 
 
+def test_a_tar_with_a_changed_byte():
+    with tarfile.open("week.tar.gz", "w:gz", compresslevel=0) as archive:
+        archive.add("results")
+    packed = Path("week.tar.gz")
+    packed.write_bytes(packed.read_bytes().replace(b"PASS", b"PAST", 1))
+    assert "is damaged" in refusal("week.tar.gz")
+
+
+def test_a_zip_from_windows_has_backslashes():
+    with zipfile.ZipFile("week.zip", "w") as archive:
+        for path in filter(Path.is_file, Path("results").rglob("*")):
+            info = zipfile.ZipInfo(str(path).replace("/", "\\"))
+            info.create_system = 0
+            archive.writestr(info, path.read_bytes())
+    boxgate("verify", "week.zip")
+
+
 def test_files_that_hold_no_results():
     assert "not a results folder" in refusal(f"results/{SCENARIO}.json")
     with zipfile.ZipFile("notes.zip", "w") as archive:

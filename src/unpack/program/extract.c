@@ -4,6 +4,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 enum { MOST_GIB = 4, MOST_ENTRIES = 100000, BLOCK_BYTES = 1 << 16 };
 
@@ -24,9 +25,8 @@ static const char *cause_of(struct archive *failed) {
     return cause ? cause : "it ends too early";
 }
 
-static gboolean fail_damaged(const extraction *self, GError **error) {
-    return FAIL(error, "the archive is damaged (%s); download or pack it again",
-                cause_of(self->reader));
+static gboolean fail_damaged(const char *cause, GError **error) {
+    return FAIL(error, "the archive is damaged (%s); download or pack it again", cause);
 }
 
 static gboolean fail_unwritten(const extraction *self, GError **error) {
@@ -92,7 +92,7 @@ static gboolean copy_data(extraction *self, GError **error) {
         if (archive_write_data(self->disk, block, (size_t)size) < 0)
             return fail_unwritten(self, error);
     }
-    return size == 0 || fail_damaged(self, error);
+    return size == 0 || fail_damaged(cause_of(self->reader), error);
 }
 
 static gboolean extract_entry(extraction *self, struct archive_entry *entry, GError **error) {
@@ -107,6 +107,26 @@ static gboolean extract_entry(extraction *self, struct archive_entry *entry, GEr
     if (!copy_data(self, error))
         return FALSE;
     return archive_write_finish_entry(self->disk) == ARCHIVE_OK || fail_unwritten(self, error);
+}
+
+/* libarchive does not check a gzip file's CRC, and damage would then pass for changed evidence. */
+static gboolean check_gzip(const char *path, GError **error) {
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return FAIL_ERRNO(error, "it cannot be read");
+
+    char block[BLOCK_BYTES];
+    const z_off_t most = (z_off_t)(MOST_GIB + 1) << 30;
+    while (!gzdirect(file) && gztell(file) < most && gzread(file, block, sizeof block) > 0)
+        continue;
+
+    int code;
+    gzerror(file, &code);
+    gboolean too_large = gztell(file) >= most;
+    gzclose(file);
+    if (too_large)
+        return fail_too_large(error);
+    return code == Z_OK || fail_damaged("its gzip checksum is wrong or missing", error);
 }
 
 gboolean extract(const char *path, const char *folder, GError **error) {
@@ -128,9 +148,9 @@ gboolean extract(const char *path, const char *folder, GError **error) {
         struct archive_entry *entry;
         int outcome = archive_read_next_header(self.reader, &entry);
         if (outcome == ARCHIVE_EOF)
-            return TRUE;
+            return check_gzip(path, error);
         if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN)
-            return fail_damaged(&self, error);
+            return fail_damaged(cause_of(self.reader), error);
         if (!extract_entry(&self, entry, error))
             return FALSE;
     }
