@@ -140,6 +140,9 @@ static gboolean inherit_profile(compare_flags *flags, GError **error) {
                     only->id);
 
     options_inherit(&flags->shared, &only->work);
+    if (!flags->shared.given[OPT_ITERATIONS] && !flags->shared.given[OPT_DURATION])
+        flags->shared.given[OPT_ITERATIONS] =
+            g_strdup_printf("%" G_GINT64_FORMAT, only->limits->iterations);
     return TRUE;
 }
 

@@ -65,6 +65,7 @@ def test_live_sides_do_the_work_of_a_profile():
     write_baseline("profile", iterations=20, how={"provider": f"{PROVIDERS}/slow.so", "warmup": 2})
     sides = ("compare", "--profile-dir", "profile", "--pairs", "6", "--a", FAST)
     assert boxgate_json(*sides, status=1)["verdict"] == "slower"
+    boxgate(*sides, "--b", "--iterations 20", status=1)
 
     write_baseline("profile", "second", iterations=20, how={"fixture": "absent.npz"})
     assert "--scenario" in boxgate(*sides, status=2).stderr
