@@ -35,7 +35,8 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 	Show the spans, outliers and loss in a retained LTTng trace.
 
 *verify* _results_
-	Check digests, recompute every verdict, and exit as the gate would.
+	Check digests, recompute every verdict, and say where each scenario stands on
+	each machine. The exit status is that of the worst standing.
 
 *report* _results_... [*--format* html|markdown|junit|json|perfetto] [*--output* _file_]
 	Write a report. For several folders, it leads with each scenario's latest
@@ -77,7 +78,9 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 	Where the evidence goes, and each scenario's deadline.
 
 *--machine* _name_, *--revision* _text_
-	What the results call this machine, and the code under test.
+	What the results call this machine (default: its host name), and the code
+	under test (default: *GITHUB_SHA* or *CI_COMMIT_SHA*). A failure is cleared
+	only by a pass under the same machine name.
 
 *--include-long*, *--allow-skip*, *--failfast-only*
 	Run the long scenarios too; exit 0 on a skip; only check the profile.
@@ -145,8 +148,8 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 
 # EXIT STATUS
 
-0 passed; 1 failed; 2 bad usage or unreadable input; 77 something was skipped; 255 the board
-could not be reached.
+0 passed; 1 failed; 2 bad usage or unreadable input; 77 something was skipped or, from
+*verify*, is unproven; 255 the board could not be reached.
 
 # SEE ALSO
 
