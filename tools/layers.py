@@ -34,7 +34,7 @@ MAY_USE = {
     "agent": "",
     "devkit": "agent base options fixture host verdict evidence launch gate records",
 }
-STILL_TIED = ("fast", "fixture", "runtime")
+STILL_TIED = ("fast", "fixture")
 LIBRARY = ("include", "kernels", "wire")
 
 

@@ -204,22 +204,43 @@ static json_t *frame_to_json(const study *self, const phased_frame *frame) {
                      (json_int_t)(row->stage_end_ns - row->stage_begin_ns), "phases_ns", phases);
 }
 
-static void set_limits(study *self, const json_t *result, const distribution *stage) {
-    self->limit_ms[SPAN_BACKEND] = self->limit_ms[SPAN_STAGE] = INFINITY;
-    size_t i;
-    json_t *entry;
-    json_array_foreach (json_at(result, "run_meta.component_summary"), i, entry) {
-        int span = span_of_component(json_text_at(entry, "component_id"));
-        const json_t *limit =
-            json_at(entry, json_at(entry, "p99_max_ms") ? "p99_max_ms" : "max_max_ms");
-        if (span >= 0 && limit)
-            self->limit_ms[span] = json_number_value(limit);
-    }
+static double limit_of(const attempt_result *result, span_kind span) {
+    const component_statistics *component = result_component(result, span_components[span].id);
+    if (component && !isnan(component->p99_max_ms))
+        return component->p99_max_ms;
+    return component && !isnan(component->max_max_ms) ? component->max_max_ms : INFINITY;
+}
+
+static void set_limits(study *self, const attempt_result *result, const distribution *stage) {
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        self->limit_ms[span] = limit_of(result, span);
+
     self->within_limits = TRUE;
-    for (i = 0; i < self->rows->count; i++)
+    for (gsize i = 0; i < self->rows->count; i++)
         self->within_limits &= !is_slow(self, &self->frames[i]);
     if (self->within_limits)
         self->limit_ms[SPAN_STAGE] = nextafter(percentile(stage, 0.99), 0);
+}
+
+/* A real frame with the median stage span, since the phases' own medians add up to no frame. */
+static const phased_frame *typical_frame(const phased_frame *frames, const distribution *stage) {
+    const double median_ms = stage->sorted[(stage->count - 1) / 2];
+    while (sample_ms(frames->row, SPAN_STAGE) != median_ms)
+        frames++;
+    return frames;
+}
+
+static json_t *slowest_to_json(const study *self) {
+    g_autofree double *ms = g_new(double, self->rows->count);
+    for (gsize i = 0; i < self->rows->count; i++)
+        ms[i] = sample_ms(&self->rows->rows[i], SPAN_STAGE);
+
+    gsize order[SLOWEST];
+    const gsize found = highest_values(ms, self->rows->count, order, SLOWEST);
+    json_t *list = json_array();
+    for (gsize i = 0; i < found; i++)
+        json_array_append_new(list, frame_to_json(self, &self->frames[order[i]]));
+    return list;
 }
 
 gboolean diagnosis_exists(const char *folder) {
@@ -227,54 +248,57 @@ gboolean diagnosis_exists(const char *folder) {
     return path && g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-json_t *diagnosis_of(const char *folder, const json_t *result, GError **error) {
+json_t *diagnosis_of(const char *folder, const attempt_result *result, GError **error) {
     g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
     g_autoptr(samples) rows = samples_read(path, error);
-    g_autofree phased_frame *frames = rows ? phases_read(folder, rows, error) : NULL;
+    if (!rows)
+        return NULL;
+    g_autofree phased_frame *frames = phases_read(folder, rows, error);
     if (!frames)
         return NULL;
 
     g_autofree input_latency *inputs = inputs_latency(rows, frames);
-    study self = {.rows = rows, .frames = frames, .typical = frames, .inputs = inputs};
     g_auto(distribution) stage = distribution_of_span(rows->rows, rows->count, SPAN_STAGE);
-    g_autofree double *ms = g_new(double, rows->count);
-    for (gsize i = 0; i < rows->count; i++) {
-        ms[i] = sample_ms(&rows->rows[i], SPAN_STAGE);
-        self.typical = ms[i] == stage.sorted[(rows->count - 1) / 2] ? &frames[i] : self.typical;
-    }
+    study self = {
+        .rows = rows, .frames = frames, .typical = typical_frame(frames, &stage), .inputs = inputs};
     set_limits(&self, result, &stage);
-    json_t *diagnosis = conclude(&self), *slowest = json_array();
-    gsize order[SLOWEST];
-    for (gsize i = 0, found = highest_values(ms, rows->count, order, SLOWEST); i < found; i++)
-        json_array_append_new(slowest, frame_to_json(&self, &frames[order[i]]));
-    json_object_update_new(diagnosis,
-                           json_pack("{s:o, s:o, s:O?}", "typical",
-                                     frame_to_json(&self, self.typical), "slowest", slowest,
-                                     "counters", json_at(result, "run_meta.measured.counters")));
+
+    const runtime_counters *counters = &result->output.measured.counters;
+    json_t *diagnosis = conclude(&self);
+    json_object_set_new(diagnosis, "remarks", remarks_on(&self, (double)counters->allocations));
+    json_object_set_new(diagnosis, "typical", frame_to_json(&self, self.typical));
+    json_object_set_new(diagnosis, "slowest", slowest_to_json(&self));
     json_object_set_new(diagnosis, "inputs", inputs_to_json(&self));
-    json_object_set_new(
-        diagnosis, "remarks",
-        remarks_on(&self, json_number_at(result, "run_meta.measured.counters.allocations")));
+    json_object_set(diagnosis, "counters", counters->json ? counters->json : json_null());
     return diagnosis;
 }
 
-json_t *diagnosis_without_phases(const json_t *result) {
-    const json_t *meta = json_at(result, "run_meta");
-    const char *folder = json_text_at(meta, "measure_report.plugin_latency.trace_dir");
-    g_autofree char *absolute = g_canonicalize_filename(folder, json_text_at(meta, "cwd"));
+static json_t *unavailable(const char *why, const char *more, const char *next_step) {
+    g_autofree char *explanation = g_strdup_printf("%s, so phases are unavailable. %s", why, more);
+    return json_pack("{s:s, s:o, s:s, s:[]}", "finding", "unavailable", "explanation",
+                     json_text(explanation), "next_step", next_step, "slowest");
+}
+
+static json_t *of_another_program(const attempt_result *result) {
+    const char *why = "This is another program";
+    const char *next_step = "To see phases, run its decoder as a --provider.";
+    const char *folder = result->output.report.trace_dir;
+    if (!folder || !*folder)
+        return unavailable(why, "It reported no trace.", next_step);
+
+    g_autofree char *absolute = g_canonicalize_filename(folder, result->request->cwd);
     g_autoptr(GError) error = NULL;
-    json_t *trace = *folder ? trace_read(absolute, &error) : NULL;
-    gboolean foreign = g_str_equal(json_text_at(meta, "subject"), "external");
-    g_autofree char *explanation =
-        foreign ? g_strdup_printf("This is another program, so phases are unavailable. %s",
-                                  trace   ? "Its trace shows the slowest spans."
-                                  : error ? error->message
-                                          : "It reported no trace.")
-                : g_strdup_printf("Nothing was measured, so phases are unavailable. %s",
-                                  json_text_at(meta, "detail"));
-    return json_pack("{s:s, s:o, s:s, s:[], s:o*}", "finding", "unavailable", "explanation",
-                     json_text(explanation), "next_step",
-                     foreign ? "To see phases, run its decoder as a --provider."
-                             : "Read the attempt's stderr.log.",
-                     "slowest", "trace", trace);
+    json_t *trace = trace_read(absolute, &error);
+    if (!trace)
+        return unavailable(why, error->message, next_step);
+
+    json_t *diagnosis = unavailable(why, "Its trace shows the slowest spans.", next_step);
+    json_object_set_new(diagnosis, "trace", trace);
+    return diagnosis;
+}
+
+json_t *diagnosis_without_phases(const attempt_result *result) {
+    if (result->request->identity.work.kind == SUBJECT_EXTERNAL)
+        return of_another_program(result);
+    return unavailable("Nothing was measured", result->detail, "Mend that, and diagnose again.");
 }

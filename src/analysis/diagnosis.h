@@ -10,9 +10,9 @@ gboolean diagnosis_exists(const char *folder);
 
 /* {"finding", "explanation", "next_step", "typical", "slowest", "inputs", "counters", "remarks"}
  * for an attempt that has. */
-json_t *diagnosis_of(const char *folder, const json_t *result, GError **error);
+json_t *diagnosis_of(const char *folder, const attempt_result *result, GError **error);
 
 /* For an attempt that has none: the same keys as far as they go, and `trace` if one can be read. */
-json_t *diagnosis_without_phases(const json_t *result);
+json_t *diagnosis_without_phases(const attempt_result *result);
 
 #endif

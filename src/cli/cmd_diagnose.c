@@ -141,10 +141,9 @@ static int diagnose(char **argv) {
 
     const attempt_result *result = results->pdata[0];
     const char *folder = result->request->folder;
-    g_autoptr(json_t) untyped = result_to_json(result);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) diagnosis = diagnosis_exists(folder) ? diagnosis_of(folder, untyped, &error)
-                                                           : diagnosis_without_phases(untyped);
+    g_autoptr(json_t) diagnosis = diagnosis_exists(folder) ? diagnosis_of(folder, result, &error)
+                                                           : diagnosis_without_phases(result);
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
     if (request.repeated)

@@ -75,8 +75,7 @@ static void latest_diagnosis(GString *out, const standing *scenario) {
         const attempt *next = scenario->attempts->pdata[i];
         if (!next->finished || next->damaged || !diagnosis_exists(next->folder))
             continue;
-        g_autoptr(json_t) result = result_to_json(next->record);
-        g_autoptr(json_t) diagnosis = diagnosis_of(next->folder, result, NULL);
+        g_autoptr(json_t) diagnosis = diagnosis_of(next->folder, next->record, NULL);
         if (!diagnosis)
             continue;
 

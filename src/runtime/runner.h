@@ -4,7 +4,7 @@
 #define BOXGATE_RUNTIME_RUNNER_H
 
 #include "runtime/clock.h"
-#include "runtime/scheduler.h"
+#include "runtime/frames.h"
 
 #include <pthread.h>
 

@@ -70,21 +70,17 @@ static heading read_heading(const char *text, const char *const *components) {
     return (heading){0};
 }
 
-static gboolean is_samples_header(const sheet_row *row) {
-    for (guint i = 0; i < row->starts->len; i++)
-        if (g_ascii_strcasecmp(sheet_cell(row, i), SAMPLES_HEADING) == 0)
-            return TRUE;
-    return FALSE;
-}
-
-typedef enum { NO_HEADER, HEADER_WITHOUT_UNITS, HEADER } header_fit;
+/* In rising order of preference. A table may have durations beside timestamps of its own. */
+typedef enum { NO_HEADER, HEADER_WITHOUT_UNITS, HEADER_OF_SAMPLES, HEADER_OF_DURATIONS } header_fit;
 
 static header_fit fit_as_header(const sheet_row *row, const char *const *components) {
-    header_fit fit = is_samples_header(row) ? HEADER : NO_HEADER;
+    header_fit fit = NO_HEADER;
     for (guint i = 0; i < row->starts->len; i++) {
         const heading found = read_heading(sheet_cell(row, i), components);
         if (found.component)
-            fit = MAX(fit, found.unit ? HEADER : HEADER_WITHOUT_UNITS);
+            fit = MAX(fit, found.unit ? HEADER_OF_DURATIONS : HEADER_WITHOUT_UNITS);
+        if (g_str_equal(sheet_cell(row, i), SAMPLES_HEADING))
+            fit = MAX(fit, HEADER_OF_SAMPLES);
     }
     return fit;
 }
@@ -314,7 +310,7 @@ duration_table *durations_parse(const char *text, const char *const *components,
     g_autoptr(duration_table) self = g_new(duration_table, 1);
     *self = (duration_table){.columns = g_ptr_array_new_with_free_func(column_free),
                              .ignored = g_ptr_array_new_with_free_func(g_free)};
-    if (is_samples_header(&header)) {
+    if (fit_as_header(&header, components) == HEADER_OF_SAMPLES) {
         self->samples = read_samples(start, error);
         return self->samples ? g_steal_pointer(&self) : NULL;
     }

@@ -118,18 +118,29 @@ char sheet_decimal_mark(const char *number) {
     return *first;
 }
 
+/* The length of the mark at `at` if that could group thousands, and otherwise 0. */
+static gsize group_mark_at(const char *at, char decimal_mark) {
+    static const char *const spaces[] = {" ", NO_BREAK_SPACE, "\u202f"};
+    for (gsize i = 0; i < G_N_ELEMENTS(spaces); i++)
+        if (strncmp(at, spaces[i], strlen(spaces[i])) == 0)
+            return strlen(spaces[i]);
+    return *at == other_mark(decimal_mark);
+}
+
 gboolean sheet_number(const char *text, char decimal_mark, double *value) {
     char plain[64];
-    if (strlen(text) >= sizeof plain || text[strspn(text, DIGITS "+-.,eE")] != '\0')
-        return FALSE;
-
     gsize length = 0;
-    const char *decimals = strchr(text, decimal_mark);
+    gboolean may_group = TRUE;
     for (const char *c = text; *c; c++) {
-        if (*c != other_mark(decimal_mark))
-            plain[length++] = (char)(*c == decimal_mark ? '.' : *c);
-        else if (c == text || strspn(c + 1, DIGITS) != 3 || (decimals && c > decimals))
+        const gsize mark = g_ascii_isdigit(*c) ? 0 : group_mark_at(c, decimal_mark);
+        if (mark > 0 && (length == 0 || !may_group || strspn(c + mark, DIGITS) != 3))
             return FALSE;
+        c += mark;
+
+        if (length + 1 == sizeof plain || !strchr(DIGITS "+-.,eE", *c))
+            return FALSE;
+        may_group &= *c != decimal_mark;
+        plain[length++] = (char)(*c == decimal_mark ? '.' : *c);
     }
     plain[length] = '\0';
 

@@ -34,7 +34,8 @@ const char *sheet_cell(const sheet_row *row, guint column);
  * has no mark, and '?' if its mark could as well group thousands, as in 1,234. */
 char sheet_decimal_mark(const char *number);
 
-/* Reads a finite number with that decimal mark, whose thousands may be grouped by the other. */
+/* Reads a finite number with that decimal mark, whose thousands may be grouped by the other mark
+ * or by spaces. */
 gboolean sheet_number(const char *text, char decimal_mark, double *value);
 
 #endif

@@ -274,3 +274,16 @@ def test_another_programs_diagnosis_uses_its_trace():
         diagnosis["finding"] == "unavailable"
         and diagnosis["trace"]["components"][0]["slowest"][0]["frame_id"] == 1000
     )
+
+
+def test_a_real_trace_is_judged_as_its_run_was():
+    measured = gate("--trace", "--results-dir", "measured")
+    command = ("judge", trace_of(measured), "--profile-dir", "profile")
+    [judged] = boxgate_json(*command)["results"]
+    for component in (BACKEND, STAGE):
+        rows = (result["run_meta"]["component_latency"][component] for result in (judged, measured))
+        assert len({(row["samples"], row["p99_ms"]) for [row] in rows}) == 1
+    boxgate("verify", "boxgate-results")
+
+    max(trace_of(measured).rglob("spans_?"), key=lambda path: path.stat().st_size).unlink()
+    assert "truncated" in boxgate(*command, status=2).stderr

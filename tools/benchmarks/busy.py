@@ -29,8 +29,8 @@ def write_profile(name: str) -> None:
 
 
 def run_case(name: str) -> None:
-    line = f"run --profile-dir {name} --results-dir {name}-results"
-    results = [ask(line)["results"][0] for _ in range(RUNS)]
+    line = f"run --profile-dir {name} --results-dir"
+    results = [ask(line, f"{name}-{run}")["results"][0] for run in range(RUNS)]
     failures = [result for result in results if result["status"] != "PASS"]
     disturbed = sum(bool(result["run_meta"].get("disturbed")) for result in failures)
     print(f"| {name} | {RUNS - len(failures)} | {len(failures)} | {disturbed} |", flush=True)

@@ -1,0 +1,1 @@
+boxgate_part(judge USES gate trace)
