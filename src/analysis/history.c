@@ -80,6 +80,10 @@ static gboolean same_or_unknown(const char *old, const char *later) {
 static gboolean supersedes(const attempt_result *pass, const attempt_result *old) {
     const limits_identity *before = &old->request->identity.limits;
     const limits_identity *after = &pass->request->identity.limits;
+
+    /* A folder that is used again and again is the later one, yet its pass may be older. */
+    if (launch_time(pass) < launch_time(old))
+        return FALSE;
     return pass->status == STATUS_PASS && pass->request->canonical &&
            ran_on_machine_of(pass->request, old->request) &&
            same_or_unknown(before->profile_id, after->profile_id) &&
@@ -92,13 +96,8 @@ static const attempt_result *pass_in_later_folder(const history *self, guint fol
         const GPtrArray *attempts = ((const archive *)self->folders->pdata[later])->attempts;
         for (guint i = 0; i < attempts->len; i++) {
             const attempt_result *pass = ((const attempt *)attempts->pdata[i])->record;
-            if (!g_str_equal(pass->request->scenario_id, old->request->scenario_id) ||
-                !supersedes(pass, old))
-                continue;
-
-            /* A folder that is used again and again is the later one, yet its pass may be older. */
-            gboolean came_before = launch_time(pass) < launch_time(old);
-            if (!came_before)
+            if (g_str_equal(pass->request->scenario_id, old->request->scenario_id) &&
+                supersedes(pass, old))
                 return pass;
         }
     }
