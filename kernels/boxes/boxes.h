@@ -21,34 +21,47 @@ BG_INLINE void find_mean_bins(bg_lanes *logits, size_t bins) {
         logits[0][lane] = moment[lane] / total[lane];
 }
 
-/* One axis of each lane's prior. */
+/* The lanes' priors, as y, x, h and w. */
 typedef struct {
-    float centre[BG_LANES], size[BG_LANES];
-    float cell[BG_LANES]; /* for sigmoid offsets, the one coding that differs from level to level */
-} prior_axis;
+    bg_lanes centre[2], size[2];
+    bg_lanes cell[2]; /* for sigmoid offsets, the one coding that differs from level to level */
+} prior_lanes;
 
 BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t count,
-                           prior_axis axes[2]) {
+                           prior_lanes *lanes) {
     const bg_anchor *table = work->tables->anchors;
+    bg_prior priors[BG_LANES];
     for (size_t lane = 0; lane < count; lane++) {
-        const bg_prior *prior = &table[anchors[lane]].prior;
-        axes[0].centre[lane] = prior->y;
-        axes[1].centre[lane] = prior->x;
-        axes[0].size[lane] = prior->h;
-        axes[1].size[lane] = prior->w;
+        assert(anchors[lane] < work->plan->info.anchors);
+        priors[lane] = table[anchors[lane]].prior;
     }
+
+    split_fours(lanes, priors);
     if (work->plan->levels[0].coder.coding != BG_CODING_SIGMOID_OFFSETS)
         return;
 
     for (size_t lane = 0; lane < count; lane++) {
         const uint32_t level = table[anchors[lane]].rows[BG_BOX_ROW].level;
-        axes[0].cell[lane] = work->plan->levels[level].coder.scales[0];
-        axes[1].cell[lane] = work->plan->levels[level].coder.scales[1];
+        for (size_t k = 0; k < 2; k++)
+            lanes->cell[k][lane] = work->plan->levels[level].coder.scales[k];
     }
 }
 
-/* Axis k of each lane's box. A NaN value leaves it no length, so that the box is dropped. */
-BG_INLINE void decode_axis_as(const bg_work *work, int k, const prior_axis *prior,
+/* bg_span_of() with the coder's numbers as plain arguments, which vector code needs. A NaN value
+ * leaves the span no length, so that its box is dropped. */
+BG_INLINE void store_span(float *low, float *high, float first, float second, float first_scale,
+                          float second_scale, float max_log_growth, float centre, float size,
+                          bg_coding coding) {
+    const bg_box_coder coder = {.coding = coding,
+                                .scales = {first_scale, 0, second_scale},
+                                .max_log_growth = max_log_growth};
+    const bg_span span = bg_span_of(&coder, 0, first, second, centre, size);
+    *low = span.low;
+    *high = choose((first == first) & (second == second), span.high, span.low);
+}
+
+/* Axis k of each lane's box. */
+BG_INLINE void decode_axis_as(const bg_work *work, int k, const prior_lanes *priors,
                               float *restrict low, float *restrict high, bg_coding coding) {
     const bg_box_coder *coder = &work->plan->levels[0].coder;
     const float *first = work->values[(size_t)coder->place_of[k] * coder->bins];
@@ -57,47 +70,39 @@ BG_INLINE void decode_axis_as(const bg_work *work, int k, const prior_axis *prio
     const float max_log_growth = coder->max_log_growth;
 
     FOR_LANES (lane) {
-        const float centre = prior->centre[lane], size = prior->size[lane];
-        float from, to;
-#define SET_SPAN(span) from = (span).low, to = (span).high
-        if (coding == BG_CODING_OFFSETS)
-            SET_SPAN(bg_span_of_offsets(first[lane] * first_scale, second[lane] * second_scale,
-                                        max_log_growth, centre, size));
-        else if (coding == BG_CODING_SIGMOID_OFFSETS)
-            SET_SPAN(bg_span_of_sigmoid_offsets(first[lane], second[lane], prior->cell[lane],
-                                                centre, size));
-        else if (coding == BG_CODING_DISTANCES)
-            SET_SPAN(bg_span_of_distances(first[lane], second[lane], centre, size));
-        else
-            SET_SPAN(bg_span_around(first[lane] * first_scale, second[lane] * second_scale));
-
-        low[lane] = from;
-        high[lane] =
-            choose((first[lane] == first[lane]) & (second[lane] == second[lane]), to, from);
+        const float scale =
+            coding == BG_CODING_SIGMOID_OFFSETS ? priors->cell[k][lane] : first_scale;
+        store_span(low + lane, high + lane, first[lane], second[lane], scale, second_scale,
+                   max_log_growth, priors->centre[k][lane], priors->size[k][lane], coding);
     }
 }
 
-BG_INLINE void decode_axis(const bg_work *work, int k, const prior_axis *prior, float *low,
+/* bg_clip_unit() in each lane. */
+BG_INLINE void clip_lanes(float *corners) {
+    for (size_t i = 0; i < BG_LANES; i += FLOATS)
+        v_store(corners + i, (vec)f_min(f_max(f_load(corners + i), f_splat(0)), f_splat(1)));
+}
+
+BG_INLINE void decode_axis(const bg_work *work, int k, const prior_lanes *priors, float *low,
                            float *high) {
     switch (work->plan->levels[0].coder.coding) {
     case BG_CODING_SIGMOID_OFFSETS:
-        decode_axis_as(work, k, prior, low, high, BG_CODING_SIGMOID_OFFSETS);
+        decode_axis_as(work, k, priors, low, high, BG_CODING_SIGMOID_OFFSETS);
         break;
     case BG_CODING_DISTANCES:
-        decode_axis_as(work, k, prior, low, high, BG_CODING_DISTANCES);
+        decode_axis_as(work, k, priors, low, high, BG_CODING_DISTANCES);
         break;
     case BG_CODING_DECODED:
-        decode_axis_as(work, k, prior, low, high, BG_CODING_DECODED);
+        decode_axis_as(work, k, priors, low, high, BG_CODING_DECODED);
         break;
     default:
-        decode_axis_as(work, k, prior, low, high, BG_CODING_OFFSETS);
+        decode_axis_as(work, k, priors, low, high, BG_CODING_OFFSETS);
     }
 
-    if (work->plan->config.clip == BG_CLIP_BEFORE_NMS)
-        FOR_LANES (lane) {
-            low[lane] = bg_clip_unit(low[lane]);
-            high[lane] = bg_clip_unit(high[lane]);
-        }
+    if (work->plan->config.clip == BG_CLIP_BEFORE_NMS) {
+        clip_lanes(low);
+        clip_lanes(high);
+    }
 }
 
 /* Decodes the boxes of 1 to BG_LANES candidates. The other lanes get BG_NO_BOX. */
@@ -112,8 +117,8 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
         boxes->group[lane] = (int32_t)(class_of_id(id) & class_mask) | -((int)lane >= (int)count);
     }
 
-    prior_axis priors[2];
-    read_priors(work, anchors, count, priors);
+    prior_lanes priors;
+    read_priors(work, anchors, count, &priors);
 
     const size_t bins = work->plan->levels[0].coder.bins;
     if (bins == 1) {
@@ -124,8 +129,8 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
             find_mean_bins(work->values + side * bins, bins);
     }
 
-    decode_axis(work, 0, &priors[0], boxes->ymin, boxes->ymax);
-    decode_axis(work, 1, &priors[1], boxes->xmin, boxes->xmax);
+    decode_axis(work, 0, &priors, boxes->ymin, boxes->ymax);
+    decode_axis(work, 1, &priors, boxes->xmin, boxes->xmax);
 
     FOR_LANES (lane) {
         const float height = boxes->ymax[lane] - boxes->ymin[lane];

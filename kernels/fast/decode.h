@@ -4,6 +4,7 @@
 #define BOXGATE_KERNELS_FAST_DECODE_H
 
 #include "kernels/boxes/output.h"
+#include "kernels/fast/prepare.h"
 #include "kernels/nms/nms.h"
 #include "kernels/selection/select.h"
 
@@ -65,30 +66,6 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
     }
 }
 
-BG_INLINE void visit_candidates(bg_work *work) {
-    const uint64_t very_last = last_key_of(work->tables->cutoff_scores[0]);
-    size_t visited = 0, wanted = candidates_needed(work, 0);
-
-    /* Counting the candidates takes a band that reaches all the way down to the threshold. */
-    int highest_cutoff = work->plan->config.skip_candidates ? BG_CUTOFFS - 1 : 0;
-    work->band.first = first_key_of(INFINITY);
-
-    for (;;) {
-        const search found = draw_band(work, wanted, highest_cutoff);
-        visit_band(work, visited);
-        if (is_full(work) || work->band.last == very_last)
-            return;
-
-        /* A band finds the earlier bands' hits again. Since each has at least twice as many, that
-         * at most doubles the work. A band that overflowed goes on at the same cutoff. */
-        visited += work->band.count;
-        const size_t needed = visited + candidates_needed(work, visited);
-        wanted = BG_MAX(2 * BG_MAX(found.hits, wanted), needed);
-        highest_cutoff = work->band.overflowed ? found.cutoff : found.cutoff - 1;
-        work->band.first = work->band.last + 1;
-    }
-}
-
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
     bg_work work;
     bg_work_start(&work, plan, input, scratch);
@@ -96,35 +73,43 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
         memset(work.visits, 0, BG_ROOM(&work, visits) * sizeof *work.visits);
 
     summarise(&work);
-    visit_candidates(&work);
+
+    progress so_far = {.ceiling = BG_CUTOFFS};
+    work.band.first = first_key_of(INFINITY);
+    while (so_far.ceiling > 0 && !is_full(&work)) {
+        const size_t visited = so_far.drawn;
+        draw_band(&work, &so_far, candidates_needed(&work, visited));
+        visit_band(&work, visited);
+        work.band.first = work.band.last + 1;
+    }
+
     write_detections(&work, out);
-    out->candidates = (uint32_t)work.band.passing;
+    if (!plan->config.skip_candidates)
+        out->candidates = (uint32_t)(so_far.ceiling == 0 ? so_far.drawn : count_candidates(&work));
 }
 
 /* The best bare loop over the bytes, which is what `boxgate bench` holds the decoder against. */
 static int8_t read_floor(const void *data, size_t size) {
     enum { CHAINS = 8 };
     const int8_t *at = data, *end = at + size;
+    int8_t highest = INT8_MIN;
+    if (size < (size_t)CHAINS * VECTOR_BYTES) {
+        for (; at < end; at++)
+            highest = (int8_t)BG_MAX(highest, *at);
+        return highest;
+    }
+
+    /* The last vectors come first and overlap the loop's, so that it needs no tail. */
     vec best[CHAINS];
     for (size_t i = 0; i < CHAINS; i++)
-        best[i] = v_splat(INT8_MIN, 1);
-
-    for (; end - at >= (ptrdiff_t)sizeof best; at += sizeof best)
+        best[i] = v_load(end - (i + 1) * VECTOR_BYTES);
+    for (; end - at > (ptrdiff_t)sizeof best; at += sizeof best)
         for (size_t i = 0; i < CHAINS; i++)
             best[i] = v_max(best[i], v_load(at + i * VECTOR_BYTES), 1);
 
-    for (size_t i = 1; i < CHAINS; i++)
-        best[0] = v_max(best[0], best[i], 1);
-    for (; end - at >= VECTOR_BYTES; at += VECTOR_BYTES)
-        best[0] = v_max(best[0], v_load(at), 1);
-
-    /* The last vector overlaps the one before it, which is quicker than a loop over its bytes. */
-    if (size >= VECTOR_BYTES)
-        return (int8_t)v_highest(v_max(best[0], v_load(end - VECTOR_BYTES), 1), 1);
-
-    int8_t highest = INT8_MIN;
-    for (; at < end; at++)
-        highest = (int8_t)BG_MAX(highest, *at);
+    const window each = v_highest(best, 1);
+    for (size_t i = 0; i < CHAINS; i++)
+        highest = (int8_t)BG_MAX(highest, each[i]);
     return highest;
 }
 

@@ -6,32 +6,57 @@
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
 
-/* Each lane's bg_source. */
 typedef struct {
-    uint32_t sign[BG_LANES];
-    int32_t zero[BG_LANES];
-    float scale[BG_LANES];
-} quantisation;
-
-typedef struct {
-    const bg_source *source;
     const uint8_t *cell;
     const uint32_t *offsets;
 } located_row;
 
-/* Finds an anchor's row, and notes its quantisation in `lane`. */
-BG_INLINE located_row locate_row(const bg_work *work, bg_row_kind kind, uint32_t anchor,
-                                 quantisation *lanes, size_t lane) {
-    assert(anchor < work->plan->info.anchors);
-    const bg_row row = work->tables->anchors[anchor].rows[kind];
-    const bg_source *source = &work->tables->levels[row.level].sources[kind];
+/* What finding rows takes. A copy spares the compiler from loading it again after each store. */
+typedef struct {
+    const bg_anchor *anchors;
+    const bg_level_tables *levels;
+    const uint32_t *offsets;
+    const bg_input *input;
+} row_finder;
 
-    lanes->sign[lane] = source->sign;
-    lanes->zero[lane] = source->zero;
-    lanes->scale[lane] = source->scale;
-    return (located_row){source, work->input->data[row.level][source->head] + row.cell,
-                         work->tables->offsets + row.first};
+BG_INLINE row_finder row_finder_of(const bg_work *work) {
+    const bg_tables *tables = work->tables;
+    return (row_finder){tables->anchors, tables->levels, tables->offsets, work->input};
 }
+
+/* Finds an anchor's row, and copies its source. */
+BG_INLINE located_row locate_row(const row_finder *finder, bg_row_kind kind, uint32_t anchor,
+                                 bg_source *source) {
+    const bg_row row = finder->anchors[anchor].rows[kind];
+    const bg_source *own = &finder->levels[row.level].sources[kind];
+    memcpy(source, own, sizeof *source);
+    return (located_row){finder->input->data[row.level][own->head] + row.cell,
+                         finder->offsets + row.first};
+}
+
+/* Turns BG_LANES structures of four 32-bit fields into a row of lanes for each field. */
+BG_INLINE void split_fours(void *fields, const void *structures) {
+    static const uint32_t every_fourth[4] = {0, 4 * BG_WINDOW, 8 * BG_WINDOW, 12 * BG_WINDOW};
+    for (size_t first = 0; first < BG_LANES; first += FLOATS) {
+        vec square[4];
+        for (size_t i = 0; i < 4; i++)
+            square[i] =
+                v_gather((const uint8_t *)structures + (first + i) * BG_WINDOW, every_fourth);
+
+        transpose(square, square, 4);
+        for (size_t i = 0; i < 4; i++)
+            v_store((float *)fields + i * BG_LANES + first, square[i]);
+    }
+}
+
+/* The lanes' sources, field by field. */
+typedef struct {
+    uint32_t element_and_head[BG_LANES], sign[BG_LANES];
+    int32_t zero[BG_LANES];
+    float scale[BG_LANES];
+} quantisation;
+
+_Static_assert(sizeof(quantisation) == BG_LANES * sizeof(bg_source), "the fields must match");
 
 BG_INLINE float dequantised(const quantisation *lanes, size_t lane, uint32_t bits) {
     const int32_t quantised = (int32_t)((bits & UINT8_MAX) ^ lanes->sign[lane]);
@@ -42,14 +67,17 @@ BG_INLINE float dequantised(const quantisation *lanes, size_t lane, uint32_t bit
 BG_INLINE void read_fours(const bg_work *work, bg_row_kind kind, const uint32_t *anchors,
                           size_t count, size_t length) {
     bg_lanes *restrict values = work->values;
-    quantisation lanes = {0};
+    const row_finder finder = row_finder_of(work);
+    bg_source sources[BG_LANES];
     for (size_t lane = 0; lane < count; lane++) {
-        const located_row row = locate_row(work, kind, anchors[lane], &lanes, lane);
+        const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
 #pragma GCC unroll 4
         for (size_t n = 0; n < length; n += 4)
             memcpy(&values[n][lane], row.cell + row.offsets[n], 4);
     }
 
+    quantisation lanes;
+    split_fours(&lanes, sources);
     for (size_t n = 0; n < length; n += 4)
         FOR_LANES (lane) {
             const uint32_t four = bg_bits(values[n][lane]);
@@ -74,14 +102,17 @@ BG_INLINE void copy_row(bg_lanes *restrict values, size_t lane, located_row row,
 BG_INLINE void read_singly(const bg_work *work, bg_row_kind kind, const uint32_t *anchors,
                            size_t count, size_t length) {
     bg_lanes *restrict values = work->values;
-    quantisation lanes = {0};
+    const row_finder finder = row_finder_of(work);
+    bg_source sources[BG_LANES];
     for (size_t lane = 0; lane < count; lane++) {
-        const located_row row = locate_row(work, kind, anchors[lane], &lanes, lane);
-        WITH_ELEMENT(row.source->element, copy_row(values, lane, row, length, ELEMENT))
+        const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
+        WITH_ELEMENT(sources[lane].element, copy_row(values, lane, row, length, ELEMENT));
     }
     if (work->tables->floats[kind])
         return;
 
+    quantisation lanes;
+    split_fours(&lanes, sources);
     for (size_t n = 0; n < length; n++)
         FOR_LANES (lane) {
             const float real = dequantised(&lanes, lane, bg_bits(values[n][lane]));

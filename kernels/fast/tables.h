@@ -12,6 +12,7 @@ enum {
     BG_LANES = 16,   /* anchors whose scores or boxes are computed side by side */
     BG_WORD = 64,    /* elements that one comparison turns into a word of bits */
     BG_CUTOFFS = 64, /* scores at which a band can end; number 0 is the score threshold */
+    BG_MOST_BLOCK_BYTES = 512,
     BG_CLASS_BITS = 12,
     BG_ANCHOR_BITS = 20, /* a candidate's id is its class above its anchor */
     BG_INDEX_BITS = 28,  /* of a byte's or an element's place in a tensor */
@@ -27,8 +28,8 @@ typedef enum { BG_BOX_ROW, BG_CLASS_ROW, BG_OBJECTNESS_ROW, BG_ROW_KINDS } bg_ro
 
 /* The tensor that holds one kind of row in one level. */
 typedef struct {
-    bg_head head;
-    bg_element element;
+    bg_element element : 16;
+    bg_head head : 16;
     /* An integer is worth ((byte ^ sign) - zero) * scale. For floats the scale is 0. */
     uint32_t sign;
     int32_t zero;
@@ -67,6 +68,9 @@ typedef struct {
     uint32_t mask;   /* where its mask is in tables->masks; 0 if every element counts */
 } bg_block;
 
+/* Added to a block's `mask` if that leaves out more than background: padding or boxes, say. */
+#define BG_ESSENTIAL_MASK 0x80000000u
+
 /* From an element's index in the class tensor to its candidate's id. */
 typedef struct {
     uint32_t *dense;  /* cblock: for each 16 elements, the index that they would have in hwc */
@@ -81,13 +85,15 @@ typedef struct {
 typedef struct {
     uint32_t count;
     uint32_t windows; /* where their window lists are in the level's `lists` */
+    bool adjacent;    /* they fill every lane and follow each other, so that vectors load whole */
 } bg_cell_group;
 
 /* selection/leads.h explains these. A list is its length, and then that many byte offsets. */
 typedef struct {
     bg_cell_group *groups;
     uint32_t group_count;
-    uint32_t *cells;   /* each group's byte offsets, one for each lane */
+    uint32_t *cells;   /* each group's byte offsets, in the order of loading */
+    int16_t *ceilings; /* each group's lanes: INT16_MAX, or INT16_MIN where there is no cell */
     uint32_t patterns; /* 0 in chw, whose planes need not be made */
     uint32_t *lists;   /* each anchor's planes, background first; then each pattern's windows */
 } bg_lead_tables;
@@ -97,6 +103,7 @@ typedef struct {
     uint32_t first_entry, entries; /* the first is a multiple of BG_WORD */
     /* A class tensor that whole vectors would overrun is read from a copy in the workspace. */
     uint32_t copied_size, copied_at;
+    uint32_t background_sample; /* the byte offset of one anchor's background, if there is any */
     bg_locator locator;
     bg_lead_tables leads;
 } bg_level_tables;
@@ -117,25 +124,22 @@ typedef struct {
     bool floats[BG_ROW_KINDS], integers[BG_ROW_KINDS], in_fours[BG_ROW_KINDS];
 
     bg_summary_kind summary_kind;
-    uint32_t entries;        /* a multiple of BG_WORD, since each level's are rounded up to one */
-    uint8_t *word_levels;    /* the level of each BG_WORD entries */
-    bg_block *blocks;        /* by entry, for BG_BY_BLOCK */
-    uint8_t *masks;          /* all ones for an element that can be a candidate, else zeros */
+    uint32_t entries; /* a multiple of BG_WORD, since each level's are rounded up to one */
+    bg_block *blocks; /* by entry, for BG_BY_BLOCK */
+    uint32_t
+        *octet_masks; /* the highest `mask` of each eight blocks; essential unless they adjoin */
+    uint8_t *masks;   /* all ones for an element that can be a candidate, else zeros */
     uint32_t *entry_anchors; /* by entry, for the other kinds */
     uint32_t copied_size;
 
     float cutoff_scores[BG_CUTOFFS];
     /* No lower logit reaches the score. Under softmax it counts from the anchor's highest. */
     float cutoff_logits[BG_CUTOFFS];
-    bg_limit *limits; /* by cutoff, and then by level */
+    bg_limit *limits; /* by cutoff, then by level; only NaN reaches those at BG_CUTOFFS */
 
     bg_extent *extents; /* by array: see workspace.h */
     bg_level_tables levels[BG_MAX_LEVELS];
 } bg_tables;
-
-/* A kernel's prepare() and release(), for an instruction set with these sizes. */
-size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes, uint32_t block_bytes);
-void bg_tables_destroy(void *tables);
 
 /* The steps of bg_tables_create(). Each returns false if out of memory. */
 bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan);
@@ -144,9 +148,19 @@ bool bg_tables_add_leads(bg_tables *tables, const bg_plan *plan);
 bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan);
 
 /* Gives a level the next `count` entries of the summary. */
-void bg_tables_add_entries(bg_tables *tables, uint32_t level, uint32_t count);
+BG_INLINE void bg_tables_add_entries(bg_tables *tables, uint32_t level, uint32_t count) {
+    tables->levels[level].first_entry = tables->entries;
+    tables->levels[level].entries = count;
+    tables->entries += (uint32_t)bg_round_up(count, BG_WORD);
+}
+
 /* Has a level's class tensor read from a copy, which a whole block may overrun. */
-void bg_tables_add_copy(bg_tables *tables, uint32_t level, const bg_tensor *tensor);
+BG_INLINE void bg_tables_add_copy(bg_tables *tables, uint32_t level, const bg_tensor *tensor) {
+    const size_t size = bg_tensor_size(tensor);
+    tables->levels[level].copied_size = (uint32_t)size;
+    tables->levels[level].copied_at = tables->copied_size;
+    tables->copied_size += (uint32_t)bg_round_up(size + tables->block_bytes, BG_ALIGNMENT);
+}
 
 /* In cblock, the offsets from a cell to its channels depend on the size of the cell's tile, which
  * is smaller at the right and bottom edges. So a tensor has up to four kinds of cell. */
@@ -168,14 +182,19 @@ BG_INLINE const bg_tensor *bg_class_tensor(const bg_plan_level *level) {
     return &level->heads[level->classes.head].readable;
 }
 
+/* Without a background, this is just some column. */
+BG_INLINE uint32_t bg_background_column(const bg_plan *plan) {
+    return plan->config.background == BG_BACKGROUND_LAST ? plan->info.classes - 1 : 0;
+}
+
 /* A float's bits as a signed integer that has the floats' order, and back again. */
 BG_INLINE int32_t bg_ordered(uint32_t bits) {
     return (int32_t)(bits ^ (uint32_t)((int32_t)bits >> 31) >> 1);
 }
 
-BG_INLINE float bg_source_real(const bg_source *source, const uint8_t *at) {
-    if (source->element > BG_U8)
-        return bg_float(bg_element_bits(source->element, at));
+BG_INLINE float bg_source_real(const bg_source *source, bg_element element, const uint8_t *at) {
+    if (element > BG_U8)
+        return bg_float(bg_element_bits(element, at));
 
     return (float)((int32_t)(*at ^ source->sign) - source->zero) * source->scale;
 }

@@ -13,8 +13,15 @@ enum {
 /* Of BG_WORD neighbouring entries or elements, those that reach a cutoff. */
 typedef struct {
     uint64_t bits;
-    uint32_t first, level;
+    uint32_t first; /* the index of bit 0 */
 } bg_hit_word;
+
+/* A list of hits, level by level. */
+typedef struct {
+    bg_hit_word *words;
+    size_t count;
+    uint32_t before[BG_MAX_LEVELS + 1]; /* the hits in the levels before each */
+} bg_hits;
 
 /* BG_LANES boxes, field by field. */
 typedef struct {
@@ -36,20 +43,20 @@ typedef float bg_lanes[BG_LANES];
 
 /* The type and the name of each array. bg_tables_create() gives them their sizes. */
 #define BG_WORKSPACE_ARRAYS(ARRAY)                                                                 \
-    ARRAY(int16_t, summary)        /* an upper bound for each block or anchor */                   \
-    ARRAY(bg_hit_word, entry_hits) /* the entries that reach the band's cutoff */                  \
-    ARRAY(bg_lanes, values)        /* the rows of BG_LANES anchors, value by value */              \
-    ARRAY(bg_kept_box, kept)       /* in visiting order */                                         \
-    ARRAY(uint8_t, copies)         /* of small class tensors */                                    \
-    ARRAY(uint8_t, planes)         /* softmax: a group of cells, transposed */                     \
-    ARRAY(uint32_t, visits)        /* pre_nms_top_k: how many of each class have been visited */   \
-    ARRAY(uint8_t, seen)           /* best_class: whether an anchor has a hit in this band */      \
-    ARRAY(uint32_t, hit_anchors)   /* those that have */                                           \
-    ARRAY(uint64_t, best)          /* and the best hit of each, by anchor */                       \
-    ARRAY(bg_hit_word, block_hits) /* the elements that reach the band's cutoff */                 \
-    ARRAY(uint32_t, by_class)      /* the kept boxes, with each class together */                  \
-    ARRAY(uint64_t, keys)          /* the band's candidates */                                     \
-    ARRAY(uint64_t, spare_keys)    /* room to sort them */
+    ARRAY(int16_t, summary)         /* an upper bound for each block or anchor */                  \
+    ARRAY(bg_hit_word, entry_words) /* the entries that reach the band's cutoff */                 \
+    ARRAY(bg_lanes, values)         /* the rows of BG_LANES anchors, value by value */             \
+    ARRAY(bg_kept_box, kept)        /* in visiting order */                                        \
+    ARRAY(uint8_t, copies)          /* of small class tensors */                                   \
+    ARRAY(uint8_t, planes)          /* softmax: a group of cells, transposed */                    \
+    ARRAY(uint32_t, visits)         /* pre_nms_top_k: how many of each class have been visited */  \
+    ARRAY(uint8_t, seen)            /* best_class: whether an anchor has had a hit */              \
+    ARRAY(uint32_t, new_anchors)    /* those of a level that had none before this band */          \
+    ARRAY(uint64_t, best)           /* the best hit of each anchor that has had one */             \
+    ARRAY(bg_hit_word, element_words) /* the elements that reach the band's cutoff */              \
+    ARRAY(uint32_t, by_class)         /* the kept boxes, with each class together */               \
+    ARRAY(uint64_t, keys)             /* the band's candidates */                                  \
+    ARRAY(uint64_t, spare_keys)       /* room to sort them */
 
 #define BG_ARRAY_NUMBER(type, name) BG_ARRAY_##name,
 enum { BG_WORKSPACE_ARRAYS(BG_ARRAY_NUMBER) BG_ARRAY_COUNT };
@@ -57,9 +64,8 @@ enum { BG_WORKSPACE_ARRAYS(BG_ARRAY_NUMBER) BG_ARRAY_COUNT };
 /* The candidates whose sort keys lie from `first` to `last`. */
 typedef struct {
     uint64_t first, last;
-    size_t count;    /* in `keys` */
-    bool overflowed; /* `keys` was full, so that `last` is short of the band's cutoff */
-    size_t passing;  /* candidates offered that reach the threshold, in the band or not */
+    size_t count;     /* in `keys` */
+    bool only_counts; /* candidates are counted, and their keys are not kept */
 } bg_band;
 
 typedef struct {
@@ -68,6 +74,7 @@ typedef struct {
     const bg_input *input;
     const uint8_t *class_data[BG_MAX_LEVELS]; /* each class tensor, or its copy */
 
+    bg_hits entries, elements; /* as the latest search left them */
     bg_band band;
     uint32_t kept_count;
 
@@ -90,6 +97,9 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
 #define BG_ARRAY_START(type, name)                                                                 \
     work->name = (void *)(scratch + tables->extents[BG_ARRAY_##name].offset);
     BG_WORKSPACE_ARRAYS(BG_ARRAY_START)
+
+    work->entries.words = work->entry_words;
+    work->elements.words = work->element_words;
 }
 
 #endif

@@ -1,21 +1,32 @@
 #define VECTOR_BYTES 32
 #define BLOCK_BYTES 512
+#define PREFETCHED_BYTES 4096
 #include "kernels/isa/vector.h"
-#include "kernels/isa/x86.h"
+
+#include <immintrin.h>
 
 #define ON(intrinsic, a, b) ((vec)intrinsic((__m256i)(a), (__m256i)(b)))
 
-BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets, size_t step) {
-    return (vec)_mm256_loadu2_m128i((const void *)(base + offsets[step]),
+BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets) {
+    return (vec)_mm256_loadu2_m128i((const void *)(base + offsets[1]),
                                     (const void *)(base + offsets[0]));
 }
 
 /* Brings 8 low bytes and their high bytes into each window, and interleaves them there. */
-BG_INLINE vec v_load_split(const uint8_t *at, size_t index) {
+BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
     const __m128i order = _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
-    const __m256i halves =
-        _mm256_permute4x64_epi64((__m256i)v_load(at + index * VECTOR_BYTES), 0xd8);
+    const __m256i halves = _mm256_permute4x64_epi64((__m256i)(second ? b : a), 0xd8);
     return ON(_mm256_shuffle_epi8, halves, _mm256_broadcastsi128_si256(order));
+}
+
+BG_INLINE vec v_in_turn(vec lanes) {
+    return lanes;
+}
+
+BG_INLINE vec v_every_other(vec a, vec b, bool second) {
+    if (second)
+        return (vec)_mm256_permute2x128_si256((__m256i)a, (__m256i)b, 0x31);
+    return (vec)_mm256_permute2x128_si256((__m256i)a, (__m256i)b, 0x20);
 }
 
 BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper) {
@@ -36,12 +47,14 @@ BG_INLINE vec v_max_unsigned_8(vec a, vec b) {
     return ON(_mm256_max_epu8, a, b);
 }
 
-BG_INLINE vec v_min_unsigned_16(vec a, vec b) {
-    return ON(_mm256_min_epu16, a, b);
+BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
+    return width == 1 ? ON(_mm256_min_epu8, a, b) : ON(_mm256_min_epu16, a, b);
 }
 
-BG_INLINE int16_t v_highest(vec lanes, unsigned width) {
-    return highest_of_256((__m256i)lanes, width);
+BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
+    const __m256i windows = (__m256i)reduce_windows(eight, width);
+    const vec swapped = (vec)_mm256_permute2x128_si256(windows, windows, 1);
+    return (window)_mm256_castsi256_si128((__m256i)v_max((vec)windows, swapped, width));
 }
 
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {

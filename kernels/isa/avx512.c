@@ -1,24 +1,36 @@
 #define VECTOR_BYTES 64
 #define BLOCK_BYTES 512
+#define PREFETCHED_BYTES 4096
 #include "kernels/isa/vector.h"
-#include "kernels/isa/x86.h"
+
+#include <immintrin.h>
 
 #define ON(intrinsic, a, b) ((vec)intrinsic((__m512i)(a), (__m512i)(b)))
 
-BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets, size_t step) {
-    const __m256i low = _mm256_loadu2_m128i((const void *)(base + offsets[step]),
-                                            (const void *)(base + offsets[0]));
-    const __m256i high = _mm256_loadu2_m128i((const void *)(base + offsets[3 * step]),
-                                             (const void *)(base + offsets[2 * step]));
+BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets) {
+    const __m256i low =
+        _mm256_loadu2_m128i((const void *)(base + offsets[1]), (const void *)(base + offsets[0]));
+    const __m256i high =
+        _mm256_loadu2_m128i((const void *)(base + offsets[3]), (const void *)(base + offsets[2]));
     return (vec)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
 /* Brings 8 low bytes and their high bytes into each window, and interleaves them there. */
-BG_INLINE vec v_load_split(const uint8_t *at, size_t index) {
+BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
     const __m128i order = _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
     const vec_i64 eighths = {0, 2, 1, 3, 4, 6, 5, 7};
-    const vec halves = ON(_mm512_permutexvar_epi64, eighths, v_load(at + index * VECTOR_BYTES));
+    const vec halves = ON(_mm512_permutexvar_epi64, eighths, (second ? b : a));
     return ON(_mm512_shuffle_epi8, halves, _mm512_broadcast_i32x4(order));
+}
+
+BG_INLINE vec v_in_turn(vec lanes) {
+    return lanes;
+}
+
+BG_INLINE vec v_every_other(vec a, vec b, bool second) {
+    if (second)
+        return (vec)_mm512_shuffle_i32x4((__m512i)a, (__m512i)b, 0xdd);
+    return (vec)_mm512_shuffle_i32x4((__m512i)a, (__m512i)b, 0x88);
 }
 
 BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper) {
@@ -39,15 +51,15 @@ BG_INLINE vec v_max_unsigned_8(vec a, vec b) {
     return ON(_mm512_max_epu8, a, b);
 }
 
-BG_INLINE vec v_min_unsigned_16(vec a, vec b) {
-    return ON(_mm512_min_epu16, a, b);
+BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
+    return width == 1 ? ON(_mm512_min_epu8, a, b) : ON(_mm512_min_epu16, a, b);
 }
 
-BG_INLINE int16_t v_highest(vec lanes, unsigned width) {
-    const __m256i low = _mm512_castsi512_si256((__m512i)lanes);
-    const __m256i high = _mm512_extracti64x4_epi64((__m512i)lanes, 1);
-    return highest_of_256(width == 1 ? _mm256_max_epi8(low, high) : _mm256_max_epi16(low, high),
-                          width);
+BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
+    vec all = reduce_windows(eight, width);
+    all = v_max(all, (vec)_mm512_shuffle_i32x4((__m512i)all, (__m512i)all, 0x4e), width);
+    all = v_max(all, (vec)_mm512_shuffle_i32x4((__m512i)all, (__m512i)all, 0xb1), width);
+    return (window)_mm512_castsi512_si128((__m512i)all);
 }
 
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {

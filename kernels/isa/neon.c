@@ -1,6 +1,7 @@
 /* Armv8.0-A only, so one binary runs on any AArch64 CPU. */
 #define VECTOR_BYTES 16
 #define BLOCK_BYTES 256
+#define PREFETCHED_BYTES 0
 #include "kernels/isa/vector.h"
 
 #include <arm_neon.h>
@@ -11,14 +12,22 @@
      : width == 2 ? ON(name##_s16, int16x8_t, a, b)                                                \
                   : ON(name##_s32, int32x4_t, a, b))
 
-BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets, size_t step) {
-    (void)step;
+BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets) {
     return v_load(base + offsets[0]);
 }
 
-BG_INLINE vec v_load_split(const uint8_t *at, size_t index) {
-    const uint8_t *low = at + index / 2 * 2 * BG_BLOCK;
-    return v_zip(v_load(low), v_load(low + BG_BLOCK), 1, index % 2);
+BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
+    return v_zip(a, b, 1, second);
+}
+
+/* gcc would bunch the loads and pair them, and both cost such a core cycles. */
+BG_INLINE vec v_in_turn(vec lanes) {
+    __asm__ volatile("" : : "w"(lanes));
+    return lanes;
+}
+
+BG_INLINE vec v_every_other(vec a, vec b, bool second) {
+    return second ? b : a;
 }
 
 BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper) {
@@ -33,12 +42,20 @@ BG_INLINE vec v_max_unsigned_8(vec a, vec b) {
     return ON(vmaxq_u8, uint8x16_t, a, b);
 }
 
-BG_INLINE vec v_min_unsigned_16(vec a, vec b) {
-    return ON(vminq_u16, uint16x8_t, a, b);
+BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
+    return width == 1 ? ON(vminq_u8, uint8x16_t, a, b) : ON(vminq_u16, uint16x8_t, a, b);
 }
 
-BG_INLINE int16_t v_highest(vec lanes, unsigned width) {
-    return (int16_t)(width == 1 ? vmaxvq_s8((int8x16_t)lanes) : vmaxvq_s16((int16x8_t)lanes));
+BG_INLINE vec max_of_pairs(vec a, vec b, unsigned width) {
+    return BY_WIDTH(vpmaxq, a, b);
+}
+
+BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
+    vec four[4];
+    for (size_t i = 0; i < 4; i++)
+        four[i] = max_of_pairs(eight[2 * i], eight[2 * i + 1], width);
+    return (window)max_of_pairs(max_of_pairs(four[0], four[1], width),
+                                max_of_pairs(four[2], four[3], width), width);
 }
 
 /* Compares 16 lanes, and leaves a byte for each. */
@@ -69,7 +86,7 @@ BG_INLINE uint32_t f_bits(vec_i32 comparison) {
 }
 
 BG_INLINE vec_f32 f_max(vec_f32 a, vec_f32 b) {
-    return (vec_f32)ON(vmaxq_f32, float32x4_t, a, b);
+    return (vec_f32)ON(vmaxnmq_f32, float32x4_t, a, b);
 }
 
 BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b) {

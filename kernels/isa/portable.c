@@ -1,6 +1,7 @@
 /* The primitives in C with the compiler's vector types, for any little-endian CPU. */
 #define VECTOR_BYTES 16
-#define BLOCK_BYTES 512
+#define BLOCK_BYTES 256
+#define PREFETCHED_BYTES 0
 #include "kernels/isa/vector.h"
 
 typedef VECTOR_OF(uint8_t) vec_u8;
@@ -12,14 +13,20 @@ typedef VECTOR_OF(uint64_t) vec_u64;
     _Pragma("omp simd") for (size_t i = 0; i < sizeof(a) / sizeof((a)[0]); i++)(a)[i] =            \
         CHOICE((a)[i], (b)[i])
 
-BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets, size_t step) {
-    (void)step;
+BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets) {
     return v_load(base + offsets[0]);
 }
 
-BG_INLINE vec v_load_split(const uint8_t *at, size_t index) {
-    const uint8_t *low = at + index / 2 * 2 * BG_BLOCK;
-    return v_zip(v_load(low), v_load(low + BG_BLOCK), 1, index % 2);
+BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
+    return v_zip(a, b, 1, second);
+}
+
+BG_INLINE vec v_in_turn(vec lanes) {
+    return lanes;
+}
+
+BG_INLINE vec v_every_other(vec a, vec b, bool second) {
+    return second ? b : a;
 }
 
 BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper) {
@@ -54,20 +61,13 @@ BG_INLINE vec v_max(vec a, vec b, unsigned width) {
     return (vec)highest;
 }
 
-BG_INLINE vec v_min_unsigned_16(vec a, vec b) {
-    const vec flip = v_splat(INT16_MAX, 2);
-    return v_max(a ^ flip, b ^ flip, 2) ^ flip;
+BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
+    const vec flip = v_splat(width == 1 ? INT8_MAX : INT16_MAX, width);
+    return v_max(a ^ flip, b ^ flip, width) ^ flip;
 }
 
-BG_INLINE int16_t v_highest(vec lanes, unsigned width) {
-    lanes = v_max(lanes, (vec)__builtin_shufflevector((vec_u64)lanes, (vec_u64)lanes, 1, 0), width);
-    lanes = v_max(lanes, (vec)((vec_u64)lanes >> 32), width);
-    lanes = v_max(lanes, (vec)((vec_u64)lanes >> 16), width);
-    if (width == 2)
-        return ((vec_i16)lanes)[0];
-
-    lanes = v_max(lanes, (vec)((vec_u64)lanes >> 8), width);
-    return (int8_t)((vec_i32)lanes)[0];
+BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
+    return (window)reduce_windows(eight, width);
 }
 
 BG_INLINE vec lanes_above(vec lanes, vec limit, unsigned width) {

@@ -1,5 +1,6 @@
-/* Vector types, and the primitives that an instruction set supplies. Its file defines VECTOR_BYTES
- * and BLOCK_BYTES, includes this, defines what is declared here, and includes fast/decode.h.
+/* Vector types, and the primitives that an instruction set supplies. Its file defines VECTOR_BYTES,
+ * BLOCK_BYTES and PREFETCHED_BYTES, includes this, defines what is declared here, and includes
+ * fast/decode.h.
  *
  * A vector is a whole number of 16-byte windows. `width` is a lane's size in bytes, and is always a
  * constant after inlining. Integer lanes are signed unless a name says otherwise. */
@@ -23,27 +24,34 @@ typedef VECTOR_OF(int32_t) vec_i32;
 typedef VECTOR_OF(uint32_t) vec_u32;
 typedef VECTOR_OF(int64_t) vec_i64;
 typedef VECTOR_OF(float) vec_f32;
+typedef int16_t window __attribute__((vector_size(BG_WINDOW)));
 
-/* Window i from `base + offsets[i * step]`. */
-BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets, size_t step);
-/* Vector number `index` of the bf16 elements at `at`, which cblock keeps split into 16 low bytes
- * and 16 high bytes. */
-BG_INLINE vec v_load_split(const uint8_t *at, size_t index);
+/* Window i from `base + offsets[i]`. */
+BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets);
+/* The first or second vector of bf16 elements in two stored ones, where cblock keeps 16 low bytes
+ * and then their 16 high bytes. */
+BG_INLINE vec v_unsplit(vec a, vec b, bool second);
+/* Returns `lanes`. For an in-order core, it stops the compiler from reordering the code around it.
+ */
+BG_INLINE vec v_in_turn(vec lanes);
+/* Every other window of `a` and then of `b`, from the first or the second. */
+BG_INLINE vec v_every_other(vec a, vec b, bool second);
 /* In each window, the lower or upper halves of `a` and `b` interleaved; for widths 1, 2 and 4. */
 BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper);
 
 /* For widths 1, 2 and 4. */
 BG_INLINE vec v_max(vec a, vec b, unsigned width);
 BG_INLINE vec v_max_unsigned_8(vec a, vec b);
-BG_INLINE vec v_min_unsigned_16(vec a, vec b);
-/* The highest lane, for widths 1 and 2. */
-BG_INLINE int16_t v_highest(vec lanes, unsigned width);
+/* For widths 1 and 2. */
+BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width);
+/* Two bytes for each of eight vectors, whose highest lane they hold; for widths 1 and 2. */
+BG_INLINE window v_reduce(const vec eight[8], unsigned width);
 
 /* Of the BG_WORD lanes of some vectors, a bit for each that is above its lane of `limit`. */
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width);
 /* A bit for each 32-bit lane of a comparison's result. */
 BG_INLINE uint32_t f_bits(vec_i32 comparison);
-/* The result is unspecified where a lane is NaN. */
+/* Where `a` is a quiet NaN, f_max() gives `b`. With any other NaN, the result is unspecified. */
 BG_INLINE vec_f32 f_max(vec_f32 a, vec_f32 b);
 BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b);
 
@@ -71,6 +79,53 @@ BG_INLINE vec v_blend(vec mask, vec where_set, vec elsewhere) {
     return (where_set & mask) | (elsewhere & ~mask);
 }
 
+/* Transposes each window's square of lanes. Every round moves one bit of a lane's number into its
+ * vector's number. */
+BG_INLINE void transpose(vec *to, const vec *from, unsigned width) {
+    const size_t side = BG_WINDOW / width, rounds = width == 1 ? 4 : width == 2 ? 3 : 2;
+    vec squares[5][BG_WINDOW];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < side; i++)
+        squares[0][i] = from[i];
+
+#pragma GCC unroll 4
+    for (size_t round = 0; round < rounds; round++) {
+        const vec *before = squares[round];
+#pragma GCC unroll 16
+        for (size_t i = 0; i < side; i++)
+            squares[round + 1][i] = v_zip(before[i / 2], before[i / 2 + side / 2], width, i % 2);
+    }
+
+#pragma GCC unroll 16
+    for (size_t i = 0; i < side; i++)
+        to[i] = squares[rounds][i];
+}
+
+/* Interleaves two vectors, and folds the result to the length of one. */
+BG_INLINE vec merge(vec a, vec b, unsigned width) {
+    return v_max(v_zip(a, b, 2, false), v_zip(a, b, 2, true), width);
+}
+
+/* v_reduce() within each window. */
+BG_INLINE vec reduce_windows(const vec eight[8], unsigned width) {
+    const vec even =
+        merge(merge(eight[0], eight[4], width), merge(eight[2], eight[6], width), width);
+    const vec odd =
+        merge(merge(eight[1], eight[5], width), merge(eight[3], eight[7], width), width);
+    return merge(even, odd, width);
+}
+
+/* The highest lane of each of eight vectors, for widths 1 and 2. */
+BG_INLINE window v_highest(const vec eight[8], unsigned width) {
+    typedef uint16_t unsigned_window __attribute__((vector_size(BG_WINDOW)));
+    const window pairs = v_reduce(eight, width);
+    if (width == 2)
+        return pairs;
+
+    const window low = (window)((unsigned_window)pairs << 8) >> 8, high = pairs >> 8;
+    return (low & (low > high)) | (high & (low <= high));
+}
+
 BG_INLINE vec_f32 f_load(const float *at) {
     return (vec_f32)v_load(at);
 }
@@ -92,13 +147,15 @@ BG_INLINE float choose(bool condition, float if_so, float otherwise) {
 
 /* Runs `statement` with ELEMENT a constant equal to `element`, so each type gets its own code. */
 #define WITH_ELEMENT(element, statement)                                                           \
-    switch (element) {                                                                             \
-        ELEMENT_CASE(BG_I8, statement)                                                             \
-        ELEMENT_CASE(BG_U8, statement)                                                             \
-        ELEMENT_CASE(BG_B16, statement)                                                            \
-        ELEMENT_CASE(BG_F32, statement)                                                            \
-        ELEMENT_CASE(BG_B16_SPLIT, statement)                                                      \
-    }
+    do                                                                                             \
+        switch (element) {                                                                         \
+            ELEMENT_CASE(BG_I8, statement)                                                         \
+            ELEMENT_CASE(BG_U8, statement)                                                         \
+            ELEMENT_CASE(BG_B16, statement)                                                        \
+            ELEMENT_CASE(BG_F32, statement)                                                        \
+            ELEMENT_CASE(BG_B16_SPLIT, statement)                                                  \
+        }                                                                                          \
+    while (0)
 #define ELEMENT_CASE(value, statement)                                                             \
     case value: {                                                                                  \
         const bg_element ELEMENT = value;                                                          \

@@ -143,7 +143,8 @@ BG_INLINE void resolve_lanes(batch *b, const box_vector *boxes, size_t slot, uin
 BG_INLINE void suppress(const bg_work *work, batch *b) {
     size_t first_rival = 0;
     b->survivor_count = 0;
-    memset(b->survivor_in, -1, sizeof b->survivor_in);
+    if (b->in_buckets)
+        memset(b->survivor_in, -1, b->count * sizeof *b->survivor_in);
 
     for (size_t slot = 0; slot < b->count; slot += FLOATS) {
         while (b->in_buckets && first_rival < b->survivor_count &&

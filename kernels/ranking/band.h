@@ -13,7 +13,6 @@ static void halve_band(bg_work *work) {
     sort_lowest(work->keys, work->spare_keys, band->count, half);
 
     band->last = work->keys[half - 1];
-    band->overflowed = true;
     band->count = half;
 }
 
@@ -21,23 +20,26 @@ static void halve_band(bg_work *work) {
 BG_INLINE void offer_candidates(bg_work *work, const float *scores, const uint32_t *ids,
                                 size_t count) {
     bg_band *band = &work->band;
-    if (band->count + count + BG_WORD > BG_ROOM(work, keys))
+    if (!band->only_counts && band->count + count + BG_WORD > BG_ROOM(work, keys))
         halve_band(work);
-    BG_ASSERT_ROOM(work, keys, band->count + count + RANKED_AT_ONCE);
-    BG_ASSERT_ROOM(work, spare_keys, band->count + count + RANKED_AT_ONCE);
+
+    const size_t start = band->only_counts ? 0 : band->count;
+    BG_ASSERT_ROOM(work, keys, start + count + BG_LANES);
+    BG_ASSERT_ROOM(work, spare_keys, start + count + RANKED_AT_ONCE);
+    uint64_t *keys = work->keys + start;
 
     const unsigned rotation = id_rotation(work);
-    const uint64_t first = band->first, size = band->last + 1 - first;
-    uint64_t *end = work->keys + band->count;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t key = key_of(scores[i], ids[i], rotation);
-        *end = key;
-        end += key - first < size;
-    }
-    band->count = (size_t)(end - work->keys);
+    for (size_t first = 0; first < count; first += BG_LANES)
+        FOR_LANES (lane)
+            keys[first + lane] = key_of(scores[first + lane], ids[first + lane], rotation);
 
-    for (size_t i = 0; !work->plan->config.skip_candidates && i < count; i++)
-        band->passing += scores[i] >= work->plan->config.score_threshold;
+    const uint64_t first = band->first, size = band->last + 1 - first;
+    size_t inside = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t key = keys[inside] = keys[i];
+        inside += key - first < size;
+    }
+    band->count += inside;
 }
 
 #endif

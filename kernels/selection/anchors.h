@@ -27,7 +27,7 @@ BG_INLINE void summarise_objectness_as(const bg_work *work, uint32_t level, bg_e
 
 static void summarise_objectness(const bg_work *work, uint32_t level) {
     WITH_ELEMENT(work->tables->levels[level].sources[BG_OBJECTNESS_ROW].element,
-                 summarise_objectness_as(work, level, ELEMENT))
+                 summarise_objectness_as(work, level, ELEMENT));
 }
 
 /* Up to BG_LANES anchors, whose class rows are in work->values. */
@@ -58,8 +58,9 @@ BG_INLINE void read_objectness(const bg_work *work, anchor_lanes *lanes) {
         const uint32_t anchor = lanes->anchors[lane];
         const uint32_t level = tables->anchors[anchor].rows[BG_CLASS_ROW].level;
         const bg_source *source = &tables->levels[level].sources[BG_OBJECTNESS_ROW];
-        logits[lane] = bg_source_real(source, work->input->data[level][source->head] +
-                                                  tables->objectness[anchor]);
+        logits[lane] =
+            bg_source_real(source, source->element,
+                           work->input->data[level][source->head] + tables->objectness[anchor]);
     }
     activate(work, logits, lanes->objectness);
 }
@@ -101,25 +102,30 @@ static void offer_lanes(bg_work *work, const anchor_lanes *lanes, const float *l
 }
 
 BG_INLINE void offer_best_class(bg_work *work, const anchor_lanes *lanes) {
+    enum { NO_CLASS = -1 };
     vec_f32 best[LANE_VECTORS];
-    vec_i32 best_class[LANE_VECTORS] = {0};
-    for (size_t v = 0; v < LANE_VECTORS; v++)
-        best[v] = f_splat(NAN);
+    vec best_class[LANE_VECTORS];
+    for (size_t v = 0; v < LANE_VECTORS; v++) {
+        best[v] = f_splat(-INFINITY);
+        best_class[v] = v_splat(NO_CLASS, 4);
+    }
 
-    /* Downwards, so that the lowest class wins a tie. Nothing is below the NaN that it starts at.
-     */
+    /* Downwards, so that the lowest class wins a tie. Adding zero makes a signalling NaN quiet. */
     for (uint32_t c = work->plan->end_class; c-- > work->plan->first_class;)
         for (size_t v = 0; v < LANE_VECTORS; v++) {
-            const vec_f32 logits = f_load(work->values[c] + v * FLOATS);
-            const vec wins = (vec)((logits >= f_splat(-INFINITY)) & ~(logits < best[v]));
-            best[v] = (vec_f32)v_blend(wins, (vec)logits, (vec)best[v]);
-            best_class[v] = (vec_i32)v_blend(wins, v_splat((int32_t)c, 4), (vec)best_class[v]);
+            const vec_f32 logits = f_load(work->values[c] + v * FLOATS) + 0.0f;
+            best_class[v] =
+                v_blend((vec)(logits >= best[v]), v_splat((int32_t)c, 4), best_class[v]);
+            best[v] = f_max(logits, best[v]);
         }
 
     float logits[BG_LANES];
     uint32_t classes[BG_LANES];
-    memcpy(logits, best, sizeof logits);
-    memcpy(classes, best_class, sizeof classes);
+    for (size_t v = 0; v < LANE_VECTORS; v++) {
+        /* Where every logit was NaN, setting every bit makes one again. */
+        v_store(logits + v * FLOATS, (vec)best[v] | (vec)((vec_i32)best_class[v] == NO_CLASS));
+        v_store(classes + v * FLOATS, best_class[v]);
+    }
     offer_lanes(work, lanes, logits, classes);
 }
 
@@ -144,15 +150,15 @@ BG_INLINE void offer_all_classes(bg_work *work, const anchor_lanes *lanes, int c
     }
 }
 
-/* Offers the candidates of the `hits` anchors that work->entry_hits names. */
-static void offer_anchors(bg_work *work, int cutoff, size_t hits) {
-    hit_reader list = start_reading(work->entry_hits);
+/* Offers the band the candidates of the anchors in work->entries. */
+static void offer_anchors(bg_work *work, int cutoff) {
+    hit_reader list = start_reading(&work->entries);
     anchor_lanes lanes = {0};
 
-    for (; hits > 0; hits -= lanes.count) {
+    for (size_t hits = work->entries.count; hits > 0; hits -= lanes.count) {
         lanes.count = BG_MIN(hits, BG_LANES);
         for (size_t lane = 0; lane < lanes.count; lane++)
-            lanes.anchors[lane] = work->tables->entry_anchors[read_hit(&list).index];
+            lanes.anchors[lane] = work->tables->entry_anchors[read_hit(&list)];
 
         read_rows(work, BG_CLASS_ROW, lanes.anchors, lanes.count, work->plan->info.classes);
         if (work->plan->has_objectness)

@@ -4,7 +4,12 @@
 
 #include <stdlib.h>
 
+/* Ids of channels that give no candidate. No anchor has so high a number. */
 #define NO_ID UINT32_MAX
+#define BACKGROUND_ID (UINT32_MAX - 1)
+
+/* How the plan marks each byte of a class tensor. */
+enum { JUNK = 0, HARMLESS = 1, CANDIDATE = UINT8_MAX };
 
 /* Masks repeat, so each new one is first looked for among the latest. */
 enum { SEARCHED_BYTES = 8192 };
@@ -35,10 +40,13 @@ static bool add_locator(bg_locator *locator, const bg_plan *plan, const bg_plan_
         return false;
 
     memset(locator->ids, UINT8_MAX, tensor->channels * sizeof(uint32_t));
-    for (uint32_t a = 0; a < level->anchors_per_cell; a++)
+    for (uint32_t a = 0; a < level->anchors_per_cell; a++) {
+        locator->ids[bg_view_channel(&level->classes, a, bg_background_column(plan))] =
+            BACKGROUND_ID;
         for (uint32_t c = plan->first_class; c < plan->end_class; c++)
             locator->ids[bg_view_channel(&level->classes, a, c)] =
                 c << BG_ANCHOR_BITS | bg_anchor_number(level, 0, a);
+    }
 
     if (tensor->storage != BG_CBLOCK)
         return true;
@@ -48,9 +56,14 @@ static bool add_locator(bg_locator *locator, const bg_plan *plan, const bg_plan_
     return locator->dense != NULL;
 }
 
-/* Sets the bytes of `mask` for each element that can be a candidate, and fills locator->dense. In
- * the mask, bf16 is never split. */
-static void mark_candidates(uint8_t *mask, bg_locator *locator, const bg_tensor *tensor) {
+static uint8_t mark_of(uint32_t id) {
+    if (id == NO_ID)
+        return JUNK;
+    return id == BACKGROUND_ID ? HARMLESS : CANDIDATE;
+}
+
+/* Marks the bytes of each element, as if bf16 were never split, and fills locator->dense. */
+static void mark_elements(uint8_t *marks, bg_locator *locator, const bg_tensor *tensor) {
     const size_t width = bg_dtype_size(tensor->dtype);
     const uint32_t cells = tensor->height * tensor->width;
     const size_t step = locator->by_planes ? cells : 1;
@@ -69,7 +82,7 @@ static void mark_candidates(uint8_t *mask, bg_locator *locator, const bg_tensor 
 
             for (uint32_t c = channel; c < end; c++, index += step)
                 for (size_t byte = 0; byte < width; byte++)
-                    mask[index * width + byte] = locator->ids[c] == NO_ID ? 0 : UINT8_MAX;
+                    marks[index * width + byte] = mark_of(locator->ids[c]);
         }
 }
 
@@ -103,24 +116,45 @@ static bool find_mask(builder *b, const uint8_t *mask, uint32_t *at) {
     return true;
 }
 
-/* Covers what `mask` marks with blocks, and skips the rest, such as a fused head's box planes. */
-static bool cover(builder *b, uint32_t level, uint8_t *mask, size_t size) {
+/* Adds the block whose bytes have these marks, and takes its candidates out of them. */
+static bool add_block(builder *b, bg_block *block, uint8_t *marks) {
+    const size_t size = b->tables->block_bytes;
+    uint8_t mask[BG_MOST_BLOCK_BYTES];
+    for (size_t i = 0; i < size; i++) {
+        mask[i] = marks[i] == CANDIDATE ? UINT8_MAX : 0;
+        marks[i] = marks[i] == JUNK ? JUNK : HARMLESS;
+    }
+    if (!find_mask(b, mask, &block->mask))
+        return false;
+
+    block->mask += memchr(marks, JUNK, size) ? BG_ESSENTIAL_MASK : 0;
+    return true;
+}
+
+/* Covers the candidates with blocks, and skips the rest, such as a fused head's box planes. */
+static bool cover(builder *b, uint32_t level, uint8_t *marks, size_t size) {
     bg_tables *tables = b->tables;
     bg_block *blocks = tables->blocks + tables->entries;
     const size_t last_start = size - BG_MIN(size, tables->block_bytes);
     uint32_t count = 0;
 
-    for (const uint8_t *next = mask;
-         (next = memchr(next, UINT8_MAX, (size_t)(mask + size - next)));) {
+    const uint8_t *next = marks;
+    while ((next = memchr(next, CANDIDATE, (size_t)(marks + size - next)))) {
         /* The last block starts early, so as to end with the tensor. Its mask then leaves out what
          * the block before it has taken. */
-        const size_t start =
-            BG_MIN((size_t)(next - mask) / BG_ALIGNMENT * BG_ALIGNMENT, last_start);
-        blocks[count].offset = (uint32_t)start;
-        if (!find_mask(b, mask + start, &blocks[count++].mask))
+        const size_t aligned = (size_t)(next - marks) / BG_ALIGNMENT * BG_ALIGNMENT;
+        bg_block *block = &blocks[count++];
+        block->offset = (uint32_t)BG_MIN(aligned, last_start);
+        if (!add_block(b, block, marks + block->offset))
             return false;
+    }
 
-        memset(mask + start, 0, tables->block_bytes);
+    uint32_t *octet_masks = tables->octet_masks + tables->entries / 8;
+    for (uint32_t i = 0; i < bg_round_up(count, 8); i++) {
+        const bool adjoins =
+            blocks[i].offset == blocks[i - i % 8].offset + i % 8 * tables->block_bytes;
+        const uint32_t mask = i < count && adjoins ? blocks[i].mask : BG_ESSENTIAL_MASK;
+        octet_masks[i / 8] = BG_MAX(octet_masks[i / 8], mask);
     }
 
     bg_tables_add_entries(tables, level, count);
@@ -136,13 +170,18 @@ static bool add_level(builder *b, const bg_plan *plan, uint32_t l) {
     if (!add_locator(&tables->levels[l].locator, plan, &plan->levels[l]))
         return false;
 
-    uint8_t *mask = calloc(size + tables->block_bytes, 1);
-    if (!mask)
+    /* The first is read next in any case. */
+    const uint32_t background =
+        bg_view_channel(&plan->levels[l].classes, 0, bg_background_column(plan));
+    tables->levels[l].background_sample = (uint32_t)bg_tensor_offset(tensor, 0, 0, background);
+
+    uint8_t *marks = calloc(size + tables->block_bytes, 1);
+    if (!marks)
         return false;
 
-    mark_candidates(mask, &tables->levels[l].locator, tensor);
-    const bool covered = cover(b, l, mask, size);
-    free(mask);
+    mark_elements(marks, &tables->levels[l].locator, tensor);
+    const bool covered = cover(b, l, marks, size);
+    free(marks);
     return covered;
 }
 
@@ -150,13 +189,14 @@ bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
     size_t most_blocks = 1;
     for (uint32_t l = 0; l < plan->info.level_count; l++)
         most_blocks +=
-            bg_tensor_size(bg_class_tensor(&plan->levels[l])) / tables->block_bytes + BG_WORD;
+            bg_tensor_size(bg_class_tensor(&plan->levels[l])) / tables->block_bytes + BG_WORD + 1;
 
     /* The mask at 0 leaves nothing out. */
     builder b = {tables, tables->block_bytes, tables->block_bytes};
     tables->masks = malloc(tables->block_bytes);
     tables->blocks = calloc(most_blocks, sizeof(bg_block));
-    if (!tables->masks || !tables->blocks)
+    tables->octet_masks = calloc(most_blocks / 8 + 1, sizeof(uint32_t));
+    if (!tables->masks || !tables->blocks || !tables->octet_masks)
         return false;
 
     memset(tables->masks, UINT8_MAX, tables->block_bytes);

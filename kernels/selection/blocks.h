@@ -1,18 +1,31 @@
-/* Selection by blocks, for models whose score depends on one logit alone. The summary has the
- * highest element of each block, so reading a tensor costs little more than its bare maximum, in
- * any layout. Only blocks that reach a cutoff are read again, to find which elements did. */
+/* Summarises a model whose score depends on one logit alone, by the highest element of each block
+ * of bytes. That costs little more than the tensor's bare maximum, whatever its layout. */
 #ifndef BOXGATE_KERNELS_SELECTION_BLOCKS_H
 #define BOXGATE_KERNELS_SELECTION_BLOCKS_H
 
-#include "kernels/ranking/band.h"
 #include "kernels/selection/hits.h"
 
-/* Vector number `index` of a block. Lanes that `mask` leaves out become `filler`. */
+BG_INLINE const uint8_t *mask_of(const bg_work *work, bg_block block) {
+    const uint8_t *mask = work->tables->masks + block.mask % BG_ESSENTIAL_MASK;
+    if (!mask)
+        __builtin_unreachable();
+    return mask;
+}
+
+/* The elements of vector number `index` of some stored ones. */
+BG_INLINE vec elements_in(const vec *stored, size_t index, bg_element element) {
+    if (element != BG_B16_SPLIT)
+        return stored[index];
+    return v_unsplit(stored[index / 2 * 2], stored[index / 2 * 2 + 1], index % 2);
+}
+
+/* Vector number `index` of a block. Lanes that a `mask` leaves out become `filler`. */
 BG_INLINE vec load_elements(const uint8_t *block, size_t index, const uint8_t *mask, vec filler,
-                            bg_element element, bool masked) {
+                            bg_element element) {
+    const uint8_t *pair = block + index / 2 * 2 * VECTOR_BYTES;
     const vec lanes =
-        element == BG_B16_SPLIT ? v_load_split(block, index) : v_load(block + index * VECTOR_BYTES);
-    return masked ? v_blend(v_load(mask + index * VECTOR_BYTES), lanes, filler) : lanes;
+        elements_in((vec[]){v_load(pair), v_load(pair + VECTOR_BYTES)}, index % 2, element);
+    return mask ? v_blend(v_load(mask + index * VECTOR_BYTES), lanes, filler) : lanes;
 }
 
 /* The stored element that is the lowest of all once flipped. */
@@ -24,228 +37,198 @@ BG_INLINE vec lowest_element(int32_t flip, unsigned width) {
 BG_INLINE vec higher(vec a, vec b, int32_t flip, unsigned width) {
     if (flip == 0)
         return v_max(a, b, width);
-    return width == 1 ? v_max_unsigned_8(a, b) : v_min_unsigned_16(a, b);
+    return flip == INT8_MIN ? v_max_unsigned_8(a, b) : v_min_unsigned(a, b, width);
 }
 
-/* A block's lane-wise highest elements. fp32 is compared in halves, of which the upper count. */
-BG_INLINE vec fold_block(const uint8_t *block, const uint8_t *mask, bg_element element,
-                         int32_t flip, bool masked) {
-    enum { CHAINS = 4 };
-    const unsigned width = element <= BG_U8 ? 1 : 2;
-    const vec filler = lowest_element(flip, width);
-    vec best[CHAINS];
+/* Asks for the bytes some way after a block. They may be past the tensor, which a hint may be. */
+BG_INLINE void prefetch_after(const uint8_t *block) {
+    for (size_t line = 0; PREFETCHED_BYTES > 0 && line < BLOCK_BYTES; line += BG_ALIGNMENT)
+        __builtin_prefetch((const void *)((uintptr_t)block + PREFETCHED_BYTES + line));
+}
 
-#pragma GCC unroll 32
-    for (size_t i = 0; i < BLOCK_VECTORS; i++) {
-        const vec lanes = load_elements(block, i, mask, filler, element, masked);
-        best[i % CHAINS] = i < CHAINS ? lanes : higher(best[i % CHAINS], lanes, flip, width);
+/* How a level's elements are compared while it is summarised. */
+typedef struct {
+    bg_element element;
+    int32_t flip;    /* that of the level's threshold, for a byte or for a float's upper half */
+    bool high_bytes; /* split bf16 is compared by its high bytes alone, as if they were int8 */
+} comparison;
+
+/* fp32 is compared in halves, of which the upper count. */
+BG_INLINE unsigned compared_width(comparison how) {
+    return how.element <= BG_U8 ? 1 : 2;
+}
+
+/* Finds the lane-wise highest elements in each of `count` neighbouring blocks.
+ *
+ * Most of a frame's time goes here, so this unrolls into one straight pipeline. Each step loads a
+ * vector, and does the later stages of vectors that were loaded LAG steps earlier and more. No
+ * instruction then waits for the one before it, which an in-order core could not hide. */
+BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const uint8_t *mask,
+                           comparison how) {
+    enum { LAG = 4, RING = 2 * LAG };
+    const unsigned width = compared_width(how);
+    const size_t spacing = how.high_bytes ? 2 : 1, per_block = BLOCK_VECTORS / spacing;
+    const size_t vectors = count * per_block, steps = vectors + (size_t)4 * LAG;
+    const int32_t flip = how.flip;
+    vec stored[RING], marks[RING], elements[RING], chains[8][LAG];
+
+#pragma GCC unroll 256
+    for (size_t step = 0; step < steps; step++) {
+        /* Each stage's vector number is unsigned, and so out of range before it starts as well. */
+        size_t v = step;
+        if (v < vectors) {
+            if (v % per_block == 0)
+                prefetch_after(data + v / per_block * BLOCK_BYTES);
+            stored[v % RING] = v_in_turn(v_load(data + ((v + 1) * spacing - 1) * VECTOR_BYTES));
+            marks[v % RING] = mask ? v_in_turn(v_load(mask + v * VECTOR_BYTES)) : ~(vec){0};
+        }
+
+        v -= LAG;
+        if (v < vectors)
+            elements[v % RING] =
+                v_in_turn(v_blend(marks[v % RING], elements_in(stored, v % RING, how.element),
+                                  lowest_element(flip, width)));
+
+        v -= LAG;
+        if (v < vectors) {
+            vec *chain = &chains[v / per_block][v % LAG];
+            *chain = v % per_block < LAG
+                         ? elements[v % RING]
+                         : v_in_turn(higher(*chain, elements[v % RING], flip, width));
+        }
+
+        /* A block's four chains become two, and then one. */
+        v -= LAG;
+        if (v < vectors && v % per_block >= per_block - 2) {
+            vec *chain = &chains[v / per_block][v % 2];
+            *chain = v_in_turn(higher(chain[0], chain[2], flip, width));
+        }
+
+        v -= LAG;
+        if (v < vectors && v % per_block == per_block - 1) {
+            const vec *two = chains[v / per_block];
+            folded[v / per_block] = v_in_turn(higher(two[0], two[1], flip, width));
+        }
     }
-    return higher(higher(best[0], best[1], flip, width), higher(best[2], best[3], flip, width),
-                  flip, width);
 }
 
-BG_INLINE int16_t entry_of(vec folded, bg_element element, int32_t flip) {
-    const unsigned width = element <= BG_U8 ? 1 : 2;
-    folded ^= v_splat(flip, width);
-    if (element == BG_F32)
-        folded = v_blend(v_splat(UINT16_MAX, 4), v_splat(INT16_MIN, 2), folded);
-    return v_highest(folded, width);
+/* The entries of eight folded blocks, which share the work of finding their highest lanes. */
+BG_INLINE window entries_of(const vec folded[8], comparison how) {
+    vec flipped[8];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++) {
+        flipped[i] = folded[i] ^ v_splat(how.flip, compared_width(how));
+        if (how.element == BG_F32)
+            flipped[i] = v_blend(v_splat(UINT16_MAX, 4), v_splat(INT16_MIN, 2), flipped[i]);
+    }
+
+    /* A high byte stands for the highest element that has it. */
+    const window highest = v_highest(flipped, compared_width(how));
+    return how.high_bytes ? highest * 256 + UINT8_MAX : highest;
 }
 
-/* `flip` is that of the level's threshold, as it applies to a byte or to a float's upper half. */
-BG_INLINE void summarise_blocks_as(const bg_work *work, uint32_t level, bg_element element,
-                                   int32_t flip) {
+/* The entries of eight neighbouring blocks that need no mask. */
+BG_INLINE window summarise_octet(const uint8_t *data, comparison how) {
+    vec folded[8];
+    fold_blocks(folded, 8, data, NULL, how);
+    return entries_of(folded, how);
+}
+
+/* Masks double the loads, and without them an entry is still an upper bound: at worst its block is
+ * searched in vain. A sigmoid model's background seldom reaches the threshold, so masks that hide
+ * nothing else are used only if a sample does. Returns the lowest bg_block.mask to be used. */
+BG_INLINE uint32_t lowest_mask_needed(const bg_work *work, uint32_t level, bg_element element) {
     const bg_level_tables *tables = &work->tables->levels[level];
-    const bg_block *blocks = work->tables->blocks + tables->first_entry;
-    const uint8_t *data = work->class_data[level], *masks = work->tables->masks;
-    int16_t *entries = work->summary + tables->first_entry;
+    const float background = bg_source_real(&tables->sources[BG_CLASS_ROW], element,
+                                            work->class_data[level] + tables->background_sample);
+    return background < work->tables->cutoff_logits[0] ? BG_ESSENTIAL_MASK : 1;
+}
 
-    for (size_t i = 0, count = tables->entries; i < count; i++) {
-        const uint8_t *block = data + blocks[i].offset;
-        const vec folded = blocks[i].mask
-                               ? fold_block(block, masks + blocks[i].mask, element, flip, true)
-                               : fold_block(block, masks, element, flip, false);
-        entries[i] = entry_of(folded, element, flip);
+/* The entries of up to eight blocks, wherever they lie. */
+BG_INLINE window summarise_singly(const bg_work *work, const uint8_t *data, const bg_block *blocks,
+                                  size_t count, uint32_t lowest_mask, comparison how) {
+    vec folded[8];
+#pragma GCC unroll 1
+    for (size_t i = 0; i < 8; i++) {
+        if (i >= count)
+            folded[i] = (vec){0};
+        else if (blocks[i].mask < lowest_mask)
+            fold_blocks(&folded[i], 1, data + blocks[i].offset, NULL, how);
+        else
+            fold_blocks(&folded[i], 1, data + blocks[i].offset, mask_of(work, blocks[i]), how);
     }
+    return entries_of(folded, how);
+}
+
+/* Replaces those of a level's entries that reach the threshold by exact ones. */
+BG_INLINE void refine_entries(const bg_work *work, uint32_t level, uint32_t lowest_mask,
+                              comparison how) {
+    const bg_level_tables *tables = &work->tables->levels[level];
+    const vec limit = v_splat(limits_at(work, 0)[level].summary, 2);
+    hit_writer writer = start_writing(&work->entries);
+    BG_ASSERT_ROOM(work, entry_words, tables->entries / BG_WORD + 2);
+
+    for (uint32_t done = 0; done < tables->entries; done += BG_WORD) {
+        const uint32_t first = tables->first_entry + done;
+        const uint64_t exist = UINT64_MAX >> (BG_WORD - BG_MIN(tables->entries - done, BG_WORD));
+        write_hits(&writer, v_bits_above((const vec *)(work->summary + first), limit, 2) & exist,
+                   first);
+    }
+
+    hit_reader reader = start_reading(&work->entries);
+    for (size_t left = count_written(&writer), count; left > 0; left -= count) {
+        uint32_t entries[8];
+        bg_block blocks[8];
+        count = BG_MIN(left, 8);
+        for (size_t i = 0; i < count; i++)
+            blocks[i] = work->tables->blocks[entries[i] = read_hit(&reader)];
+
+        const window exact =
+            summarise_singly(work, work->class_data[level], blocks, count, lowest_mask, how);
+        for (size_t i = 0; i < count; i++)
+            work->summary[entries[i]] = exact[i];
+    }
+}
+
+BG_INLINE void summarise_blocks_as(const bg_work *work, uint32_t level, comparison how) {
+    const bg_level_tables *tables = &work->tables->levels[level];
+    const uint32_t *octet_masks = work->tables->octet_masks;
+    const bg_block *blocks = work->tables->blocks;
+    const uint8_t *data = work->class_data[level];
+    const uint32_t lowest_mask = lowest_mask_needed(work, level, how.element);
+    const size_t end = (size_t)tables->first_entry + tables->entries;
+    int16_t *summary = work->summary;
+
+    /* With narrow vectors, joining split bf16 takes longer than reading it. Its high bytes alone
+     * rule out most blocks, so only the others are joined. */
+    const bool roughly = how.element == BG_B16_SPLIT && WINDOWS == 1;
+    const comparison at_first = roughly ? (comparison){BG_I8, how.flip >> 8, true} : how;
+
+    for (size_t first = tables->first_entry; first < end; first += 8) {
+        const window entries =
+            octet_masks[first / 8] < lowest_mask
+                ? summarise_octet(data + blocks[first].offset, at_first)
+                : summarise_singly(work, data, blocks + first, end - first, lowest_mask, how);
+        memcpy(summary + first, &entries, sizeof entries);
+    }
+
+    if (roughly)
+        refine_entries(work, level, lowest_mask, how);
 }
 
 BG_INLINE void summarise_blocks_of(const bg_work *work, uint32_t level, bg_element element) {
     if (element <= BG_U8)
-        summarise_blocks_as(work, level, element, element == BG_U8 ? INT8_MIN : 0);
+        summarise_blocks_as(work, level,
+                            (comparison){element, element == BG_U8 ? INT8_MIN : 0, false});
     else if (limits_at(work, 0)[level].flip)
-        summarise_blocks_as(work, level, element, INT16_MAX);
+        summarise_blocks_as(work, level, (comparison){element, INT16_MAX, false});
     else
-        summarise_blocks_as(work, level, element, 0);
+        summarise_blocks_as(work, level, (comparison){element, 0, false});
 }
 
-static void summarise_blocks(const bg_work *work, uint32_t level){
+static void summarise_blocks(const bg_work *work, uint32_t level) {
     WITH_ELEMENT(work->tables->levels[level].sources[BG_CLASS_ROW].element,
-                 summarise_blocks_of(work, level, ELEMENT))}
-
-BG_INLINE void search_block(hit_writer *list, const bg_work *work, hit entry, const bg_limit *limit,
-                            bg_element element, bool masked) {
-    const unsigned width = bg_element_width(element);
-    const size_t word_vectors = (size_t)BG_WORD * width / VECTOR_BYTES;
-    const size_t words = BLOCK_VECTORS / word_vectors;
-    const bg_block block = work->tables->blocks[entry.index];
-    const uint8_t *data = work->class_data[entry.level] + block.offset;
-    const uint8_t *mask = work->tables->masks + block.mask;
-
-    const int32_t flip = element == BG_I8 ? 0 : limit->flip;
-    const vec flips = v_splat(flip, width), filler = lowest_element(flip, width);
-    const vec above = v_splat(limit->above, width);
-
-#pragma GCC unroll 8
-    for (size_t word = 0; word < words; word++) {
-        vec lanes[4 * BG_WORD / VECTOR_BYTES];
-#pragma GCC unroll 16
-        for (size_t v = 0, i = word * word_vectors; v < word_vectors; v++, i++)
-            lanes[v] = load_elements(data, i, mask, filler, element, masked) ^ flips;
-
-        write_hits(list, v_bits_above(lanes, above, width),
-                   block.offset / width + (uint32_t)word * BG_WORD, entry.level);
-    }
-}
-
-/* For a limit that even the lowest byte is above, and that no byte can therefore hold. */
-BG_INLINE void take_block(hit_writer *list, const bg_work *work, hit entry) {
-    const bg_block block = work->tables->blocks[entry.index];
-    for (uint32_t first = 0; first < BLOCK_BYTES; first += BG_WORD) {
-        vec mask[4 * BG_WORD / VECTOR_BYTES] = {0};
-        memcpy(mask, work->tables->masks + block.mask + first, BG_WORD);
-        write_hits(list, ~v_bits_above(mask, v_splat(-1, 1), 1), block.offset + first, entry.level);
-    }
-}
-
-/* Lists in work->block_hits the hits in the `count` blocks that work->entry_hits names, and returns
- * how many there are. */
-static size_t search_blocks(const bg_work *work, int cutoff, size_t count) {
-    const bg_limit *limits = limits_at(work, cutoff);
-    hit_reader entries = start_reading(work->entry_hits);
-    hit_writer list = {work->block_hits, 0};
-    BG_ASSERT_ROOM(work, block_hits, count * BLOCK_BYTES / BG_WORD + 1);
-
-    for (; count > 0; count--) {
-        const hit entry = read_hit(&entries);
-        const bg_limit *limit = &limits[entry.level];
-        const bg_element element = work->tables->levels[entry.level].sources[BG_CLASS_ROW].element;
-
-        if (limit->above < INT8_MIN && element <= BG_U8)
-            take_block(&list, work, entry);
-        else
-            WITH_ELEMENT(element, search_block(&list, work, entry, limit, ELEMENT, true))
-    }
-    return list.hits;
-}
-
-/* The id of the candidate that an element stands for. */
-BG_INLINE uint32_t id_of(const bg_locator *locator, uint32_t index) {
-    if (locator->dense)
-        index = locator->dense[index / BG_BLOCK] + index % BG_BLOCK;
-
-    const uint32_t quotient = (uint32_t)((uint64_t)index * locator->reciprocal >> locator->shift);
-    const uint32_t remainder = index - quotient * locator->divisor;
-    if (locator->by_planes)
-        return locator->ids[quotient] + remainder * locator->cell_step;
-    return locator->ids[remainder] + quotient * locator->cell_step;
-}
-
-typedef struct {
-    uint32_t id;
-    float logit;
-} class_hit;
-
-BG_INLINE class_hit read_class_hit(const bg_work *work, hit_reader *list) {
-    const hit next = read_hit(list);
-    const bg_level_tables *level = &work->tables->levels[next.level];
-    const bg_source *source = &level->sources[BG_CLASS_ROW];
-
-    size_t offset = next.index;
-    if (source->element == BG_B16_SPLIT)
-        offset = 2 * offset - offset % BG_BLOCK;
-    else if (source->element > BG_U8)
-        offset *= bg_element_width(source->element);
-
-    return (class_hit){id_of(&level->locator, next.index),
-                       bg_source_real(source, work->class_data[next.level] + offset)};
-}
-
-/* Turns `count` logits into scores, and offers their candidates to the band. */
-static void offer_logits(bg_work *work, float *logits, const uint32_t *ids, size_t count) {
-    for (size_t first = 0; work->plan->config.activation == BG_SIGMOID && first < count;
-         first += BG_LANES)
-        FOR_LANES (lane)
-            logits[first + lane] = bg_sigmoid(logits[first + lane]);
-
-    offer_candidates(work, logits, ids, count);
-}
-
-static void offer_every_hit(bg_work *work, size_t hits) {
-    hit_reader list = start_reading(work->block_hits);
-    float logits[BG_STAGED];
-    uint32_t ids[BG_STAGED];
-
-    for (size_t count; hits > 0; hits -= count) {
-        count = BG_MIN(hits, BG_STAGED);
-        for (size_t i = 0; i < count; i++) {
-            const class_hit next = read_class_hit(work, &list);
-            logits[i] = next.logit;
-            ids[i] = next.id;
-        }
-        offer_logits(work, logits, ids, count);
-    }
-}
-
-/* Orders an anchor's hits by logit, and then with the lowest class highest. NaN is below all. */
-BG_INLINE uint64_t preference_of(class_hit candidate) {
-    const uint32_t rank = (uint32_t)bg_ordered(bg_bits(candidate.logit + 0.0f)) ^ 1u << 31;
-    return (uint64_t)(isnan(candidate.logit) ? 0 : rank) << 32 | ~candidate.id;
-}
-
-BG_INLINE class_hit hit_of(uint64_t preference) {
-    const uint32_t bits = (uint32_t)bg_ordered((uint32_t)(preference >> 32) ^ 1u << 31);
-    return (class_hit){~(uint32_t)preference, bg_float(bits)};
-}
-
-/* An anchor's best class is among its hits if any class is, so its other classes go unread. Returns
- * the number of anchors in work->hit_anchors. */
-BG_INLINE size_t find_best_hits(const bg_work *work, size_t hits) {
-    hit_reader list = start_reading(work->block_hits);
-    uint8_t *restrict seen = work->seen;
-    uint64_t *restrict best = work->best;
-    uint32_t *restrict anchors = work->hit_anchors;
-    size_t count = 0;
-    memset(seen, 0, BG_ROOM(work, seen));
-
-    for (; hits > 0; hits--) {
-        const class_hit next = read_class_hit(work, &list);
-        const uint32_t anchor = anchor_of_id(next.id);
-        BG_ASSERT_ROOM(work, best, anchor + 1);
-        BG_ASSERT_ROOM(work, hit_anchors, count + 1);
-
-        const uint64_t earlier = best[anchor] & -(uint64_t)seen[anchor], own = preference_of(next);
-        best[anchor] = BG_MAX(earlier, own);
-        anchors[count] = anchor;
-        count += 1 - seen[anchor];
-        seen[anchor] = 1;
-    }
-    return count;
-}
-
-static void offer_best_hits(bg_work *work, size_t hits) {
-    const size_t anchors = find_best_hits(work, hits);
-    float logits[BG_STAGED];
-    uint32_t ids[BG_STAGED];
-
-    for (size_t first = 0; first < anchors; first += BG_STAGED) {
-        const size_t count = BG_MIN(anchors - first, BG_STAGED);
-        for (size_t i = 0; i < count; i++) {
-            const class_hit best = hit_of(work->best[work->hit_anchors[first + i]]);
-            logits[i] = best.logit;
-            ids[i] = best.id;
-        }
-        offer_logits(work, logits, ids, count);
-    }
+                 summarise_blocks_of(work, level, ELEMENT));
 }
 
 #endif

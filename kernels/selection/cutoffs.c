@@ -92,7 +92,7 @@ static float lowest_logit(const bg_plan *plan, float score) {
 
 bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
     const uint32_t levels = plan->info.level_count;
-    tables->limits = malloc((size_t)BG_CUTOFFS * levels * sizeof(bg_limit));
+    tables->limits = malloc((size_t)(BG_CUTOFFS + 1) * levels * sizeof(bg_limit));
     if (!tables->limits)
         return false;
 
@@ -108,6 +108,9 @@ bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
         for (uint32_t l = 0; l < levels; l++)
             tables->limits[i * levels + l] = limit_of(tables, plan, l, score);
     }
+
+    for (uint32_t l = 0; l < levels; l++)
+        tables->limits[BG_CUTOFFS * levels + l] = limit_of(tables, plan, l, NAN);
 
     /* A level's blocks are summarised in the order that suits its threshold. If that is the flipped
      * one, an entry that is not negative says no more than that, and reaches every cutoff. */

@@ -10,13 +10,35 @@
 /* A list that is being written. It holds no empty word. */
 typedef struct {
     bg_hit_word *end;
-    size_t hits;
+    const bg_hit_word *uncounted;
+    size_t count; /* of the hits before those */
 } hit_writer;
 
-BG_INLINE void write_hits(hit_writer *list, uint64_t bits, uint32_t first, uint32_t level) {
-    *list->end = (bg_hit_word){bits, first, level};
-    list->end += bits != 0;
-    list->hits += (size_t)__builtin_popcountll(bits);
+BG_INLINE hit_writer start_writing(const bg_hits *list) {
+    return (hit_writer){list->words, list->words, 0};
+}
+
+BG_INLINE void write_hits(hit_writer *writer, uint64_t bits, uint32_t first) {
+    writer->end->bits = bits;
+    writer->end->first = first;
+    writer->end += bits != 0;
+}
+
+/* Counting afterwards spares the empty words, which are most. */
+BG_INLINE size_t count_written(hit_writer *writer) {
+    for (; writer->uncounted < writer->end; writer->uncounted++)
+        writer->count += (size_t)__builtin_popcountll(writer->uncounted->bits);
+    return writer->count;
+}
+
+BG_INLINE void end_level(bg_hits *list, hit_writer *writer, uint32_t level) {
+    list->count = count_written(writer);
+    list->before[0] = 0;
+    list->before[level + 1] = (uint32_t)list->count;
+}
+
+BG_INLINE size_t hits_in_level(const bg_hits *list, uint32_t level) {
+    return list->before[level + 1] - list->before[level];
 }
 
 typedef struct {
@@ -24,45 +46,41 @@ typedef struct {
     uint64_t bits; /* those of `word` that have not been read */
 } hit_reader;
 
-typedef struct {
-    uint32_t index, level;
-} hit;
-
-BG_INLINE hit_reader start_reading(const bg_hit_word *list) {
-    return (hit_reader){list, list->bits};
+BG_INLINE hit_reader start_reading(const bg_hits *list) {
+    return (hit_reader){list->words, list->words->bits};
 }
 
-/* The caller counts the hits. At the last one, this loads the word after the list's end. */
-BG_INLINE hit read_hit(hit_reader *list) {
-    assert(list->bits != 0);
-    const hit next = {list->word->first + (uint32_t)__builtin_ctzll(list->bits), list->word->level};
+/* The index of the next hit. The caller counts them; at the last, this loads the word after it. */
+BG_INLINE uint32_t read_hit(hit_reader *reader) {
+    assert(reader->bits != 0);
+    const uint32_t index = reader->word->first + (uint32_t)__builtin_ctzll(reader->bits);
 
-    const uint64_t rest = list->bits & (list->bits - 1), is_done = rest == 0;
-    list->bits = rest | (list->word[1].bits & -is_done);
-    list->word += is_done;
-    return next;
+    const uint64_t rest = reader->bits & (reader->bits - 1), is_done = rest == 0;
+    reader->bits = rest | (reader->word[1].bits & -is_done);
+    reader->word += is_done;
+    return index;
 }
 
 BG_INLINE const bg_limit *limits_at(const bg_work *work, int cutoff) {
-    assert(cutoff >= 0 && cutoff < BG_CUTOFFS);
+    assert(cutoff >= 0 && cutoff <= BG_CUTOFFS);
     return work->tables->limits + (size_t)cutoff * work->plan->info.level_count;
 }
 
-/* Lists the summary's hits in work->entry_hits, and returns how many there are. */
-static size_t search_summary(const bg_work *work, int cutoff) {
+/* Lists the summary's hits in work->entries, and returns how many there are. */
+static size_t search_summary(bg_work *work, int cutoff) {
     const bg_limit *limits = limits_at(work, cutoff);
-    const uint8_t *word_levels = work->tables->word_levels;
+    const bg_level_tables *levels = work->tables->levels;
     const int16_t *summary = work->summary;
-    const uint32_t entries = work->tables->entries;
-    hit_writer list = {work->entry_hits, 0};
-    BG_ASSERT_ROOM(work, entry_hits, entries / BG_WORD + 1);
+    hit_writer list = start_writing(&work->entries);
+    BG_ASSERT_ROOM(work, entry_words, work->tables->entries / BG_WORD + 1);
 
-    for (uint32_t first = 0; first < entries; first += BG_WORD) {
-        const uint32_t level = word_levels[first / BG_WORD];
+    for (uint32_t level = 0, first = 0; level < work->plan->info.level_count; level++) {
         const vec limit = v_splat(limits[level].summary, 2);
-        write_hits(&list, v_bits_above((const vec *)(summary + first), limit, 2), first, level);
+        for (const uint32_t end = first + levels[level].entries; first < end; first += BG_WORD)
+            write_hits(&list, v_bits_above((const vec *)(summary + first), limit, 2), first);
+        end_level(&work->entries, &list, level);
     }
-    return list.hits;
+    return list.count;
 }
 
 #endif

@@ -13,17 +13,21 @@ typedef struct {
 
 typedef struct {
     uint32_t channel, pattern;
-} window;
+} cell_window;
+
+typedef struct {
+    uint32_t number, offset;
+} placed_cell;
 
 typedef struct {
     const bg_plan_level *level;
     const bg_tensor *tensor;
     uint32_t lanes, group_cells; /* elements in a window, and in a vector */
     role *roles;                 /* by channel */
-    window *windows;
+    cell_window *windows;
     pattern *patterns;
     uint32_t window_count;
-    uint32_t *cells; /* the numbers of those with one kind of tile */
+    placed_cell *cells; /* those with one kind of tile */
 
     bg_lead_tables *leads;
     uint32_t *list_end;
@@ -31,8 +35,7 @@ typedef struct {
 } builder;
 
 static void assign_roles(builder *b, const bg_plan *plan) {
-    const uint32_t background =
-        plan->config.background == BG_BACKGROUND_FIRST ? 0 : plan->info.classes - 1;
+    const uint32_t background = bg_background_column(plan);
     memset(b->roles, UINT8_MAX, b->tensor->channels * sizeof *b->roles);
 
     for (uint32_t a = 0; a < b->level->anchors_per_cell; a++) {
@@ -62,7 +65,7 @@ static void add_window(builder *b, uint32_t first, uint32_t from, uint32_t end) 
         after = b->leads->patterns;
     }
 
-    b->windows[b->window_count++] = (window){first, after - 1};
+    b->windows[b->window_count++] = (cell_window){first, after - 1};
 }
 
 static void cut_cell_into_windows(builder *b) {
@@ -110,7 +113,7 @@ static void add_plane_lists(builder *b, uint32_t vector_bytes) {
 static void add_window_lists(builder *b, uint32_t cell) {
     for (uint32_t p = 0; p < b->leads->patterns; p++) {
         uint32_t *length = b->list_end++;
-        for (const window *w = b->windows; w < b->windows + b->window_count; w++)
+        for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++)
             if (w->pattern == p)
                 *b->list_end++ = bg_channel_offset(b->tensor, cell / b->level->width,
                                                    cell % b->level->width, w->channel);
@@ -118,26 +121,48 @@ static void add_window_lists(builder *b, uint32_t cell) {
     }
 }
 
-/* Groups `count` cells that share a kind of tile. A short group repeats its last cell in its spare
- * lanes. It comes first because in chw those lanes read the cells after it instead. */
-static void add_groups(builder *b, const uint32_t *cells, uint32_t count) {
+static bool are_adjacent(const builder *b, const placed_cell *cells, uint32_t count) {
+    const uint32_t step = bg_tensor_element(b->tensor) == BG_B16_SPLIT ? 2 * BG_WINDOW : BG_WINDOW;
+    return count == b->group_cells &&
+           cells[count - 1].offset == cells[0].offset + (count - 1) * step &&
+           cells[1].offset == cells[0].offset + step;
+}
+
+static void add_group(builder *b, const placed_cell *cells, uint32_t count, uint32_t window_lists) {
     bg_lead_tables *leads = b->leads;
-    const uint32_t windows = (uint32_t)(b->list_end - leads->lists), width = b->level->width;
-    add_window_lists(b, cells[0]);
+    const size_t first = (size_t)leads->group_count * b->group_cells;
+    leads->groups[leads->group_count++] =
+        (bg_cell_group){count, window_lists, are_adjacent(b, cells, count)};
 
-    for (uint32_t some; count > 0; cells += some, count -= some) {
-        some = (count - 1) % b->group_cells + 1;
-        uint32_t *offsets = leads->cells + (size_t)leads->group_count * b->group_cells;
-        leads->groups[leads->group_count++] = (bg_cell_group){some, windows};
-
-        for (uint32_t lane = 0; lane < b->group_cells; lane++) {
-            const uint32_t cell = cells[BG_MIN(lane, some - 1)];
-            offsets[lane] = (uint32_t)bg_tensor_offset(b->tensor, cell / width, cell % width, 0);
-        }
+    for (uint32_t lane = 0; lane < b->group_cells; lane++) {
+        /* The cell that transposing brings to this lane. */
+        const uint32_t transposed = lane % b->lanes * (b->group_cells / b->lanes) + lane / b->lanes;
+        const uint32_t i = b->tensor->storage == BG_CHW ? lane : transposed;
+        const placed_cell cell = cells[BG_MIN(i, count - 1)];
+        leads->cells[first + i] = cell.offset;
+        leads->ceilings[first + lane] = i < count ? INT16_MAX : INT16_MIN;
 
         for (uint32_t a = 0; a < b->level->anchors_per_cell; a++)
-            for (uint32_t lane = 0; lane < some; lane++)
-                *b->entry_anchors++ = bg_anchor_number(b->level, cells[lane], a);
+            b->entry_anchors[a * b->group_cells + lane] =
+                bg_anchor_number(b->level, cell.number, a);
+    }
+    b->entry_anchors += (size_t)b->level->anchors_per_cell * b->group_cells;
+}
+
+static int by_offset(const void *a, const void *b) {
+    return (int)((const placed_cell *)a)->offset - (int)((const placed_cell *)b)->offset;
+}
+
+/* Groups the first `count` of b->cells, which share a kind of tile. A short group comes first,
+ * because in chw its spare lanes read the cells after it. */
+static void add_groups(builder *b, uint32_t count) {
+    const uint32_t window_lists = (uint32_t)(b->list_end - b->leads->lists);
+    add_window_lists(b, b->cells[0].number);
+    qsort(b->cells, count, sizeof *b->cells, by_offset);
+
+    for (uint32_t done = 0, some; done < count; done += some) {
+        some = (count - done - 1) % b->group_cells + 1;
+        add_group(b, b->cells + done, some, window_lists);
     }
 }
 
@@ -147,10 +172,11 @@ static void add_cells(builder *b) {
         uint32_t count = 0;
         for (uint32_t cell = 0; cell < b->level->height * width; cell++)
             if (bg_tile_kind(b->tensor, cell / width, cell % width) == kind)
-                b->cells[count++] = cell;
+                b->cells[count++] = (placed_cell){
+                    cell, (uint32_t)bg_tensor_offset(b->tensor, cell / width, cell % width, 0)};
 
         if (count > 0)
-            add_groups(b, b->cells, count);
+            add_groups(b, count);
     }
 }
 
@@ -168,24 +194,27 @@ static bool add_level(bg_tables *tables, const bg_plan *plan, uint32_t l) {
                  .lanes = BG_WINDOW / width,
                  .group_cells = tables->vector_bytes / width,
                  .roles = malloc(tensor->channels * sizeof(role)),
-                 .windows = malloc(values * sizeof(window)),
+                 .windows = malloc(values * sizeof(cell_window)),
                  .patterns = malloc(values * sizeof(pattern)),
-                 .cells = malloc(cells * sizeof(uint32_t)),
+                 .cells = malloc(cells * sizeof(placed_cell)),
                  .leads = leads,
-                 .entry_anchors = tables->entry_anchors + tables->levels[l].first_entry};
+                 .entry_anchors = tables->entry_anchors + tables->entries};
     const size_t most_groups = cells / b.group_cells + BG_TILE_KINDS;
     leads->groups = malloc(most_groups * sizeof(bg_cell_group));
     leads->cells = malloc(most_groups * b.group_cells * sizeof(uint32_t));
+    leads->ceilings = malloc(most_groups * b.group_cells * sizeof(int16_t));
     leads->lists = b.list_end = malloc(2 * values * (1 + BG_TILE_KINDS) * sizeof(uint32_t));
 
     const bool made = b.roles && b.windows && b.patterns && b.cells && leads->groups &&
-                      leads->cells && leads->lists;
+                      leads->cells && leads->ceilings && leads->lists;
     if (made) {
         assign_roles(&b, plan);
         if (tensor->storage != BG_CHW)
             cut_cell_into_windows(&b);
         add_plane_lists(&b, tables->vector_bytes);
         add_cells(&b);
+        bg_tables_add_entries(tables, l,
+                              leads->group_count * b.group_cells * level->anchors_per_cell);
     }
 
     if (tensor->storage == BG_CHW ? cells < b.group_cells
@@ -200,8 +229,16 @@ static bool add_level(bg_tables *tables, const bg_plan *plan, uint32_t l) {
 }
 
 bool bg_tables_add_leads(bg_tables *tables, const bg_plan *plan) {
-    if (plan->config.background == BG_NO_BACKGROUND)
-        return true;
+    /* Each kind of tile may leave a short group, whose spare lanes have entries too. */
+    size_t most_entries = plan->info.anchors + 1;
+    for (uint32_t l = 0; l < plan->info.level_count; l++)
+        most_entries +=
+            (size_t)plan->levels[l].anchors_per_cell * BG_TILE_KINDS * tables->vector_bytes +
+            BG_WORD;
+
+    tables->entry_anchors = malloc(most_entries * sizeof(uint32_t));
+    if (!tables->entry_anchors)
+        return false;
 
     for (uint32_t l = 0; l < plan->info.level_count; l++)
         if (!add_level(tables, plan, l))

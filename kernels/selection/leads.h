@@ -11,8 +11,6 @@
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
 
-enum { FOLDED_AT_ONCE = 4 }; /* vectors, whose cells' offsets then stay in registers */
-
 /* Stored elements as signed integers in the order of their values. A NaN may come out anywhere,
  * since it drops its anchor. */
 BG_INLINE vec in_order(vec stored, bg_element element) {
@@ -23,91 +21,112 @@ BG_INLINE vec in_order(vec stored, bg_element element) {
     return stored ^ (vec)((vec_u16)((vec_i16)stored >> 15) >> 1);
 }
 
-/* The window at `offset` in each of the cells at cells[0], cells[step], and so on. */
-BG_INLINE vec load_windows(const uint8_t *data, uint32_t offset, const uint32_t *cells, size_t step,
-                           bg_element element) {
-    if (element != BG_B16_SPLIT)
-        return in_order(v_gather(data + offset, cells, step), element);
+/* The window at `offset` in each cell of vector number `index` of a group. */
+BG_INLINE vec load_windows(const uint8_t *data, uint32_t offset, const uint32_t *cells,
+                           size_t index, bg_element element, bool adjacent) {
+    if (element != BG_B16_SPLIT) {
+        const uint8_t *at = data + offset;
+        return in_order(adjacent ? v_load(at + cells[0] + index * VECTOR_BYTES)
+                                 : v_gather(at, cells + index * WINDOWS),
+                        element);
+    }
 
-    const uint8_t *block = data + offset - offset % BG_BLOCK;
-    const vec low = v_gather(block, cells, step), high = v_gather(block + BG_BLOCK, cells, step);
+    const uint8_t *at = data + offset - offset % BG_BLOCK;
+    vec low, high;
+    if (adjacent) {
+        at += cells[0] + 2 * index * VECTOR_BYTES;
+        low = v_every_other(v_load(at), v_load(at + VECTOR_BYTES), false);
+        high = v_every_other(v_load(at), v_load(at + VECTOR_BYTES), true);
+    } else {
+        low = v_gather(at, cells + index * WINDOWS);
+        high = v_gather(at + BG_BLOCK, cells + index * WINDOWS);
+    }
     return in_order(offset % BG_BLOCK ? v_zip(low, high, 1, true) : v_zip(low, high, 1, false),
                     element);
 }
 
-/* Transposes each window's square of lanes. Every round moves one bit of a lane's number into its
- * vector's number. */
-BG_INLINE void transpose(vec *square, unsigned width) {
-    const size_t side = BG_WINDOW / width;
-#pragma GCC unroll 4
-    for (size_t done = 1; done < side; done *= 2) {
-        vec zipped[BG_WINDOW];
+/* Folds a pattern's list of windows, for `count` of a group's vectors from number `first`. */
+BG_INLINE void fold_windows(vec *square, size_t first, size_t count, const uint8_t *data,
+                            const uint32_t *cells, const uint32_t *list, bg_element element,
+                            bool adjacent) {
+    vec highest[BG_WINDOW];
 #pragma GCC unroll 16
-        for (size_t i = 0; i < side; i++)
-            zipped[i] = v_zip(square[i / 2], square[i / 2 + side / 2], width, i % 2);
+    for (size_t i = 0; i < count; i++)
+        highest[i] = load_windows(data, list[1], cells, first + i, element, adjacent);
+
+    for (size_t n = 2; n <= list[0]; n++) {
 #pragma GCC unroll 16
-        for (size_t i = 0; i < side; i++)
-            square[i] = zipped[i];
+        for (size_t i = 0; i < count; i++)
+            highest[i] =
+                v_max(highest[i], load_windows(data, list[n], cells, first + i, element, adjacent),
+                      bg_element_width(element));
     }
+
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        square[first + i] = highest[i];
 }
 
-/* Folds one pattern's list of windows in a group of cells, and stores the result as planes. */
-BG_INLINE void make_planes(vec *planes, const uint8_t *data, const uint32_t *cells,
-                           const uint32_t *list, bg_element element) {
+/* Folds one pattern in a group of cells, and leaves the result as planes. */
+BG_INLINE void make_planes(vec *planes, const uint8_t *data, const bg_cell_group *group,
+                           const uint32_t *cells, const uint32_t *list, bg_element element) {
     const unsigned width = bg_element_width(element);
     const size_t side = BG_WINDOW / width;
-    vec square[BG_WINDOW];
 
-    for (size_t first = 0; first < side; first += FOLDED_AT_ONCE) {
-        vec highest[FOLDED_AT_ONCE];
-        for (size_t i = 0; i < FOLDED_AT_ONCE; i++)
-            highest[i] = load_windows(data, list[1], cells + first + i, side, element);
-
-        for (size_t n = 2; n <= list[0]; n++)
-            for (size_t i = 0; i < FOLDED_AT_ONCE; i++)
-                highest[i] =
-                    v_max(highest[i], load_windows(data, list[n], cells + first + i, side, element),
-                          width);
-
-        for (size_t i = 0; i < FOLDED_AT_ONCE; i++)
-            square[first + i] = highest[i];
+    if (group->adjacent && (element <= BG_U8 || element == BG_B16_SPLIT)) {
+        vec square[BG_WINDOW];
+        fold_windows(square, 0, side, data, cells, list, element, true);
+        transpose(planes, square, width);
+        return;
     }
 
-    transpose(square, width);
-#pragma GCC unroll 16
-    for (size_t i = 0; i < side; i++)
-        planes[i] = square[i];
+    /* Few vectors at a time, so that their cells' offsets can stay in registers. */
+    enum { AT_ONCE = WINDOWS == 4 ? 2 : 4 };
+    for (size_t first = 0; first * WINDOWS < group->count; first += AT_ONCE)
+        fold_windows(planes, first, AT_ONCE, data, cells, list, element, false);
+    transpose(planes, planes, width);
 }
 
-BG_INLINE float real_in_lane(vec ordered, size_t lane, unsigned width) {
-    if (width == 4)
-        return bg_float((uint32_t)bg_ordered(((vec_u32)ordered)[lane]));
-    return bg_float((uint32_t)bg_ordered((uint32_t)((vec_u16)ordered)[lane] << 16) & 0xffff0000);
+/* The upper 16 bits of the difference of two vectors of floats, in order and sign-extended. */
+BG_INLINE vec_i32 float_leads(vec_u32 best, vec_u32 background) {
+    return (vec_i32)in_order((vec)((vec_f32)best - (vec_f32)background), BG_F32) >> 16;
 }
 
 /* Stores a whole vector's leads: for integers in steps, and for floats as their upper 16 bits. */
-BG_INLINE void store_leads(int16_t *restrict entries, vec best, vec background, unsigned width) {
-#pragma omp simd
-    for (size_t lane = 0; lane < VECTOR_BYTES / width; lane++) {
-        if (width == 1) {
-            entries[lane] = (int16_t)(best[lane] - background[lane]);
-        } else {
-            const float lead =
-                real_in_lane(best, lane, width) - real_in_lane(background, lane, width);
-            entries[lane] = (int16_t)(bg_ordered(bg_bits(lead)) >> 16);
-        }
+BG_INLINE void store_leads(int16_t *restrict entries, vec best, vec background,
+                           bg_element element) {
+    if (element <= BG_U8) {
+        typedef int16_t widened __attribute__((vector_size(2 * VECTOR_BYTES)));
+        const widened leads =
+            __builtin_convertvector(best, widened) - __builtin_convertvector(background, widened);
+        memcpy(entries, &leads, sizeof leads);
+        return;
     }
+
+    const vec_u32 a = (vec_u32)in_order(best, element), b = (vec_u32)in_order(background, element);
+    if (element == BG_F32) {
+        typedef int16_t narrowed __attribute__((vector_size(VECTOR_BYTES / 2)));
+        const narrowed leads = __builtin_convertvector(float_leads(a, b), narrowed);
+        memcpy(entries, &leads, sizeof leads);
+        return;
+    }
+
+    const vec_u32 even = (vec_u32)float_leads(a << 16, b << 16);
+    const vec_u32 odd = (vec_u32)float_leads(a & 0xffff0000, b & 0xffff0000);
+    v_store(entries, (vec)(odd << 16 | (even & 0xffff)));
 }
 
 BG_INLINE vec load_plane(const uint8_t *at, bg_element element, bool as_stored) {
     return as_stored ? in_order(v_load(at), element) : v_load(at);
 }
 
-/* Stores the leads of the anchor whose planes are in `list`. */
-BG_INLINE void find_leads(int16_t *entries, const uint8_t *planes, const uint32_t *list,
-                          bg_element element, bool as_stored) {
+/* Stores the leads of anchor `a` in group `g`, from the planes in `list`. */
+BG_INLINE void find_leads(const bg_work *work, uint32_t level, size_t g, size_t a,
+                          const uint8_t *planes, const uint32_t *list, bg_element element,
+                          bool as_stored) {
+    const bg_level_tables *tables = &work->tables->levels[level];
     const unsigned width = bg_element_width(element);
-    const size_t last = list[0];
+    const size_t lanes = VECTOR_BYTES / width, last = list[0];
 
     /* Two chains, from both ends, so that one maximum need not wait for another. */
     vec up = load_plane(planes + list[2], element, as_stored);
@@ -117,42 +136,61 @@ BG_INLINE void find_leads(int16_t *entries, const uint8_t *planes, const uint32_
         down = v_max(down, load_plane(planes + list[m], element, as_stored), width);
     }
 
+    const size_t first =
+        tables->first_entry + (g * work->plan->levels[level].anchors_per_cell + a) * lanes;
+    BG_ASSERT_ROOM(work, summary, first + lanes);
+    int16_t *restrict entries = work->summary + first;
     store_leads(entries, v_max(up, down, width), load_plane(planes + list[1], element, as_stored),
-                width);
+                element);
+
+    const int16_t *ceilings = tables->leads.ceilings + g * lanes;
+    if (tables->leads.groups[g].count < lanes)
+        for (size_t lane = 0; lane < lanes; lane++)
+            entries[lane] = (int16_t)BG_MIN(entries[lane], ceilings[lane]);
 }
 
-BG_INLINE void summarise_leads_as(const bg_work *work, uint32_t level, bg_element element) {
+/* Anchor by anchor, so that a cache line which two groups share is still there for the second. */
+BG_INLINE void summarise_planes(const bg_work *work, uint32_t level, bg_element element) {
     const bg_lead_tables *leads = &work->tables->levels[level].leads;
-    const uint8_t *data = work->class_data[level];
+    const size_t lanes = VECTOR_BYTES / bg_element_width(element);
+    const uint32_t *list = leads->lists;
+
+    for (size_t a = 0; a < work->plan->levels[level].anchors_per_cell; a++, list += 1 + list[0])
+        for (size_t g = 0; g < leads->group_count; g++)
+            find_leads(work, level, g, a, work->class_data[level] + leads->cells[g * lanes], list,
+                       element, true);
+}
+
+BG_INLINE void summarise_windows(const bg_work *work, uint32_t level, bg_element element) {
+    const bg_lead_tables *leads = &work->tables->levels[level].leads;
     const size_t side = BG_WINDOW / bg_element_width(element);
-    int16_t *entries = work->summary + work->tables->levels[level].first_entry;
     BG_ASSERT_ROOM(work, planes, leads->patterns * side * VECTOR_BYTES);
 
     for (size_t g = 0; g < leads->group_count; g++) {
         const bg_cell_group *group = &leads->groups[g];
-        const uint32_t *cells = leads->cells + g * side * WINDOWS;
         const uint32_t *list = leads->lists + group->windows;
         for (size_t p = 0; p < leads->patterns; p++, list += 1 + list[0])
-            make_planes((vec *)work->planes + p * side, data, cells, list, element);
+            make_planes((vec *)work->planes + p * side, work->class_data[level], group,
+                        leads->cells + g * side * WINDOWS, list, element);
 
         list = leads->lists;
-        for (size_t a = 0; a < work->plan->levels[level].anchors_per_cell; a++) {
-            BG_ASSERT_ROOM(work, summary, entries - work->summary + side * WINDOWS);
-            if (leads->patterns > 0)
-                find_leads(entries, work->planes, list, element, false);
-            else if (element != BG_B16_SPLIT)
-                find_leads(entries, data + cells[0], list, element, true);
-            entries += group->count;
-            list += 1 + list[0];
-        }
+        for (size_t a = 0; a < work->plan->levels[level].anchors_per_cell; a++, list += 1 + list[0])
+            find_leads(work, level, g, a, work->planes, list, element, false);
     }
+}
+
+BG_INLINE void summarise_leads_as(const bg_work *work, uint32_t level, bg_element element) {
+    if (element == BG_B16_SPLIT || work->tables->levels[level].leads.patterns > 0)
+        summarise_windows(work, level, element);
+    else
+        summarise_planes(work, level, element);
 }
 
 static void summarise_leads(const bg_work *work, uint32_t level) {
     const bg_level_tables *tables = &work->tables->levels[level];
     if (work->plan->config.background != BG_NO_BACKGROUND) {
         WITH_ELEMENT(tables->sources[BG_CLASS_ROW].element,
-                     summarise_leads_as(work, level, ELEMENT))
+                     summarise_leads_as(work, level, ELEMENT));
         return;
     }
 

@@ -4,7 +4,7 @@
 #define BOXGATE_KERNELS_SELECTION_SELECT_H
 
 #include "kernels/selection/anchors.h"
-#include "kernels/selection/blocks.h"
+#include "kernels/selection/elements.h"
 #include "kernels/selection/leads.h"
 
 BG_INLINE const uint8_t *class_data_of(const bg_work *work, uint32_t level) {
@@ -18,6 +18,8 @@ BG_INLINE const uint8_t *class_data_of(const bg_work *work, uint32_t level) {
 }
 
 BG_INLINE void summarise(bg_work *work) {
+    memset(work->seen, 0, BG_ROOM(work, seen));
+
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_level_tables *tables = &work->tables->levels[level];
         const size_t end = (size_t)tables->first_entry + tables->entries;
@@ -37,67 +39,98 @@ BG_INLINE void summarise(bg_work *work) {
     }
 }
 
-/* What a search at a cutoff found. The lists in the workspace are those of the latest search. */
-typedef struct {
-    int cutoff;
-    size_t hits; /* anchors or elements, each of which may give a candidate */
-} search;
-
-/* The highest cutoff up to `highest` that `wanted` entries reach, or else 0. */
-BG_INLINE search search_entries(const bg_work *work, size_t wanted, int highest) {
+/* Searches the summary at the highest cutoff below `ceiling` that `wanted` entries reach, or else
+ * at the threshold, and returns that cutoff. */
+BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, int ceiling) {
     /* In a sparse frame, bisection would cost more than the few entries that it saves. */
-    const size_t passing = search_summary(work, 0);
-    if (passing <= 2 * wanted || highest == 0)
-        return (search){0, passing};
+    if (search_summary(work, 0) <= wanted + wanted / 2 + BG_LANES)
+        return 0;
 
-    int lowest = 0;
-    while (lowest < highest) {
-        const int middle = (lowest + highest + 1) / 2;
-        const bool enough = search_summary(work, middle) >= wanted;
-        lowest = enough ? middle : lowest;
-        highest = enough ? highest : middle - 1;
+    int cutoff = 0, searched = 0;
+    while (ceiling - cutoff > 1) {
+        searched = (cutoff + ceiling) / 2;
+        const bool enough = search_summary(work, searched) >= wanted;
+        cutoff = enough ? searched : cutoff;
+        ceiling = enough ? ceiling : searched;
     }
-    return (search){lowest, search_summary(work, lowest)};
+
+    if (searched != cutoff)
+        search_summary(work, cutoff);
+    return cutoff;
 }
 
-BG_INLINE search search_elements_at(const bg_work *work, int cutoff) {
-    return (search){cutoff, search_blocks(work, cutoff, search_summary(work, cutoff))};
-}
+/* How far selection has come. */
+typedef struct {
+    int ceiling;    /* every candidate that reaches this cutoff has been in a band */
+    size_t entries; /* that the latest band was drawn from */
+    size_t drawn;   /* candidates in all bands so far */
+} progress;
 
-/* A cutoff up to `highest` that about `wanted` elements reach. */
-BG_INLINE search search_elements(const bg_work *work, size_t wanted, int highest) {
-    /* An object lights neighbouring anchors, so a block that has a hit usually has a few. */
-    search found = search_entries(work, wanted / 2, highest);
-    found.hits = search_blocks(work, found.cutoff, found.hits);
-
-    /* Where blocks have many hits each, their count was a poor guide, and elements are counted. */
-    for (int step = 2; found.hits > 4 * wanted && found.cutoff < highest; step *= 2) {
-        const search higher = search_elements_at(work, BG_MIN(found.cutoff + step, highest));
-        if (higher.hits < wanted)
-            return search_elements_at(work, (found.cutoff + higher.cutoff) / 2);
-        found = higher;
-    }
-    return found;
-}
-
-/* Fills the band, from its first key down to a cutoff that about `wanted` hits reach. */
-BG_INLINE search draw_band(bg_work *work, size_t wanted, int highest_cutoff) {
+/* The entries that should give `needed` more candidates. Each band is drawn from a good many more
+ * than the one before, so that bands are few however little NMS keeps. */
+BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, size_t needed) {
+    /* An object lights neighbouring anchors, so a block that has a candidate usually has a few. */
     const bool by_block = work->tables->summary_kind == BG_BY_BLOCK;
-    const search found = by_block ? search_elements(work, wanted, highest_cutoff)
-                                  : search_entries(work, wanted, highest_cutoff);
+    if (so_far->entries == 0)
+        return by_block ? needed / 2 + 1 : needed;
 
-    work->band.last = last_key_of(work->tables->cutoff_scores[found.cutoff]);
-    work->band.count = 0;
-    work->band.overflowed = false;
-    work->band.passing = 0;
+    /* Blocks are only searched again, but anchors are scored again. */
+    const size_t more = so_far->entries * needed / (so_far->drawn + 1);
+    const size_t least = by_block ? so_far->entries / 4 : so_far->entries;
+    return so_far->entries + BG_MAX(BG_MIN(more, 4 * so_far->entries), least) + 1;
+}
 
-    if (!by_block)
-        offer_anchors(work, found.cutoff, found.hits);
-    else if (work->plan->config.selection == BG_BEST_CLASS)
-        offer_best_hits(work, found.hits);
+/* Where blocks have very many hits each, their number was a poor guide, and the cutoff is raised.
+ * Returns the cutoff from which work->elements goes up to `ceiling`. */
+BG_INLINE int search_elements(bg_work *work, int cutoff, int ceiling, size_t needed) {
+    const size_t plenty = 8 * needed + BG_STAGED;
+    search_blocks(work, cutoff, ceiling);
+
+    while (work->elements.count > plenty && cutoff + 1 < ceiling) {
+        /* A real frame's hits about halve with every two steps. */
+        const int halvings = 64 - __builtin_clzll(work->elements.count / plenty);
+        cutoff = BG_MIN(cutoff + 2 * halvings, ceiling - 1);
+        search_summary(work, cutoff);
+        search_blocks(work, cutoff, ceiling);
+    }
+    return cutoff;
+}
+
+/* Fills the band that starts at work->band.first with about `needed` candidates. */
+BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
+    const bool by_block = work->tables->summary_kind == BG_BY_BLOCK;
+    int cutoff = choose_cutoff(work, entries_wanted(work, so_far, needed), so_far->ceiling);
+    if (by_block)
+        cutoff = search_elements(work, cutoff, so_far->ceiling, needed);
+
+    const uint64_t last = last_key_of(work->tables->cutoff_scores[cutoff]);
+    work->band = (bg_band){.first = work->band.first, .last = last};
+    if (by_block)
+        offer_elements(work);
     else
-        offer_every_hit(work, found.hits);
-    return found;
+        offer_anchors(work, cutoff);
+
+    /* A band that was too large for its room has ended early. */
+    if (work->band.last == last)
+        so_far->ceiling = cutoff;
+    so_far->entries = work->entries.count;
+    so_far->drawn += work->band.count;
+}
+
+/* The number of candidates that reach the threshold, where the bands have not come that far. */
+static size_t count_candidates(bg_work *work) {
+    search_summary(work, 0);
+    if (work->tables->summary_kind == BG_BY_BLOCK) {
+        search_blocks(work, 0, BG_CUTOFFS);
+        return work->plan->config.selection == BG_ALL_CLASSES ? work->elements.count
+                                                              : count_anchors(work);
+    }
+
+    work->band = (bg_band){.first = first_key_of(INFINITY),
+                           .last = last_key_of(work->tables->cutoff_scores[0]),
+                           .only_counts = true};
+    offer_anchors(work, 0);
+    return work->band.count;
 }
 
 #endif

@@ -1,20 +1,9 @@
 /* The life of the fast path's tables, and the size of its workspace. */
+#include "kernels/fast/prepare.h"
+
 #include "kernels/fast/workspace.h"
 
 #include <stdlib.h>
-
-void bg_tables_add_entries(bg_tables *tables, uint32_t level, uint32_t count) {
-    tables->levels[level].first_entry = tables->entries;
-    tables->levels[level].entries = count;
-    tables->entries += (uint32_t)bg_round_up(count, BG_WORD);
-}
-
-void bg_tables_add_copy(bg_tables *tables, uint32_t level, const bg_tensor *tensor) {
-    const size_t size = bg_tensor_size(tensor);
-    tables->levels[level].copied_size = (uint32_t)size;
-    tables->levels[level].copied_at = tables->copied_size;
-    tables->copied_size += (uint32_t)bg_round_up(size + tables->block_bytes, BG_ALIGNMENT);
-}
 
 /* Gives every anchor an entry, in the order of their numbers. */
 static bool add_anchor_entries(bg_tables *tables, const bg_plan *plan) {
@@ -38,22 +27,12 @@ static bool add_summary(bg_tables *tables, const bg_plan *plan) {
     }
     if (plan->config.activation == BG_SOFTMAX) {
         tables->summary_kind = BG_BY_LEAD;
-        return add_anchor_entries(tables, plan) && bg_tables_add_leads(tables, plan);
+        return plan->config.background == BG_NO_BACKGROUND ? add_anchor_entries(tables, plan)
+                                                           : bg_tables_add_leads(tables, plan);
     }
 
     tables->summary_kind = BG_BY_BLOCK;
     return bg_tables_add_blocks(tables, plan);
-}
-
-static bool add_word_levels(bg_tables *tables, const bg_plan *plan) {
-    tables->word_levels = malloc(tables->entries / BG_WORD);
-    if (!tables->word_levels)
-        return false;
-
-    for (uint32_t l = 0; l < plan->info.level_count; l++)
-        memset(tables->word_levels + tables->levels[l].first_entry / BG_WORD, (int)l,
-               bg_round_up(tables->levels[l].entries, BG_WORD) / BG_WORD);
-    return true;
 }
 
 /* With all_classes, room for every pair would be many times the frame's own size. A band that
@@ -78,16 +57,16 @@ static void size_arrays(bg_extent *extents, const bg_tables *tables, const bg_pl
         patterns = BG_MAX(patterns, tables->levels[l].leads.patterns);
 
     extents[BG_ARRAY_summary].room = tables->entries + BG_WORD;
-    extents[BG_ARRAY_entry_hits].room = tables->entries / BG_WORD + 2;
+    extents[BG_ARRAY_entry_words].room = tables->entries / BG_WORD + 2;
     extents[BG_ARRAY_values].room = BG_MAX(box_values, by_block ? 0 : plan->info.classes);
     extents[BG_ARRAY_kept].room = plan->info.top_k;
     extents[BG_ARRAY_copies].room = tables->copied_size;
     extents[BG_ARRAY_planes].room = patterns * BG_WINDOW * tables->vector_bytes;
     extents[BG_ARRAY_visits].room = plan->config.pre_nms_top_k ? plan->info.classes : 0;
     extents[BG_ARRAY_seen].room = best_of;
-    extents[BG_ARRAY_hit_anchors].room = best_of + 1;
+    extents[BG_ARRAY_new_anchors].room = best_of + 1;
     extents[BG_ARRAY_best].room = best_of;
-    extents[BG_ARRAY_block_hits].room =
+    extents[BG_ARRAY_element_words].room =
         by_block ? (size_t)tables->entries * tables->block_bytes / BG_WORD + 2 : 0;
     extents[BG_ARRAY_by_class].room = plan->info.top_k;
     extents[BG_ARRAY_keys].room = room_for_keys(plan) + BG_WORD;
@@ -120,7 +99,7 @@ size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes, uint32_t block_byt
     tables->vector_bytes = vector_bytes;
     tables->block_bytes = block_bytes;
     if (!bg_tables_add_rows(tables, plan) || !add_summary(tables, plan) ||
-        !add_word_levels(tables, plan) || !bg_tables_add_cutoffs(tables, plan))
+        !bg_tables_add_cutoffs(tables, plan))
         return 0;
 
     return add_workspace(tables, plan);
@@ -136,14 +115,15 @@ void bg_tables_destroy(void *opaque) {
         free(level->locator.ids);
         free(level->leads.groups);
         free(level->leads.cells);
+        free(level->leads.ceilings);
         free(level->leads.lists);
     }
 
     free(tables->anchors);
     free(tables->offsets);
     free(tables->objectness);
-    free(tables->word_levels);
     free(tables->blocks);
+    free(tables->octet_masks);
     free(tables->masks);
     free(tables->entry_anchors);
     free(tables->limits);
