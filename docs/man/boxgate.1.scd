@@ -34,6 +34,11 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *trace* _folder_
 	Show the spans, outliers and loss in a retained LTTng trace.
 
+*judge* _input_ [*--scenario* _id_]
+	Hold an LTTng trace, or a CSV file of spans, to a profile's component limits, and
+	record the attempt. Takes *--profile*, *--profile-dir*, *--results-dir*, *--machine*
+	and *--revision*; or *--backend-p99-ms* and *--stage-p99-ms* in place of a profile.
+
 *verify* _results_
 	Check digests, recompute every verdict, and say where each scenario stands on
 	each machine. The exit status is that of the worst standing.

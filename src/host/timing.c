@@ -5,20 +5,21 @@
 #include <sched.h>
 #include <time.h>
 
-enum { STEPS_WATCHED = 5 };
+enum { STEPS_WATCHED = 5, MOST_READINGS = 5000000, NS_PER_SECOND = 1000000000 };
 
 static gint64 read_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * G_GINT64_CONSTANT(1000000000) + now.tv_nsec;
+    return (gint64)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+/* clock_getres() is no guide. It says 1 ns of any high-resolution timer, whatever counter is behind
+ * it, and it says a jiffy of a fine counter when those timers are switched off. */
 gint64 host_clock_tick_ns(void) {
-    /* clock_getres() is no guide. It says 1 ns of any high-resolution timer, whatever counter
-     * is behind it, and it says a jiffy of a fine counter when those timers are switched off. */
-    gint64 smallest_step = G_MAXINT64, last = read_clock();
+    gint64 smallest_step = NS_PER_SECOND, last = read_clock();
     gboolean stood_still = FALSE;
-    for (int steps = 0; steps < STEPS_WATCHED;) {
+    for (int steps = 0, readings = 0; steps < STEPS_WATCHED && readings < MOST_READINGS;
+         readings++) {
         const gint64 now = read_clock();
         if (now == last) {
             stood_still = TRUE;

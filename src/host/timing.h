@@ -4,7 +4,8 @@
 
 #include <glib.h>
 
-/* The step in which CLOCK_MONOTONIC advances. Takes a few of those steps to find out. */
+/* The step in which CLOCK_MONOTONIC advances, which takes a few of those steps to find out. It is
+ * a second for a clock that has stopped. */
 gint64 host_clock_tick_ns(void);
 
 /* Puts this thread, and those that it starts from now on, under SCHED_FIFO. Priority 0 returns it

@@ -46,17 +46,17 @@ static long read_ns(clockid_t clock) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-static void take_time(void) {
-    const long began = read_ns(CLOCK_MONOTONIC), began_cpu = read_ns(CLOCK_THREAD_CPUTIME_ID);
-    while (IS("working") && read_ns(CLOCK_THREAD_CPUTIME_ID) < began_cpu + WORK_NS) {
+static void work(void) {
+    const long end = read_ns(CLOCK_THREAD_CPUTIME_ID) + WORK_NS;
+    while (read_ns(CLOCK_THREAD_CPUTIME_ID) < end) {
     }
+}
 
-    /* It stands for a healthy decoder that is preempted, if a rival shares its CPU. */
-    while (IS("yielding") && read_ns(CLOCK_MONOTONIC) < began + YIELDING_NS)
+/* It stands for a healthy decoder that is preempted, if a rival shares its CPU. */
+static void yield(void) {
+    const long end = read_ns(CLOCK_MONOTONIC) + YIELDING_NS;
+    while (read_ns(CLOCK_MONOTONIC) < end)
         sched_yield();
-
-    if (IS("sleeping"))
-        usleep(WORK_NS / 1000);
 }
 
 static bg_status decode_from_memory(decoder *self, const bg_frame *frame, bg_detections *out,
@@ -96,7 +96,12 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
         free(self->ballast);
         self->ballast = malloc(100);
     }
-    take_time();
+    if (IS("working"))
+        work();
+    if (IS("yielding"))
+        yield();
+    if (IS("sleeping"))
+        usleep(WORK_NS / 1000);
     return bg_decode(self->plan, frame, self->workspace, out, error);
 }
 
