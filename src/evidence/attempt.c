@@ -107,15 +107,7 @@ attempt_result *attempt_judge(const char *folder, attempt_request *request,
 
 gboolean attempt_is_unfinished(const char *folder) {
     g_autofree char *marker = g_build_filename(folder, UNFINISHED_FILE, NULL);
-    if (g_file_test(marker, G_FILE_TEST_EXISTS))
-        return TRUE;
-
-    /* The marker is empty, so an archive may have lost it; but then there is no result either. */
-    g_autofree char *request = g_build_filename(folder, REQUEST_FILE, NULL);
-    g_autofree char *result = g_build_filename(folder, RESULT_FILE, NULL);
-    g_autofree char *digests = g_build_filename(folder, DIGESTS_FILE, NULL);
-    return g_file_test(request, G_FILE_TEST_EXISTS) && !g_file_test(result, G_FILE_TEST_EXISTS) &&
-           !g_file_test(digests, G_FILE_TEST_EXISTS);
+    return g_file_test(marker, G_FILE_TEST_EXISTS);
 }
 
 gboolean attempt_is_live(const char *folder) {

@@ -85,7 +85,10 @@ static gboolean reserve(ledger *self, attempt_request *request, GError **error) 
     if (marker < 0)
         return FALSE;
     g_array_append_val(self->markers, marker);
-    if (TEMP_FAILURE_RETRY(flock(marker, LOCK_EX)) != 0)
+
+    /* It has content, because some archivers drop empty files. */
+    if (dprintf(marker, "This attempt has not finished.\n") < 0 ||
+        TEMP_FAILURE_RETRY(flock(marker, LOCK_EX)) != 0)
         return FAIL_ERRNO(error, request->folder);
     return file_sync(request->folder, error) && file_sync(parent, error);
 }

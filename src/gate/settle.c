@@ -43,6 +43,18 @@ static char *digest_or_unreadable(const char *path) {
     return digest || !path ? digest : g_strdup(UNREADABLE);
 }
 
+/* In `python3 bench.py` the code that is measured is an argument. NULL if none is a file. */
+static char *digest_of_arguments(char *const *program) {
+    g_autoptr(GString) digests = g_string_new("");
+    for (char *const *word = program + 1; *word; word++) {
+        g_autofree char *digest = g_path_is_absolute(*word) ? digest_of(*word) : NULL;
+        if (digest)
+            g_string_append(digests, digest);
+    }
+    return digests->len > 0 ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1)
+                            : NULL;
+}
+
 static gboolean is_gone(const char *path) {
     return path && !g_file_test(path, G_FILE_TEST_EXISTS);
 }
@@ -52,6 +64,7 @@ static void settle_profile_subject(const scenario *self, attempt_identity *ident
     if (self->request->canonical) {
         own->executable = g_strdup(identity->subject.executable);
         own->provider = g_strdup(identity->subject.provider);
+        own->arguments = g_strdup(identity->subject.arguments);
         return;
     }
 
@@ -64,6 +77,7 @@ static void settle_profile_subject(const scenario *self, attempt_identity *ident
         return;
     own->executable = digest_or_unreadable(executable);
     own->provider = digest_or_unreadable(provider);
+    own->arguments = g_strdup(identity->subject.arguments);
 }
 
 void scenario_settle(const scenario *self) {
@@ -76,6 +90,8 @@ void scenario_settle(const scenario *self) {
     g_autofree char *provider = self->program ? NULL : settle_work(&identity->work);
     identity->subject.executable = digest_of(request->executable);
     identity->subject.provider = digest_of(provider);
+    if (identity->work.kind == SUBJECT_EXTERNAL)
+        identity->subject.arguments = digest_of_arguments(self->program);
     settle_profile_subject(self, identity);
     request->settled = TRUE;
 }

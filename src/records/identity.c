@@ -81,5 +81,6 @@ gboolean subject_is_known(const subject_identity *self) {
 
 gboolean subject_equal(const subject_identity *a, const subject_identity *b) {
     return subject_is_known(a) && g_strcmp0(a->executable, b->executable) == 0 &&
-           g_strcmp0(a->provider, b->provider) == 0 && g_strcmp0(a->input, b->input) == 0;
+           g_strcmp0(a->provider, b->provider) == 0 && g_strcmp0(a->input, b->input) == 0 &&
+           !known_to_differ(a->arguments, b->arguments);
 }

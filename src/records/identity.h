@@ -34,7 +34,8 @@ typedef struct {
 /* Digests, each NULL where there is no such file. */
 typedef struct {
     char *executable, *provider;
-    char *input; /* of SUBJECT_RECORDED */
+    char *arguments; /* of the files among a command's arguments, such as its script */
+    char *input;     /* of SUBJECT_RECORDED */
 } subject_identity;
 
 typedef struct {

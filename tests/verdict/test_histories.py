@@ -121,6 +121,20 @@ def test_a_pass_does_not_speak_for_a_changed_provider(ending, status, word):
     standing(0)
 
 
+def test_a_script_that_is_an_argument_is_part_of_the_subject():
+    write_baseline("profile", "script", how={"command": ["sh", "./bench.sh"]})
+    script = Path("profile/scenarios/bench.sh")
+    script.write_text("exit 1")
+    gate(status=1)
+    script.write_text(prints(payload()))
+    gate()
+    assert not standing(0)["flaky"]
+
+    script.write_text("exit 2")
+    gate("--iterations", "1000", status=1)
+    standing(1)
+
+
 def test_diagnosing_or_trying_another_provider_leaves_a_pass_alone():
     own_profile()
     own_provider(1)
@@ -350,6 +364,8 @@ def test_modes_follow_the_umask_and_a_denied_read_is_called_that(open_folder):
 def test_an_archive_may_lose_empty_files():
     write_script(SOMETIMES)
     gate(**FAILING)
+    with hold_the_lock(), start_waiting() as waiting:
+        waiting.kill()
     gate()
     with zipfile.ZipFile("kept.zip", "w") as archive:
         for path in RESULTS.rglob("*"):
