@@ -17,7 +17,13 @@ static void add_pictures_in(const char *folder, GHashTable *stems, GPtrArray *pa
             continue;
 
         g_autofree char *stem = g_strndup(*name, (gsize)(strrchr(*name, '.') - *name));
-        if (g_hash_table_contains(stems, stem))
+        gboolean is_wanted = g_hash_table_contains(stems, stem);
+
+        /* The frames of a batch are called NAME[0], NAME[1] and so on. */
+        char *index = strrchr(stem, '[');
+        if (index)
+            *index = '\0';
+        if (is_wanted || g_hash_table_contains(stems, stem))
             g_ptr_array_add(paths, g_build_filename(folder, *name, NULL));
     }
 }

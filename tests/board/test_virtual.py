@@ -4,8 +4,11 @@ Each flavour boots once. Emulation is slow and its speed varies, so no test depe
 """
 import os
 import re
+import shlex
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +17,7 @@ from harness import (
     BUILD,
     FRAMES,
     SCENARIO,
+    SOURCE,
     boxgate,
     boxgate_json,
     edit_json,
@@ -97,6 +101,22 @@ def standings():
     verified = boxgate_json("verify", RESULTS, status=None)
     assert verified["problems"] == []
     return {entry["scenario_id"]: entry["status"] for entry in verified["scenarios"]}
+
+
+def test_the_command_that_a_newcomer_is_given(bundle):
+    """`tools/dev board` builds, and then starts this program."""
+    assert re.search(r"^  board\)$", (SOURCE / "tools/dev").read_text(), re.M)
+    program = [sys.executable, SOURCE / "tools/board/main.py", "busybox"]
+    with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as serving:
+        try:
+            words = shlex.split(next(line for line in serving.stdout if "boxgate devkit" in line))
+            patient = ("--bundle", bundle, "--timeout", PATIENCE)
+            done = boxgate(words[1], *patient, *words[2:], status=77, timeout=PATIENCE)
+        finally:
+            serving.terminate()
+
+    assert "SKIP" in done.stdout and serving.returncode == 0
+    assert not Path(words[words.index("--ssh-config") + 1]).exists()
 
 
 def is_right_but_virtual(result):

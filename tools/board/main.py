@@ -3,6 +3,7 @@ import argparse
 import contextlib
 import os
 import shlex
+import signal
 import tempfile
 from pathlib import Path
 
@@ -27,6 +28,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev board", description=__doc__)
     parser.add_argument("flavour", nargs="?", default="openssh", choices=disk.FLAVOURS)
     flavour = parser.parse_args().flavour
+
+    # Being asked to end is like Ctrl-C: the disk is removed.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
 
     packages = BUILD / "board"
     kernel = disk.kernel(packages)
