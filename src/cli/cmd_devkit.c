@@ -100,6 +100,7 @@ static int exit_status_of(const GError *error) {
     case DEVKIT_UNREACHABLE:
     case DEVKIT_LOST:
         return EXIT_UNREACHABLE;
+    case DEVKIT_NO_INPUT:
     case DEVKIT_NO_BUNDLE:
     case DEVKIT_UNFIT:
         return EXIT_USAGE;

@@ -78,7 +78,10 @@ static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
     if (reason_is_regression(result->reason)) {
         g_autofree char *results = cli_path(plan->results_dir);
         g_autofree char *name = cli_path(result->request->scenario_id);
-        return g_strjoin(" ", "boxgate diagnose --from", results,
+        const char *board = result->request->origin.board;
+        g_autofree char *program =
+            board ? g_strdup_printf("boxgate devkit %s --", board) : g_strdup("boxgate");
+        return g_strjoin(" ", program, "diagnose --from", results,
                          plan->scenarios->len > 1 ? name : NULL, NULL);
     }
 

@@ -123,13 +123,10 @@ const argument *remote_command_find(const remote_command *self, travel how) {
 
 /* A bad value is found here, before anything is sent or recorded. */
 static gboolean read_options(remote_command *self, GError **error) {
-    g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
     for (guint i = 0; i < self->arguments->len; i++) {
         const argument *next = self->arguments->pdata[i];
-        if (!next->flag) {
-            g_strv_builder_add(operands, next->value);
+        if (!next->flag)
             continue;
-        }
 
         option_id id = option_named(next->flag);
         if (!next->value && takes_value(next->flag))
@@ -139,8 +136,25 @@ static gboolean read_options(remote_command *self, GError **error) {
             !options_set(&self->given, id, next->value ? next->value : "true", NULL, error))
             return FAIL_IN(error, next->flag);
     }
-    self->operands = g_strv_builder_end(operands);
     return TRUE;
+}
+
+/* Operands are scenarios' names unless they are files. Then there is one scenario, as for `judge`.
+ */
+static GStrv scenarios_named(const remote_command *self) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    if (self->kind->operands != TRAVEL_TEXT) {
+        const argument *named = find_flag(self, "--scenario");
+        g_strv_builder_add(names, named ? named->value : CANONICAL_SCENARIO);
+        return g_strv_builder_end(names);
+    }
+
+    for (guint i = 0; i < self->arguments->len; i++) {
+        const argument *next = self->arguments->pdata[i];
+        if (!next->flag)
+            g_strv_builder_add(names, next->value);
+    }
+    return g_strv_builder_end(names);
 }
 
 static gboolean is_here(const argument *path, const char *absolute) {
@@ -179,9 +193,9 @@ static gboolean locate(remote_command *self, argument *path, GError **error) {
     }
 
     path->travel = TRAVEL_TEXT;
-    if (g_path_is_absolute(path->value) || self->given.given[OPT_REPO_ROOT])
-        return TRUE;
-    return FAIL(error, "%s: no such file or folder here", path->value);
+    if (!g_path_is_absolute(path->value) && !self->given.given[OPT_REPO_ROOT])
+        self->missing = path->value;
+    return TRUE;
 }
 
 static gboolean locate_all(remote_command *self, GPtrArray *arguments, GError **error) {
@@ -212,8 +226,8 @@ scenario_choice remote_command_scenarios(const remote_command *self) {
     if (!self->selects_scenarios)
         return (scenario_choice){none, .include_long = TRUE};
 
-    return (scenario_choice){self->operands, options_flag(&self->given, OPT_INCLUDE_LONG) ||
-                                                 options_flag(&self->given, OPT_FAILFAST_ONLY)};
+    return (scenario_choice){self->scenarios, options_flag(&self->given, OPT_INCLUDE_LONG) ||
+                                                  options_flag(&self->given, OPT_FAILFAST_ONLY)};
 }
 
 static void list_inputs(remote_command *self, const GPtrArray *arguments, GPtrArray *paths) {
@@ -287,6 +301,7 @@ remote_command *remote_command_new(char *const *words, const char *results_dir, 
     if (!read_options(self, error))
         return NULL;
 
+    self->scenarios = scenarios_named(self);
     self->results_dir = kind->records ? choose_results_dir(self, results_dir) : NULL;
     self->selects_scenarios = kind->records && kind->replays && !find_flag(self, "--from");
     self->prints_data = find_flag(self, "--json") != NULL;
@@ -301,7 +316,7 @@ remote_command *remote_command_new(char *const *words, const char *results_dir, 
 
 void remote_command_free(remote_command *self) {
     g_ptr_array_unref(self->arguments);
-    g_strfreev(self->operands);
+    g_strfreev(self->scenarios);
     options_clear(&self->given);
     g_free(self->results_dir);
     tree_free(self->inputs);

@@ -37,14 +37,16 @@ typedef struct {
 typedef struct {
     const command_kind *kind;
     GPtrArray *arguments;
-    GStrv operands;             /* as typed */
-    options given;              /* what it says of the table's options */
-    char *results_dir;          /* here; NULL for a command that records nothing */
-    gboolean selects_scenarios; /* from a profile, by its operands, as `run` does */
+    GStrv scenarios;   /* those that it names */
+    options given;     /* what it says of the table's options */
+    char *results_dir; /* here; NULL for a command that records nothing */
+
+    gboolean selects_scenarios; /* from a profile, as `run` does */
     gboolean prints_data;       /* its stdout is for programs, and must not be rewritten */
     gboolean measures;          /* it is not just --help or --failfast-only */
 
-    file_tree *inputs; /* each at its absolute path here */
+    const char *missing; /* a path that should be here and is not, or NULL */
+    file_tree *inputs;   /* each at its absolute path here */
     gboolean uses_shipped_frames;
 } remote_command;
 

@@ -10,6 +10,7 @@ typedef enum {
     DEVKIT_UNREACHABLE, /* ssh never reached a shell */
     DEVKIT_LOST,        /* the connection ended, or fell silent */
     DEVKIT_INTERRUPTED,
+    DEVKIT_NO_INPUT,
     DEVKIT_NO_BUNDLE, /* there is none for the board's architecture */
     DEVKIT_UNFIT,     /* the board cannot start the bundle's programs */
     DEVKIT_REFUSED,   /* the agent could not do as it was asked; the message is the cause */

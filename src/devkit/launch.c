@@ -106,10 +106,11 @@ static gboolean start_command(const launch *self, GError **error) {
 /* As a relay takes them. */
 static GStrv paths_there_and_here(const launch *self) {
     g_autofree char *run = absolute(self, self->run), *inputs = absolute(self, self->inputs);
+    g_autofree char *programs = absolute(self, self->programs);
     g_autofree char *results = g_build_filename(run, RUN_RESULTS, NULL);
 
     g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
-    g_strv_builder_add_many(pairs, inputs, "", NULL);
+    g_strv_builder_add_many(pairs, inputs, "", programs, self->session->bundle->folder, NULL);
     if (self->command->results_dir)
         g_strv_builder_add_many(pairs, results, self->command->results_dir, NULL);
 
@@ -190,6 +191,9 @@ static gboolean check_ending(const remote_command *command, const launch_report 
 
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
                        launch_report *report, GError **error) {
+    if (command->missing)
+        return FAIL_AS(error, DEVKIT_NO_INPUT, "%s: no such file or folder here", command->missing);
+
     g_auto(launch) self = {.session = session_open(settings, command, error), .command = command};
     if (!self.session)
         return FALSE;
@@ -213,9 +217,13 @@ gboolean devkit_record_failure(const board_settings *settings, const remote_comm
         g_error_matches(cause, DEVKIT_ERROR, DEVKIT_NO_BUNDLE))
         return TRUE;
 
+    /* With --from, the failure that was to be repeated is in the folder already. */
     gboolean diagnosing = g_str_equal(command->kind->name, "diagnose");
+    if (diagnosing && !command->selects_scenarios)
+        return TRUE;
+
     g_autofree char *detail =
         g_strdup_printf("No verdict came from the board: %s.", cause->message);
-    return gate_record_unreached(&command->given, command->operands, diagnosing,
+    return gate_record_unreached(&command->given, command->scenarios, diagnosing,
                                  command->results_dir, settings->address.host, detail, error);
 }

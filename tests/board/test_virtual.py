@@ -141,6 +141,12 @@ class EitherFlavour:
         assert standings() == {SCENARIO: "SKIP"}
         assert not board.shell("ls first/runs")
 
+    def test_the_yolo_scenario(self, board):
+        board.devkit("run", "yolov8_boxdecode", "--scenario-timeout-sec", PATIENCE, status=77)
+        result = read_json(f"{RESULTS}/yolov8_boxdecode.json")
+        assert is_right_but_virtual(result) and result["run_meta"]["measured"]["recipe"] == "yolov8"
+        assert standings() == {"yolov8_boxdecode": "SKIP"}
+
     def test_a_skip_clears_no_failure(self, board):
         write_short_profile()
         Path("closed").write_text("ProxyCommand false\n")

@@ -114,7 +114,7 @@ def test_bad_usage_is_found_before_anything_is_recorded(launcher, tmp_path):
     def refusal(*words):
         return boxgate(*launcher, *words, status=2).stderr
 
-    assert "no such file" in refusal("--", "run", "--fixture", "absent")
+    assert "no scenario 'typo'" in refusal("--", "run", "typo")
     assert "--top-k" in refusal("--", "run", "--top-k", "many")
     assert "--no-such-flag" in refusal("--", "run", "--no-such-flag", "x")
     assert "does not run 'report'" in refusal("--", "report", "x")

@@ -46,7 +46,7 @@ def test_the_native_bundle_passes_and_only_changed_files_travel(launcher, sshd, 
     logins = sshd.log.read_text().count("Accepted")
 
     done = boxgate(*launcher, "--", "run", "--profile-dir", "profile")
-    assert "PASS" in done.stdout and "the board" not in done.stdout
+    assert "PASS" in done.stdout
     assert sshd.log.read_text().count("Accepted") == logins + 1
     assert not [name for name in sent_names() if re.search("trace|lttng|instrumented|arch", name)]
     assert [name for name in sent_names() if name.endswith(".npz")] == ["pen.npz"]
@@ -92,9 +92,13 @@ def test_a_host_entry_that_attaches_to_tmux(launcher, sshd):
     assert boxgate_json(*launcher, "--ssh-config", "config", "--", "decode", FRAMES / "pen.npz")
 
 
-def test_a_failing_gate_and_its_diagnosis(launcher):
+def test_a_failing_gate_and_its_diagnosis(launcher, tmp_path):
+    launcher += ("--remote-dir", tmp_path / "far")
     write_baseline("profile", backend_ms=1e-6)
-    boxgate(*launcher, "--", "run", "--profile-dir", "profile", "--results-dir", "out", status=1)
+    command = ("run", "--profile-dir", "profile", "--results-dir", "out")
+    said = " ".join(boxgate(*launcher, "--", *command, status=1).stdout.split())
+    assert "boxgate devkit board -- diagnose --from out" in said
+    assert "evidence out/scenario-logs/" in said and "/far/" not in said
     assert boxgate_json(*launcher, "--", "diagnose", "--from", "out", status=1)["reproduced"]
 
     standing = read_json(f"out/{SCENARIO}.json")

@@ -115,6 +115,17 @@ def test_a_board_that_cannot_be_written_keeps_no_old_pass(launcher):
     assert standings(1) == {"board": "FAIL"}
 
 
+def test_a_profile_that_has_gone_keeps_no_old_pass(launcher):
+    boxgate(*launcher, *GATE, "script")
+    os.rename("profile", "moved")
+    assert "no such file" in boxgate(*launcher, *GATE, "script", status=2).stderr
+    assert standings(1) == {"board": "FAIL"}
+
+    os.rename("moved", "profile")
+    boxgate(*launcher, *GATE)
+    assert standings(0) == {"board": "PASS"}
+
+
 def test_a_lost_connection_keeps_no_old_pass(launcher):
     boxgate(*launcher, *GATE)
     Path("started").unlink()
