@@ -34,7 +34,7 @@ MAY_USE = {
     "agent": "",
     "devkit": "agent base options fixture host verdict evidence launch gate records",
 }
-STILL_TIED = ("fast", "fixture")
+STILL_TIED = ("fast",)
 LIBRARY = ("include", "kernels", "wire")
 
 

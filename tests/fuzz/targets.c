@@ -53,6 +53,10 @@ static void write_next(input *in, const char *name) {
     g_file_set_contents_full(path, g_bytes_get_data(content, NULL),
                              (gssize)g_bytes_get_size(content), G_FILE_SET_CONTENTS_NONE, 0600,
                              NULL);
+
+    /* GLib 2.74 leaves the end of an earlier, longer input in the file. */
+    if (truncate(path, (off_t)g_bytes_get_size(content)) != 0)
+        abort();
 }
 
 /* Sets options from lines of "key=value". */
