@@ -101,6 +101,15 @@ def test_a_tight_component_limit_fails_and_says_why_and_what_next():
     assert "\033" not in shown
 
 
+@pytest.mark.parametrize("limit_ms, status", [(1e-6, 1), (60000, 0)])
+def test_the_main_table_fits_a_terminal_and_has_plain_numbers(limit_ms, status):
+    write_baseline("profile", backend_ms=limit_ms)
+    shown = boxgate("run", "--profile-dir", "profile", status=status).stdout
+    table = shown.split("\n\n")[1].splitlines()
+    assert "headroom" in table[0] and len(table) == 3 and max(map(len, table)) <= 80
+    assert re.search(r" [\d.,]+x over$" if status else r" [\d.,]+x$", table[1])
+
+
 def test_the_shipped_profiles_have_the_budget_and_a_laptop_is_no_board():
     for name in ("host", "modalix_default"):
         boxgate("run", "--profile", name, "--failfast-only")
@@ -222,7 +231,7 @@ def test_bad_usage_is_one_message_and_touches_nothing(arguments, cause):
 
 def test_every_command_has_help_with_an_example():
     commands = re.findall(r"^  (\w+) ", boxgate("--help").stdout, re.M)
-    assert len(commands) == 12
+    assert len(commands) == 13
     for command in commands:
         assert f"Example:\n  boxgate {command}" in boxgate(command, "--help").stdout
 
