@@ -196,5 +196,8 @@ int main(int argc, char **argv) {
     else
         puts(error ? error->message
                    : "boxgate starts this program itself; see boxgate trace --help");
+
+    /* babeltrace2 leaks on a damaged trace, and a sanitizer then ends the process unflushed. */
+    fflush(stdout);
     return !summary;
 }
