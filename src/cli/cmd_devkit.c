@@ -1,5 +1,6 @@
 #include "cli/show.h"
 #include "devkit/devkit.h"
+#include "devkit/no_verdict.h"
 #include "evidence/archive.h"
 
 extern const cli_command cmd_devkit;
@@ -155,6 +156,8 @@ static int launch(const devkit_flags *flags, const board_settings *settings, cha
     if (!command)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
+    const char *host = settings->address.host;
+    g_auto(no_verdict_watch) watch = no_verdict_watch_start(host, command);
     g_auto(launch_report) report = {0};
     gboolean succeeded = devkit_launch(settings, command, &report, &error);
     int code = succeeded ? report.exit_status : exit_status_of(error);
@@ -162,9 +165,11 @@ static int launch(const devkit_flags *flags, const board_settings *settings, cha
         cli_fail(code, "%s", error->message);
 
     g_autoptr(GError) unrecorded = NULL;
-    if (!succeeded && report.evidence.runs == 0 &&
-        !devkit_record_failure(settings, command, error, &unrecorded))
+    gboolean lacks_verdict = !succeeded && report.evidence.runs == 0 &&
+                             !g_error_matches(error, DEVKIT_ERROR, DEVKIT_NO_BUNDLE);
+    if (lacks_verdict && !no_verdict_record(host, command, error->message, &unrecorded))
         cli_fail(0, "this failure could not be recorded: %s", unrecorded->message);
+    no_verdict_watch_clear(&watch);
 
     show_evidence(flags, command, &report);
     return code;

@@ -3,28 +3,9 @@
 #ifndef BOXGATE_DEVKIT_COMMAND_H
 #define BOXGATE_DEVKIT_COMMAND_H
 
+#include "devkit/arguments.h"
 #include "devkit/references.h"
 #include "devkit/tree.h"
-#include "options/options.h"
-
-/* What becomes of a flag's value, or of an operand. */
-typedef enum {
-    TRAVEL_TEXT,     /* stays as it is; also a path that is the board's own */
-    TRAVEL_FILE,     /* a file or folder that is sent */
-    TRAVEL_FIXTURE,  /* is sent, with what it refers to */
-    TRAVEL_PROFILE,  /* likewise */
-    TRAVEL_PICTURES, /* a folder, of which the frames' photographs are sent */
-    TRAVEL_EDITED,   /* a folder that is sent, and whose changes come back */
-    TRAVEL_OUTPUT,   /* a file that is written there, and comes back */
-    TRAVEL_OPTIONS,  /* more flags, in one word */
-} travel;
-
-typedef struct {
-    char *flag;  /* with its dashes; NULL for an operand */
-    char *value; /* NULL for a flag that takes none; absolute if it is a path here */
-    travel travel;
-    GPtrArray *inner; /* the arguments of TRAVEL_OPTIONS */
-} argument;
 
 typedef struct {
     const char *name;
@@ -62,16 +43,8 @@ const argument *remote_command_find(const remote_command *self, travel how);
 /* The scenarios of a profile that it may run. This borrows from `self`. */
 scenario_choice remote_command_scenarios(const remote_command *self);
 
-/* Where one launch keeps things on the board. */
-typedef struct {
-    const char *inputs; /* the tree of inputs */
-    const char *run;    /* has RUN_RESULTS, and the outputs */
-} board_places;
-
+/* The results folder, in a run's folder on the board. */
 #define RUN_RESULTS "results"
-
-/* The board's path for an argument that is a path here. */
-char *argument_on_board(const argument *self, const board_places *places);
 
 /* Appends the command's name and its arguments, as the board must be given them. */
 void remote_command_words(const remote_command *self, const board_places *places,

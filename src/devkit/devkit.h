@@ -21,11 +21,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_report, launch_report_clear)
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
                        launch_report *report, GError **error);
 
-/* After a launch that failed with `cause` and brought no attempt back, records a failure of that
- * board, so that no older pass stands for it. Does nothing where nothing was to be measured. */
-gboolean devkit_record_failure(const board_settings *settings, const remote_command *command,
-                               const GError *cause, GError **error);
-
 /* Fetches every run that this user and workstation left there. One that cannot be fetched stays,
  * and is an error once the others are here. */
 gboolean devkit_fetch(const board_settings *settings, const char *results_dir, retrieved *total,

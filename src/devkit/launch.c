@@ -210,20 +210,3 @@ gboolean devkit_launch(const board_settings *settings, const remote_command *com
 void launch_report_clear(launch_report *self) {
     retrieved_clear(&self->evidence);
 }
-
-gboolean devkit_record_failure(const board_settings *settings, const remote_command *command,
-                               const GError *cause, GError **error) {
-    if (!command->results_dir || !command->measures ||
-        g_error_matches(cause, DEVKIT_ERROR, DEVKIT_NO_BUNDLE))
-        return TRUE;
-
-    /* With --from, the failure that was to be repeated is in the folder already. */
-    gboolean diagnosing = g_str_equal(command->kind->name, "diagnose");
-    if (diagnosing && !command->selects_scenarios)
-        return TRUE;
-
-    g_autofree char *detail =
-        g_strdup_printf("No verdict came from the board: %s.", cause->message);
-    return gate_record_unreached(&command->given, command->scenarios, diagnosing,
-                                 command->results_dir, settings->address.host, detail, error);
-}

@@ -3,6 +3,7 @@ import contextlib
 import os
 import re
 import shutil
+import time
 import zipfile
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from harness import (
     prints,
     read_json,
     run,
+    start,
     write_baseline,
     write_json,
     write_script,
@@ -181,7 +183,7 @@ def test_a_drawing_comes_back_with_its_photographs(launcher, folder, more):
 def test_every_flag_that_names_a_file_is_sent_or_is_the_boards_own(launcher):
     """By each command's own help, so that a new flag cannot be overlooked."""
     stay = "--results-dir --trace-dir --repo-root --build-dir --prebuilt-tests-dir".split()
-    for command in "run diagnose bench doctor baseline compare decode".split():
+    for command in "run diagnose judge bench doctor baseline compare decode".split():
         text = boxgate(command, "--help-all").stdout
         flags = dict(re.findall(r"^  (--[a-z0-9-]+)(?:[ =](\S+))?", text, re.M))
         assert "--json" in flags
@@ -195,6 +197,18 @@ def test_every_flag_that_names_a_file_is_sent_or_is_the_boards_own(launcher):
                 continue
             said = boxgate(*launcher, "--", *words, status=2).stderr
             assert "absent/x: no such file or folder here" in said, words
+
+
+def test_a_reader_that_pauses_is_no_lost_connection(launcher):
+    """As a pager does, for longer than the timeout and with more output than ssh will buffer."""
+    decode = ("decode", FRAMES, "--json", "--top-k=3000", "--score-threshold=0", "--nms=none")
+    expected = boxgate(*decode).stdout
+    assert len(expected) > 4e6
+
+    running = start(*launcher, "--timeout=12", "--", *decode)
+    first = running.stdout.readline()
+    time.sleep(26)
+    assert len(first + running.stdout.read()) == len(expected) and running.wait() == 0
 
 
 def test_a_file_that_was_changed_or_deleted_on_the_board_is_sent_again(launcher):

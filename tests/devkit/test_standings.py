@@ -51,7 +51,7 @@ def standings(status):
 
 
 def leave_a_pass_on_the_board(launcher):
-    """The launcher is stopped while the run passes, and then killed, so it records nothing."""
+    """As if this machine slept while the run passed, and then lost power: it records nothing."""
     Path("hold").touch()
     running = start(*launcher, *GATE, start_new_session=True)
     eventually(Path("started").exists)
@@ -60,7 +60,8 @@ def leave_a_pass_on_the_board(launcher):
 
     [result] = eventually(lambda: list(Path("the board/runs").glob("*/results/script.json")))
     assert read_json(result)["status"] == "PASS"
-    os.killpg(running.pid, signal.SIGKILL)
+    run("pkill", "-KILL", "-P", running.pid)
+    running.kill()
     running.communicate()
     eventually(lambda: not processes(f"boxgate-agent {os.getcwd()}"))
 
@@ -126,16 +127,30 @@ def test_a_profile_that_has_gone_keeps_no_old_pass(launcher):
     assert standings(0) == {"board": "PASS"}
 
 
-def test_a_lost_connection_keeps_no_old_pass(launcher):
+@pytest.mark.parametrize("victim", ["ssh", "the launcher's group"])
+def test_a_launch_that_is_cut_off_keeps_no_old_pass(launcher, victim):
     boxgate(*launcher, *GATE)
     Path("started").unlink()
     Path("hold").touch()
-    running = start(*launcher, *GATE)
+    running = start(*launcher, *GATE, start_new_session=True)
     eventually(Path("started").exists)
-    os.kill(int(run("pgrep", "-P", running.pid, "-x", "ssh").stdout), signal.SIGKILL)
 
-    assert running.wait(120) == 255
+    if victim == "ssh":
+        run("pkill", "-KILL", "-P", running.pid, "-x", "ssh")
+    else:
+        os.killpg(running.pid, signal.SIGKILL)
+    running.communicate(timeout=120)
+    assert running.returncode != 0 and standings(1) == {"board": "FAIL"}
+
+
+def test_judge_runs_there_and_fails_when_it_cannot(launcher, closed_port):
+    Path("spans.csv").write_text("backend_ms,stage_ms\n" + "0.1,0.2\n" * 1000)
+    judge = ("--", "judge", "spans.csv", "--profile-dir", "profile", "--scenario", "script")
+    boxgate(*launcher, *closed_port, *judge, status=255)
     assert standings(1) == {"board": "FAIL"}
+
+    boxgate(*launcher, *judge)
+    assert standings(0) == {"board": "PASS"}
 
 
 def test_a_pass_that_is_fetched_late_clears_nothing(launcher):
