@@ -34,7 +34,6 @@ MAY_USE = {
     "agent": "",
     "devkit": "agent base options fixture host verdict evidence launch gate records",
 }
-STILL_TIED = ("fast",)
 LIBRARY = ("include", "kernels", "wire")
 
 
@@ -77,8 +76,7 @@ def main() -> int:
         for path in sorted((ROOT / folder).rglob("*.[ch]"))
     ]
     faults = [f"{path.relative_to(ROOT)}: {fault}" for path in paths for fault in faults_of(path)]
-    untied = [path for path in paths if path.parent.name not in STILL_TIED]
-    if circle := circle_of(untied):
+    if circle := circle_of(paths):
         faults.append("these include each other in a circle: " + " -> ".join(circle))
     for fault in faults:
         print(fault, file=sys.stderr)

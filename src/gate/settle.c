@@ -90,7 +90,7 @@ void scenario_settle(const scenario *self) {
     g_autofree char *provider = self->program ? NULL : settle_work(&identity->work);
     identity->subject.executable = digest_of(request->executable);
     identity->subject.provider = digest_of(provider);
-    if (identity->work.kind == SUBJECT_EXTERNAL)
+    if (self->program && identity->work.kind == SUBJECT_EXTERNAL)
         identity->subject.arguments = digest_of_arguments(self->program);
     settle_profile_subject(self, identity);
     request->settled = TRUE;
