@@ -12,8 +12,17 @@ fixture *bench_frames(const options *given, double density, GError **error);
 /* Each kernel's backend span beside the read floor, warm and cold, interleaved. */
 json_t *bench_kernels(const fixture *frames, GError **error);
 
-/* Told of each step of a search as soon as it is measured. `load` says what is being raised. */
-typedef void (*headroom_listener)(const char *load, const json_t *step);
+/* One load that a search for the headroom has measured. */
+typedef struct {
+    const char *load_name; /* "candidates" or "streams" */
+    guint load;
+    gsize samples;
+    double backend_p99_ms, stage_p99_ms;
+    const char *broken; /* the limit that did not hold, or NULL */
+} headroom_step;
+
+/* Told of each step as soon as it is measured. */
+typedef void (*headroom_listener)(const headroom_step *step);
 
 /* The most candidates a frame, and the most streams, at which both p99 limits hold. The listener
  * may be NULL. */

@@ -3,100 +3,130 @@
 #include "samples/statistics.h"
 #include "scenario/replay.h"
 
-#include <math.h>
+enum { USUAL_RATE = 30, HALVINGS = 3, FIRST_CANDIDATES = 16, SYNTHETIC_FRAMES = 4 };
 
-enum { USUAL_RATE = 30, FRAMES_A_STEP = 1000, HALVINGS = 3 };
+/* The size of one step of a search. A round is a frame of each stream. */
+enum { FRAMES_A_STEP = 1000, LEAST_ROUNDS = 10, SECONDS_A_STEP = 5 };
 
 typedef struct search {
     const fixture *frames;
     const double *limits_ms;
-    double rate;
-    json_t *steps;
-    /* Tries one load, appends a step, and says in it whether the limits hold. */
-    gboolean (*attempt)(struct search *self, guint load, GError **error);
-    const char *load_name;
+    double rate; /* of each stream; 0 for frames back to back */
     headroom_listener listener;
+
+    /* What is raised, and how one amount of it is measured. */
+    const char *load_name;
+    gboolean (*try_load)(const struct search *self, guint load, headroom_step *step,
+                         GError **error);
 } search;
 
-static gboolean measure(search *self, const fixture *frames, const options *settings, gsize count,
-                        double rate, guint load, GError **error) {
-    g_autoptr(replay) r = replay_new(frames, settings, NULL, error);
-    g_autoptr(samples) rows = samples_new(count);
-    if (!r || !replay_warm_up(r, options_integer(settings, OPT_WARMUP), error) ||
-        !replay_measure(r, rows, count, rate, 5, error))
+static double p99_of(const samples *rows, span_kind span) {
+    g_auto(distribution) ms = distribution_of_span(rows->rows, rows->count, span);
+    return percentile(&ms, 0.99);
+}
+
+static gboolean measure(const search *self, const fixture *frames, const options *settings,
+                        gsize count, headroom_step *step, GError **error) {
+    g_autoptr(replay) player = replay_new(frames, settings, NULL, error);
+    if (!player || !replay_warm_up(player, options_integer(settings, OPT_WARMUP), error))
         return FALSE;
-    double p99[SPAN_LATENESS + 1];
-    for (span_kind span = 0; span <= SPAN_LATENESS; span++) {
-        g_auto(distribution) ms = distribution_of_span(rows->rows, rows->count, span);
-        p99[span] = percentile(&ms, 0.99);
-    }
-    const char *broken = p99[SPAN_BACKEND] > self->limits_ms[SPAN_BACKEND] ? "backend p99"
-                         : p99[SPAN_STAGE] > self->limits_ms[SPAN_STAGE]   ? "stage p99"
-                         : rate > 0 && p99[SPAN_RESPONSE] > 1e3 / rate     ? "frame rate"
-                                                                           : NULL;
-    json_array_append_new(self->steps,
-                          json_pack("{s:i, s:I, s:f, s:f, s:b, s:s?}", "load", load, "samples",
-                                    (json_int_t)rows->count, "backend_p99_ms", p99[SPAN_BACKEND],
-                                    "stage_p99_ms", p99[SPAN_STAGE], "holds", !broken, "broken",
-                                    broken));
+
+    g_autoptr(samples) rows = samples_new(count);
+    if (!replay_measure(player, rows, count, self->rate, SECONDS_A_STEP, error))
+        return FALSE;
+
+    step->samples = rows->count;
+    step->backend_p99_ms = p99_of(rows, SPAN_BACKEND);
+    step->stage_p99_ms = p99_of(rows, SPAN_STAGE);
+    if (step->backend_p99_ms > self->limits_ms[SPAN_BACKEND])
+        step->broken = "backend p99";
+    else if (step->stage_p99_ms > self->limits_ms[SPAN_STAGE])
+        step->broken = "stage p99";
+    else if (self->rate > 0 && p99_of(rows, SPAN_RESPONSE) > 1e3 / self->rate)
+        step->broken = "frame rate";
     return TRUE;
 }
 
-static gboolean try_candidates(search *self, guint load, GError **error) {
-    g_auto(options) settings = {0};
+/* On synthetic frames with the fixture's shapes, element type and storage. */
+static gboolean try_candidates(const search *self, guint load, headroom_step *step,
+                               GError **error) {
     const bg_plan_info *info = bg_plan_describe(self->frames->plan);
+    const bg_config *model = info->config;
+    const bg_tensor *conf = &model->levels[0].conf;
+
+    g_auto(options) settings = {0};
     options_set(&settings, OPT_RECIPE, info->recipe->name, NULL, NULL);
-    options_set(&settings, OPT_DTYPE,
-                options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype), NULL, NULL);
-    options_set(&settings, OPT_STORAGE,
-                options_word(OPT_STORAGE, (int)info->config->levels[0].conf.storage), NULL, NULL);
+    options_set(&settings, OPT_DTYPE, options_word(OPT_DTYPE, (int)conf->dtype), NULL, NULL);
+    options_set(&settings, OPT_STORAGE, options_word(OPT_STORAGE, (int)conf->storage), NULL, NULL);
     options_set(&settings, OPT_STREAMS, "1", NULL, NULL);
     settings.given[OPT_INPUT_SIZE] =
-        g_strdup_printf("%ux%u", info->config->input_width, info->config->input_height);
+        g_strdup_printf("%ux%u", model->input_width, model->input_height);
     options_inherit(&settings, &self->frames->settings);
-    for (const option_id *id = (const option_id[]){OPT_LOC, OPT_CONF, OPT_EXPECTED, OPT_COUNT};
-         *id != OPT_COUNT; id++)
-        g_clear_pointer(&settings.given[*id], g_free);
+
+    /* These speak of the fixture's own arrays and boxes. */
+    g_clear_pointer(&settings.given[OPT_LOC], g_free);
+    g_clear_pointer(&settings.given[OPT_CONF], g_free);
+    g_clear_pointer(&settings.given[OPT_EXPECTED], g_free);
+
+    const double density = (double)load / info->anchors;
     g_autoptr(fixture) frames =
-        fixture_synthesize(&settings, (double)load / info->anchors, 4, error);
-    return frames && measure(self, frames, &settings, FRAMES_A_STEP, 0, load, error);
+        fixture_synthesize(&settings, model, density, SYNTHETIC_FRAMES, error);
+    return frames && measure(self, frames, &settings, FRAMES_A_STEP, step, error);
 }
 
-static gboolean try_streams(search *self, guint load, GError **error) {
+static gboolean try_streams(const search *self, guint load, headroom_step *step, GError **error) {
     g_auto(options) settings = {0};
     settings.given[OPT_STREAMS] = g_strdup_printf("%u", load);
     options_inherit(&settings, &self->frames->settings);
-    gsize rounds = (gsize)fmax(10, fmin(self->rate / 2, FRAMES_A_STEP));
-    return measure(self, self->frames, &settings, rounds * load, self->rate, load, error);
+
+    /* Half a second's worth. */
+    const gsize rounds = (gsize)CLAMP(self->rate / 2, LEAST_ROUNDS, FRAMES_A_STEP);
+    return measure(self, self->frames, &settings, rounds * load, step, error);
 }
 
-/* One stall of the machine should not end the search, so a load is broken only if it breaks twice.
- */
-static gboolean holds(search *self, guint load, gboolean *held, GError **error) {
+static json_t *step_to_json(const headroom_step *step) {
+    return json_pack("{s:i, s:I, s:f, s:f, s:b, s:s?}", "load", step->load, "samples",
+                     (json_int_t)step->samples, "backend_p99_ms", step->backend_p99_ms,
+                     "stage_p99_ms", step->stage_p99_ms, "holds", !step->broken, "broken",
+                     step->broken);
+}
+
+/* One stall of the machine should not end the search, so a load that breaks is tried again. */
+static gboolean judge_load(const search *self, guint load, json_t *steps, gboolean *held,
+                           GError **error) {
     *held = FALSE;
     for (int tries = 0; tries < 2 && !*held; tries++) {
-        if (!self->attempt(self, load, error))
+        headroom_step step = {.load_name = self->load_name, .load = load};
+        if (!self->try_load(self, load, &step, error))
             return FALSE;
 
-        const json_t *step = json_array_get(self->steps, json_array_size(self->steps) - 1);
-        *held = json_is_true(json_at(step, "holds"));
+        *held = !step.broken;
+        json_array_append_new(steps, step_to_json(&step));
         if (self->listener)
-            self->listener(self->load_name, step);
+            self->listener(&step);
     }
     return TRUE;
 }
 
 /* Quadruples the load until it breaks or reaches `most`, and then halves the gap a few times. */
-static json_t *raise_load(search self, guint first, guint most, GError **error) {
-    g_autoptr(json_t) steps = self.steps = json_array();
+static json_t *raise_load(const search *self, guint first, guint most, GError **error) {
+    g_autoptr(json_t) steps = json_array();
     guint good = 0, bad = 0, load = MIN(first, most);
-    for (int halvings = 0; load != good && halvings <= HALVINGS; halvings += bad > 0) {
+    int halvings = 0;
+
+    while (load != good && halvings <= HALVINGS) {
         gboolean held;
-        if (!holds(&self, load, &held, error))
+        if (!judge_load(self, load, steps, &held, error))
             return NULL;
-        *(held ? &good : &bad) = load;
+        if (held)
+            good = load;
+        else
+            bad = load;
+
         load = bad ? (good + bad) / 2 : MIN(4 * load, most);
+        halvings += bad > 0;
     }
+
     return json_pack("{s:i, s:o?, s:i, s:O}", "most_that_holds", good, "breaks_at",
                      bad ? json_integer(bad) : NULL, "ceiling", most, "steps", steps);
 }
@@ -112,22 +142,27 @@ static gboolean can_synthesize(const fixture *frames) {
 
 json_t *bench_headroom(const fixture *frames, const double limits_ms[SPAN_COMPONENTS],
                        headroom_listener listener, GError **error) {
-    const bg_plan_info *info = bg_plan_describe(frames->plan);
-    double rate =
-        frames->settings.given[OPT_RATE] ? options_real(&frames->settings, OPT_RATE) : USUAL_RATE;
-    g_autoptr(json_t) candidates =
-        can_synthesize(frames) ? raise_load((search){frames, limits_ms, 0, NULL, try_candidates,
-                                                     "candidates", listener},
-                                            16, info->anchors, error)
-                               : json_null();
-    g_autoptr(json_t) streams =
-        candidates
-            ? raise_load((search){frames, limits_ms, rate, NULL, try_streams, "streams", listener},
-                         1, (guint)option_specs[OPT_STREAMS].max, error)
-            : NULL;
+    search by = {.frames = frames, .limits_ms = limits_ms, .listener = listener};
+
+    g_autoptr(json_t) candidates = json_null();
+    if (can_synthesize(frames)) {
+        by.load_name = "candidates";
+        by.try_load = try_candidates;
+        candidates =
+            raise_load(&by, FIRST_CANDIDATES, bg_plan_describe(frames->plan)->anchors, error);
+        if (!candidates)
+            return NULL;
+    }
+
+    const options *settings = &frames->settings;
+    by.rate = settings->given[OPT_RATE] ? options_real(settings, OPT_RATE) : USUAL_RATE;
+    by.load_name = "streams";
+    by.try_load = try_streams;
+    g_autoptr(json_t) streams = raise_load(&by, 1, (guint)option_specs[OPT_STREAMS].max, error);
     if (!streams)
         return NULL;
+
     return json_pack("{s:f, s:f, s:f, s:O, s:O}", "backend_p99_max_ms", limits_ms[SPAN_BACKEND],
-                     "stage_p99_max_ms", limits_ms[SPAN_STAGE], "rate_hz", rate, "candidates",
+                     "stage_p99_max_ms", limits_ms[SPAN_STAGE], "rate_hz", by.rate, "candidates",
                      candidates, "streams", streams);
 }

@@ -5,96 +5,130 @@
 #include "samples/statistics.h"
 #include "scenario/replay.h"
 
-enum { SYNTHETIC_FRAMES = 8, USUAL_ITERATIONS = 2000, LEAST_BLOCK = 16, USUAL_SECONDS = 2 };
+enum { SYNTHETIC_FRAMES = 8, USUAL_ITERATIONS = 2000, USUAL_SECONDS = 2 };
 
+/* A decoder's turn goes through the frames this many times, and takes at least so many. */
+enum { PASSES_A_TURN = 4, LEAST_TURN = 64 };
+
+#define USUAL_DENSITY 0.01
+
+/* A kernel or a provider, and its samples. */
 typedef struct {
     replay *replay;
     samples *rows;
-} contender;
+} decoder;
 
-static void contender_clear(gpointer data) {
-    g_clear_pointer(&((contender *)data)->replay, replay_free);
-    g_clear_pointer(&((contender *)data)->rows, samples_free);
+static void decoder_clear(gpointer data) {
+    decoder *self = data;
+    g_clear_pointer(&self->replay, replay_free);
+    g_clear_pointer(&self->rows, samples_free);
 }
 
 fixture *bench_frames(const options *given, double density, GError **error) {
     const char *recipe = given->given[OPT_RECIPE];
-    gboolean has_real =
+    const gboolean has_real =
         given->given[OPT_FIXTURE] || !recipe || g_str_equal(recipe, bg_recipe_at(0)->name);
-    return has_real && density < 0
-               ? fixture_load(given, error)
-               : fixture_synthesize(given, density < 0 ? 0.01 : density, SYNTHETIC_FRAMES, error);
+    if (has_real && density < 0)
+        return fixture_load(given, error);
+
+    return fixture_synthesize(given, NULL, density < 0 ? USUAL_DENSITY : density, SYNTHETIC_FRAMES,
+                              error);
 }
 
-static gboolean enter(GArray *field, const fixture *frames, const char *kernel, gsize capacity,
-                      GError **error) {
+/* Adds and warms up a kernel or, if that is NULL, the provider. */
+static gboolean add_decoder(GArray *decoders, const fixture *frames, const char *kernel,
+                            gsize capacity, GError **error) {
     g_auto(options) settings = {0};
     options_inherit(&settings, &frames->settings);
     if (kernel) {
         g_clear_pointer(&settings.given[OPT_PROVIDER], g_free);
         options_set(&settings, OPT_KERNEL, kernel, NULL, NULL);
     }
-    contender added = {replay_new(frames, &settings, NULL, error), samples_new(capacity)};
-    g_array_append_val(field, added);
+
+    const decoder added = {replay_new(frames, &settings, NULL, error), samples_new(capacity)};
+    g_array_append_val(decoders, added);
     return added.replay &&
            replay_warm_up(added.replay, options_integer(&settings, OPT_WARMUP), error);
 }
 
-/* The reference takes part only when asked for: it is the oracle, and a thousand times slower. */
-static gboolean enter_all(GArray *field, const fixture *frames, gsize capacity, GError **error) {
+static gboolean add_kernels(GArray *decoders, const fixture *frames, gsize capacity,
+                            GError **error) {
     const char *only = frames->settings.given[OPT_KERNEL];
-    const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
-    if (!has_recipe)
-        return enter(field, frames, NULL, capacity, error);
+    if (only)
+        return add_decoder(decoders, frames, only, capacity, error);
 
-    for (size_t i = 1; only ? i == 1 : bg_kernel_at(i) != NULL; i++)
-        if (!enter(field, frames, only ? only : bg_kernel_at(i), capacity, error))
+    /* Kernel 0 is the reference, which is a thousand times slower. */
+    for (size_t i = 1; bg_kernel_at(i); i++)
+        if (!add_decoder(decoders, frames, bg_kernel_at(i), capacity, error))
             return FALSE;
-    return !frames->settings.given[OPT_PROVIDER] || enter(field, frames, NULL, capacity, error);
+    return TRUE;
 }
 
+static gboolean add_decoders(GArray *decoders, const fixture *frames, gsize capacity,
+                             GError **error) {
+    const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
+    if (has_recipe && !add_kernels(decoders, frames, capacity, error))
+        return FALSE;
+    if (has_recipe && !frames->settings.given[OPT_PROVIDER])
+        return TRUE;
+    return add_decoder(decoders, frames, NULL, capacity, error);
+}
+
+/* The microseconds that it takes only to read a frame's class tensors. */
 static double time_floor(const replay *any, gsize index) {
     const fixture_frame *frame = any->frames->frames->pdata[index % any->frames->frames->len];
     replay_prepare_cache(any, frame);
-    gint64 begin = bg_now_ns();
+
+    const gint64 begin = bg_now_ns();
     any->read(frame->data, frame->conf_size);
     return (double)(bg_now_ns() - begin) / 1e3;
 }
 
-static json_t *row_of(const contender *entry, const char *cache, double floor_us) {
-    g_auto(distribution) backend =
-        distribution_of_span(entry->rows->rows, entry->rows->count, SPAN_BACKEND);
-    g_auto(distribution) stage =
-        distribution_of_span(entry->rows->rows, entry->rows->count, SPAN_STAGE);
-    const replay *r = entry->replay;
-    return json_pack("{s:o, s:s, s:I, s:f, s:f, s:f, s:f, s:f}", "kernel",
-                     json_text(r->provider ? r->provider->name : bg_plan_describe(r->plan)->kernel),
-                     "input_cache", cache, "samples", (json_int_t)backend.count, "p50_us",
-                     1e3 * percentile(&backend, 0.5), "p99_us", 1e3 * percentile(&backend, 0.99),
-                     "stage_p50_us", 1e3 * percentile(&stage, 0.5), "floor_us", floor_us, "ratio",
-                     1e3 * percentile(&backend, 0.5) / floor_us);
+static json_t *row_of(const decoder *timed, const char *cache, double floor_us) {
+    const samples *rows = timed->rows;
+    g_auto(distribution) backend = distribution_of_span(rows->rows, rows->count, SPAN_BACKEND);
+    g_auto(distribution) stage = distribution_of_span(rows->rows, rows->count, SPAN_STAGE);
+    const double p50_us = 1e3 * percentile(&backend, 0.5);
+
+    const bg_provider *provider = timed->replay->provider;
+    const char *name = provider ? provider->name : bg_plan_describe(timed->replay->plan)->kernel;
+
+    json_t *row = json_object();
+    json_object_set_new(row, "kernel", json_text(name));
+    json_object_set_new(row, "input_cache", json_string(cache));
+    json_object_set_new(row, "samples", json_integer((json_int_t)backend.count));
+    json_object_set_new(row, "p50_us", json_real(p50_us));
+    json_object_set_new(row, "p99_us", json_real(1e3 * percentile(&backend, 0.99)));
+    json_object_set_new(row, "stage_p50_us", json_real(1e3 * percentile(&stage, 0.5)));
+    json_object_set_new(row, "floor_us", json_real(floor_us));
+    json_object_set_new(row, "ratio", json_real(p50_us / floor_us));
+    return row;
 }
 
-/* Takes turns of a block each, so that all meet the same machine and none has cold code. */
-static gboolean race(GArray *field, gsize count, gint64 deadline_ns, const char *cache,
-                     json_t *rows, GError **error) {
-    contender *entries = (contender *)field->data;
-    const gsize block = MAX(entries->replay->frames->frames->len, LEAST_BLOCK) * 4;
+/* The decoders take turns, so that all meet the same machine. A turn is many frames, so that none
+ * has cold code. */
+static gboolean time_in_turns(GArray *decoders, gsize count, gint64 deadline_ns, const char *cache,
+                              json_t *rows, GError **error) {
+    decoder *all = (decoder *)decoders->data;
+    const gsize turn = MAX((gsize)all->replay->frames->frames->len * PASSES_A_TURN, LEAST_TURN);
     g_autofree double *floors = g_new(double, count);
+
     gsize done = 0;
     do {
-        gsize next = MIN(done + block, count);
-        for (contender *entry = entries; entry < entries + field->len; entry++) {
-            entry->replay->cold = g_str_equal(cache, "cold");
-            entry->rows->count = done;
-            if (!replay_measure(entry->replay, entry->rows, next, 0, 0, error))
+        const gsize next = MIN(done + turn, count);
+        for (guint i = 0; i < decoders->len; i++) {
+            all[i].replay->cold = g_str_equal(cache, "cold");
+            all[i].rows->count = done;
+            if (!replay_measure(all[i].replay, all[i].rows, next, 0, 0, error))
                 return FALSE;
         }
         for (; done < next; done++)
-            floors[done] = time_floor(entries->replay, done);
+            floors[done] = time_floor(all->replay, done);
     } while (done < count && bg_now_ns() < deadline_ns);
-    for (const contender *entry = entries; entry < entries + field->len; entry++)
-        json_array_append_new(rows, row_of(entry, cache, percentile_of(floors, done, 0.5)));
+
+    const double floor_us = percentile_of(floors, done, 0.5);
+    for (guint i = 0; i < decoders->len; i++)
+        json_array_append_new(rows, row_of(&all[i], cache, floor_us));
     return TRUE;
 }
 
@@ -136,24 +170,29 @@ static json_t *work_of(const replay *any) {
 }
 
 json_t *bench_kernels(const fixture *frames, GError **error) {
+    static const char *const caches[] = {"warm", "cold"};
     const options *given = &frames->settings;
-    gsize count = given->given[OPT_ITERATIONS] ? (gsize)options_integer(given, OPT_ITERATIONS)
-                                               : USUAL_ITERATIONS;
-    g_autoptr(GArray) field = g_array_new(FALSE, FALSE, sizeof(contender));
-    g_array_set_clear_func(field, contender_clear);
-    g_autoptr(json_t) rows = json_array();
-    if (!enter_all(field, frames, count, error))
+    const char *only_cache = given->given[OPT_INPUT_CACHE];
+    const gboolean counted = given->given[OPT_ITERATIONS] != NULL;
+    const gsize count = counted ? (gsize)options_integer(given, OPT_ITERATIONS) : USUAL_ITERATIONS;
+
+    g_autoptr(GArray) decoders = g_array_new(FALSE, FALSE, sizeof(decoder));
+    g_array_set_clear_func(decoders, decoder_clear);
+    if (!add_decoders(decoders, frames, count, error))
         return NULL;
-    for (const char *const *cache = (const char *[]){"warm", "cold", NULL}; *cache; cache++) {
-        gint64 deadline = given->given[OPT_ITERATIONS]
-                              ? G_MAXINT64
-                              : bg_now_ns() + (gint64)USUAL_SECONDS * BG_NS_PER_SECOND;
-        if ((!given->given[OPT_INPUT_CACHE] ||
-             g_str_equal(given->given[OPT_INPUT_CACHE], *cache)) &&
-            !race(field, count, deadline, *cache, rows, error))
+
+    g_autoptr(json_t) rows = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(caches); i++) {
+        if (only_cache && !g_str_equal(only_cache, caches[i]))
+            continue;
+
+        const gint64 deadline_ns =
+            counted ? G_MAXINT64 : bg_now_ns() + (gint64)USUAL_SECONDS * BG_NS_PER_SECOND;
+        if (!time_in_turns(decoders, count, deadline_ns, caches[i], rows, error))
             return NULL;
     }
-    json_t *report = work_of(g_array_index(field, contender, 0).replay);
+
+    json_t *report = work_of(g_array_index(decoders, decoder, 0).replay);
     json_object_set(report, "results", rows);
     return report;
 }

@@ -4,12 +4,15 @@
 #include "gate/profile.h"
 #include "host/machine.h"
 #include "launch/lock.h"
+#include "scenario/provider.h"
 
 extern const cli_command cmd_bench;
 
 static void show_kernels(const json_t *report) {
     static const char *const titles[] = {
         "input", "kernel", ">backend p50 µs", ">p99 µs", ">read floor µs", ">ratio", NULL};
+    static const char *const figures[] = {"p50_us", "p99_us", "floor_us", "ratio"};
+
     const char *recipe = json_text_at(report, "recipe");
     if (g_str_equal(recipe, "none"))
         cli_print(CLI_BOLD, "No recipe, as saved");
@@ -21,16 +24,15 @@ static void show_kernels(const json_t *report) {
               json_is_true(json_at(report, "synthetic")) ? "synthetic" : "real",
               json_number_at(report, "conf_bytes"), json_number_at(report, "mean_candidates"),
               json_text_at(report, "machine.cpu"));
+
     text_table *table = table_new(titles);
     size_t i;
     json_t *row;
     json_array_foreach (json_at(report, "results"), i, row) {
         table_add(table, "%s", json_text_at(row, "input_cache"));
         table_add(table, "%s", json_text_at(row, "kernel"));
-        for (const char *const *key =
-                 (const char *[]){"p50_us", "p99_us", "floor_us", "ratio", NULL};
-             *key; key++)
-            table_add(table, "%.2f", json_number_at(row, *key));
+        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
+            table_add(table, "%.2f", json_number_at(row, figures[k]));
     }
     cli_print_table(table);
 }
@@ -44,12 +46,10 @@ static void show_search_titles(const double limits_ms[SPAN_COMPONENTS]) {
     fflush(stdout);
 }
 
-static void show_step(const char *load, const json_t *step) {
-    cli_print(CLI_PLAIN, "  %6.0f %-10s  %6.0f  %14.4f  %12.4f  %s%s\n",
-              json_number_at(step, "load"), load, json_number_at(step, "samples"),
-              json_number_at(step, "backend_p99_ms"), json_number_at(step, "stage_p99_ms"),
-              json_text_at(step, "broken"),
-              json_is_true(json_at(step, "holds")) ? "hold" : " broken");
+static void show_step(const headroom_step *step) {
+    cli_print(CLI_PLAIN, "  %6u %-10s  %6zu  %14.4f  %12.4f  %s%s\n", step->load, step->load_name,
+              step->samples, step->backend_p99_ms, step->stage_p99_ms,
+              step->broken ? step->broken : "hold", step->broken ? " broken" : "");
     fflush(stdout);
 }
 
@@ -57,10 +57,10 @@ static void show_search(const json_t *search, const char *what) {
     if (!json_is_object(search))
         return;
     cli_print(CLI_BOLD, "%.0f %s hold", json_number_at(search, "most_that_holds"), what);
-    cli_print(CLI_PLAIN,
-              json_is_null(json_at(search, "breaks_at")) ? ", the most that there can be\n"
-                                                         : ", and %.0f do not\n",
-              json_number_at(search, "breaks_at"));
+    if (json_is_null(json_at(search, "breaks_at")))
+        cli_print(CLI_PLAIN, ", the most that there can be\n");
+    else
+        cli_print(CLI_PLAIN, ", and %.0f do not\n", json_number_at(search, "breaks_at"));
 }
 
 static void show_headroom(const json_t *report) {
@@ -94,6 +94,53 @@ static json_t *measure_headroom(const fixture *frames, const options *given, gbo
     return bench_headroom(frames, limits_ms, quietly ? NULL : show_step, error);
 }
 
+/* A provider is timed in this process, so a crash of its own would end it without a word. */
+static gboolean try_provider(const fixture *frames, GError **error) {
+    const char *provider = options_text(&frames->settings, OPT_PROVIDER);
+    if (!provider)
+        return TRUE;
+
+    g_autoptr(GPtrArray) found = provider_decode_apart(provider, frames, FALSE, error);
+    return found != NULL;
+}
+
+/* Takes the CPU and the measurement lock, and returns frames that are ready to be timed. */
+static fixture *prepare(const options *given, double density, GError **error) {
+    if (given->given[OPT_CPU] && !host_pin((int)options_integer(given, OPT_CPU), error))
+        return NULL;
+    if (!measurement_lock(error))
+        return NULL;
+
+    g_autoptr(fixture) frames = bench_frames(given, density, error);
+    if (!frames || !try_provider(frames, error))
+        return NULL;
+    return g_steal_pointer(&frames);
+}
+
+static int measure(const options *given, double density, gboolean headroom, gboolean json) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(fixture) frames = prepare(given, density, &error);
+    if (!frames)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    g_autoptr(json_t) report =
+        headroom ? measure_headroom(frames, given, json, &error) : bench_kernels(frames, &error);
+    if (!report)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    if (json)
+        json_print(report);
+    else if (headroom)
+        show_headroom(report);
+    else
+        show_kernels(report);
+
+    if (host_is_emulated())
+        return cli_fail(EXIT_SKIPPED,
+                        "emulated: the outputs were right, but these times mean nothing");
+    return EXIT_PASSED;
+}
+
 static int bench(char **argv) {
     g_auto(options) given = {0};
     gboolean json = FALSE, headroom = FALSE;
@@ -111,22 +158,11 @@ static int bench(char **argv) {
         return EXIT_USAGE;
     if (density != -1 && (!(density >= 0 && density <= 1) || *operands || given.given[OPT_FIXTURE]))
         return cli_fail(EXIT_USAGE, "--density is from 0 to 1, and takes the place of a fixture");
+
     g_autoptr(GError) error = NULL;
-    gboolean ready =
-        (!*operands || options_set(&given, OPT_FIXTURE, *operands, NULL, &error)) &&
-        (!given.given[OPT_CPU] || host_pin((int)options_integer(&given, OPT_CPU), &error)) &&
-        measurement_lock(&error);
-    g_autoptr(fixture) frames = ready ? bench_frames(&given, density, &error) : NULL;
-    g_autoptr(json_t) report = !frames    ? NULL
-                               : headroom ? measure_headroom(frames, &given, json, &error)
-                                          : bench_kernels(frames, &error);
-    if (!report)
+    if (*operands && !options_set(&given, OPT_FIXTURE, *operands, NULL, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    (json ? json_print : headroom ? show_headroom : show_kernels)(report);
-    return host_is_emulated()
-               ? cli_fail(EXIT_SKIPPED,
-                          "emulated: the outputs were right, but these times mean nothing")
-               : EXIT_PASSED;
+    return measure(&given, density, headroom, json);
 }
 
 const cli_command cmd_bench = {"bench", "[FIXTURE]",

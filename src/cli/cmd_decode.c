@@ -133,7 +133,7 @@ static int decode_frames(const fixture *frames, const outputs *to) {
     if (!expected)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    g_autoptr(GPtrArray) found = provider ? provider_decode(provider, frames, &error)
+    g_autoptr(GPtrArray) found = provider ? provider_decode_apart(provider, frames, FALSE, &error)
                                           : detections_of_frames(frames, frames->plan);
     if (!found || !deliver(to, frames, found, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);

@@ -95,6 +95,13 @@ static guint find_changed(const report *r, guint right, const GArray *extra) {
     return best;
 }
 
+static void append_heading(const report *r, gboolean out_of_order) {
+    const guint found = r->found->count, due = MIN(r->right->count, r->rules->top_k);
+    g_string_append_printf(r->lines, "\n  frame '%s': %u box%s, where %u %s expected%s",
+                           r->frame->name, found, found == 1 ? "" : "es", due,
+                           due == 1 ? "is" : "are", out_of_order ? "; not best first" : "");
+}
+
 static void add_frame(report *r) {
     g_auto(mismatch) left = mismatch_of(r->found, r->right, r->rules);
     if (mismatch_is_empty(&left))
@@ -103,10 +110,7 @@ static void add_frame(report *r) {
     r->noted = 0;
     const gboolean shown = ++r->frames <= FRAMES_SHOWN;
     if (shown)
-        g_string_append_printf(r->lines, "\n  frame '%s': %u boxes, where %u are expected%s",
-                               r->frame->name, r->found->count,
-                               MIN(r->right->count, r->rules->top_k),
-                               left.out_of_order ? "; not best first" : "");
+        append_heading(r, left.out_of_order);
 
     for (guint i = 0; i < left.missing->len; i++) {
         const guint right = g_array_index(left.missing, guint, i);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "host/machine.h"
+#include "output/reading.h"
 
 #include <boxgate/wire.h>
 #include <dlfcn.h>
@@ -104,11 +105,11 @@ GPtrArray *provider_decode(const char *path, const fixture *frames, GError **err
     return all;
 }
 
-/* How the child ends, once it has written its answer. A provider is unlikely to exit with either.
- */
+/* The child's exit status once it has written its answer. A provider is unlikely to use either. */
 enum { CHILD_DECODED = 90, CHILD_FAILED };
 
-/* Writes the error's message, or else a BBOX message without spare room for each frame. */
+/* Writes the error's message. Without one it writes, for each frame, the count of candidates and
+ * then a BBOX message with no spare room. */
 G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *frames,
                                             gboolean backwards, int answer_fd) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -120,6 +121,8 @@ G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *fra
     GString *answer = g_string_new(all ? "" : error->message);
     for (guint i = 0; all && i < all->len; i++) {
         const bg_detections *found = all->pdata[i];
+        g_string_append_len(answer, (const char *)&found->candidates, sizeof found->candidates);
+
         const gsize start = answer->len, size = bg_bbox_size(found->count);
         g_string_set_size(answer, start + size);
         bg_bbox_publish(found, found->count, answer->str + start, size, NULL);
@@ -133,21 +136,34 @@ G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *fra
 
 static GPtrArray *parse_answer(const char *bytes, gsize size, guint frames, GError **error) {
     g_autoptr(GPtrArray) all = detections_list_new();
-    uint32_t count;
-    while (size >= sizeof count) {
-        memcpy(&count, bytes, sizeof count);
-        const gsize length = bg_bbox_size(count);
+    uint32_t candidates, count;
+    while (size >= sizeof candidates + sizeof count) {
+        memcpy(&candidates, bytes, sizeof candidates);
+        memcpy(&count, bytes + sizeof candidates, sizeof count);
+        const gsize length = sizeof candidates + bg_bbox_size(count);
         if (length > size)
             break;
 
-        g_ptr_array_add(all, detections_new(count));
-        bg_bbox_parse(bytes, length, all->pdata[all->len - 1], NULL);
+        bg_detections *found = detections_new(count);
+        bg_bbox_parse(bytes + sizeof candidates, bg_bbox_size(count), found, NULL);
+        found->candidates = candidates;
+        g_ptr_array_add(all, found);
+
         bytes += length;
         size -= length;
     }
     if (all->len != frames)
         return FAIL_NULL(error, "the provider ended the process before it had decoded every frame");
     return g_steal_pointer(&all);
+}
+
+/* The likeliest cause is a decoder that was written for another model or layout. */
+static GPtrArray *refuse_crash(int signal_number, const fixture *frames, GError **error) {
+    g_autofree char *reading = reading_describe(frames);
+    return FAIL_NULL(error,
+                     "the provider crashed with signal %d (%s)\n  %s\n  Check that it was written "
+                     "for this model. Its create() should refuse any other.",
+                     signal_number, g_strsignal(signal_number), reading);
 }
 
 static GPtrArray *await_answer(pid_t child, int answer_fd, const fixture *frames, GError **error) {
@@ -158,8 +174,7 @@ static GPtrArray *await_answer(pid_t child, int answer_fd, const fixture *frames
         return FAIL_NULL(error, "the provider had not decoded the frames after %s s",
                          options_text(&frames->settings, OPT_SCENARIO_TIMEOUT_SEC));
     if (WIFSIGNALED(status))
-        return FAIL_NULL(error, "the provider crashed with signal %d (%s)", WTERMSIG(status),
-                         g_strsignal(WTERMSIG(status)));
+        return refuse_crash(WTERMSIG(status), frames, error);
 
     g_autoptr(GMappedFile) answer = g_mapped_file_new_from_fd(answer_fd, FALSE, error);
     if (!answer)

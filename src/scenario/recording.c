@@ -5,6 +5,10 @@
 #include "output/expected.h"
 #include "scenario/provider.h"
 
+#define NO_BOX                                                                                     \
+    "no box in any frame, so a decoder that did nothing would pass; use frames with objects, or "  \
+    "a lower --score-threshold"
+
 void recording_clear(recording *self) {
     g_clear_pointer(&self->text, g_free);
     agreement_clear(&self->agreement);
@@ -41,23 +45,40 @@ static gboolean check_agreement(const fixture *frames, const GPtrArray *found, r
                 share);
 }
 
+static guint count_boxes(const GPtrArray *by_frame) {
+    guint boxes = 0;
+    for (guint i = 0; i < by_frame->len; i++)
+        boxes += ((const bg_detections *)by_frame->pdata[i])->count;
+    return boxes;
+}
+
+/* The user's own file takes the place of a recording, and must not be empty either. */
+static gboolean check_expected(const fixture *frames, GError **error) {
+    g_autoptr(GPtrArray) expected = expected_read(frames, error);
+    if (!expected)
+        return FALSE;
+    if (count_boxes(expected) == 0)
+        return FAIL(error, "%s lists " NO_BOX, options_text(&frames->settings, OPT_EXPECTED));
+    return TRUE;
+}
+
 gboolean recording_make(const options *given, recording *made, GError **error) {
     g_autoptr(fixture) frames = fixture_load(given, error);
     if (!frames)
         return FALSE;
     const char *provider = options_text(&frames->settings, OPT_PROVIDER);
-    if (!provider || options_text(&frames->settings, OPT_EXPECTED))
+    if (!provider)
         return TRUE;
+    if (options_text(&frames->settings, OPT_EXPECTED))
+        return check_expected(frames, error);
 
     g_autoptr(GPtrArray) found = provider_decode_apart(provider, frames, FALSE, error);
     if (!found)
         return FALSE;
     made->frames = found->len;
-    for (guint i = 0; i < found->len; i++)
-        made->boxes += ((const bg_detections *)found->pdata[i])->count;
+    made->boxes = count_boxes(found);
     if (made->boxes == 0)
-        return FAIL(error, "the provider found no box in any frame, so a decoder that did nothing "
-                           "would pass; use frames with objects, or a lower --score-threshold");
+        return FAIL(error, "the provider found " NO_BOX);
 
     g_autofree char *text = expected_format(frames, found, error);
     if (!text || !check_repeats(provider, frames, found, error))

@@ -1,4 +1,5 @@
 """`bench` and `doctor` report what they measured. How fast that is, is not tested here."""
+import numpy as np
 import pytest
 from harness import FRAMES, PROVIDERS, boxgate, boxgate_json, fake_sysfs
 
@@ -42,6 +43,16 @@ def test_headroom_ends_at_the_ceiling_or_where_a_limit_breaks():
     assert report["streams"]["most_that_holds"] < report["streams"]["breaks_at"]
     shown = boxgate(*quick, "--backend-p99-ms", "0.000001").stdout
     assert "0 candidates a synthetic frame hold" in shown and "backend p99 broken" in shown
+
+
+def test_headroom_is_searched_on_the_fixtures_own_shapes():
+    """YOLOv5 with a fourth level and two classes, which is not the recipe's usual model."""
+    heads = {f"head{i}": np.full((8 >> i, 8 >> i, 21), -9, np.float32) for i in range(4)}
+    np.savez("frame.npz", **heads, input_size=[64, 64])
+    model = ("frame.npz", "--recipe", "yolov5", "--anchors", ",".join(["10,20"] * 12))
+    quick = ("--rate", "20000", "--backend-p99-ms", "60000", "--stage-p99-ms", "60000")
+    search = boxgate_json("bench", *model, "--headroom", *quick)["candidates"]
+    assert search["most_that_holds"] == search["ceiling"] == 255
 
 
 def test_the_doctor_says_what_to_do():

@@ -97,6 +97,13 @@ def test_a_providers_fault_is_recognised_and_fails(fault, options, pattern):
     assert pattern in done.stderr
 
 
+@pytest.mark.parametrize("command", [["decode"], ["bench"], ["bench", "--headroom"]])
+def test_a_providers_crash_is_explained(command):
+    done = boxgate(*command, JOCKEY, *HABITS, env={"HABIT": "crash"}, status=2)
+    assert "the provider crashed with signal 9" in done.stderr
+    assert "Read as ssd-mobile-300-v1" in done.stderr
+
+
 def test_missing_extra_and_moved_boxes_are_each_shown():
     document = boxgate_json("decode", FRAMES)
     boxes = document["frames"][0]["detections"]

@@ -100,6 +100,13 @@ def test_a_given_expected_file_checks_the_provider_and_nothing_is_recorded(monke
     gate()
 
 
+def test_an_expected_file_without_a_box_is_no_reference(monkeypatch):
+    monkeypatch.setenv("HABIT", "empty")
+    empty = write_json("empty.json", boxgate_json("decode", FRAMES, *HABITS, "--as-given"))
+    assert "no box in any frame" in baseline(*HABITS, "--expected", empty, status=2).stderr
+    assert not Path("profile").exists()
+
+
 def test_the_recording_moves_with_its_repository():
     shutil.copytree(FRAMES, "repo/frames")
     shutil.copy(HABITS[1], "repo")
