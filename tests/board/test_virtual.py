@@ -251,7 +251,8 @@ class TestOpenSsh(EitherFlavour):
             board.gate(*words, status=77)
             return board.shell("cat /tmp/tracing/trace").count("sys_ioctl(")
 
-        assert syncs() == 0 and syncs("--input-memory", "/dev/udmabuf") >= 2 * 20
+        # A frame takes two to be written, before the stage, and two to be read, inside it.
+        assert syncs() == 0 and syncs("--input-memory", "/dev/udmabuf") >= 4 * 20
         board.shell(f"echo 0 > {event}/enable")
         assert "/dev/udmabuf" in board.devkit("doctor", status=None).stdout
 
