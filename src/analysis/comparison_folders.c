@@ -148,8 +148,9 @@ gboolean comparison_add_folders(comparison *self, const archive *a, const archiv
         const standing *first = a->standings->pdata[i];
         const standing *second = counterpart(a, b, first);
         if (!second)
-            ADD_SENTENCE(self->problems, "B lacks %s on %s, which A has. Run it into %s.",
-                         first->id, machine_of(first), b->label);
+            ADD_SENTENCE(self->problems, "B lacks %s on %s, which A has. Run it into %s%s.",
+                         first->id, machine_of(first), b->is_unpacked ? "an unpacked copy of " : "",
+                         b->label);
         else if (!add_scenario(self, first, second, error))
             return FALSE;
     }

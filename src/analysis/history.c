@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+enum {
+    EARLIEST_SET_CLOCK_S = 1577836800, /* the start of 2020 */
+    LONGEST_ROUND_S = 20 * 60 * 60, /* under a day, so that nightly jobs are rounds of their own */
+};
+
 const statistic_id tracked_statistics[TRACKED_STATISTICS] = {STAT_P50, STAT_P99};
 
 const char *statistic_name(statistic_id which) {
@@ -64,8 +69,7 @@ static GPtrArray *in_order_of_time(const GPtrArray *archives) {
     return ordered;
 }
 
-/* Format 1 and Neat's runner gave a machine no name, and a part that is not recorded matches any.
- */
+/* Format 1 and Neat's runner gave a machine no name. What was not recorded matches anything. */
 static gboolean ran_on_machine_of(const attempt_request *pass, const attempt_request *old) {
     if (old->identity.machine)
         return g_strcmp0(old->identity.machine, pass->identity.machine) == 0;
@@ -76,18 +80,33 @@ static gboolean same_or_unknown(const char *old, const char *later) {
     return !old || !*old || g_strcmp0(old, later) == 0;
 }
 
+gboolean machine_is_in_doubt(const attempt_request *request) {
+    return !*request_machine(request) || request_is_from_unnamed_board(request);
+}
+
+/* Whether the times bear out that the pass followed. The order of the folders is not enough: one
+ * that is used again and again is the later one, and undated ones may be given in any order. */
+static gboolean is_timed_after(const attempt_result *pass, const attempt_result *old) {
+    const double passed = seconds_of_timestamp(result_time(pass));
+    const double before = seconds_of_timestamp(result_time(old));
+    if (!machine_is_in_doubt(pass->request))
+        return isnan(passed) || isnan(before) || passed >= before;
+
+    /* This may be another board's pass from the same round of jobs. Only one from a later round
+     * counts, and a board whose clock was never set cannot show that. */
+    return before >= EARLIEST_SET_CLOCK_S && passed - before >= LONGEST_ROUND_S;
+}
+
 /* Unlike a pass within one folder, this one may have other limits and other work. */
 static gboolean supersedes(const attempt_result *pass, const attempt_result *old) {
-    const limits_identity *before = &old->request->identity.limits;
-    const limits_identity *after = &pass->request->identity.limits;
-
-    /* A folder that is used again and again is the later one, yet its pass may be older. */
-    if (launch_time(pass) < launch_time(old))
+    if (pass->status != STATUS_PASS || !pass->request->canonical)
         return FALSE;
-    return pass->status == STATUS_PASS && pass->request->canonical &&
-           ran_on_machine_of(pass->request, old->request) &&
-           same_or_unknown(before->profile_id, after->profile_id) &&
-           same_or_unknown(before->board_class, after->board_class);
+
+    const attempt_identity *before = &old->request->identity, *after = &pass->request->identity;
+    return ran_on_machine_of(pass->request, old->request) &&
+           same_or_unknown(before->limits.profile_id, after->limits.profile_id) &&
+           same_or_unknown(before->limits.board_class, after->limits.board_class) &&
+           same_source(&before->work, &after->work) && is_timed_after(pass, old);
 }
 
 static const attempt_result *pass_in_later_folder(const history *self, guint folder_index,

@@ -69,6 +69,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(history, history_free)
 /* Whether the attempt's spans were measured and its outputs were right. */
 gboolean attempt_is_measurement(const attempt *self);
 
+/* Whether results that look like this one's may be of several machines. */
+gboolean machine_is_in_doubt(const attempt_request *request);
+
 /* Seconds since 1970 of an ISO 8601 time; NAN if it is NULL or none. */
 double seconds_of_timestamp(const char *text);
 

@@ -62,6 +62,13 @@ enum { CLI_COLUMNS = 80 };
  * at `column` now, which is at most `indent`. */
 void cli_print_wrapped(int column, int indent, const char *text);
 
+/* `lead` and then `text`. If `stream` is a terminal, the first line is wrapped as above, and goes
+ * on at the width of `lead`. In a log or a pipe it stays whole, so that it can be searched for. */
+char *cli_fit(FILE *stream, const char *lead, const char *text);
+
+/* Prints that on stdout, with a newline. */
+void cli_print_sentences(cli_style style, const char *lead, const char *text);
+
 /* Prints a table after an empty line, unless it has no rows, and frees it. */
 void cli_print_table(text_table *table);
 

@@ -226,7 +226,7 @@ static archive *open_side(const char *path, GError **error) {
     g_autoptr(source_list) sources = sources_open_one(path, error);
     if (!sources)
         return NULL;
-    return archive_open_as(source_at(sources, 0)->folder, source_at(sources, 0)->label, error);
+    return source_read(source_at(sources, 0), error);
 }
 
 static int compare_folders(char *const paths[SIDES], double threshold, gboolean json) {

@@ -120,7 +120,7 @@ static void show(const json_t *diagnosis, const attempt_result *result) {
     show_facts(diagnosis, result);
 
     cli_print(CLI_BOLD, "\nFinding: %s\n", json_text_at(diagnosis, "finding"));
-    cli_print(CLI_PLAIN, "  %s\n", json_text_at(diagnosis, "explanation"));
+    cli_print_sentences(CLI_PLAIN, "  ", json_text_at(diagnosis, "explanation"));
     show_paragraph("Next: ", json_text_at(diagnosis, "next_step"));
 
     size_t i;

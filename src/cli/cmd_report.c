@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "base/files.h"
 #include "cli/cli.h"
 #include "report/report.h"
@@ -40,7 +41,7 @@ typedef struct {
 
 static void open_one(gpointer data, G_GNUC_UNUSED gpointer shared) {
     opening *self = data;
-    self->opened = archive_open_as(self->from->folder, self->from->label, &self->error);
+    self->opened = source_read(self->from, &self->error);
 }
 
 /* Every verdict is recomputed from its samples, which is most of a report's time. */
@@ -74,6 +75,11 @@ static gboolean write_report(char *const *paths, const report_format *format, co
     g_autoptr(GPtrArray) archives = open_all(sources, error);
     if (!archives)
         return FALSE;
+
+    for (guint i = 0; output && i < archives->len; i++)
+        if (archive_holds(archives->pdata[i], output))
+            return FAIL(error, "%s is part of the results, and is not replaced; give another -o",
+                        output);
 
     g_autoptr(history) all = history_new(archives);
     g_autoptr(GString) text = g_string_new("");

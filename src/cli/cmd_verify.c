@@ -43,10 +43,12 @@ static void show_standing(const standing *self) {
         cli_print_table(slowest_table(result));
     cli_print_table(report_attempts(self));
 
+    if (self->note || self->next_step)
+        cli_print(CLI_PLAIN, "\n");
     if (self->note)
-        cli_print(CLI_WARN, "\n  %s\n", self->note);
+        cli_print_sentences(CLI_WARN, "  ", self->note);
     if (self->next_step)
-        cli_print(CLI_PLAIN, "%s  Next: %s\n", self->note ? "" : "\n", self->next_step);
+        cli_print_sentences(CLI_PLAIN, "  Next: ", self->next_step);
     cli_print(CLI_PLAIN, "\n");
 }
 
@@ -63,7 +65,7 @@ static void show(archive *results) {
                   (const char *)results->ignored->pdata[i]);
 
     for (guint i = 0; i < results->problems->len; i++)
-        cli_print(CLI_BAD, "FAIL  %s\n", (const char *)results->problems->pdata[i]);
+        cli_print_sentences(CLI_BAD, "FAIL  ", results->problems->pdata[i]);
     if (results->problems->len == 0)
         cli_print(CLI_PLAIN, "The evidence of %u attempt%s is intact.\n", results->attempts->len,
                   results->attempts->len == 1 ? "" : "s");
@@ -83,8 +85,8 @@ static int verify(char **argv) {
     g_autoptr(source_list) sources = sources_open_one(operands[0], &error);
     if (!sources)
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    const source *place = source_at(sources, 0);
-    g_autoptr(archive) results = archive_open_as(place->folder, place->label, &error);
+
+    g_autoptr(archive) results = source_read(source_at(sources, 0), &error);
     if (!results)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     if (results->foreign && results->problems->len == 0)

@@ -25,10 +25,10 @@ void show_verdict(status verdict_status, const attempt_result *result, const cha
     cli_print(CLI_PLAIN, "\n");
 
     if (result->status != STATUS_PASS)
-        cli_print(CLI_PLAIN, "  %s\n", result->detail);
+        cli_print_sentences(CLI_PLAIN, "  ", result->detail);
     for (guint i = 0; i < result->failures.count; i++)
         if (!g_str_equal(result->failures.items[i].detail, result->detail))
-            cli_print(CLI_PLAIN, "  %s\n", result->failures.items[i].detail);
+            cli_print_sentences(CLI_PLAIN, "  ", result->failures.items[i].detail);
     cli_print_table(components_table(result));
 }
 
@@ -167,10 +167,10 @@ static gboolean was_just_shown(const standing *self, const GPtrArray *results) {
 
 static void show_standing(const standing *self, const char *folder) {
     const attempt_result *deciding = self->deciding->record;
-    fflush(stdout);
-    cli_fail(0, "in %s, %s%s%s stands as %s.\n  %s\n  %s", folder, self->id,
-             *self->machine ? " on " : "", self->machine, status_name(self->status),
-             self->note ? self->note : deciding->detail, self->next_step);
+    g_autofree char *why = cli_fit(stderr, "  ", self->note ? self->note : deciding->detail);
+    g_autofree char *next = cli_fit(stderr, "  ", self->next_step);
+    cli_fail(0, "in %s, %s%s%s stands as %s.\n%s\n%s", folder, self->id,
+             *self->machine ? " on " : "", self->machine, status_name(self->status), why, next);
 }
 
 void show_what_stands(const char *results_dir, const GPtrArray *shown) {

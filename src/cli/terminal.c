@@ -104,21 +104,43 @@ static gsize word_length(const char *text) {
     return (gsize)(rest - text) + strcspn(rest, " ");
 }
 
-void cli_print_wrapped(int column, int indent, const char *text) {
+static void append_wrapped(GString *out, int column, int indent, const char *text) {
     g_autofree char *visible = cli_visible(text);
     for (const char *at = visible; *at; at += strspn(at, " ")) {
         g_autofree char *word = g_strndup(at, word_length(at));
         if (column > indent && column + 1 + width_of(word) > CLI_COLUMNS) {
-            putchar('\n');
+            g_string_append_c(out, '\n');
             column = 0;
         }
 
         int gap = column > indent ? 1 : indent - column;
-        printf("%*s%s", gap, "", word);
+        g_string_append_printf(out, "%*s%s", gap, "", word);
         column += gap + width_of(word);
         at += strlen(word);
     }
-    putchar('\n');
+}
+
+void cli_print_wrapped(int column, int indent, const char *text) {
+    g_autoptr(GString) out = g_string_new("");
+    append_wrapped(out, column, indent, text);
+    puts(out->str);
+}
+
+char *cli_fit(FILE *stream, const char *lead, const char *text) {
+    if (!isatty(fileno(stream)))
+        return g_strconcat(lead, text, NULL);
+
+    /* Any further lines are a listing, which has its own layout. */
+    const char *listing = strchrnul(text, '\n');
+    g_autofree char *first = g_strndup(text, (gsize)(listing - text));
+    GString *out = g_string_new(lead);
+    append_wrapped(out, width_of(lead), width_of(lead), first);
+    return g_string_free(g_string_append(out, listing), FALSE);
+}
+
+void cli_print_sentences(cli_style style, const char *lead, const char *text) {
+    g_autofree char *fitted = cli_fit(stdout, lead, text);
+    cli_print(style, "%s\n", fitted);
 }
 
 /* Returns the cursor's column after it. A cell that is too wide ends its line, as in df's output,

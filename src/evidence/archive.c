@@ -120,7 +120,9 @@ static void check_unplanned_attempts(archive *self) {
             has_file(folder, REQUEST_FILE))
             ADD_PROBLEM(self,
                         ATTEMPTS_FOLDER
-                        "/%s is in no run record; if a fetch was interrupted, fetch again",
+                        "/%s is in no run record. If a fetch was interrupted, fetch again. If "
+                        "folders were copied over each other, keep them apart: `boxgate report` "
+                        "takes several",
                         *name);
         else if (!self->foreign)
             g_ptr_array_add(self->ignored, g_build_filename(ATTEMPTS_FOLDER, *name, NULL));
@@ -157,39 +159,50 @@ static archive *no_results(const char *folder, const char *label, GError **error
     if (access(folder, R_OK | X_OK) != 0 && errno == EACCES &&
         !g_file_test(folder, G_FILE_TEST_IS_REGULAR))
         return FAIL_NULL(error, "%s: this user is not allowed to read it", label);
+
+    const char *cause = "no such folder";
+    if (g_file_test(folder, G_FILE_TEST_EXISTS))
+        cause = g_file_test(folder, G_FILE_TEST_IS_DIR) ? "no results are here" : "not a folder";
     return FAIL_NULL(
         error, "%s: %s; give the folder that `boxgate run` wrote, which has " RUNS_FOLDER "/ in it",
-        label, g_file_test(folder, G_FILE_TEST_IS_DIR) ? "no results are here" : "no such folder");
+        label, cause);
 }
 
-static archive *open_folder(const char *folder, const char *label, thoroughness how,
-                            GError **error) {
+static gboolean path_exists(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static archive *open_folder(const char *folder, const char *label, gboolean is_unpacked,
+                            thoroughness how, GError **error) {
     g_autoptr(archive) self = g_new(archive, 1);
     *self = (archive){.folder = g_canonicalize_filename(folder, NULL),
                       .label = g_filename_display_name(label),
+                      .is_unpacked = is_unpacked,
                       .attempts = g_ptr_array_new_with_free_func(attempt_free),
                       .problems = g_ptr_array_new_with_free_func(g_free),
                       .ignored = g_ptr_array_new_with_free_func(g_free),
                       .not_run = g_ptr_array_new_with_free_func(g_free)};
     read_folder(self, how);
 
-    self->standings = standings_judge(self->attempts, self->label);
+    const advice_place place = {
+        .folder_name = self->label, .is_unpacked = is_unpacked, .path_exists = path_exists};
+    self->standings = standings_judge(self->attempts, &place);
     self->status = standings_verdict(self->standings, self->problems->len > 0);
     if (self->attempts->len == 0 && self->problems->len == 0)
         return no_results(folder, label, error);
     return g_steal_pointer(&self);
 }
 
-archive *archive_open_as(const char *folder, const char *label, GError **error) {
-    return open_folder(folder, label, VERIFY, error);
+archive *archive_open(const char *folder, GError **error) {
+    return open_folder(folder, folder, FALSE, VERIFY, error);
 }
 
-archive *archive_open(const char *folder, GError **error) {
-    return open_folder(folder, folder, VERIFY, error);
+archive *archive_open_unpacked(const char *folder, const char *label, GError **error) {
+    return open_folder(folder, label, TRUE, VERIFY, error);
 }
 
 archive *archive_skim(const char *folder, const char *label, GError **error) {
-    return open_folder(folder, label, SKIM, error);
+    return open_folder(folder, label, FALSE, SKIM, error);
 }
 
 void archive_free(archive *self) {
@@ -201,6 +214,20 @@ void archive_free(archive *self) {
     g_ptr_array_unref(self->ignored);
     g_ptr_array_unref(self->not_run);
     g_free(self);
+}
+
+gboolean archive_holds(const archive *self, const char *path) {
+    g_autofree char *file = realpath(path, NULL), *folder = realpath(self->folder, NULL);
+    if (!file || !folder || !g_str_has_prefix(file, folder) || file[strlen(folder)] != '/')
+        return FALSE;
+
+    const char *name = file + strlen(folder) + 1;
+    if (g_ptr_array_find_with_equal_func(self->ignored, name, g_str_equal, NULL))
+        return FALSE;
+    if (strchr(name, '/'))
+        return g_str_has_prefix(name, RUNS_FOLDER "/") ||
+               g_str_has_prefix(name, ATTEMPTS_FOLDER "/");
+    return g_str_has_suffix(name, ".json");
 }
 
 samples *attempt_samples(const attempt *self) {

@@ -6,9 +6,10 @@
 #include "verdict/standings.h"
 
 typedef struct {
-    char *folder;     /* absolute */
-    char *label;      /* what the user calls it */
-    gboolean foreign; /* written by Neat's runner, with nothing to recompute */
+    char *folder;         /* absolute */
+    char *label;          /* what the user calls it */
+    gboolean is_unpacked; /* a temporary copy of the .tar.gz or .zip that `label` names */
+    gboolean foreign;     /* written by Neat's runner, with nothing to recompute */
     GPtrArray *attempts, *standings;
     GPtrArray *problems; /* sentences about results and evidence that cannot be read or trusted */
     GPtrArray *ignored;  /* names of files that are no results, and decide nothing */
@@ -16,16 +17,19 @@ typedef struct {
     status status;
 } archive;
 
-/* Fails only if there are no results at all; damage is listed in `problems`. Messages call the
- * folder `label`. Several threads may each open a folder. */
-archive *archive_open_as(const char *folder, const char *label, GError **error);
+/* Fails only if there are no results at all; damage is listed in `problems`. Several threads may
+ * each open a folder. */
 archive *archive_open(const char *folder, GError **error);
+archive *archive_open_unpacked(const char *folder, const char *label, GError **error);
 
 /* The same standings, quickly: each stored result is taken at its word. */
 archive *archive_skim(const char *folder, const char *label, GError **error);
 
 void archive_free(archive *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_free)
+
+/* Whether `path` is an existing result, run record or file of an attempt in this folder. */
+gboolean archive_holds(const archive *self, const char *path);
 
 /* NULL if the attempt has none that can be trusted. */
 samples *attempt_samples(const attempt *self);

@@ -6,6 +6,8 @@
 #include "records/files.h"
 #include "samples/samples.h"
 
+#include <unistd.h>
+
 #define EMPTY_DIGEST "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 enum { DIGEST_LENGTH = sizeof EMPTY_DIGEST - 1 };
@@ -126,6 +128,9 @@ static gboolean check_complete(const char *folder, GHashTable *listed, GError **
 }
 
 gboolean digests_check(const char *folder, GError **error) {
+    if (access(folder, F_OK) != 0 && errno == ENOENT)
+        return FAIL(error, "the attempt's whole folder is missing");
+
     g_autofree char *path = g_build_filename(folder, DIGESTS_FILE, NULL);
     g_autoptr(GError) cause = NULL;
     g_autofree char *text = file_read_text(path, JSON_MAX_BYTES, &cause);

@@ -63,6 +63,10 @@ const char *work_difference(const work_identity *a, const work_identity *b) {
     return NULL;
 }
 
+gboolean same_source(const work_identity *a, const work_identity *b) {
+    return (a->kind == SUBJECT_RECORDED) == (b->kind == SUBJECT_RECORDED);
+}
+
 static gboolean known_to_differ(const char *a, const char *b) {
     return a && b && !g_str_equal(a, b);
 }

@@ -60,6 +60,10 @@ gboolean work_option_differs(const work_identity *a, const work_identity *b, opt
 const char *work_difference(const work_identity *a, const work_identity *b);
 const char *limits_difference(const limits_identity *a, const limits_identity *b);
 
+/* Whether both are recordings or neither is. A recording never speaks for a run, nor a run for it.
+ */
+gboolean same_source(const work_identity *a, const work_identity *b);
+
 gboolean subject_is_known(const subject_identity *self);
 /* FALSE if either is not known. */
 gboolean subject_equal(const subject_identity *a, const subject_identity *b);

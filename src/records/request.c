@@ -120,6 +120,12 @@ const char *request_machine(const attempt_request *self) {
     return self->host.hostname ? self->host.hostname : "";
 }
 
+gboolean request_is_from_unnamed_board(const attempt_request *self) {
+    static const char on_a_board[] = "/runs/[0-9a-f]{12}-[^/]+/results/" ATTEMPTS_FOLDER "/";
+    return self->format == 1 && self->folder &&
+           g_regex_match_simple(on_a_board, self->folder, G_REGEX_RAW, 0);
+}
+
 static void write_work(const work_identity *work, json_t *object) {
     json_t *values = options_to_json(&work->options, EVERY_GROUP);
     json_object_update(values, json_at(object, "work"));

@@ -71,6 +71,10 @@ void request_set_host(attempt_request *self, json_t *facts);
 /* The machine's name, else its host name, else "". */
 const char *request_machine(const attempt_request *self);
 
+/* Whether it ran through the `devkit` of 0.1.0, which did not record the board that it was given.
+ * Its host name tells little, as boards that are flashed from one image share theirs. */
+gboolean request_is_from_unnamed_board(const attempt_request *self);
+
 /* The form of request.json and of a run record's entries. A result's run_meta holds the same keys,
  * and format 1 and Neat's runner wrote some of them. `format` applies if the object names none. */
 json_t *request_to_json(const attempt_request *self);

@@ -67,11 +67,17 @@ char *wording_next_step(const history *all, const history_series *series) {
         return g_string_free(text, FALSE);
 
     const char *profile = result->request->identity.limits.profile_id;
-    if (latest != series->deciding)
+    if (latest != series->deciding && !result->request->origin.timestamp)
+        g_string_append_printf(text,
+                               " Its machine had no name, and no pass here is shown to be a later "
+                               "one on that machine and profile; if one is, leave %s out.",
+                               series->deciding->folder->label);
+    else if (latest != series->deciding)
         g_string_append_printf(
             text,
             " No later folder has a canonical pass under profile %s with the same "
-            "board class; if that profile is retired, leave %s out.",
+            "board class, and of the same kind, run or recording; if that gate is retired, leave "
+            "%s out.",
             profile ? profile : "unknown", series->deciding->folder->label);
     else
         append_sentence(text, "A canonical pass in a later folder also ends it. If the machine is "
@@ -159,7 +165,7 @@ static void remark_on_old_failures(GPtrArray *sentences, const history *all) {
             if (!entry->superseded_by || entry->standing->status != STATUS_FAIL)
                 continue;
             count++;
-            unnamed |= !*series->machine;
+            unnamed |= machine_is_in_doubt(entry->standing->deciding->record->request);
             if (entry->superseded_by != remarked)
                 remark_on_easier_pass(sentences, series, entry);
             remarked = entry->superseded_by;

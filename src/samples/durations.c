@@ -188,9 +188,11 @@ static gboolean choose_columns(duration_table *self, const sheet_row *header,
 }
 
 /* The first number that settles the matter decides. A wrong guess would be out by a factor of a
- * thousand, so without one only the usual case is assumed: a point, and no semicolons. */
+ * thousand, so without one only the usual case is assumed: a point, in a file that has
+ * neither semicolons nor tabs, which is how spreadsheets save where a point groups thousands. */
 static gboolean find_decimal_mark(sheet rest, const GArray *sources, char *mark, GError **error) {
     g_auto(sheet_row) row = sheet_row_new();
+    const gboolean may_group_with_points = rest.separator == ';' || rest.separator == '\t';
     g_autofree char *doubtful = NULL;
     gsize doubtful_line = 0;
     while (sheet_next(&rest, &row, NULL) && row.starts->len > 0) {
@@ -199,7 +201,7 @@ static gboolean find_decimal_mark(sheet rest, const GArray *sources, char *mark,
             *mark = sheet_decimal_mark(cell);
             if (*mark == '.' || *mark == ',')
                 return TRUE;
-            if (*mark == '?' && !doubtful && (rest.separator == ';' || strchr(cell, ','))) {
+            if (*mark == '?' && !doubtful && (may_group_with_points || strchr(cell, ','))) {
                 doubtful = g_strdup(cell);
                 doubtful_line = row.line;
             }

@@ -15,9 +15,15 @@ static void source_clear(gpointer data) {
     g_free(self->label);
 }
 
-static void add_source(GArray *items, const char *folder, const char *label) {
-    source added = {g_strdup(folder), g_filename_display_name(label)};
+static void add_source(GArray *items, const char *folder, const char *label, gboolean is_unpacked) {
+    source added = {g_strdup(folder), g_filename_display_name(label), is_unpacked};
     g_array_append_val(items, added);
+}
+
+archive *source_read(const source *self, GError **error) {
+    if (self->is_unpacked)
+        return archive_open_unpacked(self->folder, self->label, error);
+    return archive_open(self->folder, error);
 }
 
 static gboolean is_archive(const char *path) {
@@ -73,7 +79,7 @@ static gboolean holds_json(const char *folder) {
  * whether any evidence was found. */
 static gboolean add_results_below(GArray *items, const char *folder, const char *label, int depth) {
     if (holds_evidence(folder)) {
-        add_source(items, folder, label);
+        add_source(items, folder, label, TRUE);
         return TRUE;
     }
 
@@ -91,23 +97,22 @@ static gboolean add_results_below(GArray *items, const char *folder, const char 
     /* Neat's runner may leave JSON files alone. The outermost ones are then the results. */
     if (!found && holds_json(folder)) {
         g_array_set_size(items, first);
-        add_source(items, folder, label);
+        add_source(items, folder, label, TRUE);
     }
     return found;
 }
 
-static gboolean add_unpacked(GArray *items, const char *folder, const char *archive,
-                             GError **error) {
+static gboolean add_unpacked(GArray *items, const char *folder, const char *path, GError **error) {
     const guint first = items->len;
-    add_results_below(items, folder, archive, 0);
+    add_results_below(items, folder, path, 0);
     if (items->len == first)
-        return FAIL(error, "%s: no results folder is in this archive", archive);
+        return FAIL(error, "%s: no results folder is in this archive", path);
 
     /* The path inside the archive matters only where it tells several folders apart. */
     if (items->len == first + 1) {
         source *only = &g_array_index(items, source, first);
         g_free(only->label);
-        only->label = g_filename_display_name(archive);
+        only->label = g_filename_display_name(path);
     }
     return TRUE;
 }
@@ -132,7 +137,7 @@ source_list *sources_open(char *const *paths, GError **error) {
     guint archives = 0;
     for (char *const *path = paths; *path; path++) {
         if (*path != argv->pdata[archives + 1]) {
-            add_source(self->items, *path, *path);
+            add_source(self->items, *path, *path, FALSE);
             continue;
         }
         g_autofree char *folder = g_strdup_printf("%s/%u", temporary, archives++);

@@ -2,12 +2,16 @@
 #ifndef BOXGATE_UNPACK_SOURCES_H
 #define BOXGATE_UNPACK_SOURCES_H
 
-#include <glib.h>
+#include "evidence/archive.h"
 
 typedef struct {
     char *folder; /* where the results can be read, for as long as the list lives */
     char *label;  /* what the user calls them, in UTF-8: "week-7.zip" or "week-7.zip/devkit-1" */
+    gboolean is_unpacked;
 } source;
+
+/* Reads and verifies its results, as archive_open() does. */
+archive *source_read(const source *self, GError **error);
 
 typedef struct {
     GArray *items; /* of `source`, in the order given */

@@ -9,46 +9,85 @@ static void append_word(GString *command, const char *word) {
     g_string_append_printf(command, " %s", valid);
 }
 
-/* Returns whether it left out a path, which would be the board's and mean nothing here. */
-static gboolean append_selection(GString *command, const attempt_request *request) {
-    gboolean left_out = FALSE;
+static void append_option(GString *command, option_id id, const char *value) {
+    g_string_append_printf(command, " --%s", option_specs[id].flag);
+    append_word(command, value);
+}
+
+static gboolean ran_through_devkit(const attempt_request *request) {
+    return request->origin.board || request_is_from_unnamed_board(request);
+}
+
+/* A recorded path as the user can give it now; NULL if that is not known. */
+static const char *usable_path(const char *path, const attempt_request *request,
+                               const advice_place *place) {
+    if (ran_through_devkit(request))
+        return NULL;
+    if (!place->path_exists || place->path_exists(path))
+        return path;
+
+    /* No profile was ever read there, so the path itself was the mistake. */
+    if (!request->identity.limits.profile_id || !request->cwd)
+        return NULL;
+
+    /* The checkout has moved, or was a CI runner's. From its top, the rest of the path holds. */
+    if (!g_str_has_prefix(path, request->cwd))
+        return NULL;
+    const char *rest = path + strlen(request->cwd);
+    if (!*rest)
+        return ".";
+    return *rest == '/' ? rest + 1 : NULL;
+}
+
+/* Returns whether the options that it appended are enough to choose the same profile. */
+static gboolean append_selection(GString *command, const attempt_request *request,
+                                 const advice_place *place) {
+    /* A format 1 attempt that never finished did not record its profile. */
+    gboolean is_complete = request->format != 1 || request->profile_dir;
+
     for (int id = 0; id < OPT_COUNT; id++) {
         const char *value = request->selection.given[id];
-        if (value && request->origin.board && option_specs[id].kind == OPTION_PATH) {
-            left_out = TRUE;
-        } else if (value) {
-            g_string_append_printf(command, " --%s", option_specs[id].flag);
-            append_word(command, value);
-        }
+        if (!value)
+            continue;
+
+        if (option_specs[id].kind == OPTION_PATH)
+            value = usable_path(value, request, place);
+        if (value)
+            append_option(command, id, value);
+        else
+            is_complete = FALSE;
     }
-    return left_out;
+    return is_complete;
 }
 
 /* The canonical form of an attempt, to follow the word "run". */
-static char *rerun_phrase(const attempt_request *request, const char *folder_name) {
+static char *rerun_phrase(const attempt_request *request, const advice_place *place) {
     if (request->format == FORMAT_NEAT)
         return g_strdup("Neat's runner again, with no option that makes it diagnostic");
 
-    const char *board = request->origin.board;
     GString *phrase = g_string_new("`boxgate");
-    if (board) {
+    if (ran_through_devkit(request)) {
         g_string_append(phrase, " devkit");
-        append_word(phrase, board);
+        append_word(phrase, request->origin.board ? request->origin.board : "HOST");
         g_string_append(phrase, " --");
     }
 
-    gboolean is_recorded = request->identity.work.kind == SUBJECT_RECORDED;
+    const gboolean is_recorded = request->identity.work.kind == SUBJECT_RECORDED;
     g_string_append(phrase, is_recorded ? " judge INPUT --scenario" : " run");
     append_word(phrase, request->scenario_id);
-    gboolean lacks_profile = append_selection(phrase, request);
-    g_string_append(phrase, " --results-dir");
-    append_word(phrase, folder_name);
+    const gboolean has_profile = append_selection(phrase, request, place);
+    if (!place->is_unpacked)
+        append_option(phrase, OPT_RESULTS_DIR, place->folder_name);
     g_string_append_c(phrase, '`');
 
-    if (lacks_profile)
-        g_string_append(phrase, " with the same profile");
-    if (!board && *request_machine(request))
+    if (!has_profile)
+        g_string_append(phrase, request->identity.limits.profile_id ? " with the same profile"
+                                                                    : " with the right profile");
+    if (!request->origin.board && *request_machine(request))
         g_string_append_printf(phrase, " on %s", request_machine(request));
+    if (place->is_unpacked)
+        g_string_append_printf(phrase, ", with an unpacked copy of %s as its --results-dir",
+                               place->folder_name);
     return g_string_free(phrase, FALSE);
 }
 
@@ -58,6 +97,8 @@ static const char *what_differs(const attempt_result *failure, const attempt_res
 
     const attempt_identity *failed = &failure->request->identity,
                            *passed = &pass->request->identity;
+    if (!same_source(&failed->work, &passed->work))
+        return "the kind of subject";
     if (result_judged_nothing(failure))
         return limits_difference(&(limits_identity){.profile_id = failed->limits.profile_id},
                                  &passed->limits);
@@ -92,11 +133,11 @@ static gboolean ran_on_wrong_board(const attempt_result *failure) {
 }
 
 char *advice_on_failure(const attempt_result *failure, const attempt_result *pass,
-                        const char *folder_name) {
+                        const attempt_request *pattern, const advice_place *place) {
     if (ran_on_wrong_board(failure))
         return g_strdup("No run on that machine can clear this: " NEW_FOLDER ".");
 
-    g_autofree char *rerun = rerun_phrase(failure->request, folder_name);
+    g_autofree char *rerun = rerun_phrase(pattern, place);
     const char *difference = what_differs(failure, pass);
     if (difference)
         return g_strdup_printf("With %s as it was, run %s. If the change is meant, no rerun can "
@@ -109,25 +150,25 @@ char *advice_on_failure(const attempt_result *failure, const attempt_result *pas
         rerun);
 }
 
-char *advice_on_damage(gboolean is_denied, const char *folder_name) {
+char *advice_on_damage(gboolean is_denied, const advice_place *place) {
     if (!is_denied)
         return g_strdup(
             "No rerun can clear this: take an unchanged copy of the folder, or " NEW_FOLDER ".");
 
     GString *advice = g_string_new("Have its owner run `chmod -R a+rX");
-    append_word(advice, folder_name);
+    append_word(advice, place->folder_name);
     return g_string_free(g_string_append(advice, "`, and verify again."), FALSE);
 }
 
-char *advice_on_diagnostic(const attempt_result *diagnostic, const char *folder_name) {
-    const attempt_request *request = diagnostic->request;
-    g_autofree char *rerun = rerun_phrase(request, folder_name);
+char *advice_on_diagnostic(const attempt_request *diagnostic, const attempt_request *pattern,
+                           const advice_place *place) {
+    g_autofree char *rerun = rerun_phrase(pattern, place);
     GString *advice = g_string_new("");
     g_string_append_printf(advice, "For a canonical attempt, run %s", rerun);
 
     /* A variable that was left set makes a run diagnostic without showing on its command line. */
     for (int id = 0; id < OPT_COUNT; id++)
-        if (request->overrides.given[id] && option_specs[id].variable)
+        if (diagnostic->overrides.given[id] && option_specs[id].variable)
             g_string_append_printf(advice, ", with %s unset", option_specs[id].variable);
     return g_string_free(g_string_append_c(advice, '.'), FALSE);
 }

@@ -1,13 +1,12 @@
 #include "verdict/standings.h"
 
-#include "verdict/advice.h"
 #include "verdict/order.h"
 
 /* All that the rules look at, for one scenario. */
 typedef struct {
     const GPtrArray *attempts; /* on every machine */
     const launch_order *order;
-    const char *folder_name;
+    const advice_place *place;
 } history;
 
 static const attempt_request *request_of(const attempt *self) {
@@ -60,10 +59,10 @@ static gboolean has_later_pass(const history *past, const attempt *earlier) {
 static gboolean clears(const history *past, const attempt *pass, const attempt *failure) {
     if (!is_later_pass(past, pass, failure))
         return FALSE;
-    if (result_judged_nothing(failure->record))
-        return same_profile_id(pass, failure);
 
     const attempt_identity *passed = identity_of(pass), *failed = identity_of(failure);
+    if (result_judged_nothing(failure->record))
+        return same_profile_id(pass, failure) && same_source(&passed->work, &failed->work);
     return !limits_difference(&passed->limits, &failed->limits) &&
            !work_difference(&passed->work, &failed->work);
 }
@@ -104,6 +103,18 @@ static void set_note(standing *self, char *note) {
     self->note = note;
 }
 
+/* The request that an advised command is made like. That is the deciding attempt's, unless it never
+ * read a profile: then it is the latest that did, so that a mistyped path is not advised again. */
+static const attempt_request *pattern_for_rerun(const standing *self) {
+    const attempt_identity *deciding = identity_of(self->deciding);
+    for (guint i = self->attempts->len; !deciding->limits.profile_id && i-- > 0;) {
+        const attempt_identity *other = identity_of(self->attempts->pdata[i]);
+        if (other->limits.profile_id && same_source(&other->work, &deciding->work))
+            return request_of(self->attempts->pdata[i]);
+    }
+    return request_of(self->deciding);
+}
+
 /* Rule 6: no later pass mends evidence. */
 static gboolean judge_damage(const history *past, standing *self) {
     for (guint i = 0; i < self->attempts->len; i++)
@@ -113,7 +124,7 @@ static gboolean judge_damage(const history *past, standing *self) {
         return FALSE;
 
     self->status = STATUS_FAIL;
-    self->next_step = advice_on_damage(self->deciding->denied, past->folder_name);
+    self->next_step = advice_on_damage(self->deciding->denied, past->place);
     return TRUE;
 }
 
@@ -161,7 +172,7 @@ static gboolean judge_failures(const history *past, standing *self) {
     gboolean speaks_for_itself =
         !failure->request->attempt || (is_last && !pass && failures->len == 1);
     set_note(self, speaks_for_itself ? NULL : note_on_failure(failure, pass, failures->len - 1));
-    self->next_step = advice_on_failure(failure, pass, past->folder_name);
+    self->next_step = advice_on_failure(failure, pass, pattern_for_rerun(self), past->place);
     return TRUE;
 }
 
@@ -212,7 +223,8 @@ static gboolean shows_change(const attempt *diagnostic, const GPtrArray *passes)
 static void rest_on_diagnostic(const history *past, standing *self, const attempt *diagnostic) {
     self->deciding = diagnostic;
     self->status = diagnostic->record->status == STATUS_FAIL ? STATUS_FAIL : STATUS_UNPROVEN;
-    self->next_step = advice_on_diagnostic(diagnostic->record, past->folder_name);
+    self->next_step =
+        advice_on_diagnostic(request_of(diagnostic), pattern_for_rerun(self), past->place);
 }
 
 /* Rule 4. */
@@ -262,11 +274,11 @@ static void judge(const history *past, standing *self) {
         return;
     }
 
-    /* Only a format 1 pass that is counted under another machine's name can have followed them all.
-     */
+    /* They were all followed by a format 1 pass that is counted under another machine's name. */
     self->deciding = self->attempts->pdata[self->attempts->len - 1];
     self->status = STATUS_UNPROVEN;
-    self->next_step = advice_on_diagnostic(self->deciding->record, past->folder_name);
+    self->next_step =
+        advice_on_diagnostic(request_of(self->deciding), pattern_for_rerun(self), past->place);
 }
 
 /* An attempt without a machine's name is counted under the best match among those that have one. */
@@ -330,7 +342,7 @@ static GPtrArray *attempts_of_scenario(const GPtrArray *attempts, const char *id
     return found;
 }
 
-GPtrArray *standings_judge(const GPtrArray *attempts, const char *folder_name) {
+GPtrArray *standings_judge(const GPtrArray *attempts, const advice_place *place) {
     g_autoptr(GPtrArray) requests = g_ptr_array_new();
     for (guint i = 0; i < attempts->len; i++)
         g_ptr_array_add(requests, (gpointer)request_of(attempts->pdata[i]));
@@ -344,7 +356,7 @@ GPtrArray *standings_judge(const GPtrArray *attempts, const char *folder_name) {
             continue;
 
         g_autoptr(GPtrArray) of_scenario = attempts_of_scenario(attempts, id);
-        history past = {.attempts = of_scenario, .order = order, .folder_name = folder_name};
+        history past = {.attempts = of_scenario, .order = order, .place = place};
         add_standings(&past, id, standings);
     }
     return standings;

@@ -3,7 +3,7 @@
 #ifndef BOXGATE_VERDICT_STANDINGS_H
 #define BOXGATE_VERDICT_STANDINGS_H
 
-#include "records/result.h"
+#include "verdict/advice.h"
 
 typedef struct {
     /* Recomputed from the evidence, or else a failure that says why it cannot be. Never NULL. */
@@ -27,9 +27,9 @@ typedef struct {
     char *next_step; /* sentences on what to run; NULL unless it has failed or is unproven */
 } standing;
 
-/* `attempts` are in the order of their run records, which decides nothing. `folder_name` goes into
- * the commands of `next_step`. The standings point into the attempts. */
-GPtrArray *standings_judge(const GPtrArray *attempts, const char *folder_name);
+/* `attempts` are in the order of their run records, which decides nothing. The standings point into
+ * the attempts. */
+GPtrArray *standings_judge(const GPtrArray *attempts, const advice_place *place);
 
 /* The worst of them; a failure if anything was `unreadable`. */
 status standings_verdict(const GPtrArray *standings, gboolean unreadable);

@@ -82,6 +82,26 @@ def test_a_recording_does_not_clear_the_failure_of_a_run():
     boxgate("verify", "boxgate-results", status=1)
 
 
+def test_a_run_and_a_recording_clear_nothing_of_each_other_that_judged_nothing():
+    write_baseline("profile", iterations=14, how={"provider": "absent.so"})
+    gate(status=1)
+    judge(table(), "--profile-dir", "profile")
+    assert "the kind of subject" in boxgate("verify", "boxgate-results", status=1).stdout
+
+    write_baseline("profile", iterations=14)
+    judge(None, "--profile-dir", "profile", "--results-dir", "other", name="absent.csv", status=2)
+    gate("--results-dir", "other")
+    boxgate("verify", "other", status=1)
+
+
+def test_a_recording_does_not_end_the_failure_of_a_run_in_a_history():
+    write_baseline("profile", iterations=14, backend_ms=1e-6)
+    gate("--results-dir", "run", status=1)
+    judge(table([(1e-4, 1)] * 14), "--profile-dir", "profile", "--results-dir", "recorded")
+    report = boxgate("report", "run", "recorded", "--format", "markdown").stdout
+    assert report.startswith("# boxgate: FAIL")
+
+
 def test_a_boards_profile_can_be_judged_on_any_machine():
     assert judge(table(), "--profile", "modalix_default")["status"] == "PASS"
 
@@ -174,6 +194,7 @@ def test_one_column_with_decimal_commas():
         ("stage_ms\n0.5\n1e999\n", "not a number"),
         ("stage_ms\n0.5\n0,6\n", "decimal point"),
         ("stage_us;n\n1.234;1\n950;2\n", "may group thousands"),
+        ("stage_us\tn\n1.234\t1\n950\t2\n", "may group thousands"),
         ('stage_us,n\n"1,234",1\n', "may group thousands"),
         ("backend_ms,stage_ms\n0,4,0,5\n", "line 2 has 4 cells"),
         ("backend_ms,stage_ms\n1,2\n1,\n1,2\n", "line 3: stage_ms is empty"),

@@ -167,10 +167,38 @@ def neat_folder(name, status, timestamp):
 
 def test_folders_without_a_launch_time_are_in_the_order_given():
     passed = neat_folder("passed", "PASS", "2026-12-01T05:28:27+00:00")
-    failed = neat_folder("failed", "FAIL", "1970-01-01T00:01:00+00:00")
+    failed = neat_folder("failed", "FAIL", "2026-11-30T05:50:00+00:00")
     assert report(passed, failed)["status"] == "FAIL"
     document = report(failed, passed)
     assert document["status"] == "PASS" and "name no machine" in document["notes"][1]
+
+
+@pytest.mark.parametrize(
+    "failed_at",
+    [
+        "2026-12-01T05:00:00+00:00",  # another board, in the same round of jobs
+        "2026-12-08T05:00:00+00:00",  # week-10, which a shell puts before week-9
+        "1970-01-01T00:01:00+00:00",  # it may be either
+    ],
+)
+def test_a_pass_of_no_named_machine_ends_only_a_failure_of_an_earlier_round(failed_at):
+    failed = neat_folder("failed", "FAIL", failed_at)
+    document = report(failed, neat_folder("passed", "PASS", "2026-12-01T05:28:27+00:00"))
+    assert document["status"] == "FAIL" and "leave failed out" in document["series"][0]["next_step"]
+
+
+def test_boards_of_the_first_release_that_share_a_host_name_end_no_failure_of_each_other():
+    boards = SOURCE / "tests/evidence/format-1-boards"
+    assert report(boards / "passed")["status"] == "PASS"
+    assert report(boards / "failed", boards / "passed")["status"] == "FAIL"
+
+
+@pytest.mark.parametrize("failed_in, status", [("2026-09", "PASS"), ("2026-11", "FAIL")])
+def test_an_undated_folder_is_not_ended_by_an_older_pass(failed_in, status):
+    failed = neat_folder("failed", "FAIL", f"{failed_in}-01T05:00:00+00:00")
+    like_week_1 = {"scenario_id": "script", "modalix_profile_id": "test"}
+    edit_json(f"{failed}/{SCENARIO}.json", lambda result: result.update(like_week_1))
+    assert report(failed, week(1))["status"] == status
 
 
 def test_a_folder_of_the_first_format_joins_a_history():

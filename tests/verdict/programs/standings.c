@@ -41,7 +41,8 @@ static json_t *judge(const json_t *history) {
     for (size_t i = 0; i < json_array_size(indices); i++)
         g_ptr_array_add(arrived, attempt_at(launched, indices, i));
 
-    g_autoptr(GPtrArray) standings = standings_judge(arrived, "results");
+    g_autoptr(GPtrArray) standings =
+        standings_judge(arrived, &(advice_place){.folder_name = "results"});
     json_t *scenarios = json_array();
     for (guint i = 0; i < standings->len; i++) {
         const standing *next = standings->pdata[i];
