@@ -3,7 +3,7 @@
 #ifndef BOXGATE_ANALYSIS_COMPARISON_H
 #define BOXGATE_ANALYSIS_COMPARISON_H
 
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 
 /* In the order in which they decide a comparison. */
 typedef enum {
@@ -48,7 +48,7 @@ void comparison_add(comparison *self, const GPtrArray *a, const GPtrArray *b);
 
 /* Adds each scenario of A against the same one of B. Fails if either folder is damaged, or if
  * nothing can be said. */
-gboolean comparison_add_folders(comparison *self, const archive *a, const archive *b,
+gboolean comparison_add_folders(comparison *self, const results_folder *a, const results_folder *b,
                                 GError **error);
 
 finding comparison_verdict(const comparison *self);

@@ -79,7 +79,8 @@ static void check_side_b(comparison *self, const standing *scenario) {
 }
 
 /* Gives the scenario's standing on that machine, and else its only one. */
-static const standing *standing_in(const archive *folder, const char *id, const char *machine) {
+static const standing *standing_in(const results_folder *folder, const char *id,
+                                   const char *machine) {
     const standing *only = NULL;
     guint count = 0;
     for (guint i = 0; i < folder->standings->len; i++) {
@@ -95,7 +96,8 @@ static const standing *standing_in(const archive *folder, const char *id, const 
 }
 
 /* Two machines are compared with each other only where each folder has just one. */
-static const standing *counterpart(const archive *a, const archive *b, const standing *first) {
+static const standing *counterpart(const results_folder *a, const results_folder *b,
+                                   const standing *first) {
     const standing *second = standing_in(b, first->id, first->machine);
     if (second && !g_str_equal(first->machine, second->machine) && !standing_in(a, first->id, NULL))
         return NULL;
@@ -129,9 +131,9 @@ static gboolean both_skipped(const standing *first, const standing *second) {
     return first && first->status == STATUS_SKIP && second->status == STATUS_SKIP;
 }
 
-gboolean comparison_add_folders(comparison *self, const archive *a, const archive *b,
+gboolean comparison_add_folders(comparison *self, const results_folder *a, const results_folder *b,
                                 GError **error) {
-    const archive *damaged = a->problems->len > 0 ? a : b;
+    const results_folder *damaged = a->problems->len > 0 ? a : b;
     if (damaged->problems->len > 0)
         return FAIL(error, "%s: %s", damaged->label, (char *)damaged->problems->pdata[0]);
 

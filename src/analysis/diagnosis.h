@@ -3,7 +3,7 @@
 #define BOXGATE_ANALYSIS_DIAGNOSIS_H
 
 #include "analysis/phases.h"
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 
 /* Whether the attempt in `folder` has phases. */
 gboolean diagnosis_exists(const char *folder);

@@ -38,7 +38,7 @@ static double launch_time(const attempt_result *result) {
 }
 
 typedef struct {
-    archive *folder;
+    results_folder *folder;
     double time;
 } timed_folder;
 
@@ -48,11 +48,11 @@ static int compare_times(gconstpointer a, gconstpointer b) {
 }
 
 /* By their latest launch. A folder that recorded none keeps the place at which it was given. */
-static GPtrArray *in_order_of_time(const GPtrArray *archives) {
+static GPtrArray *in_order_of_time(const GPtrArray *folders) {
     GPtrArray *ordered = g_ptr_array_new();
     g_autoptr(GArray) timed = g_array_new(FALSE, FALSE, sizeof(timed_folder));
-    for (guint i = 0; i < archives->len; i++) {
-        timed_folder next = {archives->pdata[i], NAN};
+    for (guint i = 0; i < folders->len; i++) {
+        timed_folder next = {folders->pdata[i], NAN};
         for (guint a = 0; a < next.folder->attempts->len; a++) {
             const attempt *launched = next.folder->attempts->pdata[a];
             next.time = fmax(next.time, launch_time(launched->record));
@@ -112,7 +112,7 @@ static gboolean supersedes(const attempt_result *pass, const attempt_result *old
 static const attempt_result *pass_in_later_folder(const history *self, guint folder_index,
                                                   const attempt_result *old) {
     for (guint later = folder_index + 1; later < self->folders->len; later++) {
-        const GPtrArray *attempts = ((const archive *)self->folders->pdata[later])->attempts;
+        const GPtrArray *attempts = ((const results_folder *)self->folders->pdata[later])->attempts;
         for (guint i = 0; i < attempts->len; i++) {
             const attempt_result *pass = ((const attempt *)attempts->pdata[i])->record;
             if (g_str_equal(pass->request->scenario_id, old->request->scenario_id) &&
@@ -201,7 +201,7 @@ static void add_run(history_series *self, history_run run) {
 }
 
 static void add_standing(history *self, guint folder_index, const standing *scenario) {
-    const archive *folder = self->folders->pdata[folder_index];
+    const results_folder *folder = self->folders->pdata[folder_index];
     history_series *series = series_of(self, scenario->id, scenario->machine);
     history_entry entry = {folder, scenario, superseding_pass(self, folder_index, scenario)};
     g_array_append_val(series->entries, entry);
@@ -271,14 +271,14 @@ static int compare_series(gconstpointer a, gconstpointer b) {
     return order ? order : strcmp(first->machine, second->machine);
 }
 
-history *history_new(const GPtrArray *archives) {
+history *history_new(const GPtrArray *folders) {
     history *self = g_new(history, 1);
-    *self = (history){.folders = in_order_of_time(archives),
+    *self = (history){.folders = in_order_of_time(folders),
                       .series = g_ptr_array_new_with_free_func(series_free)};
 
     gboolean unreadable = FALSE;
     for (guint i = 0; i < self->folders->len; i++) {
-        const archive *folder = self->folders->pdata[i];
+        const results_folder *folder = self->folders->pdata[i];
         unreadable |= folder->problems->len > 0;
         for (guint s = 0; s < folder->standings->len; s++)
             add_standing(self, i, folder->standings->pdata[s]);

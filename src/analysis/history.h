@@ -5,7 +5,7 @@
 #define BOXGATE_ANALYSIS_HISTORY_H
 
 #include "analysis/steps.h"
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 
 /* The statistics in which steps are looked for, and their names. */
 enum { TRACKED_STATISTICS = 2 };
@@ -14,7 +14,7 @@ const char *statistic_name(statistic_id which);
 
 /* One folder's standing. */
 typedef struct {
-    const archive *folder;
+    const results_folder *folder;
     const standing *standing;
     /* The first canonical pass in a later folder that keeps a failed, skipped or unproven standing
      * from deciding; or NULL. */
@@ -24,7 +24,7 @@ typedef struct {
 /* A canonical attempt whose figures can be trusted, whether or not they met their limits. */
 typedef struct {
     const attempt_result *result;
-    const archive *folder;
+    const results_folder *folder;
     guint folder_index;
     /* What differs from the run before, as limits_difference() and work_difference() name it. */
     const char *limits_change, *work_change;
@@ -52,13 +52,13 @@ typedef struct {
 } history_series;
 
 typedef struct {
-    GPtrArray *folders; /* of archive, oldest first; not owned */
+    GPtrArray *folders; /* of results_folder, oldest first; not owned */
     GPtrArray *series;  /* of history_series: the worst first, then by scenario and machine */
     status status;      /* the worst series', or a failure if any folder has a problem */
 } history;
 
-/* It points into the archives, which are in the order in which the user gave them. */
-history *history_new(const GPtrArray *archives);
+/* It points into the folders, which are in the order in which the user gave them. */
+history *history_new(const GPtrArray *folders);
 void history_free(history *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(history, history_free)
 

@@ -222,7 +222,7 @@ static int compare_live(compare_flags *flags, double threshold) {
 }
 
 /* All that a comparison needs is read at once, so an archive's files can go again. */
-static archive *open_side(const char *path, GError **error) {
+static results_folder *open_side(const char *path, GError **error) {
     g_autoptr(source_list) sources = sources_open_one(path, error);
     if (!sources)
         return NULL;
@@ -231,11 +231,11 @@ static archive *open_side(const char *path, GError **error) {
 
 static int compare_folders(char *const paths[SIDES], double threshold, gboolean json) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(archive) a = open_side(paths[0], &error);
+    g_autoptr(results_folder) a = open_side(paths[0], &error);
     if (!a)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    g_autoptr(archive) b = open_side(paths[1], &error);
+    g_autoptr(results_folder) b = open_side(paths[1], &error);
     g_autoptr(comparison) found = comparison_new(threshold, FALSE);
     if (!b || !comparison_add_folders(found, a, b, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);

@@ -1,7 +1,7 @@
 #include "cli/show.h"
 #include "devkit/devkit.h"
 #include "devkit/no_verdict.h"
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 
 extern const cli_command cmd_devkit;
 
@@ -120,7 +120,7 @@ static int fetch(const devkit_flags *flags, const board_settings *settings) {
     if (complete && total.runs == 0)
         return cli_fail(EXIT_USAGE, "%s has no runs of yours to fetch", settings->address.host);
 
-    g_autoptr(archive) folder = archive_skim(results_dir, results_dir, NULL);
+    g_autoptr(results_folder) folder = results_folder_skim(results_dir, results_dir, NULL);
     status verdict = complete && folder ? folder->status : STATUS_FAIL;
     if (total.runs > 0) {
         cli_print(CLI_PLAIN, "%s: fetched and verified %u run%s into %s\n", status_name(verdict),

@@ -35,7 +35,7 @@ static const report_format *format_of_file(const char *output) {
 
 typedef struct {
     const source *from;
-    archive *opened;
+    results_folder *opened;
     GError *error;
 } opening;
 
@@ -55,16 +55,17 @@ static GPtrArray *open_all(const source_list *sources, GError **error) {
     }
     g_thread_pool_free(pool, FALSE, TRUE);
 
-    g_autoptr(GPtrArray) archives = g_ptr_array_new_with_free_func((GDestroyNotify)archive_free);
+    g_autoptr(GPtrArray) folders =
+        g_ptr_array_new_with_free_func((GDestroyNotify)results_folder_free);
     for (guint i = 0; i < count; i++) {
         if (openings[i].opened)
-            g_ptr_array_add(archives, openings[i].opened);
-        else if (archives->len == i)
+            g_ptr_array_add(folders, openings[i].opened);
+        else if (folders->len == i)
             g_propagate_error(error, openings[i].error);
         else
             g_error_free(openings[i].error);
     }
-    return archives->len == count ? g_steal_pointer(&archives) : NULL;
+    return folders->len == count ? g_steal_pointer(&folders) : NULL;
 }
 
 static gboolean write_report(char *const *paths, const report_format *format, const char *output,
@@ -72,16 +73,16 @@ static gboolean write_report(char *const *paths, const report_format *format, co
     g_autoptr(source_list) sources = sources_open(paths, error);
     if (!sources)
         return FALSE;
-    g_autoptr(GPtrArray) archives = open_all(sources, error);
-    if (!archives)
+    g_autoptr(GPtrArray) folders = open_all(sources, error);
+    if (!folders)
         return FALSE;
 
-    for (guint i = 0; output && i < archives->len; i++)
-        if (archive_holds(archives->pdata[i], output))
+    for (guint i = 0; output && i < folders->len; i++)
+        if (results_folder_holds(folders->pdata[i], output))
             return FAIL(error, "%s is part of the results, and is not replaced; give another -o",
                         output);
 
-    g_autoptr(history) all = history_new(archives);
+    g_autoptr(history) all = history_new(folders);
     g_autoptr(GString) text = g_string_new("");
     format->render(text, all);
     if (!cli_write(output ? output : "-", text->str, text->len, error))

@@ -24,7 +24,7 @@ static json_t *standing_to_json(const standing *self) {
                      "attempts", attempts);
 }
 
-static void print_json(const archive *results) {
+static void print_json(const results_folder *results) {
     json_t *scenarios = json_array();
     for (guint i = 0; i < results->standings->len; i++)
         json_array_append_new(scenarios, standing_to_json(results->standings->pdata[i]));
@@ -52,7 +52,7 @@ static void show_standing(const standing *self) {
     cli_print(CLI_PLAIN, "\n");
 }
 
-static void show(archive *results) {
+static void show(results_folder *results) {
     for (guint i = 0; i < results->standings->len; i++)
         show_standing(results->standings->pdata[i]);
 
@@ -86,7 +86,7 @@ static int verify(char **argv) {
     if (!sources)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    g_autoptr(archive) results = source_read(source_at(sources, 0), &error);
+    g_autoptr(results_folder) results = source_read(source_at(sources, 0), &error);
     if (!results)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     if (results->foreign && results->problems->len == 0)

@@ -25,7 +25,8 @@ gboolean plan_run(gate_request *self, char **argv) {
 }
 
 /* The repeat goes into the failure's folder, and on the same host under its machine's name. */
-static void follow_failure(options *given, const archive *results, const attempt_request *failed) {
+static void follow_failure(options *given, const results_folder *results,
+                           const attempt_request *failed) {
     if (!given->given[OPT_RESULTS_DIR])
         given->given[OPT_RESULTS_DIR] = g_strdup(results->folder);
     if (!given->given[OPT_MACHINE] && g_strcmp0(failed->host.hostname, g_get_host_name()) == 0)
@@ -34,7 +35,7 @@ static void follow_failure(options *given, const archive *results, const attempt
 
 static gate_plan *plan_repeat(gate_request *self, const char *from, const char *name,
                               GError **error) {
-    g_autoptr(archive) results = archive_open(from, error);
+    g_autoptr(results_folder) results = results_folder_open(from, error);
     if (!results)
         return NULL;
     const attempt *failure = repeat_choose(results, name, &self->given);

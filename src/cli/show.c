@@ -1,7 +1,7 @@
 #include "cli/show.h"
 
 #include "base/files.h"
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 #include "trace/trace.h"
 
 /* A longer log says more than any verdict's sentence does. */
@@ -177,7 +177,7 @@ void show_what_stands(const char *results_dir, const GPtrArray *shown) {
     g_autofree char *here = g_canonicalize_filename(".", NULL),
                     *prefix = g_strconcat(here, "/", NULL);
     const char *label = results_dir + (g_str_has_prefix(results_dir, prefix) ? strlen(prefix) : 0);
-    g_autoptr(archive) folder = archive_skim(results_dir, label, NULL);
+    g_autoptr(results_folder) folder = results_folder_skim(results_dir, label, NULL);
     if (!folder)
         return;
 

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "devkit/command.h"
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 #include "evidence/ledger.h"
 
 #include <stdio.h>
@@ -76,7 +76,7 @@ void retrieved_clear(retrieved *self) {
     g_clear_pointer(&self->results, g_ptr_array_unref);
 }
 
-static void add_run(retrieved *total, const archive *evidence) {
+static void add_run(retrieved *total, const results_folder *evidence) {
     total->runs++;
     if (!total->results)
         total->results = result_array_new();
@@ -96,7 +96,7 @@ static gboolean verify_and_import(const char *copy, const char *results_dir, ret
     if (!names || !*names)
         return TRUE;
 
-    g_autoptr(archive) evidence = archive_open(copy, error);
+    g_autoptr(results_folder) evidence = results_folder_open(copy, error);
     if (!evidence)
         return FALSE;
     if (evidence->problems->len > 0)

@@ -17,7 +17,8 @@ static int merit_of(const standing *owner, const attempt *failure, const char *m
     return merit;
 }
 
-const attempt *repeat_choose(const archive *results, const char *name, const options *given) {
+const attempt *repeat_choose(const results_folder *results, const char *name,
+                             const options *given) {
     g_autofree char *machine = origin_machine(given);
     const attempt *chosen = NULL;
     int best = 0;

@@ -75,7 +75,7 @@ static void add_component(suite *self, const standing *scenario, const char *nam
                                .output = output});
 }
 
-static gboolean has_several_machines(const archive *folder, const standing *scenario) {
+static gboolean has_several_machines(const results_folder *folder, const standing *scenario) {
     for (guint i = 0; i < folder->standings->len; i++) {
         const standing *other = folder->standings->pdata[i];
         if (other != scenario && g_str_equal(other->id, scenario->id))
@@ -114,7 +114,7 @@ static void add_series(suite *self, const history *all, const history_series *se
     }
 }
 
-static void add_folder(suite *self, const history *all, const archive *folder) {
+static void add_folder(suite *self, const history *all, const results_folder *folder) {
     for (guint i = 0; i < all->series->len; i++) {
         const history_series *series = all->series->pdata[i];
         if (series->deciding && series->deciding->folder == folder)
@@ -141,7 +141,7 @@ void report_junit(GString *out, const history *all) {
     g_string_append(out,
                     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"boxgate\">\n");
     for (guint i = 0; i < all->folders->len; i++) {
-        const archive *folder = all->folders->pdata[i];
+        const results_folder *folder = all->folders->pdata[i];
         g_autoptr(GString) cases = g_string_new("");
         g_autofree char *suffix = g_strdup_printf(" [%s]", folder->label);
         suite self = {.cases = cases, .suffix = all->folders->len > 1 ? suffix : ""};

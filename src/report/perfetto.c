@@ -75,7 +75,7 @@ void report_perfetto(GString *out, const history *all) {
     g_string_append(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     guint processes = 0;
     for (guint i = 0; i < all->folders->len; i++) {
-        const archive *folder = all->folders->pdata[i];
+        const results_folder *folder = all->folders->pdata[i];
         for (guint s = 0; s < folder->standings->len; s++)
             add_process(out, folder->standings->pdata[s], ++processes);
     }

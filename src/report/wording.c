@@ -122,7 +122,7 @@ gboolean history_has_trends(const history *all) {
 GPtrArray *wording_problems(const history *all) {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < all->folders->len; i++) {
-        const archive *folder = all->folders->pdata[i];
+        const results_folder *folder = all->folders->pdata[i];
         for (guint p = 0; p < folder->problems->len; p++) {
             const char *problem = folder->problems->pdata[p];
             ADD_SENTENCE(sentences,
@@ -200,7 +200,7 @@ static void remark_on_stale_series(GPtrArray *sentences, const history *all) {
     }
 }
 
-static gboolean is_current(const history *all, const archive *folder) {
+static gboolean is_current(const history *all, const results_folder *folder) {
     for (guint i = 0; i < all->series->len; i++) {
         const history_series *series = all->series->pdata[i];
         if (SERIES_ENTRY(series, series->entries->len - 1)->folder == folder)
@@ -209,7 +209,7 @@ static gboolean is_current(const history *all, const archive *folder) {
     return folder->standings->len == 0;
 }
 
-static void remark_on_folder(GPtrArray *sentences, const archive *folder) {
+static void remark_on_folder(GPtrArray *sentences, const results_folder *folder) {
     if (folder->foreign)
         ADD_SENTENCE(sentences,
                      "%s has no boxgate evidence: its results are shown as reported, and not "

@@ -20,10 +20,10 @@ static void add_source(GArray *items, const char *folder, const char *label, gbo
     g_array_append_val(items, added);
 }
 
-archive *source_read(const source *self, GError **error) {
+results_folder *source_read(const source *self, GError **error) {
     if (self->is_unpacked)
-        return archive_open_unpacked(self->folder, self->label, error);
-    return archive_open(self->folder, error);
+        return results_folder_open_unpacked(self->folder, self->label, error);
+    return results_folder_open(self->folder, error);
 }
 
 static gboolean is_archive(const char *path) {

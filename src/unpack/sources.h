@@ -2,7 +2,7 @@
 #ifndef BOXGATE_UNPACK_SOURCES_H
 #define BOXGATE_UNPACK_SOURCES_H
 
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 
 typedef struct {
     char *folder; /* where the results can be read, for as long as the list lives */
@@ -10,8 +10,8 @@ typedef struct {
     gboolean is_unpacked;
 } source;
 
-/* Reads and verifies its results, as archive_open() does. */
-archive *source_read(const source *self, GError **error);
+/* Reads and verifies its results, as results_folder_open() does. */
+results_folder *source_read(const source *self, GError **error);
 
 typedef struct {
     GArray *items; /* of `source`, in the order given */

@@ -7,7 +7,7 @@ typedef struct {
     const GPtrArray *attempts; /* on every machine */
     const launch_order *order;
     const advice_place *place;
-} history;
+} scenario_history;
 
 static const attempt_request *request_of(const attempt *self) {
     return self->record->request;
@@ -21,7 +21,8 @@ static gboolean is_canonical(const attempt *self, status wanted) {
     return request_of(self)->canonical && self->record->status == wanted;
 }
 
-static gboolean is_after(const history *past, const attempt *later, const attempt *earlier) {
+static gboolean is_after(const scenario_history *past, const attempt *later,
+                         const attempt *earlier) {
     return launched_after(past->order, request_of(later), request_of(earlier));
 }
 
@@ -43,12 +44,13 @@ static gboolean same_profile_id(const attempt *a, const attempt *b) {
     return !first || !second || g_str_equal(first, second);
 }
 
-static gboolean is_later_pass(const history *past, const attempt *pass, const attempt *earlier) {
+static gboolean is_later_pass(const scenario_history *past, const attempt *pass,
+                              const attempt *earlier) {
     return is_canonical(pass, STATUS_PASS) && is_after(past, pass, earlier) &&
            same_machine(request_of(pass), request_of(earlier));
 }
 
-static gboolean has_later_pass(const history *past, const attempt *earlier) {
+static gboolean has_later_pass(const scenario_history *past, const attempt *earlier) {
     for (guint i = past->attempts->len; i-- > 0;)
         if (is_later_pass(past, past->attempts->pdata[i], earlier))
             return TRUE;
@@ -56,7 +58,7 @@ static gboolean has_later_pass(const history *past, const attempt *earlier) {
 }
 
 /* Rules 2 and 3. */
-static gboolean clears(const history *past, const attempt *pass, const attempt *failure) {
+static gboolean clears(const scenario_history *past, const attempt *pass, const attempt *failure) {
     if (!is_later_pass(past, pass, failure))
         return FALSE;
 
@@ -67,7 +69,7 @@ static gboolean clears(const history *past, const attempt *pass, const attempt *
            !work_difference(&passed->work, &failed->work);
 }
 
-static const attempt *first_clearing_pass(const history *past, const attempt *failure) {
+static const attempt *first_clearing_pass(const scenario_history *past, const attempt *failure) {
     for (guint i = 0; i < past->attempts->len; i++)
         if (clears(past, past->attempts->pdata[i], failure))
             return past->attempts->pdata[i];
@@ -75,7 +77,7 @@ static const attempt *first_clearing_pass(const history *past, const attempt *fa
 }
 
 /* Those of `attempts` that none of the others was launched after. */
-static GPtrArray *latest_of(const history *past, const GPtrArray *attempts) {
+static GPtrArray *latest_of(const scenario_history *past, const GPtrArray *attempts) {
     GPtrArray *latest = g_ptr_array_new();
     for (guint i = 0; i < attempts->len; i++) {
         gboolean is_followed = FALSE;
@@ -116,7 +118,7 @@ static const attempt_request *pattern_for_rerun(const standing *self) {
 }
 
 /* Rule 6: no later pass mends evidence. */
-static gboolean judge_damage(const history *past, standing *self) {
+static gboolean judge_damage(const scenario_history *past, standing *self) {
     for (guint i = 0; i < self->attempts->len; i++)
         if (((const attempt *)self->attempts->pdata[i])->damaged)
             self->deciding = self->attempts->pdata[i];
@@ -128,7 +130,7 @@ static gboolean judge_damage(const history *past, standing *self) {
     return TRUE;
 }
 
-static GPtrArray *uncleared_failures(const history *past, standing *self) {
+static GPtrArray *uncleared_failures(const scenario_history *past, standing *self) {
     GPtrArray *failures = g_ptr_array_new();
     for (guint i = 0; i < self->attempts->len; i++) {
         const attempt *failure = self->attempts->pdata[i];
@@ -149,7 +151,7 @@ static GPtrArray *uncleared_failures(const history *past, standing *self) {
 }
 
 /* The pass that a user would expect to have cleared the failure, or NULL. */
-static const attempt_result *rival_pass(const history *past, const standing *self) {
+static const attempt_result *rival_pass(const scenario_history *past, const standing *self) {
     for (guint i = self->attempts->len; i-- > 0;) {
         const attempt *pass = self->attempts->pdata[i];
         if (is_canonical(pass, STATUS_PASS) && !is_after(past, self->deciding, pass))
@@ -158,7 +160,7 @@ static const attempt_result *rival_pass(const history *past, const standing *sel
     return NULL;
 }
 
-static gboolean judge_failures(const history *past, standing *self) {
+static gboolean judge_failures(const scenario_history *past, standing *self) {
     g_autoptr(GPtrArray) failures = uncleared_failures(past, self);
     if (failures->len == 0)
         return FALSE;
@@ -188,7 +190,7 @@ static void recent_attempts_clear(recent_attempts *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recent_attempts, recent_attempts_clear)
 
-static recent_attempts recent_of(const history *past, const standing *self) {
+static recent_attempts recent_of(const scenario_history *past, const standing *self) {
     recent_attempts recent = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
     for (guint i = 0; i < self->attempts->len; i++) {
         attempt *next = self->attempts->pdata[i];
@@ -220,7 +222,8 @@ static gboolean shows_change(const attempt *diagnostic, const GPtrArray *passes)
     return has_pass && subject_is_known(now);
 }
 
-static void rest_on_diagnostic(const history *past, standing *self, const attempt *diagnostic) {
+static void rest_on_diagnostic(const scenario_history *past, standing *self,
+                               const attempt *diagnostic) {
     self->deciding = diagnostic;
     self->status = diagnostic->record->status == STATUS_FAIL ? STATUS_FAIL : STATUS_UNPROVEN;
     self->next_step =
@@ -228,7 +231,7 @@ static void rest_on_diagnostic(const history *past, standing *self, const attemp
 }
 
 /* Rule 4. */
-static gboolean judge_changed_programs(const history *past, const recent_attempts *recent,
+static gboolean judge_changed_programs(const scenario_history *past, const recent_attempts *recent,
                                        standing *self) {
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     for (guint i = 0; i < recent->diagnostics->len; i++)
@@ -245,7 +248,7 @@ static gboolean judge_changed_programs(const history *past, const recent_attempt
 }
 
 /* Rule 5. A canonical SKIP does not clear a diagnostic failure either. */
-static gboolean judge_diagnostics_alone(const history *past, const recent_attempts *recent,
+static gboolean judge_diagnostics_alone(const scenario_history *past, const recent_attempts *recent,
                                         standing *self) {
     g_autoptr(GPtrArray) latest = latest_of(past, recent->diagnostics);
     const attempt *diagnostic = worst_of(latest);
@@ -260,7 +263,7 @@ static gboolean judge_diagnostics_alone(const history *past, const recent_attemp
     return TRUE;
 }
 
-static void judge(const history *past, standing *self) {
+static void judge(const scenario_history *past, standing *self) {
     if (judge_damage(past, self) || judge_failures(past, self))
         return;
 
@@ -314,7 +317,7 @@ static standing *standing_on(GPtrArray *standings, const char *id, const char *m
 }
 
 /* Rule 1. */
-static void add_standings(const history *past, const char *id, GPtrArray *standings) {
+static void add_standings(const scenario_history *past, const char *id, GPtrArray *standings) {
     const guint first = standings->len;
     for (guint i = 0; i < past->attempts->len; i++) {
         attempt *next = past->attempts->pdata[i];
@@ -356,7 +359,7 @@ GPtrArray *standings_judge(const GPtrArray *attempts, const advice_place *place)
             continue;
 
         g_autoptr(GPtrArray) of_scenario = attempts_of_scenario(attempts, id);
-        history past = {.attempts = of_scenario, .order = order, .place = place};
+        scenario_history past = {.attempts = of_scenario, .order = order, .place = place};
         add_standings(&past, id, standings);
     }
     return standings;

@@ -1,6 +1,6 @@
 /* A results folder, read back and verified from its own files, wherever it is now. */
-#ifndef BOXGATE_EVIDENCE_ARCHIVE_H
-#define BOXGATE_EVIDENCE_ARCHIVE_H
+#ifndef BOXGATE_EVIDENCE_FOLDER_H
+#define BOXGATE_EVIDENCE_FOLDER_H
 
 #include "evidence/attempt.h"
 #include "verdict/standings.h"
@@ -15,21 +15,21 @@ typedef struct {
     GPtrArray *ignored;  /* names of files that are no results, and decide nothing */
     GPtrArray *not_run;  /* ids of standard scenarios that had neither baseline nor program */
     status status;
-} archive;
+} results_folder;
 
 /* Fails only if there are no results at all; damage is listed in `problems`. Several threads may
  * each open a folder. */
-archive *archive_open(const char *folder, GError **error);
-archive *archive_open_unpacked(const char *folder, const char *label, GError **error);
+results_folder *results_folder_open(const char *folder, GError **error);
+results_folder *results_folder_open_unpacked(const char *folder, const char *label, GError **error);
 
 /* The same standings, quickly: each stored result is taken at its word. */
-archive *archive_skim(const char *folder, const char *label, GError **error);
+results_folder *results_folder_skim(const char *folder, const char *label, GError **error);
 
-void archive_free(archive *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_free)
+void results_folder_free(results_folder *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(results_folder, results_folder_free)
 
 /* Whether `path` is an existing result, run record or file of an attempt in this folder. */
-gboolean archive_holds(const archive *self, const char *path);
+gboolean results_folder_holds(const results_folder *self, const char *path);
 
 /* NULL if the attempt has none that can be trusted. */
 samples *attempt_samples(const attempt *self);

@@ -1,4 +1,4 @@
-#include "evidence/archive.h"
+#include "evidence/folder.h"
 
 #include "base/error.h"
 #include "base/files.h"
@@ -21,7 +21,7 @@ static void attempt_free(gpointer data) {
 }
 
 /* Stands in for a result that there is not. Takes over `detail`. */
-static attempt_result *failure_without_result(const archive *self, const run_record *run,
+static attempt_result *failure_without_result(const results_folder *self, const run_record *run,
                                               attempt_request *planned, char *detail) {
     g_autoptr(attempt_request) request = runs_settled_request(self->folder, planned);
     attempt_result *result = result_new(request);
@@ -51,7 +51,7 @@ static char *describe_damage(const attempt *self, const GError *error) {
     return g_strdup_printf("The evidence is damaged: %s.", error->message);
 }
 
-static void add_attempt(archive *self, const run_record *run, attempt_request *planned,
+static void add_attempt(results_folder *self, const run_record *run, attempt_request *planned,
                         thoroughness how) {
     attempt *added = g_new0(attempt, 1);
     g_ptr_array_add(self->attempts, added);
@@ -76,7 +76,7 @@ static void add_attempt(archive *self, const run_record *run, attempt_request *p
     ADD_PROBLEM(self, "%s: %s", planned->attempt, error->message);
 }
 
-static gboolean has_attempt_of(const archive *self, const char *scenario_id) {
+static gboolean has_attempt_of(const results_folder *self, const char *scenario_id) {
     for (guint i = 0; i < self->attempts->len; i++)
         if (g_str_equal(((const attempt *)self->attempts->pdata[i])->record->request->scenario_id,
                         scenario_id))
@@ -84,7 +84,7 @@ static gboolean has_attempt_of(const archive *self, const char *scenario_id) {
     return FALSE;
 }
 
-static void add_runs(archive *self, const GPtrArray *runs, thoroughness how) {
+static void add_runs(results_folder *self, const GPtrArray *runs, thoroughness how) {
     for (guint r = 0; r < runs->len; r++) {
         const run_record *run = runs->pdata[r];
         for (guint i = 0; i < run->requests->len; i++)
@@ -104,7 +104,7 @@ static gboolean has_file(const char *folder, const char *name) {
 }
 
 /* A run that died before its record was written leaves folders with only the marker in them. */
-static void check_unplanned_attempts(archive *self) {
+static void check_unplanned_attempts(results_folder *self) {
     g_autoptr(GHashTable) planned = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < self->attempts->len; i++)
         g_hash_table_add(planned, ((attempt *)self->attempts->pdata[i])->folder);
@@ -129,7 +129,7 @@ static void check_unplanned_attempts(archive *self) {
     }
 }
 
-static void add_neats_result(archive *self, const top_result *top) {
+static void add_neats_result(results_folder *self, const top_result *top) {
     if (top->result->request->format != FORMAT_NEAT)
         ADD_PROBLEM(self, "%s is in no run record", top->name);
     else if (top->result->components.count == 0)
@@ -141,7 +141,7 @@ static void add_neats_result(archive *self, const top_result *top) {
     g_ptr_array_add(self->attempts, added);
 }
 
-static void read_folder(archive *self, thoroughness how) {
+static void read_folder(results_folder *self, thoroughness how) {
     g_autoptr(GPtrArray) runs = runs_read(self->folder, self->problems, self->ignored);
     self->foreign = runs->len == 0 && self->problems->len == 0;
     add_runs(self, runs, how);
@@ -155,7 +155,7 @@ static void read_folder(archive *self, thoroughness how) {
         add_neats_result(self, found->pdata[i]);
 }
 
-static archive *no_results(const char *folder, const char *label, GError **error) {
+static results_folder *no_results(const char *folder, const char *label, GError **error) {
     if (access(folder, R_OK | X_OK) != 0 && errno == EACCES &&
         !g_file_test(folder, G_FILE_TEST_IS_REGULAR))
         return FAIL_NULL(error, "%s: this user is not allowed to read it", label);
@@ -172,16 +172,16 @@ static gboolean path_exists(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static archive *open_folder(const char *folder, const char *label, gboolean is_unpacked,
-                            thoroughness how, GError **error) {
-    g_autoptr(archive) self = g_new(archive, 1);
-    *self = (archive){.folder = g_canonicalize_filename(folder, NULL),
-                      .label = g_filename_display_name(label),
-                      .is_unpacked = is_unpacked,
-                      .attempts = g_ptr_array_new_with_free_func(attempt_free),
-                      .problems = g_ptr_array_new_with_free_func(g_free),
-                      .ignored = g_ptr_array_new_with_free_func(g_free),
-                      .not_run = g_ptr_array_new_with_free_func(g_free)};
+static results_folder *open_folder(const char *folder, const char *label, gboolean is_unpacked,
+                                   thoroughness how, GError **error) {
+    g_autoptr(results_folder) self = g_new(results_folder, 1);
+    *self = (results_folder){.folder = g_canonicalize_filename(folder, NULL),
+                             .label = g_filename_display_name(label),
+                             .is_unpacked = is_unpacked,
+                             .attempts = g_ptr_array_new_with_free_func(attempt_free),
+                             .problems = g_ptr_array_new_with_free_func(g_free),
+                             .ignored = g_ptr_array_new_with_free_func(g_free),
+                             .not_run = g_ptr_array_new_with_free_func(g_free)};
     read_folder(self, how);
 
     const advice_place place = {
@@ -193,19 +193,20 @@ static archive *open_folder(const char *folder, const char *label, gboolean is_u
     return g_steal_pointer(&self);
 }
 
-archive *archive_open(const char *folder, GError **error) {
+results_folder *results_folder_open(const char *folder, GError **error) {
     return open_folder(folder, folder, FALSE, VERIFY, error);
 }
 
-archive *archive_open_unpacked(const char *folder, const char *label, GError **error) {
+results_folder *results_folder_open_unpacked(const char *folder, const char *label,
+                                             GError **error) {
     return open_folder(folder, label, TRUE, VERIFY, error);
 }
 
-archive *archive_skim(const char *folder, const char *label, GError **error) {
+results_folder *results_folder_skim(const char *folder, const char *label, GError **error) {
     return open_folder(folder, label, FALSE, SKIM, error);
 }
 
-void archive_free(archive *self) {
+void results_folder_free(results_folder *self) {
     g_free(self->folder);
     g_free(self->label);
     g_ptr_array_unref(self->standings);
@@ -216,7 +217,7 @@ void archive_free(archive *self) {
     g_free(self);
 }
 
-gboolean archive_holds(const archive *self, const char *path) {
+gboolean results_folder_holds(const results_folder *self, const char *path) {
     g_autofree char *file = realpath(path, NULL), *folder = realpath(self->folder, NULL);
     if (!file || !folder || !g_str_has_prefix(file, folder) || file[strlen(folder)] != '/')
         return FALSE;
