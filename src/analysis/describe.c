@@ -250,6 +250,12 @@ static void add_work(text_table *table, const scenario_output *output) {
              or_unknown(options_text(&output->work, OPT_INPUT_CACHE)), measured->first_frame_ms);
 }
 
+/* The power is averaged over the whole window, which `throughput` is not. */
+static double seconds_a_frame(const scenario_output *output) {
+    const double seconds = output->measured.window_seconds / output->iterations;
+    return seconds > 0 && isfinite(seconds) ? seconds : 1 / output->metrics[METRIC_THROUGHPUT];
+}
+
 static void add_measurements(text_table *table, const attempt_result *result) {
     const double *metrics = result->output.metrics, throughput = metrics[METRIC_THROUGHPUT];
     if (throughput > 0)
@@ -274,7 +280,7 @@ static void add_measurements(text_table *table, const attempt_result *result) {
     const power_report *power = &result->output.power;
     if (power->enabled && isfinite(power->average_watts) && throughput > 0)
         ADD_FACT(table, "power", "%.2f W on average, %.4g mJ a frame", power->average_watts,
-                 1e3 * power->average_watts / throughput);
+                 1e3 * power->average_watts * seconds_a_frame(&result->output));
     else if (soak->json || result->request->power_requested)
         ADD_FACT(table, "power", "not available");
 }
@@ -300,6 +306,10 @@ text_table *facts_table(const attempt_result *result) {
 
     ADD_FACT(table, "subject", "%s", subject);
     add_work(table, &result->output);
+    if (result->request->identity.work.kind == SUBJECT_PROVIDER &&
+        result->output.measured.outputs_alike)
+        ADD_FACT(table, "caution",
+                 "all frames have the same output, so a provider could repeat its first answer");
     add_measurements(table, result);
     ADD_FACT(table, "machine", "%s", machine);
     add_profile(table, result->request);

@@ -45,6 +45,7 @@ typedef struct {
     json_t *json;
     char *kernel, *recipe, *dtype;
     gint64 inputs;
+    gboolean outputs_alike; /* every input had the same output, as one input must */
     double first_frame_ms, window_seconds, clock_tick_ns;
     GStrv ignored_columns; /* of a table that `judge` read, or NULL */
     json_t *sensors;       /* for windows_summary() */

@@ -142,6 +142,13 @@ gboolean output_check_frame(output_check *self, guint input, const void *wire, g
     return TRUE;
 }
 
+gboolean output_check_all_alike(const output_check *self) {
+    for (guint i = 1; i < self->accepted->len; i++)
+        if (!g_bytes_equal(self->accepted->pdata[i], self->accepted->pdata[0]))
+            return FALSE;
+    return TRUE;
+}
+
 guint32 output_check_candidates(const output_check *self, guint input) {
     if (self->reference->len == 0)
         return 0;

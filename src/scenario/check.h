@@ -18,6 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(output_check, output_check_free)
 gboolean output_check_frame(output_check *self, guint input, const void *wire, gsize wire_size,
                             GError **error);
 
+/* Whether every input had the same output, so that repeating one answer would have passed. Call it
+ * once each has been checked. */
+gboolean output_check_all_alike(const output_check *self);
+
 /* The reference's count for that input; 0 without a recipe. */
 guint32 output_check_candidates(const output_check *self, guint input);
 

@@ -108,11 +108,15 @@ gsize replay_frames_for_every_input(const replay *self) {
     return inputs <= self->stream_count ? inputs : (gsize)stream_spacing(self) * self->stream_count;
 }
 
-void replay_prepare_cache(const replay *self, const fixture_frame *frame) {
+static void prepare_cache(const replay *self, const void *data, gsize size) {
     if (self->cold)
-        cache_evict(frame->data, frame->size);
+        cache_evict(data, size);
     else
-        self->read(frame->data, frame->size);
+        self->read(data, size);
+}
+
+void replay_prepare_cache(const replay *self, const fixture_frame *frame) {
+    prepare_cache(self, frame->data, frame->size);
 }
 
 static gboolean deliver(replay *self, const replay_round *round, GError **error) {
@@ -123,10 +127,12 @@ static gboolean deliver(replay *self, const replay_round *round, GError **error)
         frame->input = (guint)((self->rounds + (guint64)s * stream_spacing(self)) % inputs->len);
 
         const fixture_frame *input = inputs->pdata[frame->input];
-        const input_buffer *buffer = ring_deliver(&self->streams[s].ring, input, self->cold, error);
+        const input_buffer *buffer = ring_refill(&self->streams[s].ring, input, error);
         if (!buffer)
             return FALSE;
 
+        /* Cold input is evicted again, as the copy's prefetches may have brought lines back. */
+        prepare_cache(self, buffer->data, input->size);
         bg_stage_bind(self->stage, &frame->bound, &input->frame);
         bg_stage_relocate(&frame->bound, input->data, buffer->data, buffer->fd);
     }
@@ -170,6 +176,7 @@ static void release(replay *self, replay_round *round) {
         end_ns = MAX(end_ns, self->streams[s].result->edges[BG_STAGE_END]);
     round->in_flight_ns = end_ns - self->streams[0].result->edges[BG_STAGE_BEGIN];
     round->suffered = meter_stop(&self->meter, round->in_flight_ns);
+    self->busy_ns += end_ns - round->release_ns;
 }
 
 static gboolean check(replay *self, const replay_stream *stream, GError **error) {
@@ -256,6 +263,7 @@ gboolean replay_measure(replay *self, samples *out, gsize count, double rate, do
                         GError **error) {
     const gint64 start = bg_now_ns(), end = start + llround(seconds * 1e9);
     out->has_waits = TRUE;
+    self->busy_ns = 0;
 
     for (gint64 number = 1; out->count < count; number++) {
         const replay_round round = {

@@ -55,6 +55,8 @@ typedef struct {
     guint stream_count;
     guint64 rounds; /* so far */
     double first_frame_ms;
+    /* From each round's release to the end of its last frame, over the latest replay_measure(). */
+    gint64 busy_ns;
 } replay;
 
 /* Takes the kernel, provider and work options from `settings`. `frames` must outlive it. With a

@@ -10,10 +10,8 @@ gboolean ring_init(input_ring *self, const fixture *frames, const char *device, 
     for (guint i = 0; i < frames->frames->len; i++)
         size = MAX(size, ((const fixture_frame *)frames->frames->pdata[i])->size);
 
-    /* With two inputs in rotation, each of two buffers would always hold the same one. */
-    self->count = frames->frames->len == 2 ? 3 : 2;
-
-    for (input_buffer *buffer = self->buffers; buffer < self->buffers + self->count; buffer++) {
+    self->inputs = frames->frames->len;
+    for (input_buffer *buffer = self->buffers; buffer < self->buffers + RING_BUFFERS; buffer++) {
         if (!input_buffer_create(buffer, device, size, error) ||
             !input_buffer_begin_write(buffer, error))
             return FALSE;
@@ -27,7 +25,7 @@ gboolean ring_init(input_ring *self, const fixture *frames, const char *device, 
 }
 
 void ring_clear(input_ring *self) {
-    for (guint i = 0; i < self->count; i++)
+    for (guint i = 0; i < RING_BUFFERS; i++)
         input_buffer_clear(&self->buffers[i]);
 }
 
@@ -42,21 +40,19 @@ static void copy_past_the_caches(guint8 *to, const guint8 *from, gsize size) {
     }
 }
 
-const input_buffer *ring_deliver(input_ring *self, const fixture_frame *frame, gboolean cold,
-                                 GError **error) {
-    const input_buffer *buffer = &self->buffers[self->next];
-    self->next = (self->next + 1) % self->count;
+/* The buffers alternate. Each pass through the inputs starts in the other buffer than the last pass
+ * did; with an even number of inputs, each would otherwise always arrive at the same address. */
+static const input_buffer *next_buffer(input_ring *self) {
+    const guint64 pass = self->refills / self->inputs, place = self->refills % self->inputs;
+    self->refills++;
+    return &self->buffers[(pass + place) % RING_BUFFERS];
+}
 
+const input_buffer *ring_refill(input_ring *self, const fixture_frame *frame, GError **error) {
+    const input_buffer *buffer = next_buffer(self);
     if (!input_buffer_begin_write(buffer, error))
         return NULL;
-    copy_past_the_caches(buffer->data, frame->data, frame->size);
-    if (!input_buffer_end_write(buffer, error))
-        return NULL;
 
-    /* The copy's own prefetches may have brought lines back, so this pass has the last word. */
-    if (cold)
-        cache_evict(buffer->data, frame->size);
-    else
-        cache_read_floor()(buffer->data, frame->size);
-    return buffer;
+    copy_past_the_caches(buffer->data, frame->data, frame->size);
+    return input_buffer_end_write(buffer, error) ? buffer : NULL;
 }

@@ -120,6 +120,19 @@ static void skip_virtual_board(const observation *seen, attempt_result *result) 
                   "times say nothing about the board."));
 }
 
+/* No check of the output can tell a decoder from a memory of its first answer if that answer is
+ * always right. boxgate's own kernels keep none. */
+static char *describe_pass(const observation *seen, const attempt_result *result) {
+    const gboolean could_remember = seen->request->identity.work.kind == SUBJECT_PROVIDER &&
+                                    result->output.measured.outputs_alike;
+    return g_strconcat("Every measurement is within its limit.",
+                       could_remember ? " But every frame has the same output, so a provider that "
+                                        "repeats its first answer would pass too; add a frame with "
+                                        "other boxes."
+                                      : "",
+                       NULL);
+}
+
 static void judge_measurements(const observation *seen, attempt_result *result) {
     result->step = STEP_COMPARE;
     conditions_judge_clock(seen, result);
@@ -129,7 +142,7 @@ static void judge_measurements(const observation *seen, attempt_result *result) 
         judge_metric(seen->limits, id, result);
 
     if (!result->detail)
-        result->detail = g_strdup("Every measurement is within its limit.");
+        result->detail = describe_pass(seen, result);
     skip_virtual_board(seen, result);
     conditions_explain_waits(seen, result);
 }

@@ -13,9 +13,11 @@ from harness import (
     PROVIDERS,
     SCENARIO,
     as_ordinary_user,
+    boxgate,
     boxgate_json,
     copy_installation,
     gate,
+    read_json,
     run,
     write_baseline,
     write_json,
@@ -25,14 +27,71 @@ from replaying import COARSE_CLOCK, CPU, HABITS, a_rival, samples_of, write_fram
 PROGRAM = LIBEXEC / f"perf_{SCENARIO}_test"
 
 
-@pytest.mark.parametrize("inputs", [2, 3, 4, 14])
-@pytest.mark.parametrize("streams", [1, 2])
+REMEMBERING = HABITS / "remembering.so"
+
+
+@pytest.mark.parametrize("inputs", [2, 3, 4, 6, 14])
+@pytest.mark.parametrize("streams", [1, 2, 3, 7])
 def test_a_provider_that_remembers_answers_by_address_fails(inputs, streams):
     write_baseline("profile", iterations=56)
     work = ("--fixture", write_frames(inputs), "--streams", streams)
-    result = gate(*work, "--provider", HABITS / "remembering.so", status=1)
+    result = gate(*work, "--provider", REMEMBERING, status=1)
     assert result["reason_code"] == "HARNESS_COMPONENT_UNRELIABLE"
     assert "wrong output" in result["run_meta"]["detail"]
+
+
+def frames_named(*names):
+    Path("frames").mkdir()
+    for number, name in enumerate(names):
+        shutil.copy(FRAMES / f"{name}.npz", f"frames/{number}.npz")
+    return "frames"
+
+
+@pytest.mark.parametrize("repeats", [1, 2, 3])
+def test_frames_that_alternate_as_the_buffers_do_expose_it_in_every_command(repeats):
+    work = ("--fixture", frames_named(*["pen", "jockey"] * repeats))
+    write_baseline("profile", iterations=14)
+    assert "wrong output" in str(gate(*work, "--provider", REMEMBERING, status=1))
+
+    refusal = boxgate("baseline", "new", *work, "--provider", REMEMBERING, status=2).stderr
+    assert "wrong output" in refusal and not Path("new").exists()
+
+    done = boxgate("compare", *work, "--a", "", "--b", f"--provider {REMEMBERING}", status=None)
+    assert done.returncode != 0 and "wrong output" in " ".join((done.stdout + done.stderr).split())
+
+
+@pytest.mark.parametrize("names", [["pen"], ["pen", "pen"]])
+def test_a_pass_on_frames_with_one_output_says_what_it_cannot_show(names):
+    write_baseline("profile", iterations=14)
+    work = ("--fixture", frames_named(*names))
+    assert "first answer" in gate(*work, "--provider", REMEMBERING)["run_meta"]["detail"]
+    shown = boxgate("run", "--profile-dir", "profile", *work, "--provider", REMEMBERING).stdout
+    assert "caution" in shown
+
+    assert "first answer" not in gate(*work)["run_meta"]["detail"]
+    assert "first answer" not in gate("--provider", HABITS / "working.so")["run_meta"]["detail"]
+
+
+@pytest.mark.parametrize("streams", [1, 3])
+def test_throughput_counts_only_the_time_in_which_frames_are_in_flight(streams):
+    write_baseline("profile", iterations=42)
+    result = gate("--streams", streams)
+
+    ends = {}
+    for row in samples_of(result):
+        release = int(row["release_ns"])
+        ends[release] = max(ends.get(release, 0), int(row["stage_end_ns"]))
+    seconds = sum(end - release for release, end in ends.items()) / 1e9
+    assert len(ends) == 42 / streams
+    assert result["metrics"]["throughput"] == pytest.approx(42 / seconds)
+
+
+def test_the_throughput_of_a_paced_run_is_the_rate_that_it_reached():
+    write_baseline("profile", iterations=28)
+    result = gate("--rate", 1000, "--streams", 2)
+    window = result["run_meta"]["measured"]["window_seconds"]
+    assert result["metrics"]["throughput"] == pytest.approx(28 / window)
+    assert result["metrics"]["throughput"] <= 2000
 
 
 @pytest.mark.parametrize(
@@ -177,3 +236,11 @@ def test_the_scenario_program_works_through_a_link_and_a_copy_says_so():
     assert json.loads(run("build/tests/linked").stdout)["iterations"] == 1000
     assert "must be linked" in run("build/tests/copied", status=1).stderr
     run("build/tests/copied", "--fixture", FRAMES)
+
+
+def test_the_throughput_that_baseline_asks_for_is_one_that_a_slow_provider_reaches():
+    work = ("--provider", HABITS / "yielding.so", "--fixture", write_frames(2), "--warmup", 1)
+    limits = ("--iterations", 4, "--runs", 1, "--backend-p99-ms", 5000, "--stage-p99-ms", 5000)
+    boxgate("baseline", "profile", *work, *limits)
+    least = read_json(f"profile/{SCENARIO}.json")["metrics_thresholds"]["throughput_min"]
+    assert 0 < least < gate()["metrics"]["throughput"] <= 1000 / 30

@@ -161,6 +161,7 @@ static gboolean measure(scenario *self, GError **error) {
     const gboolean right =
         replay_measure(self->replay, self->rows, frames, rate, rate > 0 ? 0 : seconds, error);
     self->facts.window_seconds = (double)(bg_now_ns() - begin) / 1e9;
+    self->facts.is_paced = rate > 0;
     instruments_stop(self->replay);
 
     /* Writing the evidence need not keep the rest of the machine waiting. */

@@ -33,6 +33,8 @@ static json_t *what_ran(const replay *measured, const run_facts *facts) {
     json_object_set_new(ran, "recipe", json_text(info->recipe ? info->recipe->name : unnamed));
     json_object_set_new(ran, "dtype", json_text(dtype));
     json_object_set_new(ran, "inputs", json_integer(measured->frames->frames->len));
+    json_object_set_new(ran, "outputs_alike",
+                        json_boolean(output_check_all_alike(measured->check)));
     json_object_set_new(ran, "first_frame_ms", json_real(measured->first_frame_ms));
     json_object_set_new(ran, "window_seconds", json_real(facts->window_seconds));
     json_object_set_new(ran, "clock_tick_ns", json_integer(facts->clock_tick_ns));
@@ -40,15 +42,24 @@ static json_t *what_ran(const replay *measured, const run_facts *facts) {
     return ran;
 }
 
+/* Between rounds, boxgate refills the buffers and checks the outputs, which is not the subject's
+ * time. A paced run does that while it waits for the next release, and reports the rate it reached.
+ */
+static double throughput_of(const replay *measured, gsize frames, const run_facts *facts) {
+    const double seconds =
+        facts->is_paced ? facts->window_seconds : (double)measured->busy_ns / 1e9;
+
+    /* A coarse clock may not have moved at all. The gate says so, if it gets this far. */
+    return (double)frames / MAX(seconds, (double)facts->clock_tick_ns / 1e9);
+}
+
 json_t *metrics_of(const replay *measured, const samples *rows, const run_facts *facts) {
     json_t *out = json_object();
     json_object_set_new(out, "scenario_id", json_text(facts->scenario_id));
     json_object_set_new(out, "iterations", json_integer((json_int_t)rows->count));
 
-    /* A coarse clock may not have moved at all. The gate says so, if it gets this far. */
-    const double seconds = MAX(facts->window_seconds, (double)facts->clock_tick_ns / 1e9);
     g_auto(distribution) response = distribution_of_span(rows->rows, rows->count, SPAN_RESPONSE);
-    json_object_set_new(out, "throughput", json_real((double)rows->count / seconds));
+    json_object_set_new(out, "throughput", json_real(throughput_of(measured, rows->count, facts)));
     json_object_set_new(out, "p50", json_real(percentile(&response, 0.5)));
     json_object_set_new(out, "p95", json_real(percentile(&response, 0.95)));
     json_object_set_new(out, "startup", json_real(facts->startup_ms));

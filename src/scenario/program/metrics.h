@@ -10,6 +10,7 @@ typedef struct {
     const char *trace_folder; /* or NULL */
     const sensors *sensors;   /* or NULL */
     double startup_ms, window_seconds, rss_kb;
+    gboolean is_paced;
     gint64 clock_tick_ns;
 } run_facts;
 
