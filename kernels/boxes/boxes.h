@@ -5,20 +5,31 @@
 #include "kernels/fast/rows.h"
 #include "kernels/ranking/keys.h"
 
-/* bg_mean_bin() in each lane. The mean replaces the first bin. */
-BG_INLINE void find_mean_bins(bg_lanes *logits, size_t bins) {
-    float highest[BG_LANES], total[BG_LANES] = {0}, moment[BG_LANES] = {0};
-    find_highest(logits, bins, highest);
+/* bg_mean_bin() for the four sides of the FLOATS boxes from lane `first`, whose sums do not wait
+ * for each other. Each mean replaces its side's first bin. */
+BG_INLINE void find_mean_bins(bg_lanes *logits, size_t bins, size_t first) {
+    float highest[4][FLOATS], total[4][FLOATS], moment[4][FLOATS];
+    for (size_t side = 0; side < 4; side++) {
+        v_store(highest[side], (vec)highest_of(logits + side * bins, bins, first));
+        v_store(total[side], (vec){0});
+        v_store(moment[side], (vec){0});
+    }
 
-    for (int bin = 0; bin < (int)bins; bin++)
-        FOR_LANES (lane) {
-            const float weight = bg_exp_bounded(logits[bin][lane] - highest[lane]);
-            total[lane] += weight;
-            moment[lane] += weight * (float)bin;
+    for (int bin = 0; bin < (int)bins; bin++) {
+#pragma GCC unroll 4
+        for (size_t side = 0; side < 4; side++) {
+            const float *logit = logits[side * bins + bin] + first;
+#pragma omp simd
+            for (size_t i = 0; i < FLOATS; i++) {
+                const float weight = bg_exp_bounded(logit[i] - highest[side][i]);
+                total[side][i] += weight;
+                moment[side][i] += weight * (float)bin;
+            }
         }
+    }
 
-    FOR_LANES (lane)
-        logits[0][lane] = moment[lane] / total[lane];
+    for (size_t side = 0; side < 4; side++)
+        v_store(logits[side * bins] + first, (vec)(f_load(moment[side]) / f_load(total[side])));
 }
 
 /* The lanes' priors, as y, x, h and w. */
@@ -31,6 +42,7 @@ BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t 
                            prior_lanes *lanes) {
     const bg_anchor *table = work->tables->anchors;
     bg_prior priors[BG_LANES];
+    clear_spare_lanes(priors, sizeof priors);
     for (size_t lane = 0; lane < count; lane++) {
         assert(anchors[lane] < work->plan->info.anchors);
         priors[lane] = table[anchors[lane]].prior;
@@ -40,6 +52,7 @@ BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t 
     if (work->plan->levels[0].coder.coding != BG_CODING_SIGMOID_OFFSETS)
         return;
 
+    clear_spare_lanes(lanes->cell, sizeof lanes->cell);
     for (size_t lane = 0; lane < count; lane++) {
         const uint32_t level = table[anchors[lane]].rows[BG_BOX_ROW].level;
         for (size_t k = 0; k < 2; k++)
@@ -125,8 +138,8 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
         read_rows(work, BG_BOX_ROW, anchors, count, 4);
     } else {
         read_rows(work, BG_BOX_ROW, anchors, count, 4 * bins);
-        for (size_t side = 0; side < 4; side++)
-            find_mean_bins(work->values + side * bins, bins);
+        for (size_t first = 0; first < count; first += FLOATS)
+            find_mean_bins(work->values, bins, first);
     }
 
     decode_axis(work, 0, &priors, boxes->ymin, boxes->ymax);

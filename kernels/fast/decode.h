@@ -58,7 +58,7 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
         /* Each sort passes over all the unsorted keys, so it at least doubles the sorted ones. */
         if (visited + some > sorted)
             sorted += sort_lowest(work->keys + sorted, work->spare_keys, count - sorted,
-                                  BG_MAX(needed + BG_LANES, sorted));
+                                  BG_MAX(2 * needed + BG_LANES, sorted));
 
         uint64_t *keys = work->keys + visited;
         visit_batch(work, keys, cap_classes(work, keys, some));
@@ -69,12 +69,9 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
     bg_work work;
     bg_work_start(&work, plan, input, scratch);
-    if (plan->config.pre_nms_top_k > 0)
-        memset(work.visits, 0, BG_ROOM(&work, visits) * sizeof *work.visits);
-
     summarise(&work);
 
-    progress so_far = {.ceiling = BG_CUTOFFS};
+    progress so_far = {.ceiling = BG_CUTOFFS, .next_below = BG_CUTOFFS};
     work.band.first = first_key_of(INFINITY);
     while (so_far.ceiling > 0 && !is_full(&work)) {
         const size_t visited = so_far.drawn;

@@ -67,18 +67,16 @@ static uint32_t add_level(bg_tables *tables, uint32_t used, const bg_plan *plan,
 
 /* Returns how many offsets there are. */
 static uint32_t add_kind(bg_tables *tables, uint32_t used, const bg_plan *plan, bg_row_kind kind) {
-    tables->floats[kind] = tables->integers[kind] = true;
+    tables->floats[kind] = true;
     tables->in_fours[kind] = view_of(&plan->levels[0], kind)->values % 4 == 0;
 
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         const bg_source source = source_of(&plan->levels[l], kind);
         tables->levels[l].sources[kind] = source;
         tables->floats[kind] &= source.element > BG_U8;
-        tables->integers[kind] &= source.element <= BG_U8;
+        tables->in_fours[kind] &= source.element <= BG_U8;
         used = add_level(tables, used, plan, l, kind);
     }
-
-    tables->in_fours[kind] &= tables->integers[kind];
     return used;
 }
 

@@ -69,6 +69,7 @@ BG_INLINE void read_fours(const bg_work *work, bg_row_kind kind, const uint32_t 
     bg_lanes *restrict values = work->values;
     const row_finder finder = row_finder_of(work);
     bg_source sources[BG_LANES];
+    clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
         const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
 #pragma GCC unroll 4
@@ -104,6 +105,7 @@ BG_INLINE void read_singly(const bg_work *work, bg_row_kind kind, const uint32_t
     bg_lanes *restrict values = work->values;
     const row_finder finder = row_finder_of(work);
     bg_source sources[BG_LANES];
+    clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
         const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
         WITH_ELEMENT(sources[lane].element, copy_row(values, lane, row, length, ELEMENT));
@@ -131,16 +133,15 @@ BG_INLINE void read_rows(const bg_work *work, bg_row_kind kind, const uint32_t *
         read_singly(work, kind, anchors, count, length);
 }
 
-/* Each lane's highest of `length` values; unspecified where one is NaN. */
-BG_INLINE void find_highest(bg_lanes *values, size_t length, float *restrict highest) {
-    vec_f32 best[LANE_VECTORS];
-    for (size_t v = 0; v < LANE_VECTORS; v++)
-        best[v] = f_splat(-INFINITY);
-
-    for (size_t n = 0; n < length; n++)
-        for (size_t v = 0; v < LANE_VECTORS; v++)
-            best[v] = f_max(f_load(values[n] + v * FLOATS), best[v]);
-    memcpy(highest, best, sizeof best);
+/* The highest of `length` values in the FLOATS lanes from `first`; unspecified where one is NaN. */
+BG_INLINE vec_f32 highest_of(bg_lanes *values, size_t length, size_t first) {
+    /* Two chains, from both ends, so that one maximum need not wait for another. */
+    vec_f32 up = f_load(values[0] + first), down = f_load(values[length - 1] + first);
+    for (size_t n = 1; 2 * n < length; n++) {
+        up = f_max(up, f_load(values[n] + first));
+        down = f_max(down, f_load(values[length - 1 - n] + first));
+    }
+    return f_max(up, down);
 }
 
 #endif

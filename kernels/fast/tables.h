@@ -8,11 +8,11 @@
 #include <assert.h>
 
 enum {
-    BG_WINDOW = 16,  /* bytes within which every instruction set can shuffle cheaply */
-    BG_LANES = 16,   /* anchors whose scores or boxes are computed side by side */
-    BG_WORD = 64,    /* elements that one comparison turns into a word of bits */
-    BG_CUTOFFS = 64, /* scores at which a band can end; number 0 is the score threshold */
-    BG_MOST_BLOCK_BYTES = 512,
+    BG_WINDOW = 16,            /* bytes within which every instruction set can shuffle cheaply */
+    BG_LANES = 16,             /* anchors whose scores or boxes are computed side by side */
+    BG_WORD = 64,              /* elements that one comparison turns into a word of bits */
+    BG_CUTOFFS = 64,           /* scores at which a band can end; number 0 is the score threshold */
+    BG_MOST_BLOCK_BYTES = 512, /* in any instruction set */
     BG_CLASS_BITS = 12,
     BG_ANCHOR_BITS = 20, /* a candidate's id is its class above its anchor */
     BG_INDEX_BITS = 28,  /* of a byte's or an element's place in a tensor */
@@ -57,9 +57,9 @@ typedef enum {
     BG_BY_LEAD,       /* softmax: how far an anchor's best class lies above its background */
 } bg_summary_kind;
 
-/* A cutoff as one level stores it. */
+/* A cutoff as one level stores it. The flip makes uint8 signed, and reverses negative floats. */
 typedef struct {
-    int32_t summary;     /* an entry must be above this to be worth opening */
+    int32_t summary;     /* an entry must be above this to be a hit */
     int32_t flip, above; /* an element reaches the cutoff if (element ^ flip) > above, signed */
 } bg_limit;
 
@@ -119,16 +119,15 @@ typedef struct {
     bg_anchor *anchors;
     uint32_t *offsets;
     uint32_t *objectness; /* each anchor's byte offset */
-    /* For each kind of row: whether all are floats, all integers, and integers that lie in fours.
-     */
-    bool floats[BG_ROW_KINDS], integers[BG_ROW_KINDS], in_fours[BG_ROW_KINDS];
+    /* For each kind of row: whether all are floats, and whether all are bytes that lie in fours. */
+    bool floats[BG_ROW_KINDS], in_fours[BG_ROW_KINDS];
 
     bg_summary_kind summary_kind;
     uint32_t entries; /* a multiple of BG_WORD, since each level's are rounded up to one */
     bg_block *blocks; /* by entry, for BG_BY_BLOCK */
-    uint32_t
-        *octet_masks; /* the highest `mask` of each eight blocks; essential unless they adjoin */
-    uint8_t *masks;   /* all ones for an element that can be a candidate, else zeros */
+    /* The highest `mask` of each eight blocks, or BG_ESSENTIAL_MASK if they do not adjoin. */
+    uint32_t *octet_masks;
+    uint8_t *masks;          /* all ones for an element that can be a candidate, else zeros */
     uint32_t *entry_anchors; /* by entry, for the other kinds */
     uint32_t copied_size;
 

@@ -51,10 +51,9 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return width == 1 ? ON(_mm256_min_epu8, a, b) : ON(_mm256_min_epu16, a, b);
 }
 
-BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
-    const __m256i windows = (__m256i)reduce_windows(eight, width);
-    const vec swapped = (vec)_mm256_permute2x128_si256(windows, windows, 1);
-    return (window)_mm256_castsi256_si128((__m256i)v_max((vec)windows, swapped, width));
+BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
+    const vec windows = reduce_windows(eight, width);
+    return v_max(windows, v_every_other(windows, windows, true), width);
 }
 
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {

@@ -55,11 +55,9 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return width == 1 ? ON(_mm512_min_epu8, a, b) : ON(_mm512_min_epu16, a, b);
 }
 
-BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
-    vec all = reduce_windows(eight, width);
-    all = v_max(all, (vec)_mm512_shuffle_i32x4((__m512i)all, (__m512i)all, 0x4e), width);
-    all = v_max(all, (vec)_mm512_shuffle_i32x4((__m512i)all, (__m512i)all, 0xb1), width);
-    return (window)_mm512_castsi512_si128((__m512i)all);
+BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
+    const vec four = reduce_windows(eight, width), two = join_windows(four, four, width);
+    return join_windows(two, two, width);
 }
 
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {

@@ -50,12 +50,12 @@ BG_INLINE vec max_of_pairs(vec a, vec b, unsigned width) {
     return BY_WIDTH(vpmaxq, a, b);
 }
 
-BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
+BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
     vec four[4];
     for (size_t i = 0; i < 4; i++)
         four[i] = max_of_pairs(eight[2 * i], eight[2 * i + 1], width);
-    return (window)max_of_pairs(max_of_pairs(four[0], four[1], width),
-                                max_of_pairs(four[2], four[3], width), width);
+    return max_of_pairs(max_of_pairs(four[0], four[1], width),
+                        max_of_pairs(four[2], four[3], width), width);
 }
 
 /* Compares 16 lanes, and leaves a byte for each. */

@@ -66,8 +66,8 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return v_max(a ^ flip, b ^ flip, width) ^ flip;
 }
 
-BG_INLINE window v_reduce(const vec eight[8], unsigned width) {
-    return (window)reduce_windows(eight, width);
+BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
+    return reduce_windows(eight, width);
 }
 
 BG_INLINE vec lanes_above(vec lanes, vec limit, unsigned width) {
@@ -86,7 +86,7 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     const size_t per_half = 8 / width;
     uint64_t bits = 0;
 #pragma GCC unroll 16
-    for (size_t v = 0; v < 4 * width; v++) {
+    for (size_t v = 0; v < (size_t)4 * width; v++) {
         const vec_u64 own = (vec_u64)lanes_above(lanes[v], limit, width) & own_bits[width];
         bits |= own[0] * ones >> (64 - 8 * width) << 2 * v * per_half;
         bits |= own[1] * ones >> (64 - 8 * width) << (2 * v + 1) * per_half;

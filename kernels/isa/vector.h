@@ -44,8 +44,9 @@ BG_INLINE vec v_max(vec a, vec b, unsigned width);
 BG_INLINE vec v_max_unsigned_8(vec a, vec b);
 /* For widths 1 and 2. */
 BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width);
-/* Two bytes for each of eight vectors, whose highest lane they hold; for widths 1 and 2. */
-BG_INLINE window v_reduce(const vec eight[8], unsigned width);
+/* In the first window, two bytes for each of eight vectors, which hold its highest lane; for widths
+ * 1 and 2. */
+BG_INLINE vec v_reduce(const vec eight[8], unsigned width);
 
 /* Of the BG_WORD lanes of some vectors, a bit for each that is above its lane of `limit`. */
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width);
@@ -106,6 +107,11 @@ BG_INLINE vec merge(vec a, vec b, unsigned width) {
     return v_max(v_zip(a, b, 2, false), v_zip(a, b, 2, true), width);
 }
 
+/* The maxima of neighbouring windows: those of `a`, and then those of `b`. */
+BG_INLINE vec join_windows(vec a, vec b, unsigned width) {
+    return v_max(v_every_other(a, b, false), v_every_other(a, b, true), width);
+}
+
 /* v_reduce() within each window. */
 BG_INLINE vec reduce_windows(const vec eight[8], unsigned width) {
     const vec even =
@@ -117,13 +123,13 @@ BG_INLINE vec reduce_windows(const vec eight[8], unsigned width) {
 
 /* The highest lane of each of eight vectors, for widths 1 and 2. */
 BG_INLINE window v_highest(const vec eight[8], unsigned width) {
-    typedef uint16_t unsigned_window __attribute__((vector_size(BG_WINDOW)));
-    const window pairs = v_reduce(eight, width);
-    if (width == 2)
-        return pairs;
+    vec pairs = v_reduce(eight, width);
+    if (width == 1)
+        pairs = (vec)((vec_i16)v_max(pairs, (vec)((vec_u16)pairs << 8), 2) >> 8);
 
-    const window low = (window)((unsigned_window)pairs << 8) >> 8, high = pairs >> 8;
-    return (low & (low > high)) | (high & (low <= high));
+    window highest;
+    memcpy(&highest, &pairs, sizeof highest);
+    return highest;
 }
 
 BG_INLINE vec_f32 f_load(const float *at) {
@@ -132,6 +138,20 @@ BG_INLINE vec_f32 f_load(const float *at) {
 
 BG_INLINE vec_f32 f_splat(float value) {
     return value - (vec_f32){0};
+}
+
+/* Hints that bytes will be read soon. A hint reads nothing, so they need not exist. */
+BG_INLINE void prefetch(uintptr_t address, size_t size) {
+    for (size_t line = 0; PREFETCHED_BYTES > 0 && line < size; line += BG_ALIGNMENT)
+        __builtin_prefetch((const void *)(address + line));
+}
+
+/* Zeroes whole vectors that will be computed with, but perhaps not set. What the stack happens to
+ * hold is often a subnormal float, on which some cores are a hundred times slower. */
+BG_INLINE void clear_spare_lanes(void *lanes, size_t size) {
+#pragma GCC unroll 32
+    for (size_t done = 0; done < size; done += VECTOR_BYTES)
+        v_store((uint8_t *)lanes + done, (vec){0});
 }
 
 /* A choice that stays one in vector code, where gcc may turn ?: into a branch or a masked store. */

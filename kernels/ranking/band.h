@@ -10,6 +10,7 @@
 static void halve_band(bg_work *work) {
     bg_band *band = &work->band;
     const size_t half = band->count / 2;
+    assert(half > 0 && work->plan->config.selection == BG_ALL_CLASSES);
     sort_lowest(work->keys, work->spare_keys, band->count, half);
 
     band->last = work->keys[half - 1];

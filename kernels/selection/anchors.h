@@ -70,7 +70,8 @@ BG_INLINE void sum_softmax(const bg_work *work, anchor_lanes *lanes) {
     bg_lanes *values = work->values;
     const size_t classes = work->plan->info.classes;
     double sums[BG_PARTIAL_SUMS][BG_LANES] = {0};
-    find_highest(values, classes, lanes->highest);
+    for (size_t first = 0; first < BG_LANES; first += FLOATS)
+        v_store(lanes->highest + first, (vec)highest_of(values, classes, first));
 
     for (size_t c = 0; c < classes; c++)
         FOR_LANES (lane)

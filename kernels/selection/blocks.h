@@ -3,128 +3,16 @@
 #ifndef BOXGATE_KERNELS_SELECTION_BLOCKS_H
 #define BOXGATE_KERNELS_SELECTION_BLOCKS_H
 
+#include "kernels/selection/fold.h"
 #include "kernels/selection/hits.h"
 
-BG_INLINE const uint8_t *mask_of(const bg_work *work, bg_block block) {
-    const uint8_t *mask = work->tables->masks + block.mask % BG_ESSENTIAL_MASK;
+BG_INLINE const uint8_t *mask_of(const uint8_t *masks, bg_block block) {
+    const uint8_t *mask = masks + block.mask % BG_ESSENTIAL_MASK;
+
+    /* NULL stands for no mask, and this spares the tests for it. */
     if (!mask)
         __builtin_unreachable();
     return mask;
-}
-
-/* The elements of vector number `index` of some stored ones. */
-BG_INLINE vec elements_in(const vec *stored, size_t index, bg_element element) {
-    if (element != BG_B16_SPLIT)
-        return stored[index];
-    return v_unsplit(stored[index / 2 * 2], stored[index / 2 * 2 + 1], index % 2);
-}
-
-/* Vector number `index` of a block. Lanes that a `mask` leaves out become `filler`. */
-BG_INLINE vec load_elements(const uint8_t *block, size_t index, const uint8_t *mask, vec filler,
-                            bg_element element) {
-    const uint8_t *pair = block + index / 2 * 2 * VECTOR_BYTES;
-    const vec lanes =
-        elements_in((vec[]){v_load(pair), v_load(pair + VECTOR_BYTES)}, index % 2, element);
-    return mask ? v_blend(v_load(mask + index * VECTOR_BYTES), lanes, filler) : lanes;
-}
-
-/* The stored element that is the lowest of all once flipped. */
-BG_INLINE vec lowest_element(int32_t flip, unsigned width) {
-    return v_splat((INT32_MIN >> (32 - 8 * width)) ^ flip, width);
-}
-
-/* The lanes that are higher once flipped, in one instruction and without flipping them. */
-BG_INLINE vec higher(vec a, vec b, int32_t flip, unsigned width) {
-    if (flip == 0)
-        return v_max(a, b, width);
-    return flip == INT8_MIN ? v_max_unsigned_8(a, b) : v_min_unsigned(a, b, width);
-}
-
-/* Asks for the bytes some way after a block. They may be past the tensor, which a hint may be. */
-BG_INLINE void prefetch_after(const uint8_t *block) {
-    for (size_t line = 0; PREFETCHED_BYTES > 0 && line < BLOCK_BYTES; line += BG_ALIGNMENT)
-        __builtin_prefetch((const void *)((uintptr_t)block + PREFETCHED_BYTES + line));
-}
-
-/* How a level's elements are compared while it is summarised. */
-typedef struct {
-    bg_element element;
-    int32_t flip;    /* that of the level's threshold, for a byte or for a float's upper half */
-    bool high_bytes; /* split bf16 is compared by its high bytes alone, as if they were int8 */
-} comparison;
-
-/* fp32 is compared in halves, of which the upper count. */
-BG_INLINE unsigned compared_width(comparison how) {
-    return how.element <= BG_U8 ? 1 : 2;
-}
-
-/* Finds the lane-wise highest elements in each of `count` neighbouring blocks.
- *
- * Most of a frame's time goes here, so this unrolls into one straight pipeline. Each step loads a
- * vector, and does the later stages of vectors that were loaded LAG steps earlier and more. No
- * instruction then waits for the one before it, which an in-order core could not hide. */
-BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const uint8_t *mask,
-                           comparison how) {
-    enum { LAG = 4, RING = 2 * LAG };
-    const unsigned width = compared_width(how);
-    const size_t spacing = how.high_bytes ? 2 : 1, per_block = BLOCK_VECTORS / spacing;
-    const size_t vectors = count * per_block, steps = vectors + (size_t)4 * LAG;
-    const int32_t flip = how.flip;
-    vec stored[RING], marks[RING], elements[RING], chains[8][LAG];
-
-#pragma GCC unroll 256
-    for (size_t step = 0; step < steps; step++) {
-        /* Each stage's vector number is unsigned, and so out of range before it starts as well. */
-        size_t v = step;
-        if (v < vectors) {
-            if (v % per_block == 0)
-                prefetch_after(data + v / per_block * BLOCK_BYTES);
-            stored[v % RING] = v_in_turn(v_load(data + ((v + 1) * spacing - 1) * VECTOR_BYTES));
-            marks[v % RING] = mask ? v_in_turn(v_load(mask + v * VECTOR_BYTES)) : ~(vec){0};
-        }
-
-        v -= LAG;
-        if (v < vectors)
-            elements[v % RING] =
-                v_in_turn(v_blend(marks[v % RING], elements_in(stored, v % RING, how.element),
-                                  lowest_element(flip, width)));
-
-        v -= LAG;
-        if (v < vectors) {
-            vec *chain = &chains[v / per_block][v % LAG];
-            *chain = v % per_block < LAG
-                         ? elements[v % RING]
-                         : v_in_turn(higher(*chain, elements[v % RING], flip, width));
-        }
-
-        /* A block's four chains become two, and then one. */
-        v -= LAG;
-        if (v < vectors && v % per_block >= per_block - 2) {
-            vec *chain = &chains[v / per_block][v % 2];
-            *chain = v_in_turn(higher(chain[0], chain[2], flip, width));
-        }
-
-        v -= LAG;
-        if (v < vectors && v % per_block == per_block - 1) {
-            const vec *two = chains[v / per_block];
-            folded[v / per_block] = v_in_turn(higher(two[0], two[1], flip, width));
-        }
-    }
-}
-
-/* The entries of eight folded blocks, which share the work of finding their highest lanes. */
-BG_INLINE window entries_of(const vec folded[8], comparison how) {
-    vec flipped[8];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < 8; i++) {
-        flipped[i] = folded[i] ^ v_splat(how.flip, compared_width(how));
-        if (how.element == BG_F32)
-            flipped[i] = v_blend(v_splat(UINT16_MAX, 4), v_splat(INT16_MIN, 2), flipped[i]);
-    }
-
-    /* A high byte stands for the highest element that has it. */
-    const window highest = v_highest(flipped, compared_width(how));
-    return how.high_bytes ? highest * 256 + UINT8_MAX : highest;
 }
 
 /* The entries of eight neighbouring blocks that need no mask. */
@@ -155,7 +43,8 @@ BG_INLINE window summarise_singly(const bg_work *work, const uint8_t *data, cons
         else if (blocks[i].mask < lowest_mask)
             fold_blocks(&folded[i], 1, data + blocks[i].offset, NULL, how);
         else
-            fold_blocks(&folded[i], 1, data + blocks[i].offset, mask_of(work, blocks[i]), how);
+            fold_blocks(&folded[i], 1, data + blocks[i].offset,
+                        mask_of(work->tables->masks, blocks[i]), how);
     }
     return entries_of(folded, how);
 }

@@ -6,6 +6,15 @@
 #include "kernels/ranking/band.h"
 #include "kernels/selection/blocks.h"
 
+/* Vector number `index` of a block. Lanes that a `mask` leaves out become `filler`. */
+BG_INLINE vec load_elements(const uint8_t *block, size_t index, const uint8_t *mask, vec filler,
+                            bg_element element) {
+    const uint8_t *at = block + index / 2 * 2 * VECTOR_BYTES;
+    const vec pair[2] = {v_load(at), v_load(at + VECTOR_BYTES)};
+    const vec lanes = elements_in(pair, index % 2, element);
+    return mask ? v_blend(v_load(mask + index * VECTOR_BYTES), lanes, filler) : lanes;
+}
+
 /* A bit for each of BG_WORD stored elements that reaches a limit. */
 BG_INLINE uint64_t bits_reaching(const vec *elements, bg_limit limit, bg_element element) {
     const unsigned width = bg_element_width(element);
@@ -61,13 +70,14 @@ BG_INLINE void search_level(hit_writer *list, hit_reader *entries, size_t count,
     const bg_limit low = limits_at(work, low_cutoff)[level];
     const bg_limit high = limits_at(work, high_cutoff)[level];
     const bg_block *blocks = work->tables->blocks;
-    const uint8_t *tensor = work->class_data[level];
+    const uint8_t *tensor = work->class_data[level], *masks = work->tables->masks;
 
     for (; count > 0; count--) {
         const bg_block block = blocks[read_hit(entries)];
-        const uint8_t *data = tensor + block.offset, *mask = mask_of(work, block);
+        const uint8_t *data = tensor + block.offset, *mask = mask_of(masks, block);
         const uint32_t first = block.offset / bg_element_width(element);
 
+        /* Floats always need `high`, since that is what leaves NaN out. */
         if (element <= BG_U8 && low.above < INT8_MIN) {
             hit_writer spilled = *list;
             take_block(&spilled, data, mask, first, high);
@@ -131,11 +141,12 @@ BG_INLINE float logit_of(const bg_source *source, uint32_t rank, bg_element elem
 /* Candidates that wait to be scored together. */
 typedef struct {
     size_t count;
-    float logits[BG_STAGED];
+    float logits[BG_STAGED + BG_LANES];
     uint32_t ids[BG_STAGED];
 } staging;
 
 static void offer_staged(bg_work *work, staging *staged) {
+    clear_spare_lanes(staged->logits + staged->count, sizeof(bg_lanes));
     if (work->plan->config.activation == BG_SIGMOID)
         for (size_t first = 0; first < staged->count; first += BG_LANES)
             FOR_LANES (lane)
@@ -169,48 +180,47 @@ BG_INLINE void stage_every_hit(bg_work *work, staging *staged, hit_reader *list,
     }
 }
 
-/* An anchor's best class is among its hits if any class is, so its other classes go unread. Lists
- * the anchors that no earlier band has seen in work->new_anchors, and returns how many there are.
- */
-BG_INLINE size_t find_best_hits(const bg_work *work, hit_reader *list, size_t count, uint32_t level,
-                                bg_element element) {
+/* An anchor's best class is among its hits if any class is, so its other classes go unread. Appends
+ * to work->best the best hit of each anchor that has had none before. */
+BG_INLINE void find_best_hits(bg_work *work, hit_reader *list, size_t count, uint32_t level,
+                              bg_element element) {
     const bg_locator locator = work->tables->levels[level].locator;
     const uint8_t *data = work->class_data[level];
-    uint8_t *restrict seen = work->seen;
+    uint32_t *restrict places = work->best_places;
     uint64_t *restrict best = work->best;
-    uint32_t *restrict next = work->new_anchors;
+    uint32_t last = work->best_count;
 
     for (; count > 0; count--) {
-        const uint32_t index = read_hit(list), id = id_of(&locator, index),
-                       anchor = anchor_of_id(id);
-        BG_ASSERT_ROOM(work, seen, anchor + 1);
-        BG_ASSERT_ROOM(work, best, anchor + 1);
-        BG_ASSERT_ROOM(work, new_anchors, next - work->new_anchors + 1);
+        const uint32_t index = read_hit(list), id = id_of(&locator, index);
+        BG_ASSERT_ROOM(work, best_places, anchor_of_id(id) + 1);
+        BG_ASSERT_ROOM(work, best, last + 2);
+
+        /* A new anchor gets the next place, which is cleared in any case. */
+        const uint32_t known = places[anchor_of_id(id)], is_new = known == 0;
+        best[last + 1] = 0;
+        last += is_new;
+        const uint32_t place = places[anchor_of_id(id)] = known | (last & -is_new);
 
         /* The id is inverted, so that of equal logits the lowest class is the highest. */
         const uint64_t own = (uint64_t)rank_of(data, index, element) << 32 | ~id;
-        const uint64_t was_seen = seen[anchor], earlier = best[anchor] & -was_seen;
-        best[anchor] = BG_MAX(earlier, own);
-        seen[anchor] = 1;
-        *next = anchor;
-        next += was_seen ^ 1;
+        best[place] = BG_MAX(best[place], own);
     }
-    return (size_t)(next - work->new_anchors);
+    work->best_count = last;
 }
 
 /* best_class: of the next `count` hits of `list`, each anchor's best is a candidate. */
 BG_INLINE void stage_best_hits(bg_work *work, staging *staged, hit_reader *list, size_t count,
                                uint32_t level, bg_element element) {
     const bg_source source = work->tables->levels[level].sources[BG_CLASS_ROW];
-    const uint32_t *anchor = work->new_anchors;
-    const uint64_t *best = work->best;
-    size_t anchors = find_best_hits(work, list, count, level, element);
+    const uint64_t *best = work->best + work->best_count + 1;
+    find_best_hits(work, list, count, level, element);
 
-    for (size_t some; anchors > 0; anchors -= some, staged->count += some) {
-        some = make_room(work, staged, anchors);
-        for (size_t i = staged->count, end = i + some; i < end; i++, anchor++) {
-            staged->ids[i] = ~(uint32_t)best[*anchor];
-            staged->logits[i] = logit_of(&source, (uint32_t)(best[*anchor] >> 32), element);
+    const uint64_t *end = work->best + work->best_count + 1;
+    for (size_t some; best < end; best += some, staged->count += some) {
+        some = make_room(work, staged, (size_t)(end - best));
+        for (size_t i = 0, first = staged->count; i < some; i++) {
+            staged->ids[first + i] = ~(uint32_t)best[i];
+            staged->logits[first + i] = logit_of(&source, (uint32_t)(best[i] >> 32), element);
         }
     }
 }
@@ -220,6 +230,8 @@ static void offer_elements(bg_work *work) {
     hit_reader list = start_reading(&work->elements);
     staging staged;
     staged.count = 0;
+    if (work->best_count == 0)
+        memset(work->best_places, 0, BG_ROOM(work, best_places) * sizeof *work->best_places);
 
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_element element = work->tables->levels[level].sources[BG_CLASS_ROW].element;
@@ -238,7 +250,8 @@ static void offer_elements(bg_work *work) {
 /* The number of anchors that have one of work->elements. */
 static size_t count_anchors(const bg_work *work) {
     hit_reader list = start_reading(&work->elements);
-    uint8_t *restrict seen = memset(work->seen, 0, BG_ROOM(work, seen));
+    const size_t anchors = BG_ROOM(work, best_places);
+    uint8_t *restrict seen = memset(work->best_places, 0, anchors);
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_locator locator = work->tables->levels[level].locator;
         for (size_t count = hits_in_level(&work->elements, level); count > 0; count--)
@@ -246,7 +259,7 @@ static size_t count_anchors(const bg_work *work) {
     }
 
     uint32_t count = 0;
-    for (size_t anchor = 0; anchor < BG_ROOM(work, seen); anchor++)
+    for (size_t anchor = 0; anchor < anchors; anchor++)
         count += seen[anchor];
     return count;
 }

@@ -18,8 +18,6 @@ BG_INLINE const uint8_t *class_data_of(const bg_work *work, uint32_t level) {
 }
 
 BG_INLINE void summarise(bg_work *work) {
-    memset(work->seen, 0, BG_ROOM(work, seen));
-
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_level_tables *tables = &work->tables->levels[level];
         const size_t end = (size_t)tables->first_entry + tables->entries;
@@ -62,6 +60,7 @@ BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, int ceiling) {
 /* How far selection has come. */
 typedef struct {
     int ceiling;    /* every candidate that reaches this cutoff has been in a band */
+    int next_below; /* the next band's cutoff is below this one */
     size_t entries; /* that the latest band was drawn from */
     size_t drawn;   /* candidates in all bands so far */
 } progress;
@@ -71,8 +70,9 @@ typedef struct {
 BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, size_t needed) {
     /* An object lights neighbouring anchors, so a block that has a candidate usually has a few. */
     const bool by_block = work->tables->summary_kind == BG_BY_BLOCK;
+    const size_t per_block = work->plan->config.selection == BG_ALL_CLASSES ? 3 : 2;
     if (so_far->entries == 0)
-        return by_block ? needed / 2 + 1 : needed;
+        return by_block ? needed / per_block + 1 : needed;
 
     /* Blocks are only searched again, but anchors are scored again. */
     const size_t more = so_far->entries * needed / (so_far->drawn + 1);
@@ -81,17 +81,17 @@ BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, siz
 }
 
 /* Where blocks have very many hits each, their number was a poor guide, and the cutoff is raised.
- * Returns the cutoff from which work->elements goes up to `ceiling`. */
-BG_INLINE int search_elements(bg_work *work, int cutoff, int ceiling, size_t needed) {
+ * Returns the cutoff from which work->elements goes up to the ceiling. */
+BG_INLINE int search_elements(bg_work *work, const progress *so_far, int cutoff, size_t needed) {
     const size_t plenty = 8 * needed + BG_STAGED;
-    search_blocks(work, cutoff, ceiling);
+    search_blocks(work, cutoff, so_far->ceiling);
 
-    while (work->elements.count > plenty && cutoff + 1 < ceiling) {
+    while (work->elements.count > plenty && cutoff + 1 < so_far->next_below) {
         /* A real frame's hits about halve with every two steps. */
         const int halvings = 64 - __builtin_clzll(work->elements.count / plenty);
-        cutoff = BG_MIN(cutoff + 2 * halvings, ceiling - 1);
+        cutoff = BG_MIN(cutoff + 2 * halvings, (cutoff + so_far->next_below) / 2);
         search_summary(work, cutoff);
-        search_blocks(work, cutoff, ceiling);
+        search_blocks(work, cutoff, so_far->ceiling);
     }
     return cutoff;
 }
@@ -99,20 +99,22 @@ BG_INLINE int search_elements(bg_work *work, int cutoff, int ceiling, size_t nee
 /* Fills the band that starts at work->band.first with about `needed` candidates. */
 BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
     const bool by_block = work->tables->summary_kind == BG_BY_BLOCK;
-    int cutoff = choose_cutoff(work, entries_wanted(work, so_far, needed), so_far->ceiling);
+    int cutoff = choose_cutoff(work, entries_wanted(work, so_far, needed), so_far->next_below);
     if (by_block)
-        cutoff = search_elements(work, cutoff, so_far->ceiling, needed);
+        cutoff = search_elements(work, so_far, cutoff, needed);
 
     const uint64_t last = last_key_of(work->tables->cutoff_scores[cutoff]);
+    assert(last + 1 >= work->band.first);
     work->band = (bg_band){.first = work->band.first, .last = last};
-    if (by_block)
-        offer_elements(work);
-    else
+    if (!by_block)
         offer_anchors(work, cutoff);
+    else if (work->elements.count > 0)
+        offer_elements(work);
 
-    /* A band that was too large for its room has ended early. */
-    if (work->band.last == last)
-        so_far->ceiling = cutoff;
+    /* A band that was too large for its room has ended early, so the next must reach as far. */
+    const bool whole = work->band.last == last;
+    so_far->ceiling = whole ? cutoff : so_far->ceiling;
+    so_far->next_below = whole ? cutoff : cutoff + 1;
     so_far->entries = work->entries.count;
     so_far->drawn += work->band.count;
 }
