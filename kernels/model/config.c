@@ -97,7 +97,6 @@ static bg_status check_lengths(const bg_config *c, bg_error *error) {
 }
 
 static bg_status check_level(const bg_level *level, uint32_t l, bg_error *error) {
-    static const char *const names[BG_HEADS] = {"loc", "conf", "obj"};
     if (!is_zero(level->reserved, sizeof level->reserved))
         return refuse_later_fields(error);
 
@@ -109,7 +108,7 @@ static bg_status check_level(const bg_level *level, uint32_t l, bg_error *error)
             return refuse_later_fields(error);
 
         char name[32];
-        snprintf(name, sizeof name, "%s%u", names[head], l);
+        snprintf(name, sizeof name, "%s%u", bg_head_name(head), l);
         bg_tensor settled = *given;
         bg_status status = bg_tensor_settle(&settled, name, error);
         if (status != BG_OK)
@@ -124,7 +123,8 @@ static bg_status check_level(const bg_level *level, uint32_t l, bg_error *error)
 
 static bg_status check_tensors(const bg_config *c, bg_error *error) {
     if (bg_config_is_opaque(c)) {
-        if (c->level_count > 0 || !c->arrays || c->array_count - 1 >= BG_MAX_ARRAYS)
+        if (c->level_count > 0 || !c->arrays || c->array_count == 0 ||
+            c->array_count > BG_MAX_ARRAYS)
             return BG_FAIL(error, BG_ERROR_LIMIT,
                            "the recipe none takes 1 to %d arrays and no levels, not %u and %u",
                            BG_MAX_ARRAYS, c->array_count, c->level_count);
@@ -134,6 +134,7 @@ static bg_status check_tensors(const bg_config *c, bg_error *error) {
     if (c->level_count < 1 || c->level_count > BG_MAX_LEVELS)
         return BG_FAIL(error, BG_ERROR_LIMIT, "there are %u levels, not 1 to %d", c->level_count,
                        BG_MAX_LEVELS);
+
     bg_status status = BG_OK;
     for (uint32_t l = 0; status == BG_OK && l < c->level_count; l++)
         status = check_level(&c->levels[l], l, error);

@@ -13,10 +13,16 @@ static bg_status out_of_memory(bg_error *error) {
     return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory for a plan");
 }
 
+/* Under a whole description the recipe is only a label, which an export shares with its heads. */
+static const bg_recipe *labelled_recipe(const bg_config *config) {
+    const bg_recipe *recipe = bg_recipe_named(config->recipe);
+    return recipe && bg_recipe_fits(recipe->exported, config) ? recipe->exported : recipe;
+}
+
 /* The caller's names and lists may go away, so the plan's configuration points only to its own. */
-static bg_status detach(bg_plan *plan, const bg_fit *fit, bg_error *error) {
+static bg_status own_config(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     bg_config *config = &plan->config;
-    plan->info.recipe = fit->recipe ? fit->recipe : bg_recipe_named(config->recipe);
+    plan->info.recipe = fit->recipe ? fit->recipe : labelled_recipe(config);
     if (bg_config_is_opaque(config)) {
         config->recipe = "none";
         config->priors = NULL;
@@ -24,6 +30,7 @@ static bg_status detach(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     } else {
         config->recipe = plan->info.recipe ? plan->info.recipe->name : NULL;
     }
+
     config->kernel = plan->info.kernel = plan->kernel->name;
     plan->info.config = config;
     plan->info.top_k = config->top_k;
@@ -66,23 +73,22 @@ static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     return status;
 }
 
-static void add_conversions(bg_plan *plan) {
-    for (uint32_t i = 0; i < BG_HEADS * plan->info.level_count; i++) {
-        bg_plan_head *head = &plan->levels[i / BG_HEADS].heads[i % BG_HEADS];
-        bg_tensor *readable = &head->readable;
-        if (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST)
-            continue;
+/* Where the kernels cannot read a tensor as it is stored, sets room aside for it as hwc. */
+static void add_conversion(bg_plan *plan, bg_conversion tensor) {
+    bg_plan_head *head = &plan->levels[tensor.level].heads[tensor.head];
+    bg_tensor *readable = &head->readable;
+    if (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST)
+        return;
 
-        readable->storage = BG_HWC;
-        readable->tile_order = BG_TILES_CHANNELS_LAST;
-        readable->tile_height = readable->height;
-        readable->tile_width = readable->width;
-        readable->tile_channels = readable->channels;
-        head->converted_at = plan->info.workspace_size;
-        plan->info.workspace_size += bg_round_up(bg_tensor_size(readable), BG_ALIGNMENT);
-        plan->conversions[plan->info.conversions++] = (uint8_t)i;
-    }
-    plan->scratch_at = plan->info.workspace_size;
+    readable->storage = BG_HWC;
+    readable->tile_order = BG_TILES_CHANNELS_LAST;
+    readable->tile_height = readable->height;
+    readable->tile_width = readable->width;
+    readable->tile_channels = readable->channels;
+
+    head->converted_at = plan->info.workspace_size;
+    plan->info.workspace_size += bg_round_up(bg_tensor_size(readable), BG_ALIGNMENT);
+    plan->conversions[plan->info.conversions++] = tensor;
 }
 
 static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *config,
@@ -92,7 +98,7 @@ static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *conf
     if (status == BG_OK)
         status = bg_config_describe(&plan->config, &fit, error);
     if (status == BG_OK)
-        status = detach(plan, &fit, error);
+        status = own_config(plan, &fit, error);
     if (status != BG_OK || bg_config_is_opaque(&plan->config))
         return status;
 
@@ -102,7 +108,11 @@ static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *conf
     if (status != BG_OK)
         return status;
 
-    add_conversions(plan);
+    for (uint32_t l = 0; l < plan->info.level_count; l++)
+        for (bg_head head = 0; head < BG_HEADS; head++)
+            add_conversion(plan, (bg_conversion){(uint8_t)l, (uint8_t)head});
+    plan->scratch_at = plan->info.workspace_size;
+
     const size_t scratch = plan->kernel->prepare(plan);
     plan->info.workspace_size += scratch + BG_ALIGNMENT;
     return scratch > 0 ? BG_OK : out_of_memory(error);
@@ -151,8 +161,8 @@ void bg_plan_destroy(bg_plan *plan) {
 }
 
 size_t bg_conversion_size(const bg_plan *plan, uint32_t index) {
-    const uint32_t tensor = plan->conversions[index];
-    return bg_tensor_size(&plan->levels[tensor / BG_HEADS].heads[tensor % BG_HEADS].readable);
+    const bg_conversion tensor = plan->conversions[index];
+    return bg_tensor_size(&plan->levels[tensor.level].heads[tensor.head].readable);
 }
 
 const bg_plan_info *bg_plan_describe(const bg_plan *plan) {

@@ -1,10 +1,11 @@
 /* Matching the shapes of a configuration's tensors to the recipes. */
 #include "kernels/fail.h"
+#include "kernels/model/geometry.h"
 #include "kernels/model/recipes.h"
 
 #include <stdio.h>
 
-typedef enum { NO_FIT, FITS_ANOTHER_SIZE, FITS } verdict;
+typedef enum { NO_FIT, FITS_ANOTHER_SIZE, FITS } outcome;
 
 /* The levels that a model without fixed grids may have. The first is the usual one. */
 static const struct {
@@ -70,7 +71,7 @@ static bool has_grids(const bg_config *config, const bg_fit *fit) {
     return fit->joined ? anchors == config->levels[0].conf.width : same;
 }
 
-static verdict fit_fixed_grids(const bg_config *config, bg_fit *fit) {
+static outcome fit_fixed_grids(const bg_config *config, bg_fit *fit) {
     const bg_recipe *recipe = fit->recipe;
     fit->input_width = config->input_width ? config->input_width : recipe->input_side;
     fit->input_height = config->input_height ? config->input_height : recipe->input_side;
@@ -83,7 +84,7 @@ static verdict fit_fixed_grids(const bg_config *config, bg_fit *fit) {
 
 static bool fit_pyramid(const bg_config *config, size_t pyramid, uint64_t width, uint64_t height,
                         bg_fit *fit) {
-    if (width - 1 >= BG_MAX_IMAGE_SIDE || height - 1 >= BG_MAX_IMAGE_SIDE)
+    if (!bg_is_image_size(width, height))
         return false;
 
     fit->input_width = (uint32_t)width;
@@ -99,7 +100,7 @@ static bool fit_pyramid(const bg_config *config, size_t pyramid, uint64_t width,
 }
 
 /* The input is the finest grid times its stride. */
-static verdict infer_size_of_levels(const bg_config *config, bg_fit *fit) {
+static outcome infer_size_of_levels(const bg_config *config, bg_fit *fit) {
     const bg_tensor *finest = &config->levels[0].conf;
     for (size_t p = 0; p < PYRAMIDS; p++) {
         const uint64_t stride = pyramids[p].finest_stride;
@@ -113,13 +114,14 @@ static verdict infer_size_of_levels(const bg_config *config, bg_fit *fit) {
 }
 
 /* A count of anchors tells the size only of a square input with the usual levels. */
-static verdict infer_size_of_joined(const bg_config *config, bg_fit *fit) {
+static outcome infer_size_of_joined(const bg_config *config, bg_fit *fit) {
     const uint32_t anchors = config->levels[0].conf.width;
     for (uint64_t side = 32; side * side / 64 <= anchors; side += 32)
         if (fit_pyramid(config, 0, side, side, fit))
             return FITS;
 
-    /* Each level has four times the cells of the next: 1 + 4 + 16 for each of the coarsest. */
+    /* Each level has four times the cells of the next. So whatever the input's size, three levels
+     * have a multiple of 1 + 4 + 16 cells, and so on. */
     for (size_t p = 0; p < PYRAMIDS; p++) {
         const uint32_t cells = ((1u << 2 * pyramids[p].levels) - 1) / 3;
         if (anchors % (cells * fit->recipe->anchors_per_cell[0]) == 0)
@@ -128,17 +130,17 @@ static verdict infer_size_of_joined(const bg_config *config, bg_fit *fit) {
     return NO_FIT;
 }
 
-static verdict fit_strides(const bg_config *config, bg_fit *fit) {
+static outcome fit_strides(const bg_config *config, bg_fit *fit) {
     for (size_t p = 0; p < PYRAMIDS; p++)
         if (fit_pyramid(config, p, config->input_width, config->input_height, fit))
             return FITS;
 
-    const verdict inferred =
+    const outcome inferred =
         fit->joined ? infer_size_of_joined(config, fit) : infer_size_of_levels(config, fit);
     return inferred == FITS && config->input_width ? FITS_ANOTHER_SIZE : inferred;
 }
 
-static verdict fit_recipe(const bg_recipe *recipe, const bg_config *config, bg_fit *fit) {
+static outcome fit_recipe(const bg_recipe *recipe, const bg_config *config, bg_fit *fit) {
     *fit = (bg_fit){.recipe = recipe, .joined = is_joined(config)};
 
     if (recipe->is_export && !fit->joined)
@@ -155,21 +157,21 @@ static verdict fit_recipe(const bg_recipe *recipe, const bg_config *config, bg_f
 }
 
 bool bg_recipe_fits(const bg_recipe *recipe, const bg_config *config) {
+    if (!recipe || !config || config->level_count == 0 || config->level_count > BG_MAX_LEVELS)
+        return false;
+
     bg_fit fit;
-    return recipe && config && config->level_count - 1 < BG_MAX_LEVELS &&
-           fit_recipe(recipe, config, &fit) != NO_FIT;
+    return fit_recipe(recipe, config, &fit) != NO_FIT;
 }
 
 #define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
 
-static const char *const head_names[BG_HEADS] = {"loc", "conf", "obj"};
-
 typedef struct {
     char text[288];
-} phrase;
+} message_part;
 
-static phrase shapes_given(const bg_config *config) {
-    phrase seen = {""};
+static message_part shapes_given(const bg_config *config) {
+    message_part seen = {""};
     for (uint32_t l = 0; l < config->level_count; l++) {
         const bg_level *level = &config->levels[l];
         APPEND(seen.text, "%s%ux%u", l ? ", " : "", level->conf.height, level->conf.width);
@@ -184,8 +186,8 @@ static phrase shapes_given(const bg_config *config) {
     return seen;
 }
 
-static phrase shapes_wanted(const bg_recipe *recipe) {
-    phrase wanted = {""};
+static message_part shapes_wanted(const bg_recipe *recipe) {
+    message_part wanted = {""};
     if (recipe->fixed_grids) {
         APPEND(wanted.text, " (%u anchors):", bg_recipe_anchors(recipe));
         for (uint32_t l = 0; l < recipe->level_count; l++)
@@ -199,7 +201,7 @@ static phrase shapes_wanted(const bg_recipe *recipe) {
     for (bg_head head = 0; head < BG_HEADS; head++) {
         const uint32_t depth = per_cell * bg_recipe_depth(recipe, head, 0);
         if (head != BG_CONF && depth > 0)
-            APPEND(wanted.text, " %s %u", head_names[head], depth);
+            APPEND(wanted.text, " %s %u", bg_head_name(head), depth);
         else if (head == BG_CONF && depth == 0)
             APPEND(wanted.text, " conf C");
         else if (head == BG_CONF && per_cell == 1)
@@ -241,33 +243,33 @@ static bg_status refuse_size(const bg_config *config, const char *names, bg_erro
                    shapes_given(config).text, names, config->input_width, config->input_height);
 }
 
-/* The recipes that got one verdict. */
+/* The recipes that got one outcome. */
 typedef struct {
     uint32_t count;
     char names[256];
-} tally;
+} recipe_list;
 
 bg_status bg_recipe_select(const bg_config *config, bg_fit *fit, bg_error *error) {
-    tally tallies[FITS + 1] = {0};
+    recipe_list by_outcome[FITS + 1] = {0};
     const bg_recipe *recipe;
     for (size_t i = 0; (recipe = bg_recipe_at(i)); i++) {
         if (config->recipe && strcmp(config->recipe, recipe->name) != 0)
             continue;
 
         bg_fit tried;
-        verdict found = fit_recipe(recipe, config, &tried);
+        outcome found = fit_recipe(recipe, config, &tried);
         if (found == NO_FIT && recipe->exported)
             found = fit_recipe(recipe->exported, config, &tried);
         if (found == FITS)
             *fit = tried;
 
-        tally *kind = &tallies[found];
+        recipe_list *kind = &by_outcome[found];
         APPEND(kind->names, "%s%s", kind->count++ ? " and " : "", recipe->name);
     }
 
-    const tally *fitting = &tallies[FITS];
-    if (fitting->count == 0 && tallies[FITS_ANOTHER_SIZE].count > 0)
-        return refuse_size(config, tallies[FITS_ANOTHER_SIZE].names, error);
+    const recipe_list *fitting = &by_outcome[FITS];
+    if (fitting->count == 0 && by_outcome[FITS_ANOTHER_SIZE].count > 0)
+        return refuse_size(config, by_outcome[FITS_ANOTHER_SIZE].names, error);
     if (fitting->count == 0)
         return refuse_shapes(config, error);
     if (fitting->count > 1)

@@ -72,10 +72,9 @@ bg_status bg_convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
     if (index >= plan->info.conversions)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "the plan has no conversion %u", index);
 
-    const uint32_t l = plan->conversions[index] / BG_HEADS;
-    const bg_head kind = plan->conversions[index] % BG_HEADS;
-    const bg_plan_head *head = &plan->levels[l].heads[kind];
-    bg_tensor_unpack(&head->stored, bg_heads_data(&frame->heads[l], kind),
+    const bg_conversion tensor = plan->conversions[index];
+    const bg_plan_head *head = &plan->levels[tensor.level].heads[tensor.head];
+    bg_tensor_unpack(&head->stored, bg_heads_data(&frame->heads[tensor.level], tensor.head),
                      aligned(workspace) + head->converted_at);
     return BG_OK;
 }
@@ -95,7 +94,7 @@ static BG_IN_DEFAULT_MODE bg_status run_kernel(const bg_plan *plan, const bg_fra
         input.data[l][BG_OBJ] = frame->heads[l].obj;
     }
     for (uint32_t i = 0; i < plan->info.conversions; i++) {
-        const uint32_t l = plan->conversions[i] / BG_HEADS, head = plan->conversions[i] % BG_HEADS;
+        const uint32_t l = plan->conversions[i].level, head = plan->conversions[i].head;
         input.data[l][head] = workspace + plan->levels[l].heads[head].converted_at;
     }
 

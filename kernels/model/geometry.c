@@ -51,7 +51,7 @@ static bool map_axis(double input, uint32_t image, float factor, float pad, floa
 }
 
 bg_status bg_image_check(const bg_frame *frame, bg_error *error) {
-    if (frame->image_width - 1 >= BG_MAX_IMAGE_SIDE || frame->image_height - 1 >= BG_MAX_IMAGE_SIDE)
+    if (!bg_is_image_size(frame->image_width, frame->image_height))
         return BG_FAIL(error, BG_ERROR_LIMIT, "the image is %ux%u, but its sides must be 1 to %d",
                        frame->image_width, frame->image_height, BG_MAX_IMAGE_SIDE);
     return BG_OK;

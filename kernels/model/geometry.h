@@ -12,6 +12,10 @@ typedef struct {
     float scale_y, scale_x, offset_y, offset_x;
 } bg_mapping;
 
+BG_INLINE bool bg_is_image_size(uint64_t width, uint64_t height) {
+    return width >= 1 && width <= BG_MAX_IMAGE_SIDE && height >= 1 && height <= BG_MAX_IMAGE_SIDE;
+}
+
 /* The transform that a settled configuration's `resize` gives for an image of this size. */
 bg_transform bg_transform_of(const bg_config *config, uint32_t image_width, uint32_t image_height);
 

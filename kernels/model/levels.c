@@ -2,7 +2,7 @@
 #include "kernels/fail.h"
 #include "kernels/model/config.h"
 
-/* Whether going on some anchors is the same as going on some values. */
+/* Whether two of a cell's values, of one anchor or of two, lie in the same channel. */
 static bool repeats_a_channel(const bg_view *view, uint32_t anchors_per_cell) {
     if (view->value_step == 0)
         return view->values > 1 || (anchors_per_cell > 1 && view->anchor_step == 0);
@@ -39,7 +39,7 @@ static bg_status check_view(const bg_level *level, uint32_t l, const bg_view *vi
 
 static bg_status check_level(const bg_plan *plan, uint32_t l, bg_error *error) {
     const bg_level *level = &plan->config.levels[l];
-    if (level->anchors_per_cell - 1 >= BG_MAX_ANCHORS_PER_CELL)
+    if (level->anchors_per_cell == 0 || level->anchors_per_cell > BG_MAX_ANCHORS_PER_CELL)
         return BG_FAIL(error, BG_ERROR_LIMIT,
                        "level %u has %u anchors a cell; the limit is 1 to %d", l,
                        level->anchors_per_cell, BG_MAX_ANCHORS_PER_CELL);

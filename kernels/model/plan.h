@@ -47,6 +47,11 @@ typedef struct {
     bg_box_coder coder;
 } bg_plan_level;
 
+/* A tensor that is rearranged before it is decoded. */
+typedef struct {
+    uint8_t level, head;
+} bg_conversion;
+
 struct bg_plan {
     bg_plan_info info;
     bg_config config; /* settled: the rules and the activation are read from here */
@@ -58,8 +63,8 @@ struct bg_plan {
     bg_prior *priors;                /* by anchor number; NULL for BG_CODING_DECODED */
     float *anchor_sizes;             /* what the configuration points to, or NULL */
 
-    size_t scratch_at;                             /* in the workspace, after converted tensors */
-    uint8_t conversions[BG_HEADS * BG_MAX_LEVELS]; /* BG_HEADS * level + head */
+    size_t scratch_at; /* in the workspace, after converted tensors */
+    bg_conversion conversions[BG_HEADS * BG_MAX_LEVELS];
     bg_plan_level levels[BG_MAX_LEVELS];
 };
 

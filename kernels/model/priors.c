@@ -15,6 +15,8 @@ bg_corners bg_tensorflow_corners(uint32_t level, uint32_t grid, uint32_t y, uint
         exact = 0.1;
     if (a == 5)
         exact = sqrt(exact * tensorflow_scale(level + 1));
+
+    /* From here on in float32, step by step as TensorFlow does, to equal its priors to the bit. */
     float scale = (float)exact, root = sqrtf(ratios[a]), step = 1.0f / (float)grid;
     float centre_y = (float)y * step + 0.5f * step, centre_x = (float)x * step + 0.5f * step;
     float half_h = 0.5f * (scale / root), half_w = 0.5f * (scale * root);

@@ -123,6 +123,11 @@ uint32_t bg_recipe_anchors(const bg_recipe *recipe) {
     return anchors;
 }
 
+const char *bg_head_name(bg_head head) {
+    static const char *const names[BG_HEADS] = {"loc", "conf", "obj"};
+    return names[head];
+}
+
 uint32_t bg_part_depth(const bg_recipe *recipe, bg_part part, uint32_t classes) {
     const uint32_t depths[] = {
         [BG_BOXES] = 4 * recipe->bins, [BG_CLASSES] = classes, [BG_OBJECTNESS] = 1};

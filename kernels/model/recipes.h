@@ -15,6 +15,9 @@ BG_INLINE const bg_recipe_row *bg_row_of(const bg_recipe *recipe) {
     return (const bg_recipe_row *)recipe;
 }
 
+/* "loc", "conf" or "obj". */
+const char *bg_head_name(bg_head head);
+
 /* The values that one part has for each anchor. */
 uint32_t bg_part_depth(const bg_recipe *recipe, bg_part part, uint32_t classes);
 

@@ -173,6 +173,7 @@ BG_INLINE void move_run(channel_run run, uint8_t *to, const uint8_t *from, bg_el
     size_t dense_gap = run.piece * bg_element_width(element);
     to += packing ? run.stored : run.dense;
     from += packing ? run.dense : run.stored;
+
     for (size_t done = 0, i = 0; done < run.count; done += run.piece, i++) {
         uint8_t *piece_to = to + i * (packing ? run.gap : dense_gap);
         const uint8_t *piece_from = from + i * (packing ? dense_gap : run.gap);
@@ -193,13 +194,17 @@ static channel_run run_at(const bg_tensor *t, uint32_t y, uint32_t x, uint32_t c
         .count = BG_MIN(t->tile_channels, t->channels - channel),
         .high_byte = high_byte_distance(t, channel),
     };
+
     bool in_blocks = t->storage == BG_CBLOCK || bg_tensor_element(t) == BG_B16_SPLIT;
-    run.piece = t->storage == BG_CHW ? 1 : in_blocks ? BG_BLOCK : run.count;
+    run.piece = in_blocks ? BG_BLOCK : run.count;
+    if (t->storage == BG_CHW)
+        run.piece = 1;
     if (run.piece < run.count)
         run.gap = bg_tensor_offset(t, y, x, channel + (uint32_t)run.piece) - run.stored;
     return run;
 }
 
+/* From dense hwc to the tensor's storage if `packing`, and otherwise back. */
 BG_INLINE void rearrange(const bg_tensor *t, uint8_t *to, const uint8_t *from, bool packing) {
     bg_element element = bg_tensor_element(t);
     for (uint32_t y = 0; y < t->height; y++)

@@ -11,7 +11,7 @@ typedef struct {
     const bg_plan *plan;
     const bg_input *input;
     float *logits, *scores; /* of one anchor */
-    uint32_t *visits;       /* of each class */
+    uint32_t *visits;       /* candidates of each class so far, for pre_nms_top_k */
     bg_corners *kept;
     candidate *heap; /* the next to visit on top */
     size_t waiting;
@@ -103,9 +103,9 @@ static float activated(const decoding *d, float logit) {
     return d->plan->has_objectness && !isnan(logit) ? bg_clip_unit(logit) : logit;
 }
 
-static void offer(decoding *d, uint32_t anchor, float objectness, uint32_t c) {
-    const bool soft = d->plan->config.activation == BG_SOFTMAX;
-    const float of_class = soft ? d->scores[c] : activated(d, d->logits[c]);
+static void add_if_passing(decoding *d, uint32_t anchor, float objectness, uint32_t c) {
+    const bool by_softmax = d->plan->config.activation == BG_SOFTMAX;
+    const float of_class = by_softmax ? d->scores[c] : activated(d, d->logits[c]);
     const float score = objectness * of_class + 0.0f; /* -0 becomes +0 */
     if (score >= d->plan->config.score_threshold)
         push(d, (candidate){score, c, anchor});
@@ -127,12 +127,12 @@ static void select_candidates(decoding *d, uint32_t anchor) {
     uint32_t best = plan->first_class;
     for (uint32_t c = plan->first_class; c < plan->end_class; c++) {
         if (plan->config.selection == BG_ALL_CLASSES)
-            offer(d, anchor, objectness, c);
+            add_if_passing(d, anchor, objectness, c);
         if (d->logits[c] > d->logits[best] || isnan(d->logits[best]))
             best = c;
     }
     if (plan->config.selection == BG_BEST_CLASS)
-        offer(d, anchor, objectness, best);
+        add_if_passing(d, anchor, objectness, best);
 }
 
 /* The mean of the distribution whose first bin is value `first` of the anchor's box. */

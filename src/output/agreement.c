@@ -20,12 +20,12 @@ static rectangle rectangle_of(bg_box box) {
 }
 
 static double area(rectangle r) {
-    return fmax(r.right - r.left, 0) * fmax(r.bottom - r.top, 0);
+    return MAX(r.right - r.left, 0) * MAX(r.bottom - r.top, 0);
 }
 
 static double overlap(rectangle a, rectangle b) {
-    const double shared = area((rectangle){fmax(a.left, b.left), fmax(a.top, b.top),
-                                           fmin(a.right, b.right), fmin(a.bottom, b.bottom)});
+    const double shared = area((rectangle){MAX(a.left, b.left), MAX(a.top, b.top),
+                                           MIN(a.right, b.right), MIN(a.bottom, b.bottom)});
     return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
 }
 
@@ -34,9 +34,10 @@ double box_overlap(bg_box a, bg_box b) {
 }
 
 static gboolean same_object(rectangle a, rectangle b) {
-    const double farthest = fmax(fmax(fabs(a.left - b.left), fabs(a.top - b.top)),
-                                 fmax(fabs(a.right - b.right), fabs(a.bottom - b.bottom)));
-    return farthest <= MOST_PIXELS || overlap(a, b) >= LEAST_OVERLAP;
+    const gboolean near =
+        fabs(a.left - b.left) <= MOST_PIXELS && fabs(a.top - b.top) <= MOST_PIXELS &&
+        fabs(a.right - b.right) <= MOST_PIXELS && fabs(a.bottom - b.bottom) <= MOST_PIXELS;
+    return near || overlap(a, b) >= LEAST_OVERLAP;
 }
 
 /* A way in which the found boxes may have been meant. */
@@ -131,6 +132,20 @@ static rectangle right_as_meant(const frame_geometry *g, bg_box box) {
     return g->kind == OTHER_RESIZE ? to_source(to_input(r, g->own), g->guessed) : r;
 }
 
+/* Pairs a found box with a right one under one shift of the classes, unless either has a partner
+ * under that shift. `paired` is the set of those that have. */
+static gboolean pair_once(GHashTable *paired, guint shift_slot, guint found, guint right) {
+    const guint base = 2 * MOST_COMPARED * shift_slot;
+    gpointer found_key = GUINT_TO_POINTER(base + found);
+    gpointer right_key = GUINT_TO_POINTER(base + MOST_COMPARED + right);
+    if (g_hash_table_contains(paired, found_key) || g_hash_table_contains(paired, right_key))
+        return FALSE;
+
+    g_hash_table_add(paired, found_key);
+    g_hash_table_add(paired, right_key);
+    return TRUE;
+}
+
 /* Counts, for each difference of class ids, the right boxes that have a found one with it. Returns
  * the boxes compared. */
 static guint count_shifts(const frame_geometry *g, const bg_detections *found,
@@ -144,7 +159,6 @@ static guint count_shifts(const frame_geometry *g, const bg_detections *found,
     for (guint f = 0; f < found_count; f++)
         meant[f] = clipped(g, found_as_meant(g, found->boxes[found_ranked[f]]));
 
-    /* Under each shift a box is paired at most once: these hold (box, shift) of those that are. */
     g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
     for (guint r = 0; r < right_count; r++) {
         const guint wanted = right_ranked[r];
@@ -157,15 +171,8 @@ static guint count_shifts(const frame_geometry *g, const bg_detections *found,
                 !same_object(meant[f], place))
                 continue;
 
-            const guint slot = (guint)(shift + BG_MAX_CLASSES), base = 2 * MOST_COMPARED * slot;
-            gpointer found_key = GUINT_TO_POINTER(base + f);
-            gpointer right_key = GUINT_TO_POINTER(base + MOST_COMPARED + r);
-            if (g_hash_table_contains(paired, found_key) ||
-                g_hash_table_contains(paired, right_key))
-                continue;
-            g_hash_table_add(paired, found_key);
-            g_hash_table_add(paired, right_key);
-            by_shift[slot]++;
+            const guint slot = (guint)(shift + BG_MAX_CLASSES);
+            by_shift[slot] += pair_once(paired, slot, f, r);
         }
     }
     return MAX(found_count, right_count);

@@ -5,8 +5,8 @@
 #include "fixture/detections.h"
 #include "fixture/labels.h"
 #include "fixture/packing.h"
+#include "fixture/plausibility.h"
 #include "fixture/priors.h"
-#include "fixture/survey.h"
 #include "gate/gate.h"
 #include "gate/trial.h"
 #include "launch/channel.h"
@@ -88,7 +88,7 @@ static void fuzz_npy(input in) {
     }
 
     g_autoptr(fixture) frames = fixture_new(&given);
-    frames->survey = options_flag(&given, OPT_AS_GIVEN) ? NULL : g_new0(survey, 1);
+    frames->plausibility = options_flag(&given, OPT_AS_GIVEN) ? NULL : g_new0(plausibility, 1);
     if (fixture_add_frames(frames, set, "a", 2, NULL) &&
         fixture_add_frames(frames, set, "b", 1, NULL) && frames->config.level_count > 0)
         g_ptr_array_unref(detections_of_frames(frames, frames->plan));

@@ -248,6 +248,7 @@ static void a_settled_configuration_makes_an_equal_plan(void **unused) {
         bg_plan *first = plan_of(&r.config), *second = plan_of(&first->config);
 
         assert_ptr_equal(first->info.recipe, recipe);
+        assert_ptr_equal(second->info.recipe, recipe);
         assert_int_equal(first->info.anchors, bg_recipe_anchors(recipe));
         assert_memory_equal(first->levels, second->levels, sizeof first->levels);
         assert_int_equal(!first->priors, !second->priors);
