@@ -4,8 +4,6 @@
 #include "analysis/history.h"
 #include "base/error.h"
 
-#define ADD_SENTENCE(list, ...) g_ptr_array_add(list, g_strdup_printf(__VA_ARGS__))
-
 static const char *machine_of(const standing *scenario) {
     return *scenario->machine ? scenario->machine : "an unnamed machine";
 }

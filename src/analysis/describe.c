@@ -1,7 +1,5 @@
 #include "analysis/describe.h"
 
-#include "analysis/diagnosis.h"
-
 #include <math.h>
 
 static const char *or_unknown(const char *text) {
@@ -13,10 +11,16 @@ const char *component_title(const char *id) {
     return span < 0 ? id : span_components[span].title;
 }
 
+/* Three significant digits, but never more than two decimals. */
+static char *with_unit(double value, const char *unit) {
+    int decimals = 0;
+    if (value < 100)
+        decimals = value < 10 ? 2 : 1;
+    return g_strdup_printf("%.*f %s", decimals, value, unit);
+}
+
 char *describe_duration(double ms) {
-    if (ms < 0.9995)
-        return g_strdup_printf("%.*f µs", ms < 0.01 ? 2 : ms < 0.1, ms * 1e3);
-    return g_strdup_printf("%.*f ms", ms < 10 ? 2 : ms < 100, ms);
+    return ms < 0.9995 ? with_unit(ms * 1e3, "µs") : with_unit(ms, "ms");
 }
 
 static void add_number(text_table *table, double value, int decimals) {
@@ -53,10 +57,10 @@ char *describe_headroom(const component_statistics *component) {
     if (!isfinite(share) || share <= 0)
         return g_strdup("-");
     if (share <= 1)
-        return g_strdup_printf("%.*fx", share > 0.01, 1 / share);
+        return g_strdup_printf("%.*fx", share > 0.01 ? 1 : 0, 1 / share);
     if (share < 2)
-        return g_strdup_printf("%.*f%% over", share < 1.1, MAX(100 * (share - 1), 0.1));
-    return g_strdup_printf("%.*fx over", share < 100, share);
+        return g_strdup_printf("%.*f%% over", share < 1.1 ? 1 : 0, MAX(100 * (share - 1), 0.1));
+    return g_strdup_printf("%.*fx over", share < 100 ? 1 : 0, share);
 }
 
 const component_statistics *tightest_component(const attempt_result *result) {
@@ -167,32 +171,6 @@ json_t *sentences_to_json(const GPtrArray *sentences) {
     for (guint i = 0; i < sentences->len; i++)
         json_array_append_new(array, json_text(sentences->pdata[i]));
     return array;
-}
-
-/* Row -1 is the frame's number, and row PHASES its whole stage. */
-static void add_phase(text_table *table, const json_t *frame, int row) {
-    if (!frame)
-        table_add(table, "-");
-    else if (row < 0)
-        add_number(table, json_number_at(frame, "frame_id"), 0);
-    else if (row == PHASES)
-        add_number(table, json_number_at(frame, "stage_ns") / 1e3, 2);
-    else
-        add_number(table, json_number_at(json_at(frame, "phases_ns"), phase_names[row]) / 1e3, 2);
-}
-
-text_table *phases_table(const json_t *diagnosis) {
-    static const char *const titles[] = {"phase (µs)", ">typical", ">slowest", ">2nd",
-                                         ">3rd",       ">4th",     ">5th",     NULL};
-    text_table *table = table_new(titles);
-    const json_t *typical = json_at(diagnosis, "typical"), *slowest = json_at(diagnosis, "slowest");
-    for (int row = -1; typical && row <= PHASES; row++) {
-        table_add(table, "%s", row < 0 ? "frame" : row < PHASES ? phase_names[row] : "whole stage");
-        add_phase(table, typical, row);
-        for (guint rank = 0; rank + 2 < table_columns(table); rank++)
-            add_phase(table, json_array_get(slowest, rank), row);
-    }
-    return table;
 }
 
 char *describe_subject(const attempt_result *result) {

@@ -16,9 +16,9 @@ char *describe_subject(const attempt_result *result);
 char *describe_machine(const attempt_result *result);
 /* "41.2 µs" or "1.35 ms". */
 char *describe_duration(double ms);
-/* "p99 0.7", in milliseconds; then "35.5x", "12% over" or "12.2x over". Both are "-" without one.
- */
+/* "p99 0.7", in milliseconds; "-" without a limit. */
 char *describe_limit(const component_statistics *component);
+/* "35.5x", "12% over" or "12.2x over"; "-" without a limit. */
 char *describe_headroom(const component_statistics *component);
 
 /* The component that is closest to its limit or furthest over it, else the first, else NULL. */
@@ -34,8 +34,5 @@ text_table *facts_table(const attempt_result *result);
 
 /* An array of strings. */
 json_t *sentences_to_json(const GPtrArray *sentences);
-
-/* Of a diagnosis: a row for each phase, and a column for the typical frame and each slow one. */
-text_table *phases_table(const json_t *diagnosis);
 
 #endif

@@ -1,12 +1,13 @@
 #include "analysis/diagnosis.h"
 
-#include "analysis/inputs.h"
+#include "analysis/describe.h"
+#include "records/files.h"
 #include "samples/statistics.h"
 #include "trace/trace.h"
 
 #include <math.h>
 
-enum { SLOWEST = 5, MOST_NAMED = 10, MOST_NS_A_FAULT = 20000 };
+enum { MOST_NAMED = 10, MOST_NS_A_FAULT = 20000 };
 
 typedef enum {
     BY_ACQUISITION,
@@ -124,7 +125,17 @@ static void name_crowded_inputs(const study *self, const gsize *blamed, GString 
         g_string_append_printf(sentence, ", and %u more that the table marks", named - MOST_NAMED);
 }
 
-static json_t *conclude(const study *self) {
+/* Takes over `explanation`. */
+static void set_finding(diagnosis *self, const char *finding, char *explanation,
+                        const char *next_step) {
+    g_free(self->explanation);
+    self->finding = finding;
+    self->explanation = explanation;
+    self->next_step = next_step;
+}
+
+/* The finding is the cause that most of the slow frames are blamed on. */
+static void conclude(const study *self, diagnosis *into) {
     gsize votes[CAUSES] = {0}, slow = 0;
     g_autofree gsize *crowded_frames = g_new0(gsize, self->rows->inputs->len);
     for (gsize i = 0; i < self->rows->count; i++) {
@@ -142,8 +153,7 @@ static json_t *conclude(const study *self) {
         if (votes[other] > votes[found])
             found = other;
 
-    g_autoptr(GString) sentence =
-        g_string_new(self->within_limits ? "No frame was over a limit. " : "");
+    GString *sentence = g_string_new(self->within_limits ? "No frame was over a limit. " : "");
     g_string_append_printf(sentence, "In %zu of the %zu %s, the time went to %s", votes[found],
                            slow, self->within_limits ? "slowest" : "frames over a limit",
                            causes[found].where);
@@ -151,8 +161,8 @@ static json_t *conclude(const study *self) {
         name_crowded_inputs(self, crowded_frames, sentence);
     g_string_append_c(sentence, '.');
 
-    return json_pack("{s:s, s:o, s:s}", "finding", causes[found].finding, "explanation",
-                     json_text(sentence->str), "next_step", causes[found].next_step);
+    set_finding(into, causes[found].finding, g_string_free(sentence, FALSE),
+                causes[found].next_step);
 }
 
 static int by_falling_median(const void *a, const void *b) {
@@ -161,54 +171,20 @@ static int by_falling_median(const void *a, const void *b) {
            (first->stage_p50_ms > second->stage_p50_ms);
 }
 
-static json_t *inputs_to_json(const study *self) {
-    const guint count = self->rows->inputs->len;
-    g_autofree input_latency *sorted = g_memdup2(self->inputs, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, by_falling_median);
-
-    json_t *list = json_array();
-    for (const input_latency *input = sorted; input < sorted + count; input++) {
-        json_t *entry = json_object();
-        json_object_set_new(entry, "input", json_text(input->name));
-        json_object_set_new(entry, "frames", json_integer((json_int_t)input->frames));
-        json_object_set_new(entry, "candidates", json_integer(input->candidates));
-        json_object_set_new(entry, "decode_p50_ms", json_real(input->decode_p50_ms));
-        json_object_set_new(entry, "stage_p50_ms", json_real(input->stage_p50_ms));
-        json_object_set_new(entry, "stage_max_ms", json_real(input->stage_max_ms));
-        json_object_set_new(entry, "crowded", json_boolean(input->crowded));
-        json_array_append_new(list, entry);
-    }
-    return list;
-}
-
-/* What is worth mending even if it is not the finding. */
-static json_t *remarks_on(const study *self, double allocations) {
-    json_t *remarks = json_array();
-    if (allocations > 0)
-        json_array_append_new(
-            remarks,
-            json_sprintf("The %zu warmed frames made %.0f allocations, %.3g a frame. Each may take "
-                         "a lock or a page fault: allocate once, in the provider's create().",
-                         self->rows->count, allocations, allocations / (double)self->rows->count));
-    return remarks;
-}
-
-static json_t *frame_to_json(const study *self, const phased_frame *frame) {
-    const sample *row = frame->row;
-    json_t *phases = json_object();
-    for (int phase = 0; phase < PHASES; phase++)
-        json_object_set_new(phases, phase_names[phase], json_integer(frame->phases_ns[phase]));
-    return json_pack("{s:I, s:s, s:i, s:i, s:i, s:I, s:o}", "frame_id", (json_int_t)row->frame_id,
-                     "input", self->rows->inputs->pdata[row->input], "candidates", row->candidates,
-                     "preemptions", row->preemptions, "page_faults", row->page_faults, "stage_ns",
-                     (json_int_t)(row->stage_end_ns - row->stage_begin_ns), "phases_ns", phases);
+/* NULL if there were none. */
+static char *remark_on_allocations(gint64 allocations, gsize frames) {
+    if (allocations <= 0)
+        return NULL;
+    return g_strdup_printf(
+        "The %zu warmed frames made %" G_GINT64_FORMAT " allocations, %.3g a frame. "
+        "Each may take a lock or a page fault: allocate once, in the provider's create().",
+        frames, allocations, (double)allocations / (double)frames);
 }
 
 static double limit_of(const attempt_result *result, span_kind span) {
     const component_statistics *component = result_component(result, span_components[span].id);
-    if (component && !isnan(component->p99_max_ms))
-        return component->p99_max_ms;
-    return component && !isnan(component->max_max_ms) ? component->max_max_ms : INFINITY;
+    return component && !isnan(component_limit_ms(component)) ? component_limit_ms(component)
+                                                              : INFINITY;
 }
 
 static void set_limits(study *self, const attempt_result *result, const distribution *stage) {
@@ -230,17 +206,15 @@ static const phased_frame *typical_frame(const phased_frame *frames, const distr
     return frames;
 }
 
-static json_t *slowest_to_json(const study *self) {
+static void find_slowest(diagnosis *self) {
     g_autofree double *ms = g_new(double, self->rows->count);
     for (gsize i = 0; i < self->rows->count; i++)
         ms[i] = sample_ms(&self->rows->rows[i], SPAN_STAGE);
 
-    gsize order[SLOWEST];
-    const gsize found = highest_values(ms, self->rows->count, order, SLOWEST);
-    json_t *list = json_array();
+    gsize order[DIAGNOSIS_SLOWEST];
+    const gsize found = highest_values(ms, self->rows->count, order, DIAGNOSIS_SLOWEST);
     for (gsize i = 0; i < found; i++)
-        json_array_append_new(list, frame_to_json(self, &self->frames[order[i]]));
-    return list;
+        self->slowest[i] = &self->frames[order[i]];
 }
 
 gboolean diagnosis_exists(const char *folder) {
@@ -248,38 +222,43 @@ gboolean diagnosis_exists(const char *folder) {
     return path && g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-json_t *diagnosis_of(const char *folder, const attempt_result *result, GError **error) {
+diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError **error) {
+    g_autoptr(diagnosis) self = g_new0(diagnosis, 1);
     g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
-    g_autoptr(samples) rows = samples_read(path, error);
+    const samples *rows = self->rows = samples_read(path, error);
     if (!rows)
         return NULL;
-    g_autofree phased_frame *frames = phases_read(folder, rows, error);
-    if (!frames)
+    self->frames = phases_read(folder, rows, error);
+    if (!self->frames)
         return NULL;
 
-    g_autofree input_latency *inputs = inputs_latency(rows, frames);
     g_auto(distribution) stage = distribution_of_span(rows->rows, rows->count, SPAN_STAGE);
-    study self = {
-        .rows = rows, .frames = frames, .typical = typical_frame(frames, &stage), .inputs = inputs};
-    set_limits(&self, result, &stage);
+    self->typical = typical_frame(self->frames, &stage);
+    self->inputs = inputs_latency(rows, self->frames);
+    find_slowest(self);
+
+    study measured = {
+        .rows = rows, .frames = self->frames, .typical = self->typical, .inputs = self->inputs};
+    set_limits(&measured, result, &stage);
+    conclude(&measured, self);
+
+    /* Only now, since the study finds an input by its place. */
+    qsort(self->inputs, rows->inputs->len, sizeof *self->inputs, by_falling_median);
 
     const runtime_counters *counters = &result->output.measured.counters;
-    json_t *diagnosis = conclude(&self);
-    json_object_set_new(diagnosis, "remarks", remarks_on(&self, (double)counters->allocations));
-    json_object_set_new(diagnosis, "typical", frame_to_json(&self, self.typical));
-    json_object_set_new(diagnosis, "slowest", slowest_to_json(&self));
-    json_object_set_new(diagnosis, "inputs", inputs_to_json(&self));
-    json_object_set(diagnosis, "counters", counters->json ? counters->json : json_null());
-    return diagnosis;
+    self->counters = json_incref(counters->json);
+    self->remark = remark_on_allocations(counters->allocations, rows->count);
+    return g_steal_pointer(&self);
 }
 
-static json_t *unavailable(const char *why, const char *more, const char *next_step) {
-    g_autofree char *explanation = g_strdup_printf("%s, so phases are unavailable. %s", why, more);
-    return json_pack("{s:s, s:o, s:s, s:[]}", "finding", "unavailable", "explanation",
-                     json_text(explanation), "next_step", next_step, "slowest");
+static diagnosis *unavailable(const char *why, const char *more, const char *next_step) {
+    diagnosis *self = g_new0(diagnosis, 1);
+    set_finding(self, "unavailable",
+                g_strdup_printf("%s, so phases are unavailable. %s", why, more), next_step);
+    return self;
 }
 
-static json_t *of_another_program(const attempt_result *result) {
+static diagnosis *of_another_program(const attempt_result *result) {
     const char *why = "This is another program";
     const char *next_step = "To see phases, run its decoder as a --provider.";
     const char *folder = result->output.report.trace_dir;
@@ -292,13 +271,64 @@ static json_t *of_another_program(const attempt_result *result) {
     if (!trace)
         return unavailable(why, error->message, next_step);
 
-    json_t *diagnosis = unavailable(why, "Its trace shows the slowest spans.", next_step);
-    json_object_set_new(diagnosis, "trace", trace);
-    return diagnosis;
+    diagnosis *self = unavailable(why, "Its trace shows the slowest spans.", next_step);
+    self->trace = trace;
+    return self;
 }
 
-json_t *diagnosis_without_phases(const attempt_result *result) {
+diagnosis *diagnosis_without_phases(const attempt_result *result) {
     if (result->request->identity.work.kind == SUBJECT_EXTERNAL)
         return of_another_program(result);
     return unavailable("Nothing was measured", result->detail, "Mend that, and diagnose again.");
+}
+
+static void add_if_changed(GStrvBuilder *changed, const char *name, const char *then,
+                           const char *now) {
+    if (then && g_strcmp0(then, now) != 0)
+        g_strv_builder_add(changed, name);
+}
+
+static GStrv changes_since(const attempt_request *then, const attempt_request *now) {
+    g_autoptr(GStrvBuilder) changed = g_strv_builder_new();
+    add_if_changed(changed, "provider", then->identity.subject.provider,
+                   now->identity.subject.provider);
+    add_if_changed(changed, "fixture", then->identity.work.digests[OPT_FIXTURE],
+                   now->identity.work.digests[OPT_FIXTURE]);
+    add_if_changed(changed, "hostname", then->host.hostname, now->host.hostname);
+    return g_strv_builder_end(changed);
+}
+
+void diagnosis_compare(diagnosis *self, const attempt_result *failure,
+                       const attempt_result *result) {
+    const char *name = failure->request->attempt;
+    self->is_repeat = TRUE;
+    if (result_judged_nothing(result) && !result_judged_nothing(failure)) {
+        set_finding(
+            self, "unavailable",
+            g_strdup_printf("The work of %s could not be run again: %s", name, result->detail),
+            "If its files have moved, give --profile-dir with the profile's new place, "
+            "and again any file that was given on the command line, such as --fixture.");
+        return;
+    }
+
+    self->changed = changes_since(failure->request, result->request);
+    self->reproduced = result->status == STATUS_FAIL &&
+                       g_strcmp0(reason_class(failure->reason), reason_class(result->reason)) == 0;
+    if (!self->reproduced)
+        set_finding(self, "not_reproduced",
+                    g_strdup_printf("The failure in %s was not reproduced.", name),
+                    "Look at that attempt's slowest frames with `boxgate verify`, then run the "
+                    "gate again: only a canonical pass clears it.");
+}
+
+void diagnosis_free(diagnosis *self) {
+    g_free(self->explanation);
+    g_free(self->remark);
+    g_clear_pointer(&self->rows, samples_free);
+    g_free(self->frames);
+    g_free(self->inputs);
+    json_decref(self->counters);
+    json_decref(self->trace);
+    g_strfreev(self->changed);
+    g_free(self);
 }

@@ -2,17 +2,54 @@
 #ifndef BOXGATE_ANALYSIS_DIAGNOSIS_H
 #define BOXGATE_ANALYSIS_DIAGNOSIS_H
 
-#include "analysis/phases.h"
-#include "evidence/folder.h"
+#include "analysis/inputs.h"
+#include "analysis/table.h"
+#include "records/result.h"
+
+enum { DIAGNOSIS_SLOWEST = 5 };
+
+typedef struct {
+    const char *finding, *next_step; /* never freed; the first is a word, such as "decode" */
+    char *explanation;
+    char *remark; /* on what is worth mending even if it is not the finding, or NULL */
+
+    /* All NULL if the attempt has no phases. */
+    samples *rows;
+    phased_frame *frames;        /* one for each row */
+    const phased_frame *typical; /* that with the median stage span */
+    /* The slowest first, and NULL where there are too few frames. */
+    const phased_frame *slowest[DIAGNOSIS_SLOWEST];
+    input_latency *inputs; /* one for each of rows->inputs, the slowest first */
+    json_t *counters;      /* as the scenario printed them, or NULL */
+
+    json_t *trace; /* another program's, as trace_read() gives it; or NULL */
+
+    /* Of a repeat of a failure. */
+    gboolean is_repeat, reproduced;
+    GStrv changed; /* the parts that are not the failure's, such as "provider" */
+} diagnosis;
 
 /* Whether the attempt in `folder` has phases. */
 gboolean diagnosis_exists(const char *folder);
 
-/* {"finding", "explanation", "next_step", "typical", "slowest", "inputs", "counters", "remarks"}
- * for an attempt that has. */
-json_t *diagnosis_of(const char *folder, const attempt_result *result, GError **error);
+/* Of an attempt that has phases, and of one that has none. */
+diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError **error);
+diagnosis *diagnosis_without_phases(const attempt_result *result);
 
-/* For an attempt that has none: the same keys as far as they go, and `trace` if one can be read. */
-json_t *diagnosis_without_phases(const attempt_result *result);
+/* For a `result` that repeated the work of a failure. If it did not fail in the same way, that
+ * becomes the finding. */
+void diagnosis_compare(diagnosis *self, const attempt_result *failure,
+                       const attempt_result *result);
+
+void diagnosis_free(diagnosis *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(diagnosis, diagnosis_free)
+
+/* What `diagnose --json` prints, but for the result. */
+json_t *diagnosis_to_json(const diagnosis *self);
+
+/* A row for each phase, and a column for the typical frame and each slow one. */
+text_table *phases_table(const diagnosis *self);
+/* The slowest inputs, and every crowded one. Both tables are empty without phases. */
+text_table *inputs_table(const diagnosis *self);
 
 #endif

@@ -29,7 +29,7 @@ static void show_recording(const recording *made, const char *path) {
     }
 }
 
-static void print_json(const profile_order *order, const written_profile *written,
+static void print_json(const profile_request *request, const written_profile *written,
                        const recording *made) {
     json_t *worst = json_object();
     for (int span = 0; span < SPAN_COMPONENTS; span++)
@@ -38,13 +38,13 @@ static void print_json(const profile_order *order, const written_profile *writte
 
     g_autoptr(json_t) document = json_pack(
         "{s:o, s:i, s:f, s:o, s:o, s:o}", "profile_dir", json_text(written->folder), "runs",
-        written->runs, "margin_percent", order->margin_percent, "worst_p99_ms", worst, "baseline",
+        written->runs, "margin_percent", request->margin_percent, "worst_p99_ms", worst, "baseline",
         limits_to_json(written->limits), "recorded", recording_to_json(made, written->recorded));
     json_print(document);
 }
 
-static void show(const profile_order *order, const written_profile *written, const recording *made,
-                 const options *given) {
+static void show(const profile_request *request, const written_profile *written,
+                 const recording *made, const options *given) {
     static const char *const titles[] = {"span (ms)", ">worst p99", ">p99 limit", "from", NULL};
     g_autofree char *folder = cli_path(written->folder);
     cli_print(CLI_BOLD, "Wrote the profile %s\n", folder);
@@ -55,38 +55,38 @@ static void show(const profile_order *order, const written_profile *written, con
         table_add(table, "%s", id);
         table_add(table, "%.4f", written->worst_p99_ms[span]);
         table_add(table, "%g", limits_of_component(written->limits, id)->p99_max_ms);
-        if (given->given[OPT_BACKEND_P99_MS + span])
+        if (given->given[limit_option(span)])
             table_add(table, "the command line");
         else
-            table_add(table, "worst of %d runs, plus %g%%", written->runs, order->margin_percent);
+            table_add(table, "worst of %d runs, plus %g%%", written->runs, request->margin_percent);
     }
     cli_print_table(table);
     show_recording(made, written->recorded);
     cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
 }
 
-static gboolean write_profile(profile_order *order, const options *given, recording *made,
+static gboolean write_profile(profile_request *request, const options *given, recording *made,
                               written_profile *written, GError **error) {
-    if (!author_check_target(order, error) || !recording_make(given, made, error))
+    if (!author_check_target(request, error) || !recording_make(given, made, error))
         return FALSE;
 
-    order->recorded = made->text;
-    return author_write(order, given, written, error);
+    request->recorded = made->text;
+    return author_write(request, given, written, error);
 }
 
 static int baseline(char **argv) {
     g_auto(options) given = {0};
     gboolean json = FALSE;
     g_autofree char *name = NULL;
-    profile_order order = {.runs = 10, .margin_percent = 100};
+    profile_request request = {.runs = 10, .margin_percent = 100};
     const GOptionEntry flags[] = {
         {"scenario", 0, 0, G_OPTION_ARG_FILENAME, &name,
          "The scenario's name (default: " CANONICAL_SCENARIO ")", "ID"},
-        {"runs", 0, 0, G_OPTION_ARG_INT, &order.runs,
+        {"runs", 0, 0, G_OPTION_ARG_INT, &request.runs,
          "Runs from which a limit that is not given is measured (default: 10)", "N"},
-        {"margin", 0, 0, G_OPTION_ARG_DOUBLE, &order.margin_percent,
+        {"margin", 0, 0, G_OPTION_ARG_DOUBLE, &request.margin_percent,
          "Added to the worst run's p99 (default: 100)", "PERCENT"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &order.force, "Replace the scenario's existing files",
+        {"force", 0, 0, G_OPTION_ARG_NONE, &request.force, "Replace the scenario's existing files",
          NULL},
         CLI_JSON_FLAG(&json),
         G_OPTION_ENTRY_NULL};
@@ -94,22 +94,22 @@ static int baseline(char **argv) {
         &cmd_baseline, argv, flags, OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_LIMITS, &given, 1, 1);
     if (!operands)
         return EXIT_USAGE;
-    if (order.runs < 1 || order.runs > 10000 ||
-        !(order.margin_percent >= 0 && order.margin_percent <= 1e6))
+    if (request.runs < 1 || request.runs > 10000 ||
+        !(request.margin_percent >= 0 && request.margin_percent <= 1e6))
         return cli_fail(EXIT_USAGE, "--runs is from 1 to 10000, and --margin from 0 to 1000000");
 
-    order.folder = operands[0];
-    order.scenario_id = name ? name : CANONICAL_SCENARIO;
+    request.folder = operands[0];
+    request.scenario_id = name ? name : CANONICAL_SCENARIO;
     g_autoptr(GError) error = NULL;
     g_auto(written_profile) written = {0};
     g_auto(recording) made = {0};
-    if (!write_profile(&order, &given, &made, &written, &error))
+    if (!write_profile(&request, &given, &made, &written, &error))
         return cli_fail(EXIT_USAGE, "no profile was written: %s", error->message);
 
     if (json)
-        print_json(&order, &written, &made);
+        print_json(&request, &written, &made);
     else
-        show(&order, &written, &made, &given);
+        show(&request, &written, &made, &given);
     return EXIT_PASSED;
 }
 

@@ -85,8 +85,8 @@ static json_t *measure_headroom(const fixture *frames, const options *given, gbo
     double limits_ms[SPAN_COMPONENTS];
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         limits_ms[span] =
-            given->given[OPT_BACKEND_P99_MS + span]
-                ? options_real(given, OPT_BACKEND_P99_MS + span)
+            given->given[limit_option(span)]
+                ? options_real(given, limit_option(span))
                 : limits_of_component(canonical->limits, span_components[span].id)->p99_max_ms;
 
     if (!quietly)

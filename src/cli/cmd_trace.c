@@ -9,11 +9,16 @@ static int trace(char **argv) {
     g_auto(GStrv) operands = cli_parse(&cmd_trace, argv, flags, 0, NULL, 1, 1);
     if (!operands)
         return EXIT_USAGE;
+
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) summary = trace_read(operands[0], &error);
     if (!summary)
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    (json ? json_print : show_trace)(summary);
+
+    if (json)
+        json_print(summary);
+    else
+        show_trace(summary);
     return json_is_true(json_at(summary, "complete")) ? EXIT_PASSED : EXIT_FAILED;
 }
 

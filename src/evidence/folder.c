@@ -8,8 +8,6 @@
 
 #include <unistd.h>
 
-#define ADD_PROBLEM(self, ...) g_ptr_array_add((self)->problems, g_strdup_printf(__VA_ARGS__))
-
 typedef enum { VERIFY, SKIM } thoroughness;
 
 static void attempt_free(gpointer data) {
@@ -73,7 +71,7 @@ static void add_attempt(results_folder *self, const run_record *run, attempt_req
     added->damaged = TRUE;
     added->denied = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES);
     added->record = failure_without_result(self, run, planned, describe_damage(added, error));
-    ADD_PROBLEM(self, "%s: %s", planned->attempt, error->message);
+    ADD_SENTENCE(self->problems, "%s: %s", planned->attempt, error->message);
 }
 
 static gboolean has_attempt_of(const results_folder *self, const char *scenario_id) {
@@ -118,12 +116,12 @@ static void check_unplanned_attempts(results_folder *self) {
 
         if (has_file(folder, DIGESTS_FILE) || has_file(folder, RESULT_FILE) ||
             has_file(folder, REQUEST_FILE))
-            ADD_PROBLEM(self,
-                        ATTEMPTS_FOLDER
-                        "/%s is in no run record. If a fetch was interrupted, fetch again. If "
-                        "folders were copied over each other, keep them apart: `boxgate report` "
-                        "takes several",
-                        *name);
+            ADD_SENTENCE(self->problems,
+                         ATTEMPTS_FOLDER
+                         "/%s is in no run record. If a fetch was interrupted, fetch again. If "
+                         "folders were copied over each other, keep them apart: `boxgate report` "
+                         "takes several",
+                         *name);
         else if (!self->foreign)
             g_ptr_array_add(self->ignored, g_build_filename(ATTEMPTS_FOLDER, *name, NULL));
     }
@@ -131,7 +129,7 @@ static void check_unplanned_attempts(results_folder *self) {
 
 static void add_neats_result(results_folder *self, const top_result *top) {
     if (top->result->request->format != FORMAT_NEAT)
-        ADD_PROBLEM(self, "%s is in no run record", top->name);
+        ADD_SENTENCE(self->problems, "%s is in no run record", top->name);
     else if (top->result->components.count == 0)
         summarize(top->result, NULL, NULL);
 

@@ -57,8 +57,8 @@ GPtrArray *top_level_read(const char *results, gboolean has_runs, GPtrArray *pro
             top_result added = {g_strdup(*name), result};
             g_ptr_array_add(found, g_memdup2(&added, sizeof added));
         } else if (error) {
-            g_ptr_array_add(problems, g_strdup_printf("the result %s cannot be read: %s", *name,
-                                                      without_path(error->message, path)));
+            ADD_SENTENCE(problems, "the result %s cannot be read: %s", *name,
+                         without_path(error->message, path));
         } else {
             g_ptr_array_add(ignored, g_strdup(*name));
         }
@@ -113,14 +113,15 @@ static void check_found(const folder_history *past, const top_result *top, GPtrA
         return;
 
     if (!source || !source->finished || !is_copy_of(past, top, source))
-        g_ptr_array_add(problems,
-                        g_strdup_printf("%s is not the result of any finished attempt here; "
-                                        "move it away",
-                                        top->name));
+        ADD_SENTENCE(problems,
+                     "%s is not the result of any finished attempt here; "
+                     "move it away",
+                     top->name);
     else if (is_in_its_place(top) && is_superseded(past, source))
-        g_ptr_array_add(problems, g_strdup_printf("%s is not its scenario's latest result; run the "
-                                                  "scenario again",
-                                                  top->name));
+        ADD_SENTENCE(problems,
+                     "%s is not its scenario's latest result; run the "
+                     "scenario again",
+                     top->name);
 }
 
 static gboolean was_cleared_by_another_run(const folder_history *past, const char *id) {
@@ -164,8 +165,9 @@ void top_level_check(const char *results, const GPtrArray *found, const GPtrArra
     for (guint i = 0; i < requests->len; i++) {
         char *id = ((const attempt_request *)requests->pdata[i])->scenario_id;
         if (g_hash_table_add(checked, id) && should_have_result(&past, id))
-            g_ptr_array_add(problems, g_strdup_printf("%s.json is missing, or is not a result; run "
-                                                      "the scenario again",
-                                                      id));
+            ADD_SENTENCE(problems,
+                         "%s.json is missing, or is not a result; run "
+                         "the scenario again",
+                         id);
     }
 }

@@ -9,7 +9,8 @@
 
 #include <math.h>
 
-enum { BASELINE, SCENARIO_FILE, RECORDED, IDENTITY, FILES };
+/* The files of a profile that are written for one scenario. */
+typedef enum { BASELINE, SCENARIO_FILE, RECORDED, IDENTITY } profile_file;
 
 /* A run is disturbed if waits for a CPU add more than both of these to a p99. */
 #define DISTURBING_SHARE 0.25
@@ -28,22 +29,25 @@ void written_profile_clear(written_profile *self) {
     g_clear_pointer(&self->limits, limits_unref);
 }
 
-GStrv author_files(const char *scenario_id) {
-    g_autofree char *joined =
-        g_strdup_printf("%s.json\nscenarios/%s.json\nexpected/%s.json\nprofile.json", scenario_id,
-                        scenario_id, scenario_id);
-    return g_strsplit(joined, "\n", -1);
+static char *path_of(const char *folder, const char *scenario_id, profile_file file) {
+    static const char *const subfolders[] = {
+        [BASELINE] = "", [SCENARIO_FILE] = "scenarios", [RECORDED] = "expected", [IDENTITY] = ""};
+    g_autofree char *name = g_strconcat(file == IDENTITY ? "profile" : scenario_id, ".json", NULL);
+    return g_build_filename(folder, subfolders[file], name, NULL);
 }
 
-gboolean author_check_target(const profile_order *order, GError **error) {
-    if (!scenario_id_is_valid(order->scenario_id))
-        return FAIL(error, "'%s' cannot be a scenario's name", order->scenario_id);
+static gboolean is_taken(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
+}
 
-    g_auto(GStrv) names = author_files(order->scenario_id);
-    const int last = order->recorded ? RECORDED : SCENARIO_FILE;
-    for (int file = BASELINE; file <= last && !order->force; file++) {
-        g_autofree char *path = g_build_filename(order->folder, names[file], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+gboolean author_check_target(const profile_request *request, GError **error) {
+    if (!scenario_id_is_valid(request->scenario_id))
+        return FAIL(error, "'%s' cannot be a scenario's name", request->scenario_id);
+
+    const profile_file last = request->recorded ? RECORDED : SCENARIO_FILE;
+    for (profile_file file = BASELINE; file <= last && !request->force; file++) {
+        g_autofree char *path = path_of(request->folder, request->scenario_id, file);
+        if (is_taken(path))
             return FAIL(error, "%s exists; give --force to replace it", path);
     }
     return TRUE;
@@ -51,9 +55,10 @@ gboolean author_check_target(const profile_order *order, GError **error) {
 
 static void add_run(extremes *worst, const attempt_result *run) {
     const scenario_output *output = &run->output;
-    for (int id = 0; id < METRICS; id++)
-        worst->metrics[id] =
-            (id == METRIC_THROUGHPUT ? fmin : fmax)(worst->metrics[id], output->metrics[id]);
+    for (int id = 0; id < METRICS; id++) {
+        const double so_far = worst->metrics[id], now = output->metrics[id];
+        worst->metrics[id] = id == METRIC_THROUGHPUT ? fmin(so_far, now) : fmax(so_far, now);
+    }
 
     for (int span = 0; span < SPAN_COMPONENTS; span++) {
         const component_statistics *component = result_component(run, span_components[span].id);
@@ -64,7 +69,7 @@ static void add_run(extremes *worst, const attempt_result *run) {
 }
 
 static gboolean is_derived(const options *given, span_kind span) {
-    return !given->given[OPT_BACKEND_P99_MS + span];
+    return !given->given[limit_option(span)];
 }
 
 /* The component whose limit would come from waits for a CPU, or NULL. Waking a worker is a wait
@@ -87,7 +92,7 @@ static gboolean check_clock(const options *given, double margin_percent, const a
         const component_statistics *component = result_component(run, span_components[span].id);
         const double limit_ms = is_derived(given, span)
                                     ? component->ms[STAT_P99] * (1 + margin_percent / 100)
-                                    : options_real(given, OPT_BACKEND_P99_MS + span);
+                                    : options_real(given, limit_option(span));
         if (!conditions_check_clock(run, component, STAT_P99, limit_ms, error))
             return FALSE;
     }
@@ -95,13 +100,13 @@ static gboolean check_clock(const options *given, double margin_percent, const a
 }
 
 /* A disturbed run is repeated and not used, until there have been more of those than were asked. */
-static gboolean measure(const profile_order *order, const options *given, int runs, extremes *worst,
-                        GError **error) {
+static gboolean measure(const profile_request *request, const options *given, int runs,
+                        extremes *worst, GError **error) {
     *worst = (extremes){.metrics[METRIC_THROUGHPUT] = INFINITY, .samples = INFINITY, .recipe = ""};
     g_autoptr(scenario) trial = trial_new(given, NULL);
     for (int used = 0, disturbed = 0; used < runs;) {
         g_autoptr(attempt_result) run = trial_measure(trial, error);
-        if (!run || !check_clock(given, order->margin_percent, run, error))
+        if (!run || !check_clock(given, request->margin_percent, run, error))
             return FALSE;
 
         const component_statistics *noisy = disturbed_component(given, run);
@@ -126,10 +131,10 @@ static void set_expected(options *work, const char *path) {
 }
 
 /* The runs are held to a temporary copy of any recorded output, so a failure changes no profile. */
-static gboolean measure_order(const profile_order *order, const options *given, int runs,
-                              extremes *worst, GError **error) {
-    if (!order->recorded)
-        return measure(order, given, runs, worst, error);
+static gboolean measure_with_recording(const profile_request *request, const options *given,
+                                       int runs, extremes *worst, GError **error) {
+    if (!request->recorded)
+        return measure(request, given, runs, worst, error);
 
     g_autofree char *folder = g_dir_make_tmp("boxgate-XXXXXX", error);
     if (!folder)
@@ -139,8 +144,8 @@ static gboolean measure_order(const profile_order *order, const options *given, 
     options_inherit(&work, given);
     set_expected(&work, path);
 
-    const gboolean measured =
-        file_write(path, order->recorded, -1, error) && measure(order, &work, runs, worst, error);
+    const gboolean measured = file_write(path, request->recorded, -1, error) &&
+                              measure(request, &work, runs, worst, error);
     file_remove_tree(folder);
     return measured;
 }
@@ -166,12 +171,12 @@ static void loose_limits(const extremes *worst, double stage_p99_ms, double limi
     }
 }
 
-static scenario_limits *baseline_from(const profile_order *order, const options *given,
+static scenario_limits *baseline_from(const profile_request *request, const options *given,
                                       const extremes *worst) {
     double p99_ms[SPAN_COMPONENTS], limits[METRICS] = {0};
     for (int span = 0; span < SPAN_COMPONENTS; span++) {
-        const option_id chosen = OPT_BACKEND_P99_MS + span;
-        const double with_margin = worst->p99_ms[span] * (1 + order->margin_percent / 100);
+        const option_id chosen = limit_option(span);
+        const double with_margin = worst->p99_ms[span] * (1 + request->margin_percent / 100);
         p99_ms[span] =
             given->given[chosen] ? options_real(given, chosen) : to_three_digits(with_margin, ceil);
     }
@@ -180,7 +185,7 @@ static scenario_limits *baseline_from(const profile_order *order, const options 
     /* How many frames an unpaced duration holds varies from run to run. */
     const gboolean count_varies = given->given[OPT_DURATION] && !given->given[OPT_RATE];
     const double frames = count_varies ? ceil(worst->samples / 2) : worst->samples;
-    return baseline_new(order->scenario_id, worst->recipe, (gint64)frames, limits, p99_ms);
+    return baseline_new(request->scenario_id, worst->recipe, (gint64)frames, limits, p99_ms);
 }
 
 static char *relative_path(const char *path, const char *folder) {
@@ -188,6 +193,7 @@ static char *relative_path(const char *path, const char *folder) {
     guint shared = 0;
     while (to[shared] && from[shared] && g_str_equal(to[shared], from[shared]))
         shared++;
+
     GString *relative = g_string_new("");
     for (guint i = shared; from[i]; i++)
         g_string_append(relative, "../");
@@ -218,59 +224,57 @@ static json_t *identity_for(const char *folder) {
         &(profile_identity){name, (char *)(is_board ? "modalix-homogeneous" : "host")});
 }
 
-static gboolean write_recorded(const profile_order *order, written_profile *written,
+static gboolean write_recorded(const profile_request *request, written_profile *written,
                                GError **error) {
-    g_auto(GStrv) names = author_files(order->scenario_id);
-    written->recorded = g_build_filename(written->folder, names[RECORDED], NULL);
+    written->recorded = path_of(written->folder, request->scenario_id, RECORDED);
     g_autofree char *folder = g_path_get_dirname(written->recorded);
     return file_make_folder(folder, error) &&
-           file_write(written->recorded, order->recorded, -1, error);
+           file_write(written->recorded, request->recorded, -1, error);
 }
 
 /* The baseline comes last, so that a profile which was cut short has none. */
-static gboolean write_files(const profile_order *order, const options *given,
+static gboolean write_files(const profile_request *request, const options *given,
                             const written_profile *written, GError **error) {
     g_autofree char *scenarios = g_build_filename(written->folder, "scenarios", NULL);
     if (!file_make_folder(scenarios, error))
         return FALSE;
 
-    g_autoptr(json_t) baseline = limits_to_json(written->limits);
-    g_autoptr(json_t) scenario_file = scenario_file_from(given, scenarios);
+    /* An existing profile.json is kept even by force, since other scenarios depend on it. */
+    g_autofree char *identity_path = path_of(written->folder, request->scenario_id, IDENTITY);
     g_autoptr(json_t) identity = identity_for(written->folder);
-    const json_t *documents[FILES] = {
-        [BASELINE] = baseline, [SCENARIO_FILE] = scenario_file, [IDENTITY] = identity};
-
-    g_auto(GStrv) names = author_files(order->scenario_id);
-    for (int file = IDENTITY; file >= BASELINE; file--) {
-        g_autofree char *path = g_build_filename(written->folder, names[file], NULL);
-        gboolean is_kept =
-            file == IDENTITY && g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
-        if (documents[file] && !is_kept && !json_file_write(path, documents[file], error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-gboolean author_write(const profile_order *order, const options *given, written_profile *written,
-                      GError **error) {
-    /* Even with both limits given, one run shows that the profile can run at all. */
-    const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS];
-    written->runs = has_limits ? 1 : order->runs;
-    extremes worst;
-    if (!author_check_target(order, error) ||
-        !measure_order(order, given, written->runs, &worst, error))
+    if (!is_taken(identity_path) && !json_file_write(identity_path, identity, error))
         return FALSE;
 
-    written->folder = g_canonicalize_filename(order->folder, NULL);
-    written->limits = baseline_from(order, given, &worst);
+    g_autofree char *scenario_path = path_of(written->folder, request->scenario_id, SCENARIO_FILE);
+    g_autoptr(json_t) scenario_file = scenario_file_from(given, scenarios);
+    if (!json_file_write(scenario_path, scenario_file, error))
+        return FALSE;
+
+    g_autofree char *baseline_path = path_of(written->folder, request->scenario_id, BASELINE);
+    g_autoptr(json_t) baseline = limits_to_json(written->limits);
+    return json_file_write(baseline_path, baseline, error);
+}
+
+gboolean author_write(const profile_request *request, const options *given,
+                      written_profile *written, GError **error) {
+    /* Even with both limits given, one run shows that the profile can run at all. */
+    const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS];
+    written->runs = has_limits ? 1 : request->runs;
+    extremes worst;
+    if (!author_check_target(request, error) ||
+        !measure_with_recording(request, given, written->runs, &worst, error))
+        return FALSE;
+
+    written->folder = g_canonicalize_filename(request->folder, NULL);
+    written->limits = baseline_from(request, given, &worst);
     memcpy(written->worst_p99_ms, worst.p99_ms, sizeof worst.p99_ms);
 
     g_auto(options) work = {0};
     options_inherit(&work, given);
-    if (order->recorded) {
-        if (!write_recorded(order, written, error))
+    if (request->recorded) {
+        if (!write_recorded(request, written, error))
             return FALSE;
         set_expected(&work, written->recorded);
     }
-    return write_files(order, &work, written, error);
+    return write_files(request, &work, written, error);
 }

@@ -13,7 +13,7 @@ typedef struct {
     gboolean force;        /* replace the scenario's own files */
     /* A provider's output, to be kept in the profile as the scenario's `expected` file; or NULL. */
     const char *recorded;
-} profile_order;
+} profile_request;
 
 typedef struct {
     char *folder;   /* absolute */
@@ -27,15 +27,11 @@ void written_profile_clear(written_profile *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(written_profile, written_profile_clear)
 
 /* Fails if the scenario's files are there already, unless forced. */
-gboolean author_check_target(const profile_order *order, GError **error);
+gboolean author_check_target(const profile_request *request, GError **error);
 
-/* The files that author_write() writes, relative to the folder: the baseline, the scenario file,
- * any recorded output, and profile.json. An existing profile.json is always kept, since other
- * scenarios depend on it. */
-GStrv author_files(const char *scenario_id);
-
-/* Runs the work, writes the profile, and fills a zeroed `written`. */
-gboolean author_write(const profile_order *order, const options *given, written_profile *written,
-                      GError **error);
+/* Runs the work, writes the profile, and fills a zeroed `written`. An existing profile.json is
+ * kept. */
+gboolean author_write(const profile_request *request, const options *given,
+                      written_profile *written, GError **error);
 
 #endif

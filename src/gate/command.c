@@ -80,13 +80,15 @@ void command_build(scenario *self, const char *wrapper) {
     self->files = g_strv_builder_end(files);
 }
 
+enum { ITERATIONS, WARMUP, RETAIN_TRACE, TRACE_DIR, POWER, VARIABLES };
+
 const char *const *scenario_variables(void) {
-    static const char *const names[] = {"SIMA_PERF_ITERS",
-                                        "SIMA_SSD_PERF_WARMUP",
-                                        "SIMA_NEAT_METRICS_RETAIN_TRACE",
-                                        "SIMA_NEAT_METRICS_TRACE_DIR",
-                                        "SIMA_PERF_POWER",
-                                        NULL};
+    static const char *const names[VARIABLES + 1] = {[ITERATIONS] = "SIMA_PERF_ITERS",
+                                                     [WARMUP] = "SIMA_SSD_PERF_WARMUP",
+                                                     [RETAIN_TRACE] =
+                                                         "SIMA_NEAT_METRICS_RETAIN_TRACE",
+                                                     [TRACE_DIR] = "SIMA_NEAT_METRICS_TRACE_DIR",
+                                                     [POWER] = "SIMA_PERF_POWER"};
     return names;
 }
 
@@ -94,9 +96,14 @@ void command_build_environment(scenario *self, const options *given, gint64 iter
     g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, iterations);
     gboolean wants_trace =
         options_flag(given, OPT_TRACE) || (self->program && self->request->instrumented);
-    const char *const values[] = {count, self->program ? given->given[OPT_WARMUP] : NULL,
-                                  wants_trace ? "1" : NULL, given->given[OPT_TRACE_DIR],
-                                  options_flag(given, OPT_POWER) ? "1" : NULL};
+
+    /* One that has no value here is unset, so that none is inherited unrecorded. */
+    const char *const values[VARIABLES] = {[ITERATIONS] = count,
+                                           [WARMUP] =
+                                               self->program ? given->given[OPT_WARMUP] : NULL,
+                                           [RETAIN_TRACE] = wants_trace ? "1" : NULL,
+                                           [TRACE_DIR] = given->given[OPT_TRACE_DIR],
+                                           [POWER] = options_flag(given, OPT_POWER) ? "1" : NULL};
 
     GStrv environment = g_environ_unsetenv(g_get_environ(), LAUNCH_CONTEXT_VARIABLE);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {

@@ -102,9 +102,10 @@ static void check_duration(scenario *self) {
             continue;
 
         g_autofree char *problem = g_strdup_printf(
-            "A duration of %g s at %g frames a second gives %.0f samples, and %s needs "
+            "A duration of %g s at %g frames a second gives %.0f sample%s, and %s needs "
             "%" G_GINT64_FORMAT "; give --duration %gs or more.",
-            seconds, rate * streams, frames, limits->id, limits->min_samples,
+            seconds, rate * streams, frames, frames == 1 ? "" : "s", limits->id,
+            limits->min_samples,
             ceil(ceil((double)limits->min_samples / streams) / rate * 10) / 10);
         scenario_refuse(self, HARNESS_COMPONENT_SAMPLE_COUNT, STEP_PREFLIGHT, problem);
     }
@@ -147,8 +148,8 @@ void scenario_prepare(scenario *self, const options *given, gboolean diagnosing)
     command_build_environment(self, given, iterations);
     check_duration(self);
 
-    /* Written out, a default is the same work as that value given. A fixture.json may have others.
-     */
+    /* The defaults are written out, so that giving one is the same work as leaving it out. Decode
+     * options are not if there is a fixture, whose fixture.json may have defaults of its own. */
     if (!self->program)
         options_fill_defaults(work, work->given[OPT_FIXTURE] ? OPTIONS_WORK : SCENARIO_GROUPS);
 }

@@ -6,19 +6,21 @@
 #include "host/machine.h"
 
 /* Neat's scenarios in running order, and their programs where those are not perf_<id>_test. */
-static const char *const neat_scenarios[][2] = {
+static const struct {
+    const char *id, *program;
+} neat_scenarios[] = {
     {"runtime_session_sync_rgb", "perf_runtime_graph_sync_rgb_test"},
     {"runtime_session_async_rgb", "perf_runtime_graph_async_rgb_test"},
-    {"runtime_graph_fanout"},
-    {"runtime_graph_join_bundle"},
-    {"runtime_codec_mjpeg_decode"},
-    {"runtime_codec_h264_decode"},
-    {"runtime_codec_h265_decode"},
-    {"runtime_model_archive_load"},
+    {"runtime_graph_fanout", NULL},
+    {"runtime_graph_join_bundle", NULL},
+    {"runtime_codec_mjpeg_decode", NULL},
+    {"runtime_codec_h264_decode", NULL},
+    {"runtime_codec_h265_decode", NULL},
+    {"runtime_model_archive_load", NULL},
     {"yolox_seg_pose_payload_decode_representative",
      "perf_yolox_seg_pose_payload_representative_test"},
     {"yolox_seg_pose_payload_decode_heavy", "perf_yolox_seg_pose_payload_heavy_test"},
-    {CANONICAL_SCENARIO},
+    {CANONICAL_SCENARIO, NULL},
 };
 
 typedef struct {
@@ -37,15 +39,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(profile, profile_clear)
 
 static size_t neat_position(const char *id) {
     size_t position = 0;
-    while (position < G_N_ELEMENTS(neat_scenarios) && !g_str_equal(id, neat_scenarios[position][0]))
+    while (position < G_N_ELEMENTS(neat_scenarios) && !g_str_equal(id, neat_scenarios[position].id))
         position++;
     return position;
 }
 
 static char *neat_program(const profile *self, const char *id) {
     size_t position = neat_position(id);
-    if (position < G_N_ELEMENTS(neat_scenarios) && neat_scenarios[position][1])
-        return g_build_filename(self->programs, neat_scenarios[position][1], NULL);
+    if (position < G_N_ELEMENTS(neat_scenarios) && neat_scenarios[position].program)
+        return g_build_filename(self->programs, neat_scenarios[position].program, NULL);
     return g_strdup_printf("%s/perf_%s_test", self->programs, id);
 }
 
@@ -140,8 +142,8 @@ static gboolean read_scenario_file(scenario *self, const char *path, GError **er
     return TRUE;
 }
 
-static void refuse_for(scenario *self, const GError *error, gboolean may_be_missing) {
-    gboolean missing = may_be_missing && g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
+static void refuse_for(scenario *self, const GError *error, gboolean is_about_limits) {
+    gboolean missing = is_about_limits && g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
     scenario_refuse(self, missing ? HARNESS_BASELINE_MISSING : HARNESS_SCHEMA_INVALID,
                     STEP_PREFLIGHT, error->message);
 
@@ -204,9 +206,9 @@ static GHashTable *known_ids(profile *self) {
     add_stems(self, scenario_files, ids);
 
     for (size_t i = 0; i < G_N_ELEMENTS(neat_scenarios); i++) {
-        g_autofree char *program = neat_program(self, neat_scenarios[i][0]);
+        g_autofree char *program = neat_program(self, neat_scenarios[i].id);
         if (g_file_test(program, G_FILE_TEST_EXISTS))
-            g_hash_table_add(ids, g_strdup(neat_scenarios[i][0]));
+            g_hash_table_add(ids, g_strdup(neat_scenarios[i].id));
     }
     return ids;
 }
@@ -224,7 +226,7 @@ static void add_standard(const profile *self, GHashTable *ids, gboolean with_lon
 static GStrv absent_from(GHashTable *ids, gboolean with_long) {
     g_autoptr(GStrvBuilder) absent = g_strv_builder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(neat_scenarios); i++) {
-        const char *id = neat_scenarios[i][0];
+        const char *id = neat_scenarios[i].id;
         if (!g_hash_table_contains(ids, id) && (with_long || !g_str_equal(id, CANONICAL_SCENARIO)))
             g_strv_builder_add(absent, id);
     }

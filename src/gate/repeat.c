@@ -5,23 +5,25 @@
 #include "gate/origin.h"
 #include "gate/profile.h"
 
-/* Each merit outweighs all those after it. */
-static int merit_of(const standing *owner, const attempt *failure, const char *machine) {
-    const attempt_result *result = failure->record;
-    const gboolean merits[] = {g_str_equal(owner->machine, machine) && owner->status == STATUS_FAIL,
-                               owner->status == STATUS_FAIL, failure->limits != NULL,
-                               !result_judged_nothing(result), result->request->canonical};
-    int merit = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(merits); i++)
-        merit = 2 * merit + merits[i];
-    return merit;
+/* The failure to repeat is the one with the highest priority. Each criterion outweighs all those
+ * after it. */
+static int priority_of(const standing *owner, const attempt *failure, const char *machine) {
+    const gboolean stands = owner->status == STATUS_FAIL;
+    const gboolean criteria[] = {stands && g_str_equal(owner->machine, machine), stands,
+                                 failure->limits != NULL, !result_judged_nothing(failure->record),
+                                 failure->record->request->canonical};
+
+    int priority = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(criteria); i++)
+        priority = 2 * priority + criteria[i];
+    return priority;
 }
 
 const attempt *repeat_choose(const results_folder *results, const char *name,
                              const options *given) {
     g_autofree char *machine = origin_machine(given);
     const attempt *chosen = NULL;
-    int best = 0;
+    int highest = 0;
     for (guint s = 0; s < results->standings->len; s++) {
         const standing *owner = results->standings->pdata[s];
         if (name && !g_str_equal(name, owner->id))
@@ -29,11 +31,13 @@ const attempt *repeat_choose(const results_folder *results, const char *name,
 
         for (guint i = 0; i < owner->attempts->len; i++) {
             const attempt *next = owner->attempts->pdata[i];
-            int merit = merit_of(owner, next, machine);
-            if (next->record->status == STATUS_FAIL && !next->record->request->instrumented &&
-                merit >= best) {
+            if (next->record->status != STATUS_FAIL || next->record->request->instrumented)
+                continue;
+
+            const int priority = priority_of(owner, next, machine);
+            if (priority >= highest) {
                 chosen = next;
-                best = merit;
+                highest = priority;
             }
         }
     }

@@ -16,10 +16,6 @@ enum { LEAST_SAMPLES = 100 };
 /* The scenario's `program`, which is recorded as its invocation and never launched. */
 enum { PROGRAM_WORD, COMMAND_WORD, INPUT_WORD, WORDS };
 
-static option_id limit_option(span_kind span) {
-    return span == SPAN_BACKEND ? OPT_BACKEND_P99_MS : OPT_STAGE_P99_MS;
-}
-
 static scenario_limits *limits_given(const char *id, const options *given, GError **error) {
     component_limits components[SPAN_COMPONENTS];
     guint count = 0;

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "records/fields.h"
 #include "records/schema.h"
-#include "samples/samples.h"
 
 #include <math.h>
 
@@ -198,6 +197,10 @@ json_t *profile_identity_to_json(const profile_identity *self) {
                                              "gstreamer_version", "none",
                                              "runtime_plugin_bundle_hash", "none"));
     return object;
+}
+
+option_id limit_option(span_kind span) {
+    return span == SPAN_BACKEND ? OPT_BACKEND_P99_MS : OPT_STAGE_P99_MS;
 }
 
 gboolean scenario_id_is_valid(const char *id) {

@@ -3,8 +3,10 @@
 #define BOXGATE_RECORDS_LIMITS_H
 
 #include "base/json.h"
+#include "options/options.h"
 #include "records/list.h"
 #include "records/reasons.h"
+#include "samples/samples.h"
 
 /* The seven metrics of a result, in the order in which they are compared. */
 typedef enum {
@@ -70,5 +72,8 @@ json_t *profile_identity_to_json(const profile_identity *self);
 
 /* Whether the name is safe as a file name and on a terminal. */
 gboolean scenario_id_is_valid(const char *id);
+
+/* The option that gives a span its p99 limit on the command line. */
+option_id limit_option(span_kind span);
 
 #endif

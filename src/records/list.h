@@ -15,4 +15,7 @@
     ((list).items = g_realloc_n((list).items, (list).count + 1, sizeof *(list).items),             \
      (list).items[(list).count++] = (item))
 
+/* Adds formatted text to a GPtrArray that frees its items. */
+#define ADD_SENTENCE(array, ...) g_ptr_array_add(array, g_strdup_printf(__VA_ARGS__))
+
 #endif

@@ -6,7 +6,7 @@
 /* What Neat's schema gets where the profile could not be read. */
 #define UNKNOWN_PROFILE "unknown"
 
-const char *const p99_proof_names[] = {"", "pass", "fail", "neither", NULL};
+static const char *const p99_proof_names[] = {"", "pass", "fail", "neither", NULL};
 
 static gboolean has_proof(const void *component) {
     return ((const component_statistics *)component)->proof != PROOF_NONE;

@@ -4,12 +4,7 @@
 
 #include "records/output.h"
 #include "records/request.h"
-
-/* What the frames over a p99 limit prove at 99% confidence. */
-typedef enum { PROOF_NONE, PROOF_PASS, PROOF_FAIL, PROOF_NEITHER } p99_proof;
-
-/* NULL-terminated; the first is "". */
-extern const char *const p99_proof_names[];
+#include "samples/statistics.h"
 
 /* Of a component with exactly one row. A real that is not known, or a limit that is not set, is
  * NAN. */

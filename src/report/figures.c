@@ -1,6 +1,5 @@
 #include "report/figures.h"
 
-#include "analysis/diagnosis.h"
 #include "report/markup.h"
 #include "report/plot.h"
 #include "samples/statistics.h"
@@ -13,16 +12,20 @@ static void by_percentile(GString *out, const char *name, const distribution *ms
     g_autofree char *title = g_strdup_printf("The %s span against percentile", name);
     const double nines = fmax(2, log10((double)ms->count));
     plot p = plot_begin(out, title, percentile(ms, 0), percentile(ms, 1), limit);
+
     plot_tick(&p, log10(2) / nines, "p50");
     for (int n = 1; n < nines - 0.4; n++)
         plot_tick(&p, n / nines, "p%.*f", MAX(n - 2, 0), 100 - 100 * pow(10, -n));
     plot_tick(&p, 1, "max");
-    double positions[POINTS + 1], values[POINTS + 1], p99 = percentile(ms, 0.99);
+
+    double positions[POINTS + 1], values[POINTS + 1];
     for (int i = 0; i <= POINTS; i++) {
         positions[i] = (double)i / POINTS;
         values[i] = percentile(ms, i == POINTS ? 1 : 1 - pow(10, -nines * positions[i]));
     }
     plot_line(&p, "s0", positions, values, POINTS + 1);
+
+    const double p99 = percentile(ms, 0.99);
     g_autofree char *tooltip = g_strdup_printf("p99 %.4f ms", p99);
     plot_dot(&p, limit > 0 && p99 > limit ? "over" : "s0", 2 / nines, p99, tooltip);
     plot_end(&p);
@@ -36,6 +39,7 @@ static void by_frame(GString *out, const samples *rows, span_kind span, const di
     plot p = plot_begin(out, title, percentile(all, 0), percentile(all, 1), limit);
     for (gsize quarter = 0; quarter <= 4; quarter++)
         plot_tick(&p, (double)quarter / 4, "%zu", rows->count * quarter / 4);
+
     const gsize columns = MIN(rows->count, PLOT_COLUMNS);
     double positions[PLOT_COLUMNS], medians[PLOT_COLUMNS], maxima[PLOT_COLUMNS];
     for (gsize c = 0; c < columns; c++) {
@@ -47,6 +51,7 @@ static void by_frame(GString *out, const samples *rows, span_kind span, const di
         plot_range(&p, positions[c], percentile(&ms, 0), maxima[c]);
     }
     plot_line(&p, "s0 thin", positions, medians, columns);
+
     for (gsize c = 0; c < columns; c++) {
         g_autofree char *tooltip =
             g_strdup_printf("%.4f ms, near frame %zu", maxima[c], rows->count * c / columns);
@@ -84,23 +89,24 @@ void figure_soak(GString *out, const soak_facts *soak, double limit_ms) {
     plot_end(&p);
 }
 
-static void phase_bar(GString *out, const char *label, const json_t *frame, double longest_ns) {
-    markup(out, "<div class=\"bar\"><span>%s %.0f</span><div>", label,
-           json_number_at(frame, "frame_id"));
+static void phase_bar(GString *out, const char *label, const phased_frame *frame,
+                      double longest_us) {
+    markup(out, "<div class=\"bar\"><span>%s %" G_GINT64_FORMAT "</span><div>", label,
+           frame->row->frame_id);
     for (int phase = 0; phase < PHASES; phase++) {
-        double ns = json_number_at(json_at(frame, "phases_ns"), phase_names[phase]);
+        const double us = (double)frame->phases_ns[phase] / 1e3;
         markup(out, "<i class=\"s%d\" style=\"width:%.3f%%\" title=\"%s: %.2f µs\"></i>", phase,
-               100 * ns / longest_ns, phase_names[phase], ns / 1e3);
+               100 * us / longest_us, phase_names[phase], us);
     }
-    markup(out, "</div><span>%.1f µs</span></div>\n", json_number_at(frame, "stage_ns") / 1e3);
+    markup(out, "</div><span>%.1f µs</span></div>\n", sample_ms(frame->row, SPAN_STAGE) * 1e3);
 }
 
-void figure_phases(GString *out, const json_t *diagnosis) {
-    const json_t *slowest = json_at(diagnosis, "slowest");
-    const double longest_ns = fmax(json_number_at(json_array_get(slowest, 0), "stage_ns"), 1);
-    phase_bar(out, "typical frame", json_at(diagnosis, "typical"), longest_ns);
-    for (size_t i = 0; i < json_array_size(slowest); i++)
-        phase_bar(out, "slow frame", json_array_get(slowest, i), longest_ns);
+void figure_phases(GString *out, const diagnosis *found) {
+    const double longest_us = fmax(sample_ms(found->slowest[0]->row, SPAN_STAGE) * 1e3, 1e-3);
+    phase_bar(out, "typical frame", found->typical, longest_us);
+    for (int rank = 0; rank < DIAGNOSIS_SLOWEST && found->slowest[rank]; rank++)
+        phase_bar(out, "slow frame", found->slowest[rank], longest_us);
+
     g_string_append(out, "<p class=\"legend\">");
     for (int phase = 0; phase < PHASES; phase++)
         markup(out, "<span><i class=\"s%d\"></i>%s</span>", phase, phase_names[phase]);

@@ -75,16 +75,15 @@ static void latest_diagnosis(GString *out, const standing *scenario) {
         const attempt *next = scenario->attempts->pdata[i];
         if (!next->finished || next->damaged || !diagnosis_exists(next->folder))
             continue;
-        g_autoptr(json_t) diagnosis = diagnosis_of(next->folder, next->record, NULL);
-        if (!diagnosis)
+        g_autoptr(diagnosis) found = diagnosis_of(next->folder, next->record, NULL);
+        if (!found)
             continue;
 
         markup(out,
                "<h3>Where the time went</h3><p><b>%s</b> %s <span class=\"folder\">%s</span></p>",
-               json_text_at(diagnosis, "explanation"), json_text_at(diagnosis, "next_step"),
-               next->record->request->attempt);
-        figure_phases(out, diagnosis);
-        table(out, NULL, phases_table(diagnosis));
+               found->explanation, found->next_step, next->record->request->attempt);
+        figure_phases(out, found);
+        table(out, NULL, phases_table(found));
         return;
     }
 }

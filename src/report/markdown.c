@@ -9,8 +9,12 @@ static void text(GString *out, const char *raw) {
     for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
         gboolean inside_word =
             *c == '_' && c > valid && g_ascii_isalnum(c[-1]) && g_ascii_isalnum(c[1]);
-        if (strchr("<>&@", *c))
-            g_string_append_printf(out, *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : "&#%d;", *c);
+        if (*c == '<')
+            g_string_append(out, "&lt;");
+        else if (*c == '>')
+            g_string_append(out, "&gt;");
+        else if (*c == '&' || *c == '@')
+            g_string_append_printf(out, "&#%d;", *c);
         else if (strchr("\\`*_[]|~#$!", *c) && !inside_word)
             g_string_append_printf(out, "\\%c", *c);
         else if (g_unichar_iscntrl(g_utf8_get_char(c)))

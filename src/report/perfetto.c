@@ -14,46 +14,67 @@ static void add_event(GString *out, const char *format, ...) {
 #define US "%" G_GINT64_FORMAT ".%03d"
 #define AS_US(ns) (ns) / 1000, (int)((ns) % 1000)
 
-static void add_span(GString *out, const sample *row, span_kind span, guint process, gint64 origin,
-                     gboolean nests, const char *input) {
-    gint64 begin = sample_begin(row, span) - origin, end = sample_end(row, span) - origin;
+/* One scenario's frames in the trace. */
+typedef struct {
+    guint process;
+    gint64 origin_ns;
+    gboolean nests; /* whether each frame ended before the next began */
+} track;
+
+/* Leaves the event's object open. */
+static void begin_event(GString *out, const track *on, const sample *row, span_kind span,
+                        gint64 time_ns) {
     add_event(out, ",\n{\"name\":\"%s\",\"pid\":%u,\"tid\":%u,\"ts\":" US, span_components[span].id,
-              process, row->stream, AS_US(begin));
-    if (nests)
+              on->process, row->stream, AS_US(time_ns - on->origin_ns));
+}
+
+/* `phase` is 'b' where the span begins, and 'e' where it ends. */
+static void add_async_keys(GString *out, const track *on, const sample *row, char phase) {
+    add_event(out, ",\"ph\":\"%c\",\"cat\":\"frame\",\"id\":\"%u.%u.%" G_GINT64_FORMAT "\"", phase,
+              on->process, row->stream, row->frame_id);
+}
+
+/* `input` is the frame's name as JSON text. */
+static void add_span(GString *out, const track *on, const sample *row, span_kind span,
+                     const char *input) {
+    const gint64 begin = sample_begin(row, span), end = sample_end(row, span);
+    begin_event(out, on, row, span, begin);
+    if (on->nests)
         add_event(out, ",\"ph\":\"X\",\"dur\":" US, AS_US(end - begin));
     else
-        add_event(out, ",\"ph\":\"b\",\"cat\":\"frame\",\"id\":\"%u.%u.%" G_GINT64_FORMAT "\"",
-                  process, row->stream, row->frame_id);
+        add_async_keys(out, on, row, 'b');
+
     if (span == SPAN_STAGE) {
         add_event(out, ",\"args\":{\"frame_id\":%" G_GINT64_FORMAT ",\"preemptions\":%u,\"input\":",
                   row->frame_id, row->preemptions);
         g_string_append_c(g_string_append(out, input), '}');
     }
     g_string_append_c(out, '}');
-    if (!nests)
-        add_event(out,
-                  ",\n{\"name\":\"%s\",\"pid\":%u,\"tid\":%u,\"ts\":" US
-                  ",\"ph\":\"e\",\"cat\":\"frame\",\"id\":\"%u.%u.%" G_GINT64_FORMAT "\"}",
-                  span_components[span].id, process, row->stream, AS_US(end), process, row->stream,
-                  row->frame_id);
+    if (on->nests)
+        return;
+
+    begin_event(out, on, row, span, end);
+    add_async_keys(out, on, row, 'e');
+    g_string_append_c(out, '}');
 }
 
 /* Slices on one thread must nest, so frames that overlap anywhere are all written as async. */
 static void add_frames(GString *out, const samples *rows, guint process) {
-    gint64 origin = G_MAXINT64;
-    gboolean nests = TRUE;
+    track on = {.process = process, .origin_ns = G_MAXINT64, .nests = TRUE};
     for (gsize i = 0; i < rows->count; i++) {
-        origin = MIN(origin, rows->rows[i].stage_begin_ns);
-        nests &= i == 0 || rows->rows[i].stage_begin_ns >= rows->rows[i - 1].stage_end_ns;
+        on.origin_ns = MIN(on.origin_ns, rows->rows[i].stage_begin_ns);
+        on.nests &= i == 0 || rows->rows[i].stage_begin_ns >= rows->rows[i - 1].stage_end_ns;
     }
+
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(free);
     for (guint i = 0; i < rows->inputs->len; i++) {
         g_autoptr(json_t) name = json_text(rows->inputs->pdata[i]);
         g_ptr_array_add(inputs, json_dumps(name, JSON_ENCODE_ANY));
     }
+
     for (const sample *row = rows->rows; row < rows->rows + rows->count; row++) {
-        add_span(out, row, SPAN_STAGE, process, origin, nests, inputs->pdata[row->input]);
-        add_span(out, row, SPAN_BACKEND, process, origin, nests, NULL);
+        add_span(out, &on, row, SPAN_STAGE, inputs->pdata[row->input]);
+        add_span(out, &on, row, SPAN_BACKEND, NULL);
     }
 }
 

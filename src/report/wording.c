@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define ADD_SENTENCE(list, ...) g_ptr_array_add(list, g_strdup_printf(__VA_ARGS__))
-
 enum { HASH_DIGITS = 40, SHOWN_HASH_DIGITS = 10, STALE_DAYS = 3, SECONDS_A_DAY = 86400 };
 
 char *wording_time(const attempt_result *result) {

@@ -84,8 +84,8 @@ double binomial_at_most(gsize k, gsize n, double p) {
     return sum;
 }
 
-const char *p99_confidence(gsize over, gsize count) {
+p99_proof p99_confidence(gsize over, gsize count) {
     if (binomial_at_most(over, count, 0.01) <= 0.01)
-        return "pass";
-    return over > 0 && binomial_at_most(over - 1, count, 0.01) >= 0.99 ? "fail" : "neither";
+        return PROOF_PASS;
+    return over > 0 && binomial_at_most(over - 1, count, 0.01) >= 0.99 ? PROOF_FAIL : PROOF_NEITHER;
 }

@@ -36,8 +36,10 @@ gsize highest_values(const double *values, gsize count, gsize *indices, gsize wa
 /* The chance of `k` or fewer successes in `n` tries of chance `p`. */
 double binomial_at_most(gsize k, gsize n, double p);
 
-/* What `over` of `count` frames above a p99 limit prove at 99% confidence: "pass", "fail" or
- * "neither". */
-const char *p99_confidence(gsize over, gsize count);
+/* PROOF_NONE stands for a span that has no samples or no p99 limit. */
+typedef enum { PROOF_NONE, PROOF_PASS, PROOF_FAIL, PROOF_NEITHER } p99_proof;
+
+/* What `over` of `count` frames above a p99 limit prove at 99% confidence. */
+p99_proof p99_confidence(gsize over, gsize count);
 
 #endif

@@ -7,14 +7,6 @@
 
 enum { SLOWEST = 5 };
 
-static p99_proof proof_of(gsize over, gsize count) {
-    const char *word = p99_confidence(over, count);
-    p99_proof proof = PROOF_PASS;
-    while (proof < PROOF_NEITHER && !g_str_equal(p99_proof_names[proof], word))
-        proof++;
-    return proof;
-}
-
 static void recompute(component_statistics *self, const distribution *ms) {
     double sum = 0;
     for (gsize i = 0; i < ms->count; i++)
@@ -33,7 +25,7 @@ static void recompute(component_statistics *self, const distribution *ms) {
 
     gsize over = count_above(ms, self->p99_max_ms);
     self->frames_over_limit = (gint64)over;
-    self->proof = proof_of(over, ms->count);
+    self->proof = p99_confidence(over, ms->count);
 }
 
 static void recompute_span(component_statistics *self, const samples *rows, span_kind span) {

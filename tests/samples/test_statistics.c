@@ -17,12 +17,12 @@ static void percentiles_interpolate(G_GNUC_UNUSED void **state) {
 }
 
 static void confidence_is_binomial(G_GNUC_UNUSED void **state) {
-    assert_string_equal(p99_confidence(2, 1000), "pass");
-    assert_string_equal(p99_confidence(3, 1000), "neither");
-    assert_string_equal(p99_confidence(18, 1000), "neither");
-    assert_string_equal(p99_confidence(19, 1000), "fail");
-    assert_string_equal(p99_confidence(0, 100), "neither");
-    assert_string_equal(p99_confidence(10300, 1000000), "fail");
+    assert_int_equal(p99_confidence(2, 1000), PROOF_PASS);
+    assert_int_equal(p99_confidence(3, 1000), PROOF_NEITHER);
+    assert_int_equal(p99_confidence(18, 1000), PROOF_NEITHER);
+    assert_int_equal(p99_confidence(19, 1000), PROOF_FAIL);
+    assert_int_equal(p99_confidence(0, 100), PROOF_NEITHER);
+    assert_int_equal(p99_confidence(10300, 1000000), PROOF_FAIL);
 }
 
 /* A frame every 10 ms whose stage takes `first_ns`, and `later_ns` from frame `change` on. */
