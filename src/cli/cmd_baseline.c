@@ -21,8 +21,9 @@ static void show_recording(const recording *made, const char *path) {
 
     g_autofree char *file = cli_path(path);
     cli_print(CLI_PLAIN,
-              "\nRecorded the provider's %u boxes in %u frames as its reference:\n  %s\n",
-              made->boxes, made->frames, file);
+              "\nRecorded the provider's %u box%s in %u frame%s as its reference:\n  %s\n",
+              made->boxes, made->boxes == 1 ? "" : "es", made->frames, made->frames == 1 ? "" : "s",
+              file);
     if (made->has_recipe) {
         g_autofree char *share = agreement_describe(&made->agreement);
         cli_print(agreement_is_plausible(&made->agreement) ? CLI_PLAIN : CLI_WARN, "  %s\n", share);

@@ -19,9 +19,10 @@ static void show_kernels(const json_t *report) {
     else
         cli_print(CLI_BOLD, "%s, %s %s", recipe, json_text_at(report, "dtype"),
                   json_text_at(report, "storage"));
-    cli_print(CLI_PLAIN, ": %.0f %s frames with %.0f bytes of conf and %.1f candidates, on %s\n",
+    cli_print(CLI_PLAIN, ": %.0f %s frame%s with %.0f bytes of conf and %.1f candidates, on %s\n",
               json_number_at(report, "frames"),
               json_is_true(json_at(report, "synthetic")) ? "synthetic" : "real",
+              json_number_at(report, "frames") == 1 ? "" : "s",
               json_number_at(report, "conf_bytes"), json_number_at(report, "mean_candidates"),
               json_text_at(report, "machine.cpu"));
 
