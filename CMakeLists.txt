@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(boxgate VERSION 0.1.0 DESCRIPTION "A latency gate for SSD BoxDecode" LANGUAGES C)
+project(boxgate VERSION 0.2.0 DESCRIPTION "A latency gate for SSD BoxDecode" LANGUAGES C)
 
 option(BOXGATE_PROGRAMS "Build the programs as well as libboxgate" ON)
 option(BOXGATE_TESTS "Build the tests" OFF)
