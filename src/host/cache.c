@@ -9,19 +9,18 @@ enum { LINE = 64 };
 #include <immintrin.h>
 
 /* The older clflush waits for each line, which makes it many times slower. */
-static bool overlapped;
+static bool has_clflushopt;
 
 /* Asked once, because cpuid leaves a virtual machine for tens of microseconds. */
 __attribute__((constructor)) static void find_clflushopt(void) {
     unsigned a, b, c, d;
-    overlapped = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_CLFLUSHOPT);
+    has_clflushopt = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_CLFLUSHOPT);
 }
 
 __attribute__((target("clflushopt"))) void cache_evict(const void *data, size_t size) {
-
     for (char *line = (char *)data - (uintptr_t)data % LINE; line < (const char *)data + size;
          line += LINE)
-        if (overlapped)
+        if (has_clflushopt)
             _mm_clflushopt(line);
         else
             _mm_clflush(line);

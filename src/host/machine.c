@@ -28,10 +28,12 @@ char *host_cpu_name(const char *cpuinfo) {
                                                {"0xd03", "Cortex-A53"},   {"0xd05", "Cortex-A55"},
                                                {"0xd08", "Cortex-A72"},   {"0xd0b", "Cortex-A76"},
                                                {"0xd42", "Cortex-A78AE"}, {"0xd0c", "Neoverse-N1"}};
-    g_autofree char *implementer = field(cpuinfo, "CPU implementer"),
-                    *part = field(cpuinfo, "CPU part");
+
+    g_autofree char *implementer = field(cpuinfo, "CPU implementer");
     if (!*implementer)
         return field(cpuinfo, "model name");
+
+    g_autofree char *part = field(cpuinfo, "CPU part");
     for (size_t i = 0; i < G_N_ELEMENTS(arm_parts); i++)
         if (g_str_equal(implementer, "0x41") && g_str_equal(part, arm_parts[i][0]))
             return g_strdup(arm_parts[i][1]);
@@ -143,19 +145,22 @@ gboolean host_pin(int cpu, GError **error) {
 
 /* getrusage() would report the launcher's peak where that was higher: it survives exec. */
 double host_peak_rss_kb(void) {
-    g_autofree char *status = read_whole("/proc/self/status"), *peak = field(status, "VmHWM");
+    g_autofree char *status = read_whole("/proc/self/status");
+    g_autofree char *peak = field(status, "VmHWM");
     return g_ascii_strtod(peak, NULL);
 }
 
 const char *host_architecture_of(const char *path) {
     int fd = file_open(path, G_MAXSIZE, NULL);
-    Elf64_Ehdr header;
-    gboolean is_elf = fd >= 0 && read(fd, &header, sizeof header) == sizeof header &&
-                      memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-    if (fd >= 0)
-        close(fd);
-    if (!is_elf)
+    if (fd < 0)
         return NULL;
+
+    Elf64_Ehdr header;
+    const gboolean has_header = read(fd, &header, sizeof header) == sizeof header;
+    close(fd);
+    if (!has_header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return NULL;
+
     if (header.e_machine == EM_X86_64)
         return "x86_64";
     return header.e_machine == EM_AARCH64 ? "aarch64" : "another architecture";

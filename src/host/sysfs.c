@@ -26,6 +26,19 @@ double host_read_number(const char *path) {
     return line && *line ? g_ascii_strtod(line, NULL) : NAN;
 }
 
+gint64 host_read_process(GPid process, process_field field) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+        return 0;
+
+    /* The name may hold anything, so the fields are counted from the bracket that closes it. */
+    enum { NAME_FIELD = 2 };
+    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
+    const guint index = field - NAME_FIELD;
+    return index < g_strv_length(fields) ? g_ascii_strtoll(fields[index], NULL, 10) : 0;
+}
+
 GStrv host_sysfs_glob(const char *pattern) {
     const char *root = g_getenv("BOXGATE_SYSFS");
     g_autofree char *whole = g_build_filename(root ? root : "/sys", pattern, NULL);

@@ -5,7 +5,8 @@
 #include <sched.h>
 #include <time.h>
 
-enum { STEPS_WATCHED = 5, MOST_READINGS = 5000000, NS_PER_SECOND = 1000000000 };
+enum { STEPS_WATCHED = 10, MOST_READINGS = 5000000, READINGS_BETWEEN_SLEEPS = 1000 };
+enum { NS_PER_SECOND = 1000000000 };
 
 static gint64 read_clock(void) {
     struct timespec now;
@@ -23,6 +24,11 @@ gint64 host_clock_tick_ns(void) {
         const gint64 now = read_clock();
         if (now == last) {
             stood_still = TRUE;
+
+            /* A busy machine preempts a spinning thread at a coarse clock's very ticks, so that it
+             * would see only every second one. */
+            if (readings % READINGS_BETWEEN_SLEEPS == READINGS_BETWEEN_SLEEPS - 1)
+                g_usleep(1);
             continue;
         }
 

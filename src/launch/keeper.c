@@ -3,6 +3,7 @@
 #include "launch/launch.h"
 
 #include "base/files.h"
+#include "host/sysfs.h"
 #include "launch/interrupt.h"
 
 #include <poll.h>
@@ -27,28 +28,16 @@ static gint64 now_ms(void) {
     return g_get_monotonic_time() / 1000;
 }
 
-/* 0 if the process has gone. In its stat file the parent follows the state, which follows a name
- * that may hold anything. */
-static pid_t parent_of(const char *process) {
-    g_autofree char *path = g_strdup_printf("/proc/%s/stat", process);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-        return 0;
-
-    const char *after_name = strrchr(text, ')');
-    if (!after_name || strlen(after_name) <= strlen(") S "))
-        return 0;
-    return (pid_t)strtol(after_name + strlen(") S "), NULL, 10);
-}
-
 /* From each process to its parent. */
 static GHashTable *read_parents(void) {
     GHashTable *parents = g_hash_table_new(NULL, NULL);
     g_auto(GStrv) names = file_list("/proc", "", NULL);
-    for (char **name = names; name && *name; name++)
-        if (g_ascii_isdigit(**name))
-            g_hash_table_insert(parents, GINT_TO_POINTER(strtol(*name, NULL, 10)),
-                                GINT_TO_POINTER(parent_of(*name)));
+    for (char **name = names; name && *name; name++) {
+        const GPid process = (GPid)strtol(*name, NULL, 10);
+        if (process > 0)
+            g_hash_table_insert(parents, GINT_TO_POINTER(process),
+                                GINT_TO_POINTER(host_read_process(process, PROCESS_PARENT)));
+    }
     return parents;
 }
 

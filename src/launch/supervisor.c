@@ -64,23 +64,12 @@ static void reap(server *self) {
     }
 }
 
-/* In /proc/PID/stat it is the twentieth field after the name, which may itself hold anything. */
-static gint64 start_ticks_of(GPid process) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
-        return 0;
-
-    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
-    return g_strv_length(fields) > 20 ? g_ascii_strtoll(fields[20], NULL, 10) : 0;
-}
-
 static void note_owner(server *self, const char *run_id) {
     run_owner *owner = &self->state.owner;
     g_free(owner->boot_id);
     g_free(owner->run_id);
     *owner = (run_owner){.pid = self->child,
-                         .start_ticks = start_ticks_of(self->child),
+                         .start_ticks = host_read_process(self->child, PROCESS_START_TICKS),
                          .boot_id = host_read_line("/proc/sys/kernel/random/boot_id"),
                          .run_id = g_strdup(run_id)};
 

@@ -1,5 +1,5 @@
-/* A runtime recipe: members with ports and dependencies. The code calls it a graph, to tell it from
- * an SSD recipe. */
+/* A graph of members, with their ports and dependencies. Neat calls it a runtime recipe; in boxgate
+ * a recipe describes a model. */
 #ifndef BOXGATE_RUNTIME_GRAPH_H
 #define BOXGATE_RUNTIME_GRAPH_H
 

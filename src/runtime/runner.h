@@ -45,15 +45,22 @@ typedef struct bg_runner {
 bg_status bg_runner_start(bg_runner *runner, bg_error *error);
 void bg_runner_stop(bg_runner *runner);
 
-/* Without the lock: opens the access epoch of a job whose buffers are bound. */
+/* Without the lock: opens access to the dma-bufs of a job whose buffers are bound. */
 void bg_runner_open(bg_runner *runner, bg_job *job);
 
-/* Under the lock: queues the job's first members; wakes a worker if any member is queued; runs the
- * first queued member and those that follow on from it, letting go of the lock meanwhile. */
+/* The next three are called under the lock. */
+
+/* Queues those of the job's members that wait for no other. */
 void bg_runner_submit(bg_runner *runner, bg_job *job);
+
+/* Wakes an idle worker, if any member is queued. */
 void bg_runner_wake(bg_runner *runner);
+
+/* Runs the first queued member and those that follow on from it, and lets go of the lock while they
+ * run. */
 void bg_runner_step(bg_runner *runner);
 
+/* Reads the clock for one edge of a span, and tells the observer. */
 static inline int64_t bg_runner_stamp(const bg_runner *runner, const void *tag, bg_edge edge) {
     const bg_scheduler_settings *settings = &runner->settings;
     int64_t now = settings->clock ? settings->clock(settings->context) : bg_now_ns();

@@ -83,18 +83,18 @@ static void admit(bg_scheduler *scheduler, const bg_submission *frame) {
     bg_runner_submit(runner, job);
 }
 
-/* Takes the lock held, and lets go of it. */
+/* Called under the lock, and returns without it. */
 static const bg_result *await(bg_runner *runner, stream_slot *stream) {
-    const bool helps = runner->settings.dispatch == BG_CONTINUATION;
+    const bool runs_members = runner->settings.dispatch == BG_CONTINUATION;
     while (stream->state != FINISHED) {
-        if (helps && runner->head)
+        if (runs_members && runner->head)
             bg_runner_step(runner);
         else
             sleep_until_changed(runner, stream);
     }
     stream->state = HANDED_OUT;
 
-    if (helps)
+    if (runs_members)
         bg_runner_wake(runner);
     pthread_mutex_unlock(&runner->lock);
     return &stream->job.result;

@@ -4,6 +4,11 @@
 
 #include <unistd.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { MOST_DIGITS = 19, MOST_COLUMNS = 1024 };
+
+/* A text that starts with one of these is written after an apostrophe. */
 static const char formula_starts[] = "=+-@\t\r'";
 
 static gboolean skip(csv_reader *reader, char wanted) {
@@ -13,21 +18,32 @@ static gboolean skip(csv_reader *reader, char wanted) {
 }
 
 static gboolean skip_line_end(csv_reader *reader) {
-    gboolean carriage_return = skip(reader, '\r'), found = skip(reader, '\n') || carriage_return;
-    reader->line += found;
-    return found;
+    const gboolean carriage_return = skip(reader, '\r');
+    const gboolean line_feed = skip(reader, '\n');
+    if (!carriage_return && !line_feed)
+        return FALSE;
+
+    reader->line++;
+    return TRUE;
 }
 
 static gboolean end_field(csv_reader *reader, gboolean last) {
-    return last ? skip_line_end(reader) || reader->at == reader->end : skip(reader, ',');
+    if (!last)
+        return skip(reader, ',');
+    return skip_line_end(reader) || reader->at == reader->end;
 }
 
 csv_reader csv_start(GBytes *file) {
     gsize size;
     const char *text = g_bytes_get_data(file, &size);
-    text = size ? text : "";
-    return (csv_reader){text + (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
-                        text + size, 1};
+    if (size == 0)
+        text = "";
+
+    csv_reader reader = {.at = text, .end = text + size, .line = 1};
+    const gsize mark = strlen(BYTE_ORDER_MARK);
+    if (size >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0)
+        reader.at += mark;
+    return reader;
 }
 
 gboolean csv_has_row(csv_reader *reader) {
@@ -37,27 +53,41 @@ gboolean csv_has_row(csv_reader *reader) {
 }
 
 gboolean csv_integer(csv_reader *reader, gint64 *value, gboolean last) {
-    gboolean quoted = skip(reader, '"'), negative = skip(reader, '-');
-    const char *first = reader->at, *at = first, *end = first + MIN(reader->end - first, 19);
-    guint64 digits = 0;
+    const gboolean quoted = skip(reader, '"');
+    const gboolean negative = skip(reader, '-');
+
+    /* That many digits cannot overflow a guint64. */
+    const char *first = reader->at, *end = first + MIN(reader->end - first, MOST_DIGITS);
+    const char *at = first;
+    guint64 magnitude = 0;
     for (; at < end && *at >= '0' && *at <= '9'; at++)
-        digits = digits * 10 + (guint64)(*at - '0');
+        magnitude = magnitude * 10 + (guint64)(*at - '0');
     reader->at = at;
-    if (at == first || digits > G_MAXINT64)
+    if (at == first || magnitude > G_MAXINT64)
         return FALSE;
-    *value = negative ? -(gint64)digits : (gint64)digits;
+
+    *value = negative ? -(gint64)magnitude : (gint64)magnitude;
     return (!quoted || skip(reader, '"')) && end_field(reader, last);
+}
+
+static gboolean read_quoted(csv_reader *reader, GString *value) {
+    while (reader->at < reader->end) {
+        /* A quote closes the field, unless it is doubled. */
+        if (skip(reader, '"') && (reader->at == reader->end || *reader->at != '"'))
+            return TRUE;
+        g_string_append_c(value, *reader->at++);
+    }
+    return FALSE;
 }
 
 static gboolean read_text(csv_reader *reader, GString *value) {
     g_string_truncate(value, 0);
-    gboolean quoted = skip(reader, '"');
-    while (reader->at < reader->end && (quoted || !strchr(",\r\n", *reader->at))) {
-        if (quoted && skip(reader, '"') && (reader->at == reader->end || *reader->at != '"'))
-            return TRUE;
+    if (skip(reader, '"'))
+        return read_quoted(reader, value);
+
+    while (reader->at < reader->end && !strchr(",\r\n", *reader->at))
         g_string_append_c(value, *reader->at++);
-    }
-    return !quoted;
+    return TRUE;
 }
 
 gboolean csv_text(csv_reader *reader, GString *value, gboolean last) {
@@ -68,15 +98,21 @@ gboolean csv_text(csv_reader *reader, GString *value, gboolean last) {
     return end_field(reader, last);
 }
 
+static gboolean read_names(csv_reader *reader, GStrvBuilder *names) {
+    g_autoptr(GString) name = g_string_new("");
+    for (int count = 0; count < MOST_COLUMNS && read_text(reader, name); count++) {
+        g_strv_builder_add(names, name->str);
+        if (!skip(reader, ','))
+            return end_field(reader, TRUE);
+    }
+    return FALSE;
+}
+
 GStrv csv_header(csv_reader *reader) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_autoptr(GString) name = g_string_new("");
-    gboolean whole = csv_has_row(reader);
-    for (int count = 0; whole && (count == 0 || skip(reader, ',')); count++) {
-        whole = count < 1024 && read_text(reader, name);
-        g_strv_builder_add(names, name->str);
-    }
-    return whole && end_field(reader, TRUE) ? g_strv_builder_end(names) : g_new0(char *, 1);
+    if (!csv_has_row(reader) || !read_names(reader, names))
+        return g_new0(char *, 1);
+    return g_strv_builder_end(names);
 }
 
 struct csv_writer {
@@ -91,6 +127,7 @@ csv_writer *csv_create(const char *path, const char *header, GError **error) {
         (void)FAIL_ERRNO(error, path);
         return NULL;
     }
+
     fprintf(file, "%s\n", header);
     csv_writer *writer = g_new(csv_writer, 1);
     *writer = (csv_writer){file, g_strdup(path), g_steal_pointer(&partial)};
@@ -102,25 +139,36 @@ void csv_put_integer(csv_writer *writer, gint64 value, gboolean last) {
 }
 
 void csv_put_text(csv_writer *writer, const char *text, gboolean last) {
-    gboolean quoted = strpbrk(text, ",\"\r\n") != NULL;
-    fputs(quoted ? "\"" : "", writer->file);
-    fputs(*text && strchr(formula_starts, *text) ? "'" : "", writer->file);
-    for (; *text; text++)
-        for (int times = *text == '"' ? 2 : 1; times > 0; times--)
-            putc_unlocked(*text, writer->file);
-    fputs(quoted ? "\"" : "", writer->file);
-    putc_unlocked(last ? '\n' : ',', writer->file);
+    FILE *file = writer->file;
+    const gboolean quoted = strpbrk(text, ",\"\r\n") != NULL;
+    if (quoted)
+        putc_unlocked('"', file);
+    if (*text && strchr(formula_starts, *text))
+        putc_unlocked('\'', file);
+
+    for (; *text; text++) {
+        if (*text == '"')
+            putc_unlocked('"', file);
+        putc_unlocked(*text, file);
+    }
+
+    if (quoted)
+        putc_unlocked('"', file);
+    putc_unlocked(last ? '\n' : ',', file);
 }
 
 gboolean csv_finish(csv_writer *writer, GError **error) {
-    gboolean written =
-        (fflush(writer->file) == 0 && !ferror(writer->file) && fsync(fileno(writer->file)) == 0 &&
-         rename(writer->partial, writer->path) == 0) ||
-        FAIL_ERRNO(error, writer->path);
-    fclose(writer->file);
-    /* After a full disk, the room is better spent on recording the failure. */
-    if (!written)
+    FILE *file = writer->file;
+    const gboolean written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0 &&
+                             rename(writer->partial, writer->path) == 0;
+    if (!written) {
+        (void)FAIL_ERRNO(error, writer->path);
+
+        /* After a full disk, the room is better spent on recording the failure. */
         unlink(writer->partial);
+    }
+
+    fclose(file);
     g_free(writer->path);
     g_free(writer->partial);
     g_free(writer);

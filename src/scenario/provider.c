@@ -13,6 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define NO_PROCESS "no process could be started for the provider"
+
 const bg_provider *provider_load(const char *path, GError **error) {
     /* dlopen() reports a library of another architecture as missing. */
     const char *architecture = host_architecture_of(path);
@@ -189,8 +191,13 @@ static GPtrArray *await_answer(pid_t child, int answer_fd, const fixture *frames
 GPtrArray *provider_decode_apart(const char *path, const fixture *frames, gboolean backwards,
                                  GError **error) {
     const int answer_fd = memfd_create("provider", MFD_CLOEXEC);
+    if (answer_fd < 0) {
+        (void)FAIL_ERRNO(error, NO_PROCESS);
+        return NULL;
+    }
+
     fflush(NULL);
-    const pid_t child = answer_fd < 0 ? -1 : fork();
+    const pid_t child = fork();
     if (child == 0)
         decode_in_child(path, frames, backwards, answer_fd);
 
@@ -198,8 +205,7 @@ GPtrArray *provider_decode_apart(const char *path, const fixture *frames, gboole
     if (child > 0)
         all = await_answer(child, answer_fd, frames, error);
     else
-        (void)FAIL_ERRNO(error, "no process could be started for the provider");
-    if (answer_fd >= 0)
-        close(answer_fd);
+        (void)FAIL_ERRNO(error, NO_PROCESS);
+    close(answer_fd);
     return all;
 }

@@ -16,7 +16,7 @@ typedef struct {
 
     /* Known afterwards. */
     gint64 in_flight_ns;
-    interference suffered;
+    interference interference;
 } replay_round;
 
 static gboolean create_streams(replay *self, const options *settings, GError **error) {
@@ -83,7 +83,9 @@ replay *replay_new(const fixture *frames, const options *settings, const replay_
 
     if (self->hooks.before_subject)
         self->hooks.before_subject(self->hooks.context);
-    return create_subject(self, settings, error) ? g_steal_pointer(&self) : NULL;
+    if (!create_subject(self, settings, error))
+        return NULL;
+    return g_steal_pointer(&self);
 }
 
 void replay_free(replay *self) {
@@ -175,7 +177,7 @@ static void release(replay *self, replay_round *round) {
     for (guint s = 0; s < round->streams; s++)
         end_ns = MAX(end_ns, self->streams[s].result->edges[BG_STAGE_END]);
     round->in_flight_ns = end_ns - self->streams[0].result->edges[BG_STAGE_BEGIN];
-    round->suffered = meter_stop(&self->meter, round->in_flight_ns);
+    round->interference = meter_stop(&self->meter, round->in_flight_ns);
     self->busy_ns += end_ns - round->release_ns;
 }
 
@@ -207,9 +209,9 @@ static sample sample_of(const replay *self, const replay_round *round,
         .candidates = output_check_candidates(self->check, stream->frame.input),
         .boxes = bg_stage_detections(stream->result)->count,
         .cpu = stream->result->cpu,
-        .preemptions = round->suffered.preemptions,
-        .page_faults = round->suffered.page_faults,
-        .cpu_wait_ns = wait_within(round->suffered.cpu_wait_ns, round->in_flight_ns,
+        .preemptions = round->interference.preemptions,
+        .page_faults = round->interference.page_faults,
+        .cpu_wait_ns = wait_within(round->interference.cpu_wait_ns, round->in_flight_ns,
                                    edges[BG_STAGE_END] - edges[BG_STAGE_BEGIN]),
     };
 }

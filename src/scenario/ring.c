@@ -54,5 +54,7 @@ const input_buffer *ring_refill(input_ring *self, const fixture_frame *frame, GE
         return NULL;
 
     copy_past_the_caches(buffer->data, frame->data, frame->size);
-    return input_buffer_end_write(buffer, error) ? buffer : NULL;
+    if (!input_buffer_end_write(buffer, error))
+        return NULL;
+    return buffer;
 }

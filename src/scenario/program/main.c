@@ -18,6 +18,8 @@
 #define BAD_INPUT "HARNESS_SCHEMA_INVALID"
 #define UNRELIABLE "HARNESS_COMPONENT_UNRELIABLE"
 
+enum { DEFAULT_FRAMES = 1000, EXIT_SKIP = 77 };
+
 typedef struct {
     options given;
     char *scenario_id;
@@ -26,15 +28,15 @@ typedef struct {
     footprint memory;
     gint64 subject_began_ns;
     trace_session *trace;
-    trace_event event;
+    guint64 run_id, graph_id; /* for the trace's events */
     fixture *frames;
     replay *replay;
     samples *rows;
     sensors *sensors;
     run_facts facts;
-} scenario;
+} measurement;
 
-static void scenario_clear(scenario *self) {
+static void measurement_clear(measurement *self) {
     g_clear_pointer(&self->sensors, sensors_free);
     g_clear_pointer(&self->replay, replay_free);
     g_clear_pointer(&self->trace, trace_session_free);
@@ -43,9 +45,9 @@ static void scenario_clear(scenario *self) {
     options_clear(&self->given);
     g_free(self->scenario_id);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario, scenario_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(measurement, measurement_clear)
 
-static gboolean parse_arguments(scenario *self, char **argv, GError **error) {
+static gboolean parse_arguments(measurement *self, char **argv, GError **error) {
     const GOptionEntry flags[] = {{"scenario-id", 0, 0, G_OPTION_ARG_FILENAME, &self->scenario_id,
                                    "The name to report", "ID"},
                                   G_OPTION_ENTRY_NULL};
@@ -53,20 +55,28 @@ static gboolean parse_arguments(scenario *self, char **argv, GError **error) {
         g_option_context_new("- the scenario that `boxgate run` measures");
     g_option_context_add_main_entries(context, flags, NULL);
     options_add_flags(&self->given, OPTIONS_DECODE | OPTIONS_WORK, context);
+
     g_auto(GStrv) words = g_strdupv(argv);
-    return g_option_context_parse_strv(context, &words, error) &&
-           (!words[1] || FAIL(error, "unexpected argument '%s'", words[1])) &&
-           options_from_environment(&self->given, OPTIONS_WORK | OPTIONS_GATE, error) &&
+    if (!g_option_context_parse_strv(context, &words, error))
+        return FALSE;
+    if (words[1])
+        return FAIL(error, "unexpected argument '%s'", words[1]);
+
+    return options_from_environment(&self->given, OPTIONS_WORK | OPTIONS_GATE, error) &&
            options_from_variable(&self->given, OPT_ITERATIONS, "SIMA_PERF_ITERS", error);
 }
 
-static gboolean count_frames(scenario *self, GError **error) {
-    const options *given = &self->given;
-    double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
-    double frames = given->given[OPT_ITERATIONS] ? options_real(given, OPT_ITERATIONS) : 1000;
+static double frames_asked_by(const options *given) {
+    const double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
+    if (seconds > 0 && rate > 0)
+        return fmax(1, round(seconds * rate)) * options_real(given, OPT_STREAMS);
     if (seconds > 0)
-        frames = rate > 0 ? fmax(1, round(seconds * rate)) * options_real(given, OPT_STREAMS)
-                          : SAMPLES_MAX;
+        return SAMPLES_MAX;
+    return given->given[OPT_ITERATIONS] ? options_real(given, OPT_ITERATIONS) : DEFAULT_FRAMES;
+}
+
+static gboolean count_frames(measurement *self, GError **error) {
+    const double frames = frames_asked_by(&self->given);
     if (frames > SAMPLES_MAX)
         return FAIL(error,
                     "%.0f frames are past the limit of %d; shorten --duration or lower --rate",
@@ -78,34 +88,44 @@ static gboolean count_frames(scenario *self, GError **error) {
 }
 
 static void emit_event(void *context, const void *tag, bg_edge edge, int64_t ns) {
-    const scenario *self = context;
+    const measurement *self = context;
     const replay_frame *frame = tag;
     if (frame->frame_id < 0)
         return;
-    const span_component *component =
-        &span_components[edge == BG_STAGE_BEGIN || edge == BG_STAGE_END ? SPAN_STAGE
-                                                                        : SPAN_BACKEND];
-    self->trace->module->emit(&(trace_event){
-        edge >= BG_BACKEND_END, self->event.run_id, self->event.graph_id, self->facts.backend,
-        component->phase, component->id, frame->stream_name, frame->frame_id, ns});
+
+    const gboolean of_stage = edge == BG_STAGE_BEGIN || edge == BG_STAGE_END;
+    const span_component *component = &span_components[of_stage ? SPAN_STAGE : SPAN_BACKEND];
+    const trace_event event = {.is_end = edge == BG_BACKEND_END || edge == BG_STAGE_END,
+                               .run_id = self->run_id,
+                               .graph_id = self->graph_id,
+                               .backend = self->facts.backend,
+                               .phase = component->phase,
+                               .component = component->id,
+                               .stream = frame->stream_name,
+                               .frame_id = frame->frame_id,
+                               .clock_ns = ns};
+    self->trace->module->emit(&event);
 }
 
-static gboolean start_trace(scenario *self, GError **error) {
+static gboolean start_trace(measurement *self, GError **error) {
     const char *parent = options_text(&self->given, OPT_TRACE_DIR);
     if ((!parent && !options_flag(&self->given, OPT_TRACE)) || host_is_emulated())
         return TRUE;
-    self->trace = trace_start(parent                 ? parent
-                              : self->attempt_folder ? self->attempt_folder
-                                                     : g_get_tmp_dir(),
-                              self->frames_asked, error);
-    self->event.run_id = (guint64)g_random_int() << 32 | g_random_int();
-    self->event.graph_id = g_str_hash(self->facts.scenario_id);
-    self->facts.trace_folder = self->trace ? self->trace->folder : NULL;
-    return self->trace || FAIL_IN(error, "no trace was collected");
+
+    if (!parent)
+        parent = self->attempt_folder ? self->attempt_folder : g_get_tmp_dir();
+    self->trace = trace_start(parent, self->frames_asked, error);
+    if (!self->trace)
+        return FAIL_IN(error, "no trace was collected");
+
+    self->run_id = (guint64)g_random_int() << 32 | g_random_int();
+    self->graph_id = g_str_hash(self->facts.scenario_id);
+    self->facts.trace_folder = self->trace->folder;
+    return TRUE;
 }
 
 /* The program finds the shipped frames relative to its own file, which a copy has left behind. */
-static gboolean check_installed(const scenario *self, GError **error) {
+static gboolean check_installed(const measurement *self, GError **error) {
     g_autofree char *shipped = file_installed("share/boxgate");
     if (self->given.given[OPT_FIXTURE] || g_file_test(shipped, G_FILE_TEST_IS_DIR))
         return TRUE;
@@ -117,12 +137,12 @@ static gboolean check_installed(const scenario *self, GError **error) {
 
 /* From here on, time and memory are the subject's. */
 static void begin_subject(void *context) {
-    scenario *self = context;
+    measurement *self = context;
     footprint_after_loading(&self->memory);
     self->subject_began_ns = bg_now_ns();
 }
 
-static gboolean load(scenario *self, GError **error) {
+static gboolean load(measurement *self, GError **error) {
     if (self->given.given[OPT_CPU] && !host_pin((int)options_integer(&self->given, OPT_CPU), error))
         return FALSE;
 
@@ -143,7 +163,7 @@ static gboolean load(scenario *self, GError **error) {
     return self->replay != NULL;
 }
 
-static gboolean measure(scenario *self, GError **error) {
+static gboolean measure(measurement *self, GError **error) {
     const options *given = &self->given;
     const double seconds = options_real(given, OPT_DURATION), rate = options_real(given, OPT_RATE);
     if (!output_check_expected(self->replay->check, error) ||
@@ -176,13 +196,16 @@ static gboolean measure(scenario *self, GError **error) {
     return right;
 }
 
-static gboolean save(const scenario *self, json_t *metrics, GError **error) {
-    g_autofree char *path =
-        self->attempt_folder ? g_build_filename(self->attempt_folder, SAMPLES_FILE, NULL) : NULL;
-    return (!path || samples_write(self->rows, path, error)) &&
-           instruments_report(self->replay, metrics, self->attempt_folder, error);
+static gboolean save(const measurement *self, json_t *metrics, GError **error) {
+    if (self->attempt_folder) {
+        g_autofree char *path = g_build_filename(self->attempt_folder, SAMPLES_FILE, NULL);
+        if (!samples_write(self->rows, path, error))
+            return FALSE;
+    }
+    return instruments_report(self->replay, metrics, self->attempt_folder, error);
 }
 
+/* `code` is the reason that the gate is to record; with NULL it records a crash. */
 static int fail(const char *code, const GError *error) {
     if (code)
         fprintf(stderr, "PERF_HARNESS_ERROR:%s: ", code);
@@ -190,16 +213,39 @@ static int fail(const char *code, const GError *error) {
     return EXIT_FAILURE;
 }
 
-int main(int argc, char **argv) {
-    (void)argc;
+static int skip_as_emulated(const measurement *self) {
+    const replay *measured = self->replay;
+    fprintf(stderr,
+            "emulated: all %zu outputs were right on the %s kernel, but latency means nothing "
+            "here\n",
+            self->rows->count,
+            measured->provider ? "provider's" : bg_plan_describe(measured->plan)->kernel);
+    return EXIT_SKIP;
+}
+
+static int report(const measurement *self, int metrics_fd) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) metrics = metrics_of(self->replay, self->rows, &self->facts);
+    if (!save(self, metrics, &error))
+        return fail(NULL, error);
+    if (self->trace && !trace_finish(self->trace, self->rows, &error))
+        return fail(UNRELIABLE, error);
+
+    g_autofree char *text = json_dumps(metrics, JSON_STYLE);
+    return text && dprintf(metrics_fd, "%s\n", text) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autoptr(GError) error = NULL;
-    g_auto(scenario) self = {.attempt_folder = g_getenv("BOXGATE_ATTEMPT_DIR")};
+    g_auto(measurement) self = {.attempt_folder = g_getenv("BOXGATE_ATTEMPT_DIR")};
     if (!parse_arguments(&self, argv, &error) || !count_frames(&self, &error))
         return fail(BAD_INPUT, error);
+
     /* Stdout is for the metrics alone, so what a provider prints goes to the other log. */
     const int metrics_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     dup2(STDERR_FILENO, STDOUT_FILENO);
+
     self.facts.scenario_id = self.scenario_id ? self.scenario_id : "ssd_mobilenet_boxdecode";
     self.facts.backend = host_is_cortex_a65() ? "A65" : "CPU";
     self.facts.clock_tick_ns = host_clock_tick_ns();
@@ -212,19 +258,8 @@ int main(int argc, char **argv) {
         return fail(BAD_INPUT, error);
     if (!measure(&self, &error))
         return fail(UNRELIABLE, error);
-    if (host_is_emulated()) {
-        fprintf(stderr,
-                "emulated: all %zu outputs were right on the %s kernel, but latency means nothing "
-                "here\n",
-                self.rows->count,
-                self.replay->provider ? "provider's" : bg_plan_describe(self.replay->plan)->kernel);
-        return 77;
-    }
-    g_autoptr(json_t) metrics = metrics_of(self.replay, self.rows, &self.facts);
-    if (!save(&self, metrics, &error))
-        return fail(NULL, error);
-    if (self.trace && !trace_finish(self.trace, self.rows, &error))
-        return fail(UNRELIABLE, error);
-    g_autofree char *text = json_dumps(metrics, JSON_STYLE);
-    return text && dprintf(metrics_fd, "%s\n", text) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    if (host_is_emulated())
+        return skip_as_emulated(&self);
+    return report(&self, metrics_fd);
 }

@@ -12,13 +12,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STEP_SECONDS = 60, BYTES_PER_FRAME = 800 };
+enum { STEP_SECONDS = 60, BYTES_PER_FRAME = 800, POLL_US = 50000 };
 
 typedef struct {
     GPid daemon;
     char *home; /* the private LTTNG_HOME of an ordinary user's daemon */
     char *name; /* once the session exists */
-} recording;
+} recorder;
 
 static gboolean check(int code, const char *step, GError **error) {
     return code >= 0 || FAIL(error, "LTTng cannot %s: %s", step, lttng_strerror(code));
@@ -31,7 +31,7 @@ static void prepare_daemon(G_GNUC_UNUSED gpointer data) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-static gboolean start_daemon(recording *self, GError **error) {
+static gboolean start_daemon(recorder *self, GError **error) {
     if (geteuid() != 0) {
         /* Not under TMPDIR: the daemon's socket paths stop fitting when this has over 77 bytes. */
         self->home = g_strdup("/tmp/boxgate-lttng-XXXXXX");
@@ -39,11 +39,14 @@ static gboolean start_daemon(recording *self, GError **error) {
             return FAIL_ERRNO(error, "/tmp");
         g_setenv("LTTNG_HOME", self->home, TRUE);
     }
+
+    /* The daemon sends SIGUSR1 once it is ready, and SIGCHLD comes if it ends first. */
     sigset_t news;
     sigemptyset(&news);
     sigaddset(&news, SIGUSR1);
     sigaddset(&news, SIGCHLD);
     sigprocmask(SIG_BLOCK, &news, NULL);
+
     const char *argv[] = {"lttng-sessiond", "--no-kernel", "--sig-parent", "--quiet", NULL};
     if (!g_spawn_async(NULL, (char **)argv, NULL,
                        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
@@ -55,11 +58,13 @@ static gboolean start_daemon(recording *self, GError **error) {
 
 /* Root has one daemon for the whole machine. So that nobody comes to rely on one that is about to
  * end, the helper that starts it holds this lock until it exits. */
-static gboolean find_daemon(recording *self, GError **error) {
-    int lock =
-        geteuid() == 0 ? open("/run/boxgate-lttng.lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+static gboolean find_daemon(recorder *self, GError **error) {
+    int lock = -1;
+    if (geteuid() == 0)
+        lock = open("/run/boxgate-lttng.lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (lock >= 0)
         flock(lock, LOCK_EX);
+
     alarm(STEP_SECONDS);
     if (lttng_session_daemon_alive() != 1)
         return start_daemon(self, error);
@@ -68,80 +73,113 @@ static gboolean find_daemon(recording *self, GError **error) {
     return TRUE;
 }
 
-static gboolean track_parent(const char *session, pid_t parent, GError **error) {
+static gboolean track_only(const struct lttng_process_attr_tracker_handle *tracker, pid_t process) {
+    if (lttng_process_attr_tracker_handle_set_tracking_policy(tracker,
+                                                              LTTNG_TRACKING_POLICY_INCLUDE_SET) !=
+        LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_OK)
+        return FALSE;
+
+    return lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker, process) ==
+           LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_OK;
+}
+
+static gboolean track_parent(const char *session, GError **error) {
     struct lttng_process_attr_tracker_handle *tracker = NULL;
-    gboolean tracked =
-        lttng_session_get_tracker_handle(session, LTTNG_DOMAIN_UST,
-                                         LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID,
-                                         &tracker) == LTTNG_OK &&
-        lttng_process_attr_tracker_handle_set_tracking_policy(tracker,
-                                                              LTTNG_TRACKING_POLICY_INCLUDE_SET) ==
-            LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_OK &&
-        lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker, parent) ==
-            LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_OK;
+    const enum lttng_error_code code = lttng_session_get_tracker_handle(
+        session, LTTNG_DOMAIN_UST, LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID, &tracker);
+    const gboolean tracked = code == LTTNG_OK && track_only(tracker, getppid());
+
     lttng_process_attr_tracker_handle_destroy(tracker);
     return tracked || FAIL(error, "LTTng cannot limit the session to one process");
 }
 
-static gboolean enable_events(struct lttng_handle *handle, struct lttng_domain *domain,
-                              gsize frames, GError **error) {
+/* Switching sub-buffers can cost the writer most of a millisecond, so one holds a usual run, and
+ * the consumer polls in place of being woken. */
+static struct lttng_channel *channel_new(struct lttng_domain *domain, gsize frames) {
     struct lttng_channel *channel = lttng_channel_create(domain);
-    struct lttng_event *event = lttng_event_create();
-    g_assert(channel && event);
-    /* Switching sub-buffers can cost the writer most of a millisecond, so one holds a usual run,
-     * and the consumer polls in place of being woken. */
+    g_assert(channel);
+
+    const gsize bytes = frames * BYTES_PER_FRAME;
     g_strlcpy(channel->name, "spans", sizeof channel->name);
-    channel->attr.subbuf_size =
-        CLAMP(1ull << g_bit_storage(frames * BYTES_PER_FRAME), 1u << 20, 4u << 20);
-    channel->attr.num_subbuf = frames * BYTES_PER_FRAME > channel->attr.subbuf_size ? 8 : 2;
-    channel->attr.read_timer_interval = 50000;
+    channel->attr.subbuf_size = CLAMP(1ull << g_bit_storage(bytes), 1u << 20, 4u << 20);
+    channel->attr.num_subbuf = bytes > channel->attr.subbuf_size ? 8 : 2;
+    channel->attr.read_timer_interval = POLL_US;
     channel->attr.overwrite = 0;
+    return channel;
+}
+
+static struct lttng_event *span_event_new(void) {
+    struct lttng_event *event = lttng_event_create();
+    g_assert(event);
+
     g_strlcpy(event->name, TRACE_EVENT_NAME, sizeof event->name);
     event->type = LTTNG_EVENT_TRACEPOINT;
     event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
     event->loglevel = -1;
-    struct lttng_event_context process = {.ctx = LTTNG_EVENT_CONTEXT_VPID},
-                               thread = {.ctx = LTTNG_EVENT_CONTEXT_VTID};
-    gboolean enabled =
+    return event;
+}
+
+static gboolean enable_events(struct lttng_handle *handle, struct lttng_domain *domain,
+                              gsize frames, GError **error) {
+    struct lttng_channel *channel = channel_new(domain, frames);
+    struct lttng_event *event = span_event_new();
+    struct lttng_event_context process = {.ctx = LTTNG_EVENT_CONTEXT_VPID};
+    struct lttng_event_context thread = {.ctx = LTTNG_EVENT_CONTEXT_VTID};
+
+    const gboolean enabled =
         check(lttng_enable_channel(handle, channel), "make a channel", error) &&
         check(lttng_add_context(handle, &process, NULL, channel->name), "add vpid", error) &&
         check(lttng_add_context(handle, &thread, NULL, channel->name), "add vtid", error) &&
         check(lttng_enable_event(handle, event, channel->name), "enable the event", error);
+
     lttng_event_destroy(event);
     lttng_channel_destroy(channel);
     return enabled;
 }
 
-static gboolean start_session(recording *self, const char *folder, gsize frames, GError **error) {
+static gboolean create_session(recorder *self, const char *folder, GError **error) {
     g_autofree char *name = g_strdup_printf("boxgate-%d-%08x", getppid(), g_random_int());
     struct lttng_session_descriptor *descriptor =
         lttng_session_descriptor_local_create(name, folder);
-    enum lttng_error_code code =
-        descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
+    if (!descriptor)
+        return check(-LTTNG_ERR_INVALID, "create a session", error);
+
+    const enum lttng_error_code code = lttng_create_session_ext(descriptor);
     lttng_session_descriptor_destroy(descriptor);
     if (code != LTTNG_OK)
         return check(-(int)code, "create a session", error);
+
     self->name = g_steal_pointer(&name);
+    return TRUE;
+}
+
+static gboolean start_session(recorder *self, const char *folder, gsize frames, GError **error) {
+    if (!create_session(self, folder, error))
+        return FALSE;
+
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
     struct lttng_handle *handle = lttng_create_handle(self->name, &domain);
-    gboolean started = enable_events(handle, &domain, frames, error) &&
-                       track_parent(self->name, getppid(), error) &&
-                       check(lttng_start_tracing(self->name), "start tracing", error);
+    const gboolean started = enable_events(handle, &domain, frames, error) &&
+                             track_parent(self->name, error) &&
+                             check(lttng_start_tracing(self->name), "start tracing", error);
     lttng_destroy_handle(handle);
     return started;
 }
 
-static gboolean end_recording(recording *self) {
+static gboolean end_recording(recorder *self) {
     alarm(STEP_SECONDS);
+
     /* Destroying stops the session and waits until its buffers are on disk. */
     gboolean ended = !self->name || lttng_destroy_session(self->name) >= 0;
     if (self->daemon) {
         kill(self->daemon, SIGTERM);
         waitpid(self->daemon, NULL, 0);
     }
+
     /* The daemon's own children come here when it ends, and none may outlive the run. */
     while (wait(NULL) > 0) {
     }
+
     if (self->home)
         file_remove_tree(self->home);
     g_free(self->home);
@@ -158,7 +196,7 @@ static gboolean record(const char *folder, gsize frames, GError **error) {
     sigprocmask(SIG_BLOCK, &endings, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    recording self = {0};
+    recorder self = {0};
     gboolean started = find_daemon(&self, error) && start_session(&self, folder, frames, error);
     if (started) {
         alarm(0);
@@ -167,6 +205,7 @@ static gboolean record(const char *folder, gsize frames, GError **error) {
         while (getchar() != EOF) {
         }
     }
+
     gboolean ended = end_recording(&self);
     return started && (ended || FAIL(error, "LTTng cannot end the session"));
 }
