@@ -82,6 +82,25 @@ def test_a_failure_of_format_1_is_repeated_in_the_layout_that_it_had():
     assert found["result"]["run_meta"]["work_done"]["storage"] == "cblock"
 
 
+def test_a_failure_of_format_1_whose_frames_were_a_flag():
+    """It is of `run --fixture frames --iterations 1`, which is one sample too few."""
+    shutil.copytree(STORED / "format-1-flag", "results")
+    write_profile()
+    write_baseline("plain", "own", 2, 2000, 2000, how={"warmup": 0})
+    found = boxgate_json("diagnose", "--from", "results", "--fixture", "frames", status=1)
+    assert found["reproduced"] and "fixture" not in found["changed"]
+    assert found["result"]["run_meta"]["work_done"]["storage"] == "cblock"
+
+    # It was diagnostic, so a pass of the same flags ends it, and only a canonical one proves more.
+    again = ("run", "--profile-dir", "plain", "--results-dir", "again", "--machine", "example")
+    shutil.copytree(STORED / "format-1-flag", "again")
+    assert standings("again", 1) == {("own", "example"): "FAIL"}
+    boxgate(*again, "--fixture", "frames")
+    assert standings("again", 77) == {("own", "example"): "UNPROVEN"}
+    boxgate(*again)
+    assert standings("again", 0) == {("own", "example"): "PASS"}
+
+
 def test_a_format_1_run_is_imported_with_no_order():
     write_profile()
     rerun("--machine", "example")
