@@ -1,5 +1,7 @@
 #include "analysis/describe.h"
 
+#include "records/files.h"
+
 #include <math.h>
 
 static const char *or_unknown(const char *text) {
@@ -126,7 +128,24 @@ text_table *wide_components_table(const attempt_result *result) {
     return table;
 }
 
+static text_table *slowest_of_recording(const attempt_result *result) {
+    static const char *const by_frame[] = {">frame", ">stage ms", ">backend ms", NULL};
+    static const char *const by_row[] = {">data row", ">stage ms", ">backend ms", NULL};
+    const gboolean is_table = g_strcmp0(result->request->input, INPUT_TABLE_FILE) == 0;
+    text_table *table = table_new(is_table ? by_row : by_frame);
+    for (guint i = 0; i < result->slowest.count; i++) {
+        const slow_frame *frame = &result->slowest.items[i];
+        table_add(table, "%" G_GINT64_FORMAT, frame->frame_id);
+        add_ms(table, frame->stage_ms);
+        add_ms(table, frame->backend_ms);
+    }
+    return table;
+}
+
 text_table *slowest_table(const attempt_result *result) {
+    if (result->slowest.count > 0 && !result->slowest.items[0].input)
+        return slowest_of_recording(result);
+
     static const char *const titles[] = {">frame",    "input",       ">stage ms",
                                          ">backend",  ">candidates", ">cpu",
                                          "preempted", ">faults",     NULL};

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "evidence/digests.h"
+#include "samples/spans.h"
 
 #include <sys/file.h>
 #include <unistd.h>
@@ -65,16 +66,27 @@ static GBytes *read_stdout(const char *folder) {
     return file_map(path, JSON_MAX_BYTES, NULL);
 }
 
-/* The columns of a table that `judge` read. NULL for any other attempt, and if it cannot be read.
- */
+/* NULL, with no error, unless `judge` made the attempt. */
 static duration_table *read_durations(const char *folder, const attempt_request *request,
-                                      const scenario_limits *limits) {
-    if (!limits || g_strcmp0(request->input, INPUT_TABLE_FILE) != 0)
+                                      const scenario_limits *limits, GError **error) {
+    if (!limits || !request->input)
         return NULL;
 
-    g_autofree char *path = g_build_filename(folder, INPUT_TABLE_FILE, NULL);
+    g_autofree char *spans = g_build_filename(folder, SPANS_FILE, NULL);
+    if (g_file_test(spans, G_FILE_TEST_EXISTS))
+        return spans_read(spans, error);
+    if (!g_str_equal(request->input, INPUT_TABLE_FILE))
+        return NULL;
+
+    g_autofree char *table = g_build_filename(folder, INPUT_TABLE_FILE, NULL);
     g_auto(GStrv) components = limits_component_ids(limits);
-    return durations_read(path, (const char **)components, NULL);
+    return durations_read(table, (const char **)components, error);
+}
+
+duration_table *attempt_durations(const attempt *self) {
+    if (!self->folder || !self->finished || self->damaged)
+        return NULL;
+    return read_durations(self->folder, self->record->request, self->limits, NULL);
 }
 
 attempt_result *attempt_judge(const char *folder, attempt_request *request,
@@ -89,10 +101,11 @@ attempt_result *attempt_judge(const char *folder, attempt_request *request,
     g_autofree char *samples_path = g_build_filename(folder, SAMPLES_FILE, NULL);
     g_autoptr(GError) problem = NULL;
     g_autoptr(samples) rows = NULL;
+    g_autoptr(duration_table) durations = NULL;
     if (g_file_test(samples_path, G_FILE_TEST_EXISTS))
         rows = samples_read(samples_path, &problem);
-    g_autoptr(duration_table) durations =
-        !rows && outcome_is_clean(outcome) ? read_durations(folder, request, limits) : NULL;
+    else if (outcome_is_clean(outcome))
+        durations = read_durations(folder, request, limits, &problem);
 
     return verdict_judge(&(observation){.request = request,
                                         .limits = limits,

@@ -3,11 +3,15 @@
 #define BOXGATE_EVIDENCE_ATTEMPT_H
 
 #include "records/files.h"
+#include "verdict/standings.h"
 #include "verdict/verdict.h"
 
 /* Reads the logs and samples with bounded memory, and judges them. */
 attempt_result *attempt_judge(const char *folder, attempt_request *request,
                               const scenario_limits *limits, const attempt_outcome *outcome);
+
+/* The spans of the trace or table that `judge` read; NULL if it has none that can be trusted. */
+duration_table *attempt_durations(const attempt *self);
 
 /* Whether the attempt was cut short, or is still going on. */
 gboolean attempt_is_unfinished(const char *folder);

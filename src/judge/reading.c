@@ -5,6 +5,7 @@
 #include "records/files.h"
 #include "samples/durations.h"
 #include "samples/rows.h"
+#include "samples/spans.h"
 #include "samples/statistics.h"
 #include "trace/trace.h"
 
@@ -51,8 +52,10 @@ static gboolean read_table(recorded_spans *self, const scenario *s, const char *
     return TRUE;
 }
 
-static gboolean read_trace(recorded_spans *self, const char *path, GError **error) {
-    g_autoptr(json_t) summary = trace_read(path, error);
+static gboolean read_trace(recorded_spans *self, const scenario *s, const char *path,
+                           GError **error) {
+    g_autofree char *spans_path = g_build_filename(s->request->folder, SPANS_FILE, NULL);
+    g_autoptr(json_t) summary = trace_extract(path, spans_path, error);
     if (!summary)
         return FALSE;
 
@@ -91,8 +94,8 @@ static gboolean write_logs(const recorded_spans *self, const scenario *s, GError
 
     g_autofree char *complaint = g_strdup_printf(
         "PERF_HARNESS_ERROR:HARNESS_COMPONENT_UNRELIABLE: The trace is incomplete, and what it "
-        "lost "
-        "may be the slowest spans: %s. Record it again, with larger buffers, and stop the pipeline "
+        "lost may be the slowest spans: %s. Record it again, with larger buffers, and stop the "
+        "pipeline "
         "before the session.\n",
         self->loss);
     return write_log(s, STDERR_FILE, complaint, error);
@@ -100,11 +103,13 @@ static gboolean write_logs(const recorded_spans *self, const scenario *s, GError
 
 static gboolean read_copy(recorded_spans *self, const scenario *s, const char *copy,
                           GError **error) {
-    const gboolean read = g_str_equal(s->request->input, INPUT_TABLE_FILE)
-                              ? read_table(self, s, copy, error)
-                              : read_trace(self, copy, error);
-    return read && check_something_is_judged(self, s->limits, copy, error) &&
-           write_logs(self, s, error);
+    const gboolean is_table = g_str_equal(s->request->input, INPUT_TABLE_FILE);
+    if (is_table && !read_table(self, s, copy, error))
+        return FALSE;
+    if (!is_table && !read_trace(self, s, copy, error))
+        return FALSE;
+
+    return check_something_is_judged(self, s->limits, copy, error) && write_logs(self, s, error);
 }
 
 attempt_outcome reading_of(const scenario *self, const char *original) {

@@ -5,8 +5,8 @@
 #include "gate/scenario.h"
 
 /* Leaves in the attempt's folder what a program that had measured those spans would have left: its
- * rows in stdout.log, and perhaps samples.csv. Input that cannot be read is a refusal, whose words
- * name `original` and not the copy. */
+ * rows in stdout.log, and perhaps samples.csv or spans.csv. Input that cannot be read is a refusal,
+ * whose words name `original` and not the copy. */
 attempt_outcome reading_of(const scenario *self, const char *original);
 
 #endif

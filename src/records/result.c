@@ -40,18 +40,23 @@ static const field failure_parts[] = {{FIELD("component_id", TEXT, id)},
 
 static const field reason_parts[] = {{.key = "", .kind = FIELD_REASON}, {0}};
 
+static gboolean is_from_samples(const void *frame) {
+    return ((const slow_frame *)frame)->input != NULL;
+}
+
 #define RECORD slow_frame
-static const field frame_parts[] = {{FIELD("frame_id", INTEGER, frame_id)},
-                                    {FIELD("stream", INTEGER, stream)},
-                                    {FIELD("input", TEXT, input)},
-                                    {FIELD("stage_ms", REAL, stage_ms)},
-                                    {FIELD("backend_ms", REAL, backend_ms)},
-                                    {FIELD("candidates", INTEGER, candidates)},
-                                    {FIELD("cpu", INTEGER, cpu)},
-                                    {FIELD("preemptions", INTEGER, preemptions)},
-                                    {FIELD("page_faults", INTEGER, page_faults)},
-                                    {FIELD("cpu_wait_ms", REAL, wait_ms)},
-                                    {0}};
+static const field frame_parts[] = {
+    {FIELD("frame_id", INTEGER, frame_id)},
+    {FIELD("stream", INTEGER, stream), .only_if = is_from_samples},
+    {FIELD("input", TEXT, input), .only_if = is_from_samples},
+    {FIELD("stage_ms", REAL, stage_ms)},
+    {FIELD("backend_ms", REAL, backend_ms)},
+    {FIELD("candidates", INTEGER, candidates), .only_if = is_from_samples},
+    {FIELD("cpu", INTEGER, cpu), .only_if = is_from_samples},
+    {FIELD("preemptions", INTEGER, preemptions), .only_if = is_from_samples},
+    {FIELD("page_faults", INTEGER, page_faults), .only_if = is_from_samples},
+    {FIELD("cpu_wait_ms", REAL, wait_ms)},
+    {0}};
 #undef RECORD
 
 #define RECORD pacing_facts

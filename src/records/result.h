@@ -30,7 +30,8 @@ typedef struct {
 
 typedef struct {
     gint64 frame_id, stream;
-    char *input;
+    char
+        *input; /* NULL for a trace or a table of durations, which give only the id and the spans */
     double stage_ms, backend_ms;
     gint64 candidates, cpu, preemptions, page_faults;
     double wait_ms; /* for a CPU; NAN if it was not recorded */

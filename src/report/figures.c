@@ -32,19 +32,18 @@ static void by_percentile(GString *out, const char *name, const distribution *ms
 }
 
 /* A column shows the range and the median of its frames, so no outlier is lost among a million. */
-static void by_frame(GString *out, const samples *rows, span_kind span, const distribution *all,
-                     double limit) {
-    g_autofree char *title =
-        g_strdup_printf("The %s span frame by frame", span_components[span].title);
+static void by_frame(GString *out, const char *name, const double *frames_ms,
+                     const distribution *all, double limit) {
+    g_autofree char *title = g_strdup_printf("The %s span frame by frame", name);
     plot p = plot_begin(out, title, percentile(all, 0), percentile(all, 1), limit);
     for (gsize quarter = 0; quarter <= 4; quarter++)
-        plot_tick(&p, (double)quarter / 4, "%zu", rows->count * quarter / 4);
+        plot_tick(&p, (double)quarter / 4, "%zu", all->count * quarter / 4);
 
-    const gsize columns = MIN(rows->count, PLOT_COLUMNS);
+    const gsize columns = MIN(all->count, PLOT_COLUMNS);
     double positions[PLOT_COLUMNS], medians[PLOT_COLUMNS], maxima[PLOT_COLUMNS];
     for (gsize c = 0; c < columns; c++) {
-        gsize first = rows->count * c / columns, count = rows->count * (c + 1) / columns - first;
-        g_auto(distribution) ms = distribution_of_span(rows->rows + first, count, span);
+        gsize first = all->count * c / columns, count = all->count * (c + 1) / columns - first;
+        g_auto(distribution) ms = distribution_of(frames_ms + first, count);
         positions[c] = ((double)c + 0.5) / (double)columns;
         medians[c] = percentile(&ms, 0.5);
         maxima[c] = percentile(&ms, 1);
@@ -54,17 +53,25 @@ static void by_frame(GString *out, const samples *rows, span_kind span, const di
 
     for (gsize c = 0; c < columns; c++) {
         g_autofree char *tooltip =
-            g_strdup_printf("%.4f ms, near frame %zu", maxima[c], rows->count * c / columns);
+            g_strdup_printf("%.4f ms, near frame %zu", maxima[c], all->count * c / columns);
         if (limit > 0 && maxima[c] > limit)
             plot_dot(&p, "over", positions[c], maxima[c], tooltip);
     }
     plot_end(&p);
 }
 
+void figure_durations(GString *out, const char *name, const double *ms, gsize count,
+                      double limit_ms) {
+    g_auto(distribution) sorted = distribution_of(ms, count);
+    by_percentile(out, name, &sorted, limit_ms);
+    by_frame(out, name, ms, &sorted, limit_ms);
+}
+
 void figure_span(GString *out, const samples *rows, span_kind span, double limit_ms) {
-    g_auto(distribution) ms = distribution_of_span(rows->rows, rows->count, span);
-    by_percentile(out, span_components[span].title, &ms, limit_ms);
-    by_frame(out, rows, span, &ms, limit_ms);
+    g_autofree double *ms = g_new(double, rows->count);
+    for (gsize i = 0; i < rows->count; i++)
+        ms[i] = sample_ms(&rows->rows[i], span);
+    figure_durations(out, span_components[span].title, ms, rows->count, limit_ms);
 }
 
 void figure_soak(GString *out, const soak_facts *soak, double limit_ms) {

@@ -50,16 +50,40 @@ static void table(GString *out, const char *heading, text_table *taken) {
 }
 
 /* 0 if it has none. */
-static double limit_of(const attempt_result *result, span_kind span) {
-    const component_statistics *component = result_component(result, span_components[span].id);
+static double plotted_limit(const component_statistics *component) {
     return component && component_limit_ms(component) > 0 ? component_limit_ms(component) : 0;
+}
+
+static double limit_of(const attempt_result *result, span_kind span) {
+    return plotted_limit(result_component(result, span_components[span].id));
+}
+
+/* A trace may hold every plugin of a pipeline, so only the usual spans and those with limits are
+ * plotted. */
+static void figures_of_recording(GString *out, const attempt *from) {
+    g_autoptr(duration_table) spans = attempt_durations(from);
+    if (!spans)
+        return;
+
+    g_string_append(out, "<div class=\"figures\">");
+    for (guint i = 0; i < from->record->components.count; i++) {
+        const component_statistics *component = &from->record->components.items[i];
+        const duration_column *column = durations_of(spans, component->id);
+        const double limit_ms = plotted_limit(component);
+        if (column && (limit_ms > 0 || span_of_component(component->id) >= 0))
+            figure_durations(out, component_title(component->id), (const double *)column->ms->data,
+                             column->ms->len, limit_ms);
+    }
+    g_string_append(out, "</div>\n");
 }
 
 static void figures(GString *out, const attempt *from) {
     const attempt_result *result = from->record;
     g_autoptr(samples) rows = attempt_samples(from);
-    if (!rows)
+    if (!rows) {
+        figures_of_recording(out, from);
         return;
+    }
 
     g_string_append(out, "<div class=\"figures\">");
     for (int span = 0; span < SPAN_COMPONENTS; span++)

@@ -1,6 +1,8 @@
 /* Chrome's trace JSON: a process for each scenario, a thread for each stream. */
 #include "report/report.h"
 
+#include "samples/spans.h"
+
 static void add_event(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static void add_event(GString *out, const char *format, ...) {
     char event[256];
@@ -78,6 +80,40 @@ static void add_frames(GString *out, const samples *rows, guint process) {
     }
 }
 
+/* A judged trace's spans may overlap in any way, so each is async and has an id of its own. */
+static void add_column(GString *out, const duration_column *column, guint process, guint number,
+                       gint64 origin_ns) {
+    g_autoptr(json_t) component = json_text(column->component);
+    g_autofree char *name = json_format(component, JSON_ENCODE_ANY);
+    for (guint i = 0; i < column->places->len; i++) {
+        const span_place place = g_array_index(column->places, span_place, i);
+        const double begin_ms = span_length_ms(origin_ns, place.begin_ns);
+        const double edges_ms[] = {begin_ms, begin_ms + g_array_index(column->ms, double, i)};
+
+        for (int edge = 0; edge < 2; edge++) {
+            g_string_append(g_string_append(out, ",\n{\"name\":"), name);
+            add_event(out,
+                      ",\"pid\":%u,\"tid\":0,\"ts\":%.3f,\"ph\":\"%c\",\"cat\":\"frame\","
+                      "\"id\":\"%u.%u.%u\",\"args\":{\"frame_id\":%" G_GINT64_FORMAT "}}",
+                      process, edges_ms[edge] * 1e3, "be"[edge], process, number, i,
+                      place.frame_id);
+        }
+    }
+}
+
+/* A table of durations does not say when its spans began, so it adds nothing. */
+static void add_recording(GString *out, const duration_table *spans, guint process) {
+    gint64 origin_ns = G_MAXINT64;
+    for (guint c = 0; c < spans->columns->len; c++) {
+        const GArray *places = ((const duration_column *)spans->columns->pdata[c])->places;
+        for (guint i = 0; i < places->len; i++)
+            origin_ns = MIN(origin_ns, g_array_index(places, span_place, i).begin_ns);
+    }
+
+    for (guint c = 0; c < spans->columns->len; c++)
+        add_column(out, spans->columns->pdata[c], process, c, origin_ns);
+}
+
 static void add_process(GString *out, const standing *scenario, guint process) {
     g_autofree char *subject = describe_subject(scenario->deciding->record);
     g_autofree char *name = g_strdup_printf("%s %s on %s (%s)", status_name(scenario->status),
@@ -88,8 +124,14 @@ static void add_process(GString *out, const standing *scenario, guint process) {
     g_string_append_printf(out, "%s\n%s", process > 1 ? "," : "", text);
 
     g_autoptr(samples) rows = attempt_samples(scenario->deciding);
-    if (rows)
+    if (rows) {
         add_frames(out, rows, process);
+        return;
+    }
+
+    g_autoptr(duration_table) spans = attempt_durations(scenario->deciding);
+    if (spans)
+        add_recording(out, spans, process);
 }
 
 void report_perfetto(GString *out, const history *all) {

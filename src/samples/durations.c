@@ -145,13 +145,22 @@ static samples *read_samples(sheet rest, GError **error) {
     return samples_parse(bytes, error);
 }
 
-const GArray *durations_of(const duration_table *self, const char *component) {
+duration_column *durations_of(const duration_table *self, const char *component) {
     for (guint i = 0; i < self->columns->len; i++) {
-        const duration_column *column = self->columns->pdata[i];
+        duration_column *column = self->columns->pdata[i];
         if (g_str_equal(column->component, component))
-            return column->ms;
+            return column;
     }
     return NULL;
+}
+
+duration_column *durations_add(duration_table *self, const char *component) {
+    duration_column *column = g_new(duration_column, 1);
+    *column = (duration_column){.component = g_strdup(component),
+                                .ms = g_array_new(FALSE, FALSE, sizeof(double)),
+                                .places = g_array_new(FALSE, FALSE, sizeof(span_place))};
+    g_ptr_array_add(self->columns, column);
+    return column;
 }
 
 /* Adds the header's columns to the table, and lists where to read them in `sources`. */
@@ -168,10 +177,7 @@ static gboolean choose_columns(duration_table *self, const sheet_row *header,
         if (durations_of(self, found.component))
             return FAIL(error, "two columns hold %s; remove or rename one", found.component);
 
-        duration_column *column = g_new(duration_column, 1);
-        *column =
-            (duration_column){g_strdup(found.component), g_array_new(FALSE, FALSE, sizeof(double))};
-        g_ptr_array_add(self->columns, column);
+        const duration_column *column = durations_add(self, found.component);
         const source_column source = {i, title, found.unit, column->ms, 0};
         g_array_append_val(sources, source);
     }
@@ -253,6 +259,22 @@ static gboolean is_summary(const sheet_row *row) {
     return FALSE;
 }
 
+/* A column may end before the others, and a file need not end its last line. Both at once are what
+ * a file looks like that was copied while it was being written. */
+static gboolean check_not_cut_short(const sheet *after, const sheet_row *row, const GArray *sources,
+                                    GError **error) {
+    if (*after->at || after->at[-1] == '\n' || after->at[-1] == '\r')
+        return TRUE;
+
+    for (guint i = 0; i < sources->len; i++) {
+        const source_column *source = &g_array_index(sources, source_column, i);
+        if (source->first_gap == row->line)
+            return FAIL(error, "line %zu ends before its %s, so the file seems to be cut short",
+                        row->line, source->title);
+    }
+    return TRUE;
+}
+
 static gboolean read_rows(sheet rest, guint width, GArray *sources, GError **error) {
     char mark;
     if (!find_decimal_mark(rest, sources, &mark, error))
@@ -274,6 +296,8 @@ static gboolean read_rows(sheet rest, guint width, GArray *sources, GError **err
         for (guint i = 0; i < sources->len; i++)
             if (!read_duration(&g_array_index(sources, source_column, i), &row, mark, error))
                 return FALSE;
+        if (!check_not_cut_short(&rest, &row, sources, error))
+            return FALSE;
     }
     return FALSE;
 }
@@ -297,7 +321,15 @@ static void column_free(gpointer data) {
     duration_column *column = data;
     g_free(column->component);
     g_array_unref(column->ms);
+    g_array_unref(column->places);
     g_free(column);
+}
+
+duration_table *durations_new(void) {
+    duration_table *self = g_new(duration_table, 1);
+    *self = (duration_table){.columns = g_ptr_array_new_with_free_func(column_free),
+                             .ignored = g_ptr_array_new_with_free_func(g_free)};
+    return self;
 }
 
 duration_table *durations_parse(const char *text, const char *const *components, GError **error) {
@@ -309,14 +341,15 @@ duration_table *durations_parse(const char *text, const char *const *components,
     if (!sheet_next(&rest, &header, error))
         return NULL;
 
-    g_autoptr(duration_table) self = g_new(duration_table, 1);
-    *self = (duration_table){.columns = g_ptr_array_new_with_free_func(column_free),
-                             .ignored = g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(duration_table) self = durations_new();
     if (fit_as_header(&header, components) == HEADER_OF_SAMPLES) {
         self->samples = read_samples(start, error);
         return self->samples ? g_steal_pointer(&self) : NULL;
     }
-    return read_columns(self, &header, rest, components, error) ? g_steal_pointer(&self) : NULL;
+
+    if (!read_columns(self, &header, rest, components, error))
+        return NULL;
+    return g_steal_pointer(&self);
 }
 
 duration_table *durations_read(const char *path, const char *const *components, GError **error) {

@@ -7,9 +7,15 @@
 
 #define DURATIONS_MAX_BYTES ((gsize)2 << 30)
 
+/* Which frame a trace's span belongs to, and when it began. */
+typedef struct {
+    gint64 frame_id, begin_ns;
+} span_place;
+
 typedef struct {
     char *component; /* its id */
     GArray *ms;      /* of double, in the table's order */
+    GArray *places;  /* a span_place for each if they came from a trace, and otherwise empty */
 } duration_column;
 
 typedef struct {
@@ -23,8 +29,12 @@ typedef struct {
 duration_table *durations_parse(const char *text, const char *const *components, GError **error);
 duration_table *durations_read(const char *path, const char *const *components, GError **error);
 
-/* The component's milliseconds, or NULL if it has no column. */
-const GArray *durations_of(const duration_table *self, const char *component);
+/* For other readers: an empty table, and a new empty column of it. */
+duration_table *durations_new(void);
+duration_column *durations_add(duration_table *self, const char *component);
+
+/* NULL if the component has no column. */
+duration_column *durations_of(const duration_table *self, const char *component);
 
 void durations_free(duration_table *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(duration_table, durations_free)

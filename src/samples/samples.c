@@ -32,6 +32,11 @@ const span_component span_components[SPAN_COMPONENTS] = {
     [SPAN_STAGE] = {"boxdecode_stage_wall_v2", "Exec", "stage"},
 };
 
+const char *component_of_kernel(const char *kernel_name) {
+    return g_str_equal(kernel_name, BACKEND_ENVELOPE) ? span_components[SPAN_BACKEND].id
+                                                      : kernel_name;
+}
+
 int span_of_component(const char *id) {
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         if (g_str_equal(id, span_components[span].id))
@@ -40,15 +45,15 @@ int span_of_component(const char *id) {
 }
 
 gint64 sample_begin(const sample *row, span_kind span) {
-    return span == SPAN_BACKEND ? row->backend_begin_ns
-           : span == SPAN_STAGE ? row->stage_begin_ns
-                                : row->release_ns;
+    if (span == SPAN_BACKEND)
+        return row->backend_begin_ns;
+    return span == SPAN_STAGE ? row->stage_begin_ns : row->release_ns;
 }
 
 gint64 sample_end(const sample *row, span_kind span) {
-    return span == SPAN_BACKEND    ? row->backend_end_ns
-           : span == SPAN_LATENESS ? row->stage_begin_ns
-                                   : row->stage_end_ns;
+    if (span == SPAN_BACKEND)
+        return row->backend_end_ns;
+    return span == SPAN_LATENESS ? row->stage_begin_ns : row->stage_end_ns;
 }
 
 double sample_ms(const sample *row, span_kind span) {
@@ -155,9 +160,11 @@ static gboolean read_fields(csv_reader *reader, char *const *names, int columns,
                             gint64 values[COLUMNS], GString *input, GError **error) {
     const gsize line = reader->line;
     for (int column = 0; column < columns; column++) {
-        const gboolean read =
-            column == INPUT ? csv_text(reader, input, FALSE)
-                            : read_number(reader, column, column == columns - 1, &values[column]);
+        gboolean read;
+        if (column == INPUT)
+            read = csv_text(reader, input, FALSE);
+        else
+            read = read_number(reader, column, column == columns - 1, &values[column]);
         if (!read)
             return FAIL(error,
                         "line %zu: %s is missing, negative or not a plain whole number, or the row "
@@ -208,15 +215,23 @@ static gboolean same_frame(gconstpointer a, gconstpointer b) {
     return first->frame_id == second->frame_id && first->stream == second->stream;
 }
 
+static gboolean frame_ids_rise(const samples *self) {
+    for (gsize i = 1; i < self->count; i++)
+        if (self->rows[i].frame_id <= self->rows[i - 1].frame_id)
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean check_unique(const samples *self, GError **error) {
-    gsize rising = 1;
-    while (rising < self->count && self->rows[rising].frame_id > self->rows[rising - 1].frame_id)
-        rising++;
+    /* That is the usual case, and it needs no memory. */
+    if (frame_ids_rise(self))
+        return TRUE;
+
     g_autoptr(GHashTable) seen = g_hash_table_new(hash_frame, same_frame);
-    for (gsize i = 0; rising < self->count && i < self->count; i++)
+    for (gsize i = 0; i < self->count; i++)
         if (!g_hash_table_add(seen, &self->rows[i]))
             return FAIL(error, "frame %" G_GINT64_FORMAT " is there twice", self->rows[i].frame_id);
-    return self->count > 0 || FAIL(error, "it has no rows");
+    return TRUE;
 }
 
 samples *samples_parse(GBytes *file, GError **error) {
@@ -246,13 +261,21 @@ samples *samples_parse(GBytes *file, GError **error) {
         if (!samples_append(self, &row, error))
             return NULL;
     }
-    return check_unique(self, error) ? g_steal_pointer(&self) : NULL;
+
+    if (self->count == 0)
+        return FAIL_NULL(error, "it has no rows");
+    if (!check_unique(self, error))
+        return NULL;
+    return g_steal_pointer(&self);
 }
 
 samples *samples_read(const char *path, GError **error) {
     g_autoptr(GBytes) file = file_map(path, (gsize)SAMPLES_MAX * 512, error);
-    samples *self = file ? samples_parse(file, error) : NULL;
-    if (file && !self)
+    if (!file)
+        return NULL;
+
+    samples *self = samples_parse(file, error);
+    if (!self)
         g_prefix_error(error, "%s: ", path);
     return self;
 }

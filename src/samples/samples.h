@@ -41,6 +41,9 @@ extern const span_component span_components[SPAN_COMPONENTS];
 /* What Neat's newer programs call the backend span. */
 #define BACKEND_ENVELOPE "boxdecode_backend_wall_v2.execution_envelope_wall"
 
+/* The id of the component that a trace's kernel_name stands for. */
+const char *component_of_kernel(const char *kernel_name);
+
 /* The span of the component with this id, or -1. */
 int span_of_component(const char *id);
 

@@ -11,13 +11,15 @@
 /* The helper answers with one line: "ready", then any LTTNG_HOME to use; or what went wrong. */
 static gboolean await_session(int from_helper, GError **error) {
     FILE *answers = fdopen(from_helper, "r");
-    char line[1024] = "the recorder cannot run; install lttng-tools";
-    gboolean ready =
-        answers && fgets(line, sizeof line, answers) && g_str_has_prefix(line, "ready ");
+    char line[1024];
+    const gboolean answered = answers && fgets(line, sizeof line, answers);
     if (answers)
         fclose(answers);
-    if (!ready)
+    if (!answered)
+        return FAIL(error, "the recorder cannot run; install lttng-tools");
+    if (!g_str_has_prefix(line, "ready "))
         return FAIL(error, "%s", g_strchomp(line));
+
     const char *home = g_strchomp(line + strlen("ready "));
     if (*home)
         g_setenv("LTTNG_HOME", home, TRUE);
@@ -25,34 +27,50 @@ static gboolean await_session(int from_helper, GError **error) {
 }
 
 static gboolean load_tracepoints(trace_session *self, GError **error) {
-    g_autofree char *path = file_installed("libexec/boxgate/tracepoints.so");
     /* The session is ready, so a registration that takes long is worth waiting for. */
     g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "20000", FALSE);
+
+    g_autofree char *path = file_installed("libexec/boxgate/tracepoints.so");
     void *library = dlopen(path, RTLD_NOW);
-    self->module = library ? dlsym(library, "boxgate_tracepoints") : NULL;
+    if (library)
+        self->module = dlsym(library, "boxgate_tracepoints");
     if (!self->module)
         return FAIL(error, "%s", dlerror());
-    return self->module->is_recorded() ||
-           FAIL(error, "this process never joined the LTTng session, which would record nothing");
+
+    if (!self->module->is_recorded())
+        return FAIL(error,
+                    "this process never joined the LTTng session, which would record nothing");
+    return TRUE;
 }
 
-trace_session *trace_start(const char *parent, gsize frames, GError **error) {
-    g_autoptr(trace_session) self = g_new0(trace_session, 1);
+static gboolean make_folder(trace_session *self, const char *parent, GError **error) {
+    if (!file_make_folder(parent, error))
+        return FALSE;
+
     g_autofree char *absolute = g_canonicalize_filename(parent, NULL);
     self->folder = g_build_filename(absolute, "sima-neat-metrics-XXXXXX", NULL);
-    if (!file_make_folder(parent, error) || !(g_mkdtemp(self->folder) || FAIL_ERRNO(error, parent)))
-        return NULL;
-    g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-recorder"),
-                    *count = g_strdup_printf("%zu", frames);
+    return g_mkdtemp(self->folder) || FAIL_ERRNO(error, parent);
+}
+
+static gboolean start_recorder(trace_session *self, gsize frames, GError **error) {
+    g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-recorder");
+    g_autofree char *count = g_strdup_printf("%zu", frames);
     char *argv[] = {helper, self->folder, count, NULL};
+
     int from_helper;
     if (!g_spawn_async_with_pipes(NULL, argv, NULL,
                                   G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, NULL, NULL,
                                   &self->helper, &self->to_helper, &from_helper, NULL, error))
+        return FALSE;
+    return await_session(from_helper, error);
+}
+
+trace_session *trace_start(const char *parent, gsize frames, GError **error) {
+    g_autoptr(trace_session) self = g_new0(trace_session, 1);
+    if (!make_folder(self, parent, error) || !start_recorder(self, frames, error) ||
+        !load_tracepoints(self, error))
         return NULL;
-    return await_session(from_helper, error) && load_tracepoints(self, error)
-               ? g_steal_pointer(&self)
-               : NULL;
+    return g_steal_pointer(&self);
 }
 
 static gboolean end_session(trace_session *self) {
@@ -70,6 +88,7 @@ static gboolean holds_span(const json_t *summary, const samples *measured, span_
     for (const sample *row = measured->rows; row < measured->rows + measured->count; row++)
         sum += span_fingerprint(row->frame_id, sample_begin(row, span), sample_end(row, span));
     g_autofree char *fingerprint = g_strdup_printf("%016" G_GINT64_MODIFIER "x", sum);
+
     size_t i;
     json_t *component;
     json_array_foreach (json_at(summary, "components"), i, component)
@@ -84,14 +103,17 @@ gboolean trace_finish(trace_session *self, const samples *measured, GError **err
     g_autoptr(json_t) summary = trace_read(self->folder, error);
     if (!summary)
         return FALSE;
-    json_int_t events = json_integer_value(json_at(summary, "events")),
-               wanted = (json_int_t)measured->count * 2 * SPAN_COMPONENTS;
+
+    const json_int_t events = json_integer_value(json_at(summary, "events"));
+    const json_int_t wanted = (json_int_t)measured->count * 2 * SPAN_COMPONENTS;
     if (events != wanted || !json_is_true(json_at(summary, "complete")))
         return FAIL(error, "the trace is incomplete, with %lld of %lld span events", events,
                     wanted);
-    return (holds_span(summary, measured, SPAN_BACKEND) &&
-            holds_span(summary, measured, SPAN_STAGE)) ||
-           FAIL(error, "the trace's spans are not those of the samples");
+
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        if (!holds_span(summary, measured, span))
+            return FAIL(error, "the trace's spans are not those of the samples");
+    return TRUE;
 }
 
 void trace_session_free(trace_session *self) {
@@ -100,23 +122,35 @@ void trace_session_free(trace_session *self) {
     g_free(self);
 }
 
-json_t *trace_read(const char *folder, GError **error) {
-    g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-reader"),
-                    *output = NULL;
-    char *argv[] = {helper, (char *)folder, NULL};
+static json_t *fail_as_reader(const char *folder, int status, char *output, GError **error) {
+    if (WIFEXITED(status))
+        return FAIL_NULL(error, "%s: %s", folder,
+                         *output ? g_strchomp(output) : "the trace helper cannot run");
+
+    const gboolean stuck = WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM;
+    return FAIL_NULL(error, "%s: the trace is truncated or corrupt: babeltrace2 %s", folder,
+                     stuck ? "made no progress on it" : "aborted on it");
+}
+
+json_t *trace_extract(const char *folder, const char *spans_path, GError **error) {
+    g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-reader");
+    char *argv[] = {helper, (char *)folder, (char *)spans_path, NULL};
+    g_autofree char *output = NULL;
     int status;
     if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
                       &status, error))
         return NULL;
-    json_t *summary = status == 0 ? json_loads(output, 0, NULL) : NULL;
-    if (summary)
+
+    json_t *summary = json_loads(output, 0, NULL);
+    if (summary && status == 0)
         return summary;
-    if (WIFEXITED(status))
-        return FAIL_NULL(error, "%s: %s", folder,
-                         *output ? g_strchomp(output) : "the trace helper cannot run");
-    gboolean stuck = WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM;
-    return FAIL_NULL(error, "%s: the trace is truncated or corrupt: babeltrace2 %s", folder,
-                     stuck ? "made no progress on it" : "aborted on it");
+
+    json_decref(summary);
+    return fail_as_reader(folder, status, output, error);
+}
+
+json_t *trace_read(const char *folder, GError **error) {
+    return trace_extract(folder, NULL, error);
 }
 
 json_t *trace_rows(const json_t *summary) {
@@ -126,10 +160,8 @@ json_t *trace_rows(const json_t *summary) {
     size_t i;
     json_t *series;
     json_array_foreach (json_at(summary, "components"), i, series) {
-        const char *name = json_text_at(series, "kernel_name");
-        const row_labels labels = {.component = g_str_equal(name, BACKEND_ENVELOPE)
-                                                    ? span_components[SPAN_BACKEND].id
-                                                    : name,
+        const char *kernel = json_text_at(series, "kernel_name");
+        const row_labels labels = {.component = component_of_kernel(kernel),
                                    .phase = json_text_at(series, "phase"),
                                    .instance = json_text_at(series, "plugin_instance_id")};
 

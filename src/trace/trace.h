@@ -32,6 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_session, trace_session_free)
 /* What `boxgate trace --json` prints, for every CTF trace under `folder`. */
 json_t *trace_read(const char *folder, GError **error);
 
+/* The same, and it writes their spans to `spans_path`, as spans_read() takes them. */
+json_t *trace_extract(const char *folder, const char *spans_path, GError **error);
+
 /* That summary as a `component_latency` object. A span has a row for each process, plugin instance
  * and phase that recorded it. */
 json_t *trace_rows(const json_t *summary);

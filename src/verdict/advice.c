@@ -107,7 +107,8 @@ static const char *what_differs(const attempt_result *failure, const attempt_res
     return limit ? limit : work_difference(&failed->work, &passed->work);
 }
 
-char *note_on_failure(const attempt_result *failure, const attempt_result *pass, guint others) {
+char *note_on_failure(const attempt_result *failure, const attempt_result *pass,
+                      gboolean is_old_recording, guint others) {
     const char *difference = what_differs(failure, pass);
     GString *note = g_string_new("");
     g_string_append_printf(note, "The failure in %s stands: ", failure->request->attempt);
@@ -115,6 +116,9 @@ char *note_on_failure(const attempt_result *failure, const attempt_result *pass,
     if (difference)
         g_string_append_printf(note, "the pass in %s differs from it in %s.",
                                pass->request->attempt, difference);
+    else if (is_old_recording)
+        g_string_append_printf(note, "the pass in %s is of a recording that was judged before it.",
+                               pass->request->attempt);
     else if (pass)
         g_string_append_printf(note, "the pass in %s was launched before it was in this folder.",
                                pass->request->attempt);

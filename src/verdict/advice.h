@@ -13,7 +13,8 @@ typedef struct {
 
 /* `pass` is a canonical pass of the same scenario and machine that was not launched before the
  * failure and did not clear it, or NULL. The advised command is made like that of `pattern`. */
-char *note_on_failure(const attempt_result *failure, const attempt_result *pass, guint others);
+char *note_on_failure(const attempt_result *failure, const attempt_result *pass,
+                      gboolean is_old_recording, guint others);
 char *advice_on_failure(const attempt_result *failure, const attempt_result *pass,
                         const attempt_request *pattern, const advice_place *place);
 

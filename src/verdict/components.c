@@ -1,5 +1,7 @@
 #include "verdict/components.h"
 
+#include "records/files.h"
+
 #include <math.h>
 
 typedef struct {
@@ -57,13 +59,30 @@ static gboolean check_possible(const component *self) {
     return TRUE;
 }
 
+/* A trace has both spans of every frame. A table's columns may be of different lengths, and then
+ * only their medians say whether they were swapped, or one has the wrong unit. */
+static gboolean check_uneven_recording(const component *self, const reported_component *inner) {
+    if (g_str_equal(self->result->request->input, INPUT_TRACE_FOLDER))
+        return fail(self, HARNESS_COMPONENT_UNRELIABLE,
+                    "has %" G_GINT64_FORMAT " spans and the backend %" G_GINT64_FORMAT
+                    ", so the trace lacks some, which may be the slowest",
+                    self->row->samples, inner->samples);
+    if (is_below(self->row->ms[STAT_P50], inner->ms[STAT_P50]))
+        return fail(self, HARNESS_COMPONENT_UNRELIABLE,
+                    "has a lower p50_ms than the backend span inside it; check the columns' "
+                    "headings and units");
+    return TRUE;
+}
+
 /* The stage span holds the backend span in every frame, so each of its statistics does too. */
 static gboolean check_nesting(const component *self) {
     const reported_component *inner =
         output_component(&self->result->output, span_components[SPAN_BACKEND].id);
-    if (span_of_component(self->limits->id) != SPAN_STAGE || !inner ||
-        inner->samples != self->row->samples)
+    if (span_of_component(self->limits->id) != SPAN_STAGE || !inner)
         return TRUE;
+    if (inner->samples != self->row->samples)
+        return !self->result->request->input || inner->rows > 1 ||
+               check_uneven_recording(self, inner);
 
     for (int stat = MAX(first_statistic(self->row), first_statistic(inner)); stat < STATS; stat++)
         if (is_below(self->row->ms[stat], inner->ms[stat]))
@@ -78,15 +97,16 @@ static gboolean check_against_samples(const component *self) {
     if (!found->recomputed)
         return TRUE;
 
+    const char *source = self->result->request->input ? "its recording" : SAMPLES_FILE;
     if (self->row->samples != found->samples)
         return fail(self, HARNESS_COMPONENT_UNRELIABLE,
-                    "reports %" G_GINT64_FORMAT " samples, but samples.csv has %" G_GINT64_FORMAT,
-                    self->row->samples, found->samples);
+                    "reports %" G_GINT64_FORMAT " samples, but %s has %" G_GINT64_FORMAT,
+                    self->row->samples, source, found->samples);
     for (int stat = first_statistic(self->row); stat < STATS; stat++)
         if (!figures_agree(self->row->ms[stat], found->ms[stat]))
             return fail(self, HARNESS_COMPONENT_UNRELIABLE,
-                        "reports a %s of %.6f, but samples.csv gives %.6f", statistic_keys[stat],
-                        self->row->ms[stat], found->ms[stat]);
+                        "reports a %s of %.6f, but %s gives %.6f", statistic_keys[stat],
+                        self->row->ms[stat], source, found->ms[stat]);
     return TRUE;
 }
 

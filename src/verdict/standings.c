@@ -57,6 +57,20 @@ static gboolean has_later_pass(const scenario_history *past, const attempt *earl
     return FALSE;
 }
 
+/* A recording that was judged before the failure is older than the one that failed, however late it
+ * is judged again. A pipeline that wrote no new file leaves just such a one. */
+static gboolean judged_old_recording(const scenario_history *past, const attempt *pass,
+                                     const attempt *failure) {
+    const char *input = identity_of(pass)->subject.input;
+    for (guint i = 0; input && i < past->attempts->len; i++) {
+        const attempt *other = past->attempts->pdata[i];
+        if (g_strcmp0(input, identity_of(other)->subject.input) == 0 &&
+            is_after(past, failure, other))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Rules 2 and 3. */
 static gboolean clears(const scenario_history *past, const attempt *pass, const attempt *failure) {
     if (!is_later_pass(past, pass, failure))
@@ -66,7 +80,8 @@ static gboolean clears(const scenario_history *past, const attempt *pass, const 
     if (result_judged_nothing(failure->record))
         return same_profile_id(pass, failure) && same_source(&passed->work, &failed->work);
     return !limits_difference(&passed->limits, &failed->limits) &&
-           !work_difference(&passed->work, &failed->work);
+           !work_difference(&passed->work, &failed->work) &&
+           !judged_old_recording(past, pass, failure);
 }
 
 static const attempt *first_clearing_pass(const scenario_history *past, const attempt *failure) {
@@ -151,11 +166,11 @@ static GPtrArray *uncleared_failures(const scenario_history *past, standing *sel
 }
 
 /* The pass that a user would expect to have cleared the failure, or NULL. */
-static const attempt_result *rival_pass(const scenario_history *past, const standing *self) {
+static const attempt *rival_pass(const scenario_history *past, const standing *self) {
     for (guint i = self->attempts->len; i-- > 0;) {
         const attempt *pass = self->attempts->pdata[i];
         if (is_canonical(pass, STATUS_PASS) && !is_after(past, self->deciding, pass))
-            return pass->record;
+            return pass;
     }
     return NULL;
 }
@@ -169,11 +184,14 @@ static gboolean judge_failures(const scenario_history *past, standing *self) {
     self->deciding = worst_of(latest->len > 0 ? latest : failures);
     self->status = STATUS_FAIL;
 
-    const attempt_result *failure = self->deciding->record, *pass = rival_pass(past, self);
+    const attempt *rival = rival_pass(past, self);
+    const attempt_result *failure = self->deciding->record, *pass = rival ? rival->record : NULL;
+    const gboolean is_old = rival && judged_old_recording(past, rival, self->deciding);
     gboolean is_last = self->deciding == self->attempts->pdata[self->attempts->len - 1];
     gboolean speaks_for_itself =
         !failure->request->attempt || (is_last && !pass && failures->len == 1);
-    set_note(self, speaks_for_itself ? NULL : note_on_failure(failure, pass, failures->len - 1));
+    set_note(self,
+             speaks_for_itself ? NULL : note_on_failure(failure, pass, is_old, failures->len - 1));
     self->next_step = advice_on_failure(failure, pass, pattern_for_rerun(self), past->place);
     return TRUE;
 }

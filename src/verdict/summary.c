@@ -1,5 +1,6 @@
 #include "verdict/summary.h"
 
+#include "samples/spans.h"
 #include "samples/statistics.h"
 #include "samples/windows.h"
 
@@ -96,14 +97,61 @@ void summarize(attempt_result *result, const scenario_limits *limits, const samp
         result_set_soak(result, windows_summary(rows, output->measured.sensors));
 }
 
+/* The backend span of the stage column's frame; NAN if there is none. In a table that is in the
+ * same row. In a trace it has the frame's id and begins within its stage, as streams may share ids.
+ */
+static double backend_ms_of(const duration_column *stage, guint index,
+                            const duration_column *backend) {
+    if (!backend)
+        return NAN;
+    if (stage->places->len == 0)
+        return index < backend->ms->len ? g_array_index(backend->ms, double, index) : NAN;
+
+    const span_place outer = g_array_index(stage->places, span_place, index);
+    const double stage_ms = g_array_index(stage->ms, double, index);
+    for (guint i = 0; i < backend->places->len; i++) {
+        const span_place inner = g_array_index(backend->places, span_place, i);
+        if (inner.frame_id == outer.frame_id && inner.begin_ns >= outer.begin_ns &&
+            span_length_ms(outer.begin_ns, inner.begin_ns) <= stage_ms)
+            return g_array_index(backend->ms, double, i);
+    }
+    return NAN;
+}
+
+/* By the stage span, or by the backend's if that is the only one. A table's frames are known by
+ * their rows, from 1. */
+static void add_slowest_durations(attempt_result *result, const duration_table *table) {
+    const duration_column *stage = durations_of(table, span_components[SPAN_STAGE].id);
+    const duration_column *backend = durations_of(table, span_components[SPAN_BACKEND].id);
+    const duration_column *ranked = stage ? stage : backend;
+    if (!ranked)
+        return;
+
+    const double *ms = (const double *)ranked->ms->data;
+    gsize order[SLOWEST];
+    const gsize found = highest_values(ms, ranked->ms->len, order, SLOWEST);
+    for (gsize i = 0; i < found; i++) {
+        const guint index = (guint)order[i];
+        slow_frame frame = {.frame_id = index + 1,
+                            .stage_ms = stage ? ms[index] : NAN,
+                            .backend_ms = stage ? backend_ms_of(stage, index, backend) : ms[index],
+                            .wait_ms = NAN};
+        if (ranked->places->len > 0)
+            frame.frame_id = g_array_index(ranked->places, span_place, index).frame_id;
+        LIST_ADD(result->slowest, frame);
+    }
+}
+
 void summarize_durations(attempt_result *result, const duration_table *table) {
     for (guint i = 0; i < result->components.count; i++) {
         component_statistics *component = &result->components.items[i];
-        const GArray *column = durations_of(table, component->id);
+        const duration_column *column = durations_of(table, component->id);
         if (!column)
             continue;
 
-        g_auto(distribution) ms = distribution_of((const double *)column->data, column->len);
+        g_auto(distribution) ms =
+            distribution_of((const double *)column->ms->data, column->ms->len);
         recompute(component, &ms);
     }
+    add_slowest_durations(result, table);
 }

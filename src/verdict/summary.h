@@ -9,7 +9,7 @@
  * the samples may be NULL. */
 void summarize(attempt_result *result, const scenario_limits *limits, const samples *rows);
 
-/* Then recomputes each component that has a column in the table. */
+/* Then recomputes each component that has a column in the table, and sets the slowest frames. */
 void summarize_durations(attempt_result *result, const duration_table *table);
 
 #endif

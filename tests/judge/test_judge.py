@@ -1,4 +1,6 @@
 """`boxgate judge`: spans that were recorded elsewhere, held to a profile's limits."""
+import hashlib
+import json
 import shutil
 import struct
 from pathlib import Path
@@ -143,10 +145,13 @@ def test_a_profiles_own_components_and_scenarios():
         (table(FRAMES[:999]), "HARNESS_COMPONENT_SAMPLE_COUNT"),
         (table(header="stage_us", row="{1}"), "HARNESS_COMPONENT_MISSING"),
         (table(header="stage_us,backend_us"), "HARNESS_COMPONENT_UNRELIABLE"),
+        (table(header="stage_us,backend_us") + "1\n", "HARNESS_COMPONENT_UNRELIABLE"),
+        (table([(b, s / 1000) for b, s in FRAMES]), "HARNESS_COMPONENT_UNRELIABLE"),
+        (table([(b, s / 1000) for b, s in FRAMES]) + "1\n", "HARNESS_COMPONENT_UNRELIABLE"),
         (table([(0, 0)] * 1000), "HARNESS_COMPONENT_UNRELIABLE"),
         (table([(0, 0)] * 995 + [(1, 1)] * 5, "backend_ms,stage_ms"), "ENV_RUNTIME_CRASH"),
     ],
-    ids=["few", "missing", "swapped", "zeros", "whole milliseconds"],
+    ids=["few", "missing", "swapped", "swapped, uneven", "unit", "unit, uneven", "zeros", "whole milliseconds"],
 )
 def test_a_table_fails_as_a_run_would(content, code):
     assert judge(content, status=1)["reason_code"] == code
@@ -168,6 +173,7 @@ SAVED = {
     .replace("\u202fns", "_ns"),
     "timestamps too": table(header="stage_begin_ns,backend_us,stage_us", row="5,{},{}"),
     "title and gaps": "Run 7, stage 2\n\n" + table(end="\n,\n"),
+    "no last line end": table().rstrip(),
     "old mac": table(end="\r"),
     "labels": table(header="backend,backend_us,stage_name,stage_us", row='A65,{},"a,\n""b",{}'),
 }
@@ -198,6 +204,10 @@ def test_one_column_with_decimal_commas():
         ('stage_us,n\n"1,234",1\n', "may group thousands"),
         ("backend_ms,stage_ms\n0,4,0,5\n", "line 2 has 4 cells"),
         ("backend_ms,stage_ms\n1,2\n1,\n1,2\n", "line 3: stage_ms is empty"),
+        ("backend_ms,stage_ms\n1,2\n90", "cut short"),
+        ("backend_ms,stage_ms\n1,2\n90,", "cut short"),
+        ("stage_ms\n0.5\nstage_us\n500\n", "line 3"),
+        ("stage_ms\n0.5\n500 us\n", "line 3"),
         ("stage_ms,stage_us\n1,1000\n", "two columns"),
         ("n,stage_ms\n1,1\nAverage,1\n", "line 3"),
         ('stage_ms\n"1\n', "never closed"),
@@ -280,3 +290,100 @@ def test_a_trace_with_loss_or_two_pipelines_fails():
 def test_a_folder_without_a_trace():
     Path("empty").mkdir()
     assert "no CTF trace" in boxgate("judge", "empty", status=2).stderr
+
+
+def test_a_trace_that_lacks_spans_fails():
+    stage_only = [event for event in span_events() if STAGE.encode() in event]
+    assert judge_trace(stage_only, status=1)["reason_code"] == "HARNESS_COMPONENT_MISSING"
+
+    # One frame has lost both events of its stage span, and enough frames are left.
+    extra = [
+        struct.pack("<4Q", 7, is_end, 5000, 10**12 + is_end * 1000) + BACKEND.encode() + b"\0"
+        for is_end in (0, 1)
+    ]
+    uneven = judge_trace(span_events() + extra, status=1)
+    assert "lacks some" in uneven["run_meta"]["detail"]
+
+
+def test_an_earlier_session_in_the_folder_does_not_dilute_a_slow_one():
+    def write_session(name, uuid, first_frame, stage_ns):
+        Path("traces", name).mkdir(parents=True)
+        metadata = METADATA.replace("le;", f'le; uuid = "{uuid}0000000-0000-4000-8000-{0:012}";')
+        Path("traces", name, "metadata").write_text(metadata)
+        events = [
+            struct.pack("<4Q", 1, is_end, frame, frame * 10**7 + is_end * ns) + STAGE.encode()
+            for frame, ns in enumerate(stage_ns, first_frame)
+            for is_end in (0, 1)
+        ]
+        Path("traces", name, "stream").write_bytes(b"\0".join(events) + b"\0")
+
+    write_session("chunk-1", "a", 0, [10**5] * 500)
+    write_session("chunk-2", "a", 500, [10**5] * 500)
+    rotated = judge(None, "--stage-p99-ms", 1, name="traces")
+    assert rotated["run_meta"]["component_summary"][0]["samples"] == 1000
+
+    write_session("today", "b", 1000, [10**5] * 95 + [5 * 10**6] * 5)
+    mixed = judge(None, "--stage-p99-ms", 1, name="traces", status=1)
+    assert mixed["reason_code"] == "HARNESS_COMPONENT_AMBIGUOUS"
+
+
+@pytest.mark.parametrize("form", ["table", "trace"])
+def test_a_recording_has_its_plots_and_slowest_frames(form):
+    result = judge(table()) if form == "table" else judge_trace(span_events()[::-1])
+    meta = result["run_meta"]
+    assert all(component["recomputed"] for component in meta["component_summary"])
+    last = 1000 if form == "table" else 999
+    assert [frame["frame_id"] for frame in meta["slowest_frames"]] == [last - n for n in range(5)]
+    assert meta["slowest_frames"][0] == {"frame_id": last, "stage_ms": 0.6, "backend_ms": 0.5}
+
+    html = boxgate("report", "boxgate-results").stdout
+    assert "Slowest frames" in html and "candidates" not in html
+    for span in ("backend", "stage"):
+        assert f"The {span} span frame by frame" in html
+        assert f"The {span} span against percentile" in html
+
+
+def test_a_traces_spans_go_to_perfetto_in_order_of_time():
+    judge_trace(span_events()[::-1])
+    report = json.loads(boxgate("report", "boxgate-results", "--format", "perfetto").stdout)
+    times = [event["ts"] for event in report["traceEvents"] if event["name"] == STAGE]
+    assert len(times) == 2000 and times == sorted(times)
+    assert times[:3] == [0, 100.5, 10000]
+
+
+@pytest.mark.parametrize("row", [f"{STAGE},5000,0,9000000\n", "cut"])
+def test_verify_recomputes_a_traces_figures_from_its_spans(row):
+    folder = attempt_of(judge_trace(span_events()))
+    spans, digests = folder / "spans.csv", folder / "SHA256SUMS"
+    before = hashlib.sha256(spans.read_bytes()).hexdigest()
+    spans.write_text(spans.read_text() + row)
+    assert "spans.csv" in boxgate("verify", "boxgate-results", status=1).stdout
+
+    after = hashlib.sha256(spans.read_bytes()).hexdigest()
+    digests.write_text(digests.read_text().replace(before, after))
+    [problem] = boxgate_json("verify", "boxgate-results", status=1)["problems"]
+    assert "does not follow" in problem
+
+
+def test_an_old_recording_that_is_judged_again_clears_no_later_failure():
+    judge(table(), name="monday.csv")
+    judge(table([(b + 400, s + 400) for b, s in FRAMES]), name="tuesday.csv", status=1)
+    judge(None, name="monday.csv")
+    [standing] = boxgate_json("verify", "boxgate-results", status=1)["scenarios"]
+    assert "judged before it" in str(standing)
+
+    judge(table([(b, s + 1) for b, s in FRAMES]), name="wednesday.csv")
+    boxgate("verify", "boxgate-results")
+
+
+@pytest.mark.parametrize("easier", [("--stage-p99-ms", 1), ("--backend-p99-ms", 0.5), ()])
+def test_a_pass_under_other_limits_clears_nothing(easier):
+    judge(table(), "--backend-p99-ms", 0.5, "--stage-p99-ms", 0.5, status=1)
+    judge(table([(b, s + 1) for b, s in FRAMES]), *easier)
+    boxgate("verify", "boxgate-results", status=1)
+
+
+def test_compare_finds_a_slower_recording_whatever_its_form():
+    judge_trace(span_events())
+    judge(table([(4 * b, 4 * s) for b, s in FRAMES]), "--results-dir", "slow", status=1)
+    assert "slower" in boxgate("compare", "boxgate-results", "slow", status=1).stdout

@@ -2,7 +2,7 @@
 
 #include "trace/event.h"
 
-/* The fields up to IDENTITY_FIELDS are a span's identity; public_node_id is not one of them. */
+/* The fields before TYPE are a span's identity. Neat's public_node_id is not one of them. */
 enum {
     RUN,
     GRAPH,
@@ -11,15 +11,39 @@ enum {
     COMPONENT,
     FRAME,
     REQUEST,
-    IDENTITY_FIELDS = 13,
-    TYPE = IDENTITY_FIELDS,
+    SEGMENT,
+    NODE,
+    ELEMENT,
+    STREAM,
+    BACKEND,
+    MESSAGE,
+    TYPE,
     CLOCK,
     FIELDS
 };
+
 static const char *const field_names[FIELDS] = {
-    "run_id_hash", "graph_id_hash", "plugin_instance_id",  "phase",           "kernel_name",
-    "frame_id",    "request_id",    "pipeline_segment_id", "runtime_node_id", "element_name",
-    "stream_id",   "backend",       "message_id",          "event_type",      "clock_ns"};
+    [RUN] = "run_id_hash",
+    [GRAPH] = "graph_id_hash",
+    [INSTANCE] = "plugin_instance_id",
+    [PHASE] = "phase",
+    [COMPONENT] = "kernel_name",
+    [FRAME] = "frame_id",
+    [REQUEST] = "request_id",
+    [SEGMENT] = "pipeline_segment_id",
+    [NODE] = "runtime_node_id",
+    [ELEMENT] = "element_name",
+    [STREAM] = "stream_id",
+    [BACKEND] = "backend",
+    [MESSAGE] = "message_id",
+    [TYPE] = "event_type",
+    [CLOCK] = "clock_ns",
+};
+
+/* The values of event_type that make a span. */
+enum { TYPE_BEGIN, TYPE_END };
+
+enum { UUID_BYTES = 16 };
 
 typedef struct {
     gboolean is_span;
@@ -39,6 +63,7 @@ static const event_layout *layout_of(GHashTable *cache, const bt_event_class *cl
     event_layout *layout = g_hash_table_lookup(cache, class);
     if (layout)
         return layout;
+
     layout = g_new(event_layout, 1);
     memset(layout->index, -1, sizeof layout->index);
     const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(class);
@@ -49,8 +74,11 @@ static const event_layout *layout_of(GHashTable *cache, const bt_event_class *cl
             if (g_str_equal(name, field_names[field]))
                 layout->index[field] = (gint64)i;
     }
+
     layout->is_span = g_strcmp0(bt_event_class_get_name(class), TRACE_EVENT_NAME) == 0 &&
                       layout->index[TYPE] >= 0;
+
+    /* The reference keeps another class from getting the same address. */
     bt_event_class_get_ref(class);
     g_hash_table_insert(cache, (gpointer) class, layout);
     return layout;
@@ -61,16 +89,21 @@ static guint64 mix(guint64 hash, guint64 value) {
     return hash ^ hash >> 29;
 }
 
-/* Programs differ in which fields are numbers and which are text. */
+/* Programs differ in which fields are numbers and which are text. One that is absent, or is
+ * neither, counts as empty text. */
 static field_value value_of(const bt_field *field) {
-    bt_field_class_type type =
-        field ? bt_field_get_class_type(field) : BT_FIELD_CLASS_TYPE_STRUCTURE;
+    if (!field)
+        return (field_value){.text = ""};
+
+    const bt_field_class_type type = bt_field_get_class_type(field);
     if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
-        return (field_value){bt_field_integer_unsigned_get_value(field), NULL};
+        return (field_value){.number = bt_field_integer_unsigned_get_value(field)};
     if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
-        return (field_value){(guint64)bt_field_integer_signed_get_value(field), NULL};
-    field_value value = {0, type == BT_FIELD_CLASS_TYPE_STRING ? bt_field_string_get_value(field)
-                                                               : ""};
+        return (field_value){.number = (guint64)bt_field_integer_signed_get_value(field)};
+    if (type != BT_FIELD_CLASS_TYPE_STRING)
+        return (field_value){.text = ""};
+
+    field_value value = {.text = bt_field_string_get_value(field)};
     for (const char *c = value.text; *c; c++)
         value.number = value.number * 1099511628211 + (guchar)*c;
     return value;
@@ -92,36 +125,66 @@ static gint64 tracer_time(const bt_message *message) {
     return ns;
 }
 
+/* 0 unless the session added the vpid context. */
+static guint64 process_of(const bt_event *source) {
+    const bt_field *context = bt_event_borrow_common_context_field_const(source);
+    if (!context)
+        return 0;
+    return value_of(bt_field_structure_borrow_member_field_by_name_const(context, "vpid")).number;
+}
+
+/* The chunks of a rotated session share a UUID, and two sessions never do. */
+static guint64 recording_of(const bt_event *source) {
+    const bt_uuid uuid =
+        bt_trace_get_uuid(bt_stream_borrow_trace_const(bt_event_borrow_stream_const(source)));
+    guint64 halves[UUID_BYTES / sizeof(guint64)] = {0};
+    if (uuid)
+        memcpy(halves, uuid, UUID_BYTES);
+    return mix(halves[0], mix(0, halves[1]));
+}
+
+static void read_values(const bt_event *source, const event_layout *layout,
+                        field_value values[FIELDS]) {
+    const bt_field *payload = bt_event_borrow_payload_field_const(source);
+    for (int field = 0; field < FIELDS; field++) {
+        const gint64 index = layout->index[field];
+        const bt_field *member = NULL;
+        if (index >= 0)
+            member = bt_field_structure_borrow_member_field_by_index_const(payload, (guint64)index);
+        values[field] = value_of(member);
+    }
+}
+
 gboolean fields_read(GHashTable *cache, const bt_message *message, span_event *event) {
     const bt_event *source = bt_message_event_borrow_event_const(message);
     const event_layout *layout = layout_of(cache, bt_event_borrow_class_const(source));
     if (!layout->is_span)
         return FALSE;
-    const bt_field *payload = bt_event_borrow_payload_field_const(source),
-                   *context = bt_event_borrow_common_context_field_const(source);
-    guint64 process =
-        value_of(context ? bt_field_structure_borrow_member_field_by_name_const(context, "vpid")
-                         : NULL)
-            .number;
+
+    field_value values[FIELDS];
+    read_values(source, layout, values);
+    if (values[TYPE].number > TYPE_END)
+        return FALSE;
+
+    const guint64 process = process_of(source);
     guint64 identity = process;
-    field_value v[FIELDS];
-    for (int field = 0; field < FIELDS; field++) {
-        gint64 index = layout->index[field];
-        v[field] = value_of(index < 0 ? NULL
-                                      : bt_field_structure_borrow_member_field_by_index_const(
-                                            payload, (guint64)index));
-        identity = field < IDENTITY_FIELDS ? mix(identity, v[field].number) : identity;
-    }
-    *event = (span_event){v[TYPE].number == 1,
-                          identity,
-                          layout->index[CLOCK] < 0 ? tracer_time(message) : (gint64)v[CLOCK].number,
-                          (gint64)process,
-                          (gint64)v[FRAME].number,
-                          (gint64)v[REQUEST].number,
-                          v[RUN].number,
-                          v[GRAPH].number,
-                          text_of(v[COMPONENT]),
-                          text_of(v[PHASE]),
-                          text_of(v[INSTANCE])};
-    return v[TYPE].number <= 1;
+    for (int field = 0; field < TYPE; field++)
+        identity = mix(identity, values[field].number);
+
+    const gboolean has_clock = layout->index[CLOCK] >= 0;
+    *event = (span_event){
+        .is_end = values[TYPE].number == TYPE_END,
+        .identity = identity,
+        .recording = recording_of(source),
+        .time_ns = has_clock ? (gint64)values[CLOCK].number : tracer_time(message),
+        .process = (gint64)process,
+        .frame_id = (gint64)values[FRAME].number,
+        .request_id = (gint64)values[REQUEST].number,
+        .run_id = values[RUN].number,
+        .graph_id = values[GRAPH].number,
+        .component = text_of(values[COMPONENT]),
+        .phase = text_of(values[PHASE]),
+        .instance = text_of(values[INSTANCE]),
+    };
+    return TRUE;
 }

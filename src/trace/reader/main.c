@@ -1,7 +1,8 @@
-/* boxgate-trace-reader FOLDER: finds CTF traces, reads them with libbabeltrace2, and prints their
- * summary or what is wrong with them. */
+/* boxgate-trace-reader FOLDER [SPANS]: finds CTF traces, reads them with libbabeltrace2, and prints
+ * their summary or what is wrong with them. It also writes their spans to the file SPANS. */
 #include "base/error.h"
 #include "base/files.h"
+#include "trace/event.h"
 #include "trace/folders.h"
 #include "trace/reader/fields.h"
 
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_plugin, bt_plugin_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
 enum { BATCHES_PER_CHECK = 512 };
@@ -26,6 +28,11 @@ typedef struct {
 static void note_progress(void) {
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = 2}, NULL);
     alarm(30);
+}
+
+static void stop_watching_progress(void) {
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
+    alarm(0);
 }
 
 static void read_message(reader *self, const bt_message *message) {
@@ -61,6 +68,7 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
     }
     if (self->batches++ % BATCHES_PER_CHECK == 0)
         note_progress();
+
     /* The two enumerations share their values. */
     return (bt_graph_simple_sink_component_consume_func_status)status;
 }
@@ -78,6 +86,7 @@ static gboolean run_graph(reader *self, const bt_plugin *ctf, const char *folder
             graph, bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"), "trace",
             parameters, BT_LOGGING_LEVEL_NONE, &source))
         return FALSE;
+
     uint64_t streams = bt_component_source_get_output_port_count(source);
     for (uint64_t i = 0; i < streams; i++) {
         g_autofree char *name = g_strdup_printf("sink%" G_GUINT64_FORMAT, i);
@@ -117,27 +126,41 @@ static gboolean fail_as_babeltrace(GError **error) {
     return FALSE;
 }
 
-/* babeltrace2 reads a stream that was cut between packets, or deleted, without complaint. LTTng's
- * index still says how long it was: a header of 16 bytes that ends in the size of an entry, then
- * entries that begin with a packet's offset in bytes and size in bits, all big-endian. */
+/* The length that LTTng's index gives its stream, or 0 if it lists no packet. An index has a header
+ * that ends in the size of an entry, then entries that begin with a packet's offset in bytes and
+ * its size in bits. All are big-endian. */
+static guint64 indexed_length(const char *path) {
+    enum { HEADER_BYTES = 16 };
+    g_autoptr(GBytes) index = file_map(path, G_MAXSIZE, NULL);
+    if (!index || g_bytes_get_size(index) <= HEADER_BYTES)
+        return 0;
+
+    gsize size;
+    const guint8 *bytes = g_bytes_get_data(index, &size);
+    const gsize entry_bytes = bytes[HEADER_BYTES - 1];
+    struct {
+        guint64 offset, bits;
+    } last;
+    if (entry_bytes < sizeof last || size < HEADER_BYTES + entry_bytes)
+        return 0;
+
+    const gsize entries = (size - HEADER_BYTES) / entry_bytes;
+    memcpy(&last, bytes + HEADER_BYTES + (entries - 1) * entry_bytes, sizeof last);
+    return GUINT64_FROM_BE(last.offset) + GUINT64_FROM_BE(last.bits) / 8;
+}
+
+/* babeltrace2 reads a stream that was cut between packets, or deleted, without complaint. */
 static gboolean check_stream_lengths(const char *folder, GError **error) {
     g_autofree char *indexes = g_build_filename(folder, "index", NULL);
     g_auto(GStrv) names = file_list(indexes, ".idx", NULL);
     for (char **name = names; name && *name; name++) {
         g_autofree char *path = g_build_filename(indexes, *name, NULL);
+        const guint64 length = indexed_length(path);
+
         g_autofree char *stream =
             g_strdup_printf("%s/%.*s", folder, (int)(strlen(*name) - strlen(".idx")), *name);
-        g_autoptr(GBytes) index = file_map(path, G_MAXSIZE, NULL);
-        gsize size = 0;
-        const guint8 *bytes = index ? g_bytes_get_data(index, &size) : NULL;
-        guint64 last[2];
-        gsize entry = size > 16 ? bytes[15] : 0;
-        if (entry < sizeof last || size < 16 + entry)
-            continue;
-        memcpy(last, bytes + 16 + ((size - 16) / entry - 1) * entry, sizeof last);
         struct stat info;
-        if (stat(stream, &info) != 0 ||
-            (guint64)info.st_size < GUINT64_FROM_BE(last[0]) + GUINT64_FROM_BE(last[1]) / 8)
+        if (length > 0 && (stat(stream, &info) != 0 || (guint64)info.st_size < length))
             return FAIL(error,
                         "the trace is truncated: %s is missing, or shorter than its index says",
                         stream);
@@ -164,38 +187,55 @@ static const bt_plugin *find_ctf_plugin(void) {
     return plugin;
 }
 
-static json_t *summarise(const char *folder, GError **error) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+static gboolean read_traces(reader *self, const char *folder, GError **error) {
     g_autoptr(GPtrArray) traces = trace_folders(folder, error);
     if (!traces)
-        return NULL;
-    const bt_plugin *ctf = find_ctf_plugin();
+        return FALSE;
+    g_autoptr(bt_plugin) ctf = (bt_plugin *)find_ctf_plugin();
     if (!ctf)
-        return FAIL_NULL(error, "babeltrace2's ctf plugin is not installed");
+        return FAIL(error, "babeltrace2's ctf plugin is not installed");
+
+    /* Declared after the plugin, so that the event classes in it are let go first. */
+    g_autoptr(GHashTable) layouts = fields_cache_new();
+    self->layouts = layouts;
+    for (guint i = 0; i < traces->len; i++)
+        if (!read_trace(self, ctf, traces->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+/* `spans_path` may be NULL. */
+static json_t *summarise(const char *folder, const char *spans_path, GError **error) {
     g_autoptr(pairing) spans = pairing_new();
-    reader self = {.spans = spans, .layouts = fields_cache_new()};
-    gboolean read = TRUE;
-    for (guint i = 0; read && i < traces->len; i++)
-        read = read_trace(&self, ctf, traces->pdata[i], error);
-    g_hash_table_unref(self.layouts);
-    bt_plugin_put_ref(ctf);
-    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
-    alarm(0);
+    reader self = {.spans = spans};
+    const gboolean read = read_traces(&self, folder, error);
+    stop_watching_progress();
+    if (!read)
+        return NULL;
+
     g_autoptr(json_t) summary =
-        read ? pairing_summary(spans, self.discarded_events, self.discarded_packets) : NULL;
-    if (read && json_number_at(summary, "events") == 0)
-        return FAIL_NULL(error, "the trace has no sima_neat_plugin:plugin_span events");
+        pairing_summary(spans, self.discarded_events, self.discarded_packets);
+    if (json_number_at(summary, "events") == 0)
+        return FAIL_NULL(error, "the trace has no " TRACE_EVENT_NAME " events");
+    if (spans_path && !pairing_write_spans(spans, spans_path, error))
+        return NULL;
     return g_steal_pointer(&summary);
 }
 
 int main(int argc, char **argv) {
+    if (argc != 2 && argc != 3) {
+        puts("boxgate starts this program itself; see boxgate trace --help");
+        return EXIT_FAILURE;
+    }
+
+    /* babeltrace2 aborts on some damage, which is no reason to dump core. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) summary = argc == 2 ? summarise(argv[1], &error) : NULL;
+    g_autoptr(json_t) summary = summarise(argv[1], argv[2], &error);
     if (summary)
         json_print(summary);
     else
-        puts(error ? error->message
-                   : "boxgate starts this program itself; see boxgate trace --help");
+        puts(error->message);
 
     /* babeltrace2 leaks on a damaged trace, and a sanitizer then ends the process unflushed. */
     fflush(stdout);

@@ -1,17 +1,19 @@
 #include "trace/reader/pairing.h"
 
+#include "samples/spans.h"
 #include "samples/statistics.h"
 
 enum { SLOWEST = 5 };
+enum { BEGIN, END, EDGES };
 
 typedef struct {
-    gint64 time_ns[2]; /* of the begin and the end */
-    guint seen[2];
+    gint64 time_ns[EDGES];
+    guint seen[EDGES]; /* how many events of each there were */
     gint64 frame_id, request_id;
     guint64 run_id, graph_id;
 } span;
 
-/* The spans of one component of one plugin instance in one process. */
+/* The spans of one component of one plugin instance, in one process and one recording. */
 typedef struct {
     char *component, *phase, *instance;
     gint64 process;
@@ -22,7 +24,7 @@ typedef struct {
 struct pairing {
     GPtrArray *series;
     GHashTable *by_name;
-    GString *name;
+    GString *name; /* kept between events, to save an allocation for each */
     gint64 events;
 };
 
@@ -38,9 +40,9 @@ static void series_free(gpointer data) {
 
 pairing *pairing_new(void) {
     pairing *self = g_new(pairing, 1);
-    *self = (pairing){g_ptr_array_new_with_free_func(series_free),
-                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      g_string_new(""), 0};
+    *self = (pairing){.series = g_ptr_array_new_with_free_func(series_free),
+                      .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .name = g_string_new("")};
     return self;
 }
 
@@ -51,58 +53,78 @@ void pairing_free(pairing *self) {
     g_free(self);
 }
 
-static series *series_of(pairing *self, const span_event *event) {
-    char process[24];
-    g_snprintf(process, sizeof process, "%" G_GINT64_FORMAT, event->process);
+static const char *series_name(pairing *self, const span_event *event) {
+    char source[48];
+    g_snprintf(source, sizeof source, "%" G_GINT64_FORMAT " %" G_GUINT64_FORMAT, event->process,
+               event->recording);
+
+    const char *const parts[] = {source, event->component, event->phase, event->instance};
     g_string_truncate(self->name, 0);
-    for (const char *const *part =
-             (const char *[]){process, event->component, event->phase, event->instance, NULL};
-         *part; part++)
-        g_string_append_c(g_string_append(self->name, *part), '\n');
-    series *found = g_hash_table_lookup(self->by_name, self->name->str);
-    if (found)
-        return found;
-    found = g_new(series, 1);
-    *found = (series){g_strdup(event->component),
-                      g_strdup(event->phase),
-                      g_strdup(event->instance),
-                      event->process,
-                      g_array_new(FALSE, FALSE, sizeof(span)),
-                      g_hash_table_new(NULL, NULL)};
-    g_ptr_array_add(self->series, found);
-    g_hash_table_insert(self->by_name, g_strdup(self->name->str), found);
-    return found;
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_string_append(self->name, parts[i]);
+        g_string_append_c(self->name, '\n');
+    }
+    return self->name->str;
 }
 
-void pairing_add(pairing *self, const span_event *event) {
-    series *owner = series_of(self, event);
+static series *series_of(pairing *self, const span_event *event) {
+    const char *name = series_name(self, event);
+    series *found = g_hash_table_lookup(self->by_name, name);
+    if (found)
+        return found;
+
+    series *added = g_new(series, 1);
+    *added = (series){.component = g_utf8_make_valid(event->component, -1),
+                      .phase = g_strdup(event->phase),
+                      .instance = g_strdup(event->instance),
+                      .process = event->process,
+                      .spans = g_array_new(FALSE, FALSE, sizeof(span)),
+                      .by_identity = g_hash_table_new(NULL, NULL)};
+    g_ptr_array_add(self->series, added);
+    g_hash_table_insert(self->by_name, g_strdup(name), added);
+    return added;
+}
+
+static span *span_of(series *owner, const span_event *event) {
     gpointer key = GSIZE_TO_POINTER(event->identity), index;
     if (!g_hash_table_lookup_extended(owner->by_identity, key, NULL, &index)) {
         index = GUINT_TO_POINTER(owner->spans->len);
         g_hash_table_insert(owner->by_identity, key, index);
-        span added = {{0}, {0}, event->frame_id, event->request_id, event->run_id, event->graph_id};
+
+        const span added = {.frame_id = event->frame_id,
+                            .request_id = event->request_id,
+                            .run_id = event->run_id,
+                            .graph_id = event->graph_id};
         g_array_append_val(owner->spans, added);
     }
-    span *found = &g_array_index(owner->spans, span, GPOINTER_TO_UINT(index));
-    found->time_ns[event->is_end] = event->time_ns;
-    found->seen[event->is_end]++;
+    return &g_array_index(owner->spans, span, GPOINTER_TO_UINT(index));
+}
+
+void pairing_add(pairing *self, const span_event *event) {
+    span *found = span_of(series_of(self, event), event);
+    const int edge = event->is_end ? END : BEGIN;
+    found->time_ns[edge] = event->time_ns;
+    found->seen[edge]++;
     self->events++;
 }
 
+static gboolean is_whole(const span *self) {
+    return self->seen[BEGIN] == 1 && self->seen[END] == 1 &&
+           self->time_ns[BEGIN] <= self->time_ns[END];
+}
+
+/* Counts of the events that belong to no whole span. */
 typedef struct {
     json_int_t begins, ends, repeated;
-} leftovers;
+} unpaired;
 
-static gboolean is_whole(const span *candidate, leftovers *left) {
-    if (candidate->seen[0] > 1 || candidate->seen[1] > 1) {
-        left->repeated += candidate->seen[0] + candidate->seen[1];
-        return FALSE;
+static void count_unpaired(const span *broken, unpaired *left) {
+    if (broken->seen[BEGIN] > 1 || broken->seen[END] > 1) {
+        left->repeated += broken->seen[BEGIN] + broken->seen[END];
+        return;
     }
-    if (candidate->seen[0] && candidate->seen[1] && candidate->time_ns[0] <= candidate->time_ns[1])
-        return TRUE;
-    left->begins += candidate->seen[0];
-    left->ends += candidate->seen[1];
-    return FALSE;
+    left->begins += broken->seen[BEGIN];
+    left->ends += broken->seen[END];
 }
 
 /* Hashes are text, since JSON readers round integers of 64 bits. */
@@ -112,39 +134,50 @@ static json_t *hexadecimal(guint64 value) {
 
 static json_t *slowest_spans(const series *self, const span *const *whole, const double *ms,
                              gsize count) {
-    gsize order[SLOWEST], found = highest_values(ms, count, order, SLOWEST);
+    gsize order[SLOWEST];
+    const gsize found = highest_values(ms, count, order, SLOWEST);
+
     json_t *list = json_array();
     for (gsize i = 0; i < found; i++) {
         const span *slow = whole[order[i]];
-        json_array_append_new(
-            list, json_pack("{s:I, s:I, s:f, s:o, s:o, s:o}", "frame_id",
-                            (json_int_t)slow->frame_id, "request_id", (json_int_t)slow->request_id,
-                            "duration_ms", ms[order[i]], "run_id_hash", hexadecimal(slow->run_id),
-                            "graph_id_hash", hexadecimal(slow->graph_id), "plugin_instance_id",
-                            json_text(self->instance)));
+        json_t *entry = json_object();
+        json_object_set_new(entry, "frame_id", json_integer(slow->frame_id));
+        json_object_set_new(entry, "request_id", json_integer(slow->request_id));
+        json_object_set_new(entry, "duration_ms", json_real(ms[order[i]]));
+        json_object_set_new(entry, "run_id_hash", hexadecimal(slow->run_id));
+        json_object_set_new(entry, "graph_id_hash", hexadecimal(slow->graph_id));
+        json_object_set_new(entry, "plugin_instance_id", json_text(self->instance));
+        json_array_append_new(list, entry);
     }
     return list;
 }
 
-static json_t *series_summary(const series *self, leftovers *left) {
+/* NULL if the series has no whole span. */
+static json_t *series_summary(const series *self, unpaired *left) {
     g_autofree double *ms = g_new(double, self->spans->len);
     g_autofree const span **whole = g_new(const span *, self->spans->len);
     gsize count = 0;
     guint64 fingerprint = 0;
     for (guint i = 0; i < self->spans->len; i++) {
         const span *next = &g_array_index(self->spans, span, i);
-        if (!is_whole(next, left))
+        if (!is_whole(next)) {
+            count_unpaired(next, left);
             continue;
+        }
+
         whole[count] = next;
-        ms[count++] = (double)((guint64)next->time_ns[1] - (guint64)next->time_ns[0]) / 1e6;
-        fingerprint += span_fingerprint(next->frame_id, next->time_ns[0], next->time_ns[1]);
+        ms[count++] = span_length_ms(next->time_ns[BEGIN], next->time_ns[END]);
+        fingerprint += span_fingerprint(next->frame_id, next->time_ns[BEGIN], next->time_ns[END]);
     }
     if (count == 0)
         return NULL;
+
     g_auto(distribution) sorted = distribution_of(ms, count);
-    json_t *summary = json_pack("{s:o, s:o, s:o, s:I}", "kernel_name", json_text(self->component),
-                                "phase", json_text(self->phase), "plugin_instance_id",
-                                json_text(self->instance), "vpid", (json_int_t)self->process);
+    json_t *summary = json_object();
+    json_object_set_new(summary, "kernel_name", json_text(self->component));
+    json_object_set_new(summary, "phase", json_text(self->phase));
+    json_object_set_new(summary, "plugin_instance_id", json_text(self->instance));
+    json_object_set_new(summary, "vpid", json_integer(self->process));
     json_object_update_new(summary, distribution_summary(&sorted));
     json_object_set_new(summary, "fingerprint", hexadecimal(fingerprint));
     json_object_set_new(summary, "slowest", slowest_spans(self, whole, ms, count));
@@ -152,14 +185,51 @@ static json_t *series_summary(const series *self, leftovers *left) {
 }
 
 json_t *pairing_summary(const pairing *self, guint64 discarded_events, guint64 discarded_packets) {
-    leftovers left = {0};
+    unpaired left = {0};
     json_t *components = json_array();
     for (guint i = 0; i < self->series->len; i++)
         json_array_append_new(components, series_summary(self->series->pdata[i], &left));
-    return json_pack(
-        "{s:I, s:b, s:I, s:I, s:I, s:I, s:I, s:o}", "events", (json_int_t)self->events, "complete",
-        !(left.begins || left.ends || left.repeated || discarded_events || discarded_packets),
-        "discarded_events", (json_int_t)discarded_events, "discarded_packets",
-        (json_int_t)discarded_packets, "unmatched_begins", left.begins, "unmatched_ends", left.ends,
-        "repeated_events", left.repeated, "components", components);
+    const gboolean has_loss =
+        left.begins || left.ends || left.repeated || discarded_events || discarded_packets;
+
+    json_t *summary = json_object();
+    json_object_set_new(summary, "events", json_integer(self->events));
+    json_object_set_new(summary, "complete", json_boolean(!has_loss));
+    json_object_set_new(summary, "discarded_events", json_integer((json_int_t)discarded_events));
+    json_object_set_new(summary, "discarded_packets", json_integer((json_int_t)discarded_packets));
+    json_object_set_new(summary, "unmatched_begins", json_integer(left.begins));
+    json_object_set_new(summary, "unmatched_ends", json_integer(left.ends));
+    json_object_set_new(summary, "repeated_events", json_integer(left.repeated));
+    json_object_set_new(summary, "components", components);
+    return summary;
+}
+
+static int compare_begins(gconstpointer a, gconstpointer b) {
+    const span *first = a, *second = b;
+    return (first->time_ns[BEGIN] > second->time_ns[BEGIN]) -
+           (first->time_ns[BEGIN] < second->time_ns[BEGIN]);
+}
+
+static void write_series(const series *self, csv_writer *writer) {
+    /* The events came CPU by CPU, and not in order of time. */
+    g_autoptr(GArray) spans = g_array_copy(self->spans);
+    g_array_sort(spans, compare_begins);
+
+    const char *component = component_of_kernel(self->component);
+    for (guint i = 0; i < spans->len; i++) {
+        const span *next = &g_array_index(spans, span, i);
+        if (is_whole(next))
+            spans_put(writer, component, (span_place){next->frame_id, next->time_ns[BEGIN]},
+                      next->time_ns[END]);
+    }
+}
+
+gboolean pairing_write_spans(const pairing *self, const char *path, GError **error) {
+    csv_writer *writer = spans_create(path, error);
+    if (!writer)
+        return FALSE;
+
+    for (guint i = 0; i < self->series->len; i++)
+        write_series(self->series->pdata[i], writer);
+    return csv_finish(writer, error);
 }

@@ -6,7 +6,8 @@
 
 typedef struct {
     gboolean is_end;
-    guint64 identity; /* a hash of every identity field, and the process */
+    guint64 identity;  /* a hash of every identity field, and the process */
+    guint64 recording; /* a hash of its trace's UUID */
     gint64 time_ns, process, frame_id, request_id;
     guint64 run_id, graph_id;
     const char *component, *phase, *instance;
@@ -22,5 +23,8 @@ void pairing_add(pairing *self, const span_event *event);
 
 /* The summary of all events, given what the tracer says that it lost. */
 json_t *pairing_summary(const pairing *self, guint64 discarded_events, guint64 discarded_packets);
+
+/* Writes every whole span as spans.csv, those of each series in the order in which they began. */
+gboolean pairing_write_spans(const pairing *self, const char *path, GError **error);
 
 #endif
