@@ -66,7 +66,7 @@ def test_a_retained_trace_has_every_span_and_the_results_percentiles():
         == result["run_meta"]["slowest_frames"][0]["frame_id"]
     )
     assert "none lost" in boxgate("trace", folder).stdout
-    boxgate("verify", "boxgate-results")
+    assert boxgate_json("verify", "boxgate-results", status=77)["problems"] == []
 
     stream = max(folder.rglob("spans_?"), key=lambda path: path.stat().st_size)
     metadata = stream.with_name("metadata")
