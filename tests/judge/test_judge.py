@@ -151,7 +151,7 @@ def test_a_profiles_own_components_and_scenarios():
         (table([(0, 0)] * 1000), "HARNESS_COMPONENT_UNRELIABLE"),
         (table([(0, 0)] * 995 + [(1, 1)] * 5, "backend_ms,stage_ms"), "ENV_RUNTIME_CRASH"),
     ],
-    ids=["few", "missing", "swapped", "swapped, uneven", "unit", "unit, uneven", "zeros", "whole milliseconds"],
+    ids="few missing swapped swapped-uneven unit unit-uneven zeros whole-milliseconds".split(),
 )
 def test_a_table_fails_as_a_run_would(content, code):
     assert judge(content, status=1)["reason_code"] == code
