@@ -63,8 +63,9 @@ static void size_arrays(bg_extent *extents, const bg_tables *tables, const bg_pl
     extents[BG_ARRAY_copies].room = tables->copied_size;
     extents[BG_ARRAY_planes].room = patterns * BG_WINDOW * tables->vector_bytes;
     extents[BG_ARRAY_visits].room = plan->config.pre_nms_top_k ? plan->info.classes : 0;
-    extents[BG_ARRAY_best].room = best_of + 2;
-    extents[BG_ARRAY_best_places].room = best_of;
+    extents[BG_ARRAY_seen].room = best_of;
+    extents[BG_ARRAY_best].room = best_of;
+    extents[BG_ARRAY_new_anchors].room = best_of + 1;
     extents[BG_ARRAY_element_words].room =
         by_block ? (size_t)tables->entries * tables->block_bytes / BG_WORD + 2 : 0;
     extents[BG_ARRAY_by_class].room = plan->info.top_k;

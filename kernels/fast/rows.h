@@ -5,6 +5,7 @@
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
+#include "kernels/ranking/keys.h"
 
 typedef struct {
     const uint8_t *cell;
@@ -32,6 +33,18 @@ BG_INLINE located_row locate_row(const row_finder *finder, bg_row_kind kind, uin
     memcpy(source, own, sizeof *source);
     return (located_row){finder->input->data[row.level][own->head] + row.cell,
                          finder->offsets + row.first};
+}
+
+/* Hints that the box values of some candidates will be read soon. */
+BG_INLINE void prefetch_boxes(const bg_work *work, const uint32_t *ids, size_t count) {
+    const row_finder finder = row_finder_of(work);
+    const size_t length = work->plan->levels[0].boxes.values;
+    for (size_t i = 0; i < count; i++) {
+        bg_source source;
+        const located_row row = locate_row(&finder, BG_BOX_ROW, anchor_of_id(ids[i]), &source);
+        for (size_t n = 0; n < length; n += BG_BLOCK)
+            __builtin_prefetch(row.cell + row.offsets[n]);
+    }
 }
 
 /* Turns BG_LANES structures of four 32-bit fields into a row of lanes for each field. */

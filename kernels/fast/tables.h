@@ -11,7 +11,7 @@ enum {
     BG_WINDOW = 16,            /* bytes within which every instruction set can shuffle cheaply */
     BG_LANES = 16,             /* anchors whose scores or boxes are computed side by side */
     BG_WORD = 64,              /* elements that one comparison turns into a word of bits */
-    BG_CUTOFFS = 64,           /* scores at which a band can end; number 0 is the score threshold */
+    BG_CUTOFFS = 128,          /* scores at which a band can end; number 0 is the score threshold */
     BG_MOST_BLOCK_BYTES = 512, /* in any instruction set */
     BG_CLASS_BITS = 12,
     BG_ANCHOR_BITS = 20, /* a candidate's id is its class above its anchor */
@@ -78,7 +78,8 @@ typedef struct {
     uint32_t divisor; /* index / divisor is index * reciprocal >> shift */
     uint32_t reciprocal, shift;
     uint32_t cell_step;
-    uint32_t *ids; /* of each channel of cell 0 */
+    uint32_t two_anchor_span; /* so many elements of a word have two anchors at most; or 0 */
+    uint32_t *ids;            /* of each channel of cell 0 */
 } bg_locator;
 
 /* Cells whose leads are found together, one in each lane. */

@@ -50,8 +50,9 @@ typedef float bg_lanes[BG_LANES];
     ARRAY(uint8_t, copies)          /* of small class tensors */                                   \
     ARRAY(uint8_t, planes)          /* softmax: a group of cells, transposed */                    \
     ARRAY(uint32_t, visits)         /* pre_nms_top_k: how many of each class have been visited */  \
-    ARRAY(uint64_t, best)           /* best_class: anchors' best hits, from place 1 */             \
-    ARRAY(uint32_t, best_places)    /* by anchor: where that is, or 0 */                           \
+    ARRAY(uint8_t, seen)            /* best_class: whether each anchor has had a hit */            \
+    ARRAY(uint64_t, best)           /* and if so, its best */                                      \
+    ARRAY(uint32_t, new_anchors)    /* those of one level whose first hit is in this band */       \
     ARRAY(bg_hit_word, element_words) /* the elements that reach the band's cutoff */              \
     ARRAY(uint32_t, by_class)         /* the kept boxes, with each class together */               \
     ARRAY(uint64_t, keys)             /* the band's candidates */                                  \
@@ -75,7 +76,7 @@ typedef struct {
 
     bg_hits entries, elements; /* as the latest search left them */
     bg_band band;
-    uint32_t best_count, kept_count;
+    uint32_t kept_count;
 
 #define BG_ARRAY_FIELD(type, name) type *name; /* NOLINT(bugprone-macro-parentheses) */
     BG_WORKSPACE_ARRAYS(BG_ARRAY_FIELD)
@@ -91,7 +92,6 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     work->plan = plan;
     work->tables = tables;
     work->input = input;
-    work->best_count = 0;
     work->kept_count = 0;
 
 #define BG_ARRAY_START(type, name)                                                                 \
@@ -100,6 +100,7 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
 
     work->entries.words = work->entry_words;
     work->elements.words = work->element_words;
+    memset(work->seen, 0, BG_ROOM(work, seen));
     if (plan->config.pre_nms_top_k > 0)
         memset(work->visits, 0, BG_ROOM(work, visits) * sizeof *work->visits);
 }

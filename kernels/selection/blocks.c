@@ -29,10 +29,18 @@ static void set_divisor(bg_locator *locator, uint32_t divisor) {
     locator->reciprocal = (uint32_t)(((1ull << locator->shift) + divisor - 1) / divisor);
 }
 
+static uint32_t two_anchor_span_of(const bg_plan_level *level) {
+    const bg_storage storage = bg_class_tensor(level)->storage;
+    if (storage == BG_CHW || level->classes.value_step != 1 || level->classes.values < BG_BLOCK)
+        return 0;
+    return storage == BG_HWC && level->classes.values >= BG_WORD ? BG_WORD : BG_BLOCK;
+}
+
 static bool add_locator(bg_locator *locator, const bg_plan *plan, const bg_plan_level *level) {
     const bg_tensor *tensor = bg_class_tensor(level);
     locator->by_planes = tensor->storage == BG_CHW;
     locator->cell_step = level->cell_step;
+    locator->two_anchor_span = two_anchor_span_of(level);
     set_divisor(locator, locator->by_planes ? level->height * level->width : tensor->stride);
 
     locator->ids = malloc(tensor->channels * sizeof(uint32_t));

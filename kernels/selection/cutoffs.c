@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* Cutoffs are evenly spaced logits. A real frame has about a third more hits at each step down. */
-#define CUTOFF_STEP 0.25f
+/* Cutoffs are evenly spaced logits. A real frame has about a quarter more hits at each step down.
+ */
+#define CUTOFF_STEP 0.125f
 #define LOWEST_SPACED_LOGIT (-9.0f)
 
 /* Each element type's numbers, from the lowest to the highest, have consecutive ranks. */

@@ -3,6 +3,7 @@
 #ifndef BOXGATE_KERNELS_SELECTION_ELEMENTS_H
 #define BOXGATE_KERNELS_SELECTION_ELEMENTS_H
 
+#include "kernels/fast/rows.h"
 #include "kernels/ranking/band.h"
 #include "kernels/selection/blocks.h"
 
@@ -138,6 +139,8 @@ BG_INLINE float logit_of(const bg_source *source, uint32_t rank, bg_element elem
     return bg_float((uint32_t)bg_ordered(rank ^ 1u << 31));
 }
 
+enum { FEW_CANDIDATES = 64 };
+
 /* Candidates that wait to be scored together. */
 typedef struct {
     size_t count;
@@ -146,6 +149,11 @@ typedef struct {
 } staging;
 
 static void offer_staged(bg_work *work, staging *staged) {
+    /* Of a few candidates, every box will be needed. Fetching them all at once hides their misses
+     * behind each other, and behind scoring and sorting. */
+    if (staged->count <= FEW_CANDIDATES)
+        prefetch_boxes(work, staged->ids, staged->count);
+
     clear_spare_lanes(staged->logits + staged->count, sizeof(bg_lanes));
     if (work->plan->config.activation == BG_SIGMOID)
         for (size_t first = 0; first < staged->count; first += BG_LANES)
@@ -180,47 +188,48 @@ BG_INLINE void stage_every_hit(bg_work *work, staging *staged, hit_reader *list,
     }
 }
 
-/* An anchor's best class is among its hits if any class is, so its other classes go unread. Appends
- * to work->best the best hit of each anchor that has had none before. */
-BG_INLINE void find_best_hits(bg_work *work, hit_reader *list, size_t count, uint32_t level,
-                              bg_element element) {
+/* Keeps each anchor's best hit in work->best: its rank above its id, which is inverted so that the
+ * lowest class wins a tie. If any class is a hit the best is, so the others go unread. Lists the
+ * anchors that have had no hit before in work->new_anchors, and returns how many there are. */
+BG_INLINE size_t find_best_hits(const bg_work *work, hit_reader *list, size_t count, uint32_t level,
+                                bg_element element) {
     const bg_locator locator = work->tables->levels[level].locator;
     const uint8_t *data = work->class_data[level];
-    uint32_t *restrict places = work->best_places;
+    uint8_t *restrict seen = work->seen;
     uint64_t *restrict best = work->best;
-    uint32_t last = work->best_count;
+    uint32_t *restrict end = work->new_anchors;
 
     for (; count > 0; count--) {
         const uint32_t index = read_hit(list), id = id_of(&locator, index);
-        BG_ASSERT_ROOM(work, best_places, anchor_of_id(id) + 1);
-        BG_ASSERT_ROOM(work, best, last + 2);
+        const uint32_t anchor = anchor_of_id(id);
+        BG_ASSERT_ROOM(work, seen, anchor + 1);
+        BG_ASSERT_ROOM(work, best, anchor + 1);
+        BG_ASSERT_ROOM(work, new_anchors, end - work->new_anchors + 1);
 
-        /* A new anchor gets the next place, which is cleared in any case. */
-        const uint32_t known = places[anchor_of_id(id)], is_new = known == 0;
-        best[last + 1] = 0;
-        last += is_new;
-        const uint32_t place = places[anchor_of_id(id)] = known | (last & -is_new);
-
-        /* The id is inverted, so that of equal logits the lowest class is the highest. */
         const uint64_t own = (uint64_t)rank_of(data, index, element) << 32 | ~id;
-        best[place] = BG_MAX(best[place], own);
+        const uint64_t was_seen = seen[anchor], earlier = best[anchor] & -was_seen;
+        best[anchor] = BG_MAX(earlier, own);
+        seen[anchor] = 1;
+
+        *end = anchor;
+        end += was_seen ^ 1;
     }
-    work->best_count = last;
+    return (size_t)(end - work->new_anchors);
 }
 
-/* best_class: of the next `count` hits of `list`, each anchor's best is a candidate. */
+/* best_class: of the next `count` hits of `list`, each new anchor's best is a candidate. */
 BG_INLINE void stage_best_hits(bg_work *work, staging *staged, hit_reader *list, size_t count,
                                uint32_t level, bg_element element) {
     const bg_source source = work->tables->levels[level].sources[BG_CLASS_ROW];
-    const uint64_t *best = work->best + work->best_count + 1;
-    find_best_hits(work, list, count, level, element);
+    const uint32_t *anchor = work->new_anchors;
+    const uint64_t *best = work->best;
+    size_t anchors = find_best_hits(work, list, count, level, element);
 
-    const uint64_t *end = work->best + work->best_count + 1;
-    for (size_t some; best < end; best += some, staged->count += some) {
-        some = make_room(work, staged, (size_t)(end - best));
-        for (size_t i = 0, first = staged->count; i < some; i++) {
-            staged->ids[first + i] = ~(uint32_t)best[i];
-            staged->logits[first + i] = logit_of(&source, (uint32_t)(best[i] >> 32), element);
+    for (size_t some; anchors > 0; anchors -= some, staged->count += some) {
+        some = make_room(work, staged, anchors);
+        for (size_t i = staged->count, end = i + some; i < end; i++, anchor++) {
+            staged->ids[i] = ~(uint32_t)best[*anchor];
+            staged->logits[i] = logit_of(&source, (uint32_t)(best[*anchor] >> 32), element);
         }
     }
 }
@@ -230,8 +239,6 @@ static void offer_elements(bg_work *work) {
     hit_reader list = start_reading(&work->elements);
     staging staged;
     staged.count = 0;
-    if (work->best_count == 0)
-        memset(work->best_places, 0, BG_ROOM(work, best_places) * sizeof *work->best_places);
 
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_element element = work->tables->levels[level].sources[BG_CLASS_ROW].element;
@@ -247,15 +254,36 @@ static void offer_elements(bg_work *work) {
     offer_staged(work, &staged);
 }
 
+/* Marks the anchor of each of a word's hits. */
+BG_INLINE void mark_anchors(uint8_t *restrict seen, const bg_locator *locator, bg_hit_word word) {
+    if (locator->two_anchor_span == 0) {
+        for (uint64_t bits = word.bits; bits != 0; bits &= bits - 1)
+            seen[anchor_of_id(id_of(locator, word.first + (uint32_t)__builtin_ctzll(bits)))] = 1;
+        return;
+    }
+
+    /* A span's first and last hits name all its anchors. One with no hit takes the word's. */
+    const uint64_t span = UINT64_MAX >> (BG_WORD - locator->two_anchor_span);
+    for (uint32_t start = 0; start < BG_WORD; start += locator->two_anchor_span) {
+        const uint64_t own = word.bits & span << start,
+                       bits = own | (word.bits & -(uint64_t)(own == 0));
+        seen[anchor_of_id(id_of(locator, word.first + (uint32_t)__builtin_ctzll(bits)))] = 1;
+        seen[anchor_of_id(id_of(locator, word.first + 63 - (uint32_t)__builtin_clzll(bits)))] = 1;
+    }
+}
+
 /* The number of anchors that have one of work->elements. */
 static size_t count_anchors(const bg_work *work) {
-    hit_reader list = start_reading(&work->elements);
-    const size_t anchors = BG_ROOM(work, best_places);
-    uint8_t *restrict seen = memset(work->best_places, 0, anchors);
+    const size_t anchors = BG_ROOM(work, seen);
+    uint8_t *seen = memset(work->seen, 0, anchors);
+    const bg_hit_word *word = work->elements.words;
+
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_locator locator = work->tables->levels[level].locator;
-        for (size_t count = hits_in_level(&work->elements, level); count > 0; count--)
-            seen[anchor_of_id(id_of(&locator, read_hit(&list)))] = 1;
+        for (size_t left = hits_in_level(&work->elements, level); left > 0; word++) {
+            mark_anchors(seen, &locator, *word);
+            left -= (size_t)__builtin_popcountll(word->bits);
+        }
     }
 
     uint32_t count = 0;

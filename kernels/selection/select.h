@@ -87,9 +87,9 @@ BG_INLINE int search_elements(bg_work *work, const progress *so_far, int cutoff,
     search_blocks(work, cutoff, so_far->ceiling);
 
     while (work->elements.count > plenty && cutoff + 1 < so_far->next_below) {
-        /* A real frame's hits about halve with every two steps. */
+        /* A real frame's hits about halve with every three steps. */
         const int halvings = 64 - __builtin_clzll(work->elements.count / plenty);
-        cutoff = BG_MIN(cutoff + 2 * halvings, (cutoff + so_far->next_below) / 2);
+        cutoff = BG_MIN(cutoff + 3 * halvings, (cutoff + so_far->next_below) / 2);
         search_summary(work, cutoff);
         search_blocks(work, cutoff, so_far->ceiling);
     }

@@ -34,7 +34,7 @@ def main() -> None:
             row = ask(
                 "bench frame.npz --priors priors.npy --activation sigmoid --box-order yxhw"
                 " --storage hwc --kernel auto --input-cache warm --warmup 2 --iterations 9"
-                f" --selection {selection}"
+                f" --as-given --selection {selection}"
             )["results"][0]
             cells.append(f"{row['p50_us']:,.0f} µs")
         print(f"| {anchors:,} | {classes} | " + " | ".join(cells) + " |")

@@ -10,11 +10,11 @@ import emulation
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 50_000, 67_000),
-    ("--storage hwc", 68_000, 86_000),
-    ("--dtype bf16", 103_000, 122_000),
-    ("--score-threshold 0.01 --top-k 100", 615_000, 1_570_000),
-    ("--recipe ssd300-v1 --classes 8", 357_000, 358_000),
+    ("", 45_000, 60_000),
+    ("--storage hwc", 43_000, 59_000),
+    ("--dtype bf16", 67_000, 103_000),
+    ("--score-threshold 0.01 --top-k 100", 283_000, 531_000),
+    ("--recipe ssd300-v1 --classes 8", 362_000, 362_000),
 ]
 
 
