@@ -11,7 +11,6 @@ from typing import NamedTuple
 from common import BUILD, ask
 from models import MODELS, Model
 
-DTYPES = ["int8", "uint8", "bf16", "fp32"]
 LAYOUTS = {
     "`hwc`": "--storage hwc",
     "`chw`": "--storage chw",
@@ -49,7 +48,7 @@ def cells_of(model: Model) -> dict[str, str]:
     layouts = {"as saved": ""} if model.is_export else LAYOUTS
     cells = {
         f"{dtype} {name}": f"--dtype {dtype} {layout}"
-        for dtype in DTYPES
+        for dtype in model.dtypes
         for name, layout in layouts.items()
     }
     return {

@@ -1,6 +1,6 @@
 """The models that the benchmarks decode, each at its usual threshold."""
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from common import SOURCE
 
@@ -11,6 +11,7 @@ class Model:
     options: str
     many_class_softmax: bool = False
     is_export: bool = False
+    dtypes: tuple[str, ...] = ("int8", "uint8", "bf16", "fp32")
 
     def budget_us(self, floor_us: float, candidates: float) -> float:
         """A softmax of many classes has more to do than to find the largest values."""
@@ -34,6 +35,11 @@ def export(title: str, frames: str, recipe: str) -> Model:
     return Model(f"{title} export", yolo(frames, recipe), is_export=True)
 
 
+def float_export(title: str, frames: str, recipe: str) -> Model:
+    """It was saved with no scale, so it has no integer form."""
+    return replace(export(title, frames, recipe), dtypes=("bf16", "fp32"))
+
+
 ULTRAFACE = (
     f"--fixture {saved('ultraface')} --priors {saved('ultraface/priors.npy')} --activation softmax"
     " --box-order xywh --channel-order anchor_major --clip after_nms"
@@ -50,9 +56,9 @@ MODELS = [
     Model("YOLOX-Nano", yolo("yolox-nano", "yolox")),
     Model("NanoDet-m", yolo("nanodet-m", "nanodet", 0.35, 0.6)),
     export("YOLOv8n TFLite", "yolov8n/exported/jockey.npz", "yolov8"),
-    export("YOLOv8n ONNX", "yolov8n/exported/jockey_onnx.npz", "yolov8"),
+    float_export("YOLOv8n ONNX", "yolov8n/exported/jockey_onnx.npz", "yolov8"),
     export("YOLOv5n", "yolov5n/exported", "yolov5"),
-    export("YOLOX-Nano", "yolox-nano/exported", "yolox"),
+    float_export("YOLOX-Nano", "yolox-nano/exported", "yolox"),
     Model("MobileNet 320, synthetic", "--recipe ssd-mobile-320-v1"),
     Model("SSDLite, synthetic", "--recipe ssdlite-mobile-320-v1", many_class_softmax=True),
     Model("SSD300, synthetic", "--recipe ssd300-v1", many_class_softmax=True),
