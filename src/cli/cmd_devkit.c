@@ -1,3 +1,4 @@
+#include "base/shell.h"
 #include "cli/show.h"
 #include "devkit/devkit.h"
 #include "devkit/no_verdict.h"
@@ -66,17 +67,11 @@ static board_address address_of(const devkit_flags *flags) {
                            .timeout_s = flags->timeout_s};
 }
 
-static void append_word(GString *line, const char *word) {
-    gboolean is_plain = word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "@+:,./_-")] == 0;
-    g_autofree char *quoted = is_plain && *word ? g_strdup(word) : g_shell_quote(word);
-    g_string_append_printf(line, " %s", quoted);
-}
-
 /* The command that fetches from the same place, into the same folder. */
 static char *fetch_command(const devkit_flags *flags, const char *results_dir) {
     GString *line = g_string_new("boxgate devkit");
     if (flags->hosts[0])
-        append_word(line, flags->hosts[0]);
+        shell_append(line, flags->hosts[0]);
 
     const char *const passed_on[][2] = {{"--ssh-config", flags->ssh_config},
                                         {"--remote-dir", flags->remote_dir},
@@ -84,8 +79,8 @@ static char *fetch_command(const devkit_flags *flags, const char *results_dir) {
                                         {"--results-dir", results_dir}};
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
         if (passed_on[i][1]) {
-            append_word(line, passed_on[i][0]);
-            append_word(line, passed_on[i][1]);
+            shell_append(line, passed_on[i][0]);
+            shell_append(line, passed_on[i][1]);
         }
     }
     if (flags->timeout_s > DEFAULT_TIMEOUT_S)

@@ -66,7 +66,7 @@ static int diagnose(char **argv) {
     g_autoptr(GError) error = NULL;
     g_autoptr(diagnosis) found = diagnosis_exists(folder) ? diagnosis_of(folder, result, &error)
                                                           : diagnosis_without_phases(result);
-    if (!found)
+    if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
     if (request.repeated)
         diagnosis_compare(found, request.repeated, result);

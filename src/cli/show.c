@@ -1,6 +1,7 @@
 #include "cli/show.h"
 
 #include "base/files.h"
+#include "base/shell.h"
 #include "evidence/folder.h"
 #include "trace/trace.h"
 
@@ -69,21 +70,29 @@ static char *next_step_for_recording(const attempt_request *request) {
     return g_strconcat("boxgate trace ", shown, NULL);
 }
 
+static char *diagnose_command(const gate_plan *plan, const attempt_request *request) {
+    GString *command = g_string_new("boxgate");
+    if (request->origin.board) {
+        g_string_append(command, " devkit");
+        shell_append(command, request->origin.board);
+        g_string_append(command, " --");
+    }
+
+    g_autofree char *results = cli_path(plan->results_dir);
+    g_string_append_printf(command, " diagnose --from %s", results);
+    if (plan->scenarios->len > 1)
+        shell_append(command, request->scenario_id);
+    return g_string_free(command, FALSE);
+}
+
 static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
     if (result->disturbed)
         return g_strdup("measure again, on a quiet machine or with a priority");
     if (result->request->input)
         return next_step_for_recording(result->request);
 
-    if (reason_is_regression(result->reason)) {
-        g_autofree char *results = cli_path(plan->results_dir);
-        g_autofree char *name = cli_path(result->request->scenario_id);
-        const char *board = result->request->origin.board;
-        g_autofree char *program =
-            board ? g_strdup_printf("boxgate devkit %s --", board) : g_strdup("boxgate");
-        return g_strjoin(" ", program, "diagnose --from", results,
-                         plan->scenarios->len > 1 ? name : NULL, NULL);
-    }
+    if (reason_is_regression(result->reason))
+        return diagnose_command(plan, result->request);
 
     g_autofree char *log = log_worth_reading(result);
     return log ? g_strdup_printf("read %s", log)
@@ -174,9 +183,8 @@ static void show_standing(const standing *self, const char *folder) {
 }
 
 void show_what_stands(const char *results_dir, const GPtrArray *shown) {
-    g_autofree char *here = g_canonicalize_filename(".", NULL),
-                    *prefix = g_strconcat(here, "/", NULL);
-    const char *label = results_dir + (g_str_has_prefix(results_dir, prefix) ? strlen(prefix) : 0);
+    g_autofree char *here = g_get_current_dir();
+    const char *label = path_below(results_dir, here);
     g_autoptr(results_folder) folder = results_folder_skim(results_dir, label, NULL);
     if (!folder)
         return;

@@ -1,6 +1,8 @@
 /* Text, tables and progress on the user's terminal. */
 #include "cli/cli.h"
 
+#include "base/shell.h"
+
 #include <unistd.h>
 
 /* Appends the character at `text`, as an escape if a terminal would act on it or cannot show it.
@@ -239,9 +241,6 @@ void cli_progress(const char *label, double fraction) {
 }
 
 char *cli_path(const char *path) {
-    g_autofree char *here = g_get_current_dir(), *below = g_strconcat(here, "/", NULL);
-    const char *shown = g_str_has_prefix(path, below) ? path + strlen(below) : path;
-    return g_regex_match_simple("^[\\w/.][\\w/.+-]*\\z", shown, G_REGEX_RAW, 0)
-               ? g_strdup(shown)
-               : g_shell_quote(shown);
+    g_autofree char *here = g_get_current_dir();
+    return shell_word(path_below(path, here));
 }

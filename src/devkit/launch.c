@@ -79,7 +79,8 @@ static gboolean send_variables(const launch *self, GError **error) {
 
     if (self->command->results_dir) {
         const char *host = self->session->settings->address.host;
-        g_autofree char *context = gate_launch_context(self->command->results_dir, host);
+        g_autofree char *context =
+            gate_launch_context(self->command->results_dir, host, &self->command->given);
         add_variable(builder, LAUNCH_CONTEXT_VARIABLE, context);
     }
 

@@ -182,8 +182,10 @@ static results_folder *open_folder(const char *folder, const char *label, gboole
                              .not_run = g_ptr_array_new_with_free_func(g_free)};
     read_folder(self, how);
 
-    const advice_place place = {
-        .folder_name = self->label, .is_unpacked = is_unpacked, .path_exists = path_exists};
+    const advice_place place = {.folder_name = self->label,
+                                .folder = self->folder,
+                                .is_unpacked = is_unpacked,
+                                .path_exists = path_exists};
     self->standings = standings_judge(self->attempts, &place);
     self->status = standings_verdict(self->standings, self->problems->len > 0);
     if (self->attempts->len == 0 && self->problems->len == 0)

@@ -58,6 +58,7 @@ void origin_apply(const launch_origin *origin, const options *given, attempt_req
     const char *revision = given->given[OPT_REVISION];
     request->origin = (launch_origin){.timestamp = g_strdup(origin->timestamp),
                                       .revision = g_strdup(revision ? revision : origin->revision),
-                                      .ci_job_url = g_strdup(origin->ci_job_url)};
+                                      .ci_job_url = g_strdup(origin->ci_job_url),
+                                      .profile_dir = g_strdup(origin->profile_dir)};
     origin_name_board(request, origin->board);
 }

@@ -1,13 +1,22 @@
 #include "gate/remote.h"
 
+#include "base/shell.h"
 #include "evidence/ledger.h"
 #include "gate/gate.h"
 #include "gate/origin.h"
 #include "gate/profile.h"
 
-char *gate_launch_context(const char *results_dir, const char *board) {
+/* NULL if none was given. */
+static char *launcher_profile_dir(const options *given) {
+    const char *folder = given->given[OPT_PROFILE_DIR];
+    g_autofree char *here = g_get_current_dir();
+    return folder ? g_strdup(path_below(folder, here)) : NULL;
+}
+
+char *gate_launch_context(const char *results_dir, const char *board, const options *given) {
     g_auto(launch_context) context = {.origin = origin_here(), .after = ledger_latest(results_dir)};
     context.origin.board = g_strdup(board);
+    context.origin.profile_dir = launcher_profile_dir(given);
     return launch_context_format(&context);
 }
 
@@ -46,7 +55,11 @@ gboolean gate_record_unreached(const options *given, char *const *names, gboolea
     if (!plan)
         return FALSE;
 
-    for (guint i = 0; i < scenarios->len; i++)
-        origin_name_board(((scenario *)scenarios->pdata[i])->request, board);
+    for (guint i = 0; i < scenarios->len; i++) {
+        attempt_request *request = ((scenario *)scenarios->pdata[i])->request;
+        origin_name_board(request, board);
+        g_free(request->origin.profile_dir);
+        request->origin.profile_dir = launcher_profile_dir(given);
+    }
     return gate_record_refusals(plan, error);
 }

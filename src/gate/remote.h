@@ -7,7 +7,7 @@
 /* The value of LAUNCH_CONTEXT_VARIABLE for the boxgate on the board: one line of JSON with what
  * `results_dir` holds now, this machine's time, the CI job's revision and link, and `board`, which
  * is HOST as typed. Without `--machine`, the attempts are then named after HOST, less any user. */
-char *gate_launch_context(const char *results_dir, const char *board);
+char *gate_launch_context(const char *results_dir, const char *board, const options *given);
 
 /* Records in `results_dir` that the scenarios which `given` and `names` select could not be run on
  * `board`: a failure that judged nothing. `detail` is a sentence. */

@@ -21,11 +21,13 @@ static const field machine_parts[] = {{FIELD("hostname", TEXT, hostname)},
 #undef RECORD
 
 #define RECORD launch_origin
-static const field origin_fields[] = {{FIELD("launched_at", TEXT, timestamp)},
-                                      {FIELD("revision", TEXT, revision)},
-                                      {FIELD("ci_job_url", TEXT, ci_job_url)},
-                                      {FIELD("board", TEXT, board), .optional = TRUE},
-                                      {0}};
+static const field origin_fields[] = {
+    {FIELD("launched_at", TEXT, timestamp)},
+    {FIELD("revision", TEXT, revision)},
+    {FIELD("ci_job_url", TEXT, ci_job_url)},
+    {FIELD("board", TEXT, board), .optional = TRUE},
+    {FIELD("launcher_profile_dir", TEXT, profile_dir), .optional = TRUE},
+    {0}};
 #undef RECORD
 
 #define RECORD launch_context

@@ -1,12 +1,13 @@
 #include "verdict/advice.h"
 
+#include "base/shell.h"
+
 #define NEW_FOLDER "start a new results folder"
 
+/* Advice goes into JSON and reports, which must be UTF-8. */
 static void append_word(GString *command, const char *word) {
-    gboolean is_plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", word, G_REGEX_RAW, 0);
-    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-    g_autofree char *valid = g_utf8_make_valid(quoted, -1);
-    g_string_append_printf(command, " %s", valid);
+    g_autofree char *valid = g_utf8_make_valid(word, -1);
+    shell_append(command, valid);
 }
 
 static void append_option(GString *command, option_id id, const char *value) {
@@ -18,11 +19,21 @@ static gboolean ran_through_devkit(const attempt_request *request) {
     return request->origin.board || request_is_from_unnamed_board(request);
 }
 
-/* A recorded path as the user can give it now; NULL if that is not known. */
-static const char *usable_path(const char *path, const attempt_request *request,
+/* The paths that a board recorded are its own, and mean nothing where `devkit` is typed. */
+static const char *launchers_path(option_id id, const attempt_request *request) {
+    const gboolean was_read = request->identity.limits.profile_id != NULL;
+    if (id != OPT_PROFILE_DIR || !was_read || request->selection.given[OPT_REPO_ROOT])
+        return NULL;
+    return request->origin.profile_dir;
+}
+
+/* The path of a recorded option as the user can give it now; NULL if that is not known. */
+static const char *usable_path(option_id id, const attempt_request *request,
                                const advice_place *place) {
     if (ran_through_devkit(request))
-        return NULL;
+        return launchers_path(id, request);
+
+    const char *path = request->selection.given[id];
     if (!place->path_exists || place->path_exists(path))
         return path;
 
@@ -31,12 +42,8 @@ static const char *usable_path(const char *path, const attempt_request *request,
         return NULL;
 
     /* The checkout has moved, or was a CI runner's. From its top, the rest of the path holds. */
-    if (!g_str_has_prefix(path, request->cwd))
-        return NULL;
-    const char *rest = path + strlen(request->cwd);
-    if (!*rest)
-        return ".";
-    return *rest == '/' ? rest + 1 : NULL;
+    const char *rest = path_below(path, request->cwd);
+    return g_path_is_absolute(rest) ? NULL : rest;
 }
 
 /* Returns whether the options that it appended are enough to choose the same profile. */
@@ -51,13 +58,18 @@ static gboolean append_selection(GString *command, const attempt_request *reques
             continue;
 
         if (option_specs[id].kind == OPTION_PATH)
-            value = usable_path(value, request, place);
+            value = usable_path(id, request, place);
         if (value)
             append_option(command, id, value);
         else
             is_complete = FALSE;
     }
     return is_complete;
+}
+
+/* Under --repo-root, a relative path would be taken from that root and not from here. */
+static const char *results_dir_for(const attempt_request *request, const advice_place *place) {
+    return request->selection.given[OPT_REPO_ROOT] ? place->folder : place->folder_name;
 }
 
 /* The canonical form of an attempt, to follow the word "run". */
@@ -77,7 +89,7 @@ static char *rerun_phrase(const attempt_request *request, const advice_place *pl
     append_word(phrase, request->scenario_id);
     const gboolean has_profile = append_selection(phrase, request, place);
     if (!place->is_unpacked)
-        append_option(phrase, OPT_RESULTS_DIR, place->folder_name);
+        append_option(phrase, OPT_RESULTS_DIR, results_dir_for(request, place));
     g_string_append_c(phrase, '`');
 
     if (!has_profile)

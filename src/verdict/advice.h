@@ -7,6 +7,7 @@
 /* How the commands can refer to things from where the user now is. It decides no status. */
 typedef struct {
     const char *folder_name; /* the results folder, or the archive that it was unpacked from */
+    const char *folder;      /* the same folder by its absolute path */
     gboolean is_unpacked;
     gboolean (*path_exists)(const char *path); /* NULL takes every recorded path as it is */
 } advice_place;

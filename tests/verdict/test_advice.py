@@ -75,6 +75,13 @@ def test_a_mistyped_profile_is_not_advised_again():
     boxgate("verify", RESULTS)
 
 
+def test_under_a_repository_root_that_is_not_the_working_folder():
+    Path("root").mkdir()
+    gate("--repo-root", "root", profile=Path("profile").resolve(), **FAILING)
+    follow(advice("root/build-perf-gate/perf_results"))
+    boxgate("verify", "root/build-perf-gate/perf_results")
+
+
 def test_an_archive_is_not_advised_as_a_folder():
     gate(**FAILING)
     run("tar", "czf", "week.tar.gz", RESULTS)

@@ -9,7 +9,7 @@ int main(int argc, char **argv) {
         return 2;
 
     if (g_str_equal(argv[1], "context")) {
-        g_autofree char *context = gate_launch_context(argv[2], argv[3]);
+        g_autofree char *context = gate_launch_context(argv[2], argv[3], &(options){0});
         return puts(context) < 0;
     }
 

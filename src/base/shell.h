@@ -1,0 +1,16 @@
+/* Words of commands that the user is told to run. */
+#ifndef BOXGATE_BASE_SHELL_H
+#define BOXGATE_BASE_SHELL_H
+
+#include <glib.h>
+
+/* `word`, in quotes only if a shell needs them. */
+char *shell_word(const char *word);
+
+/* Appends a space, and then that. */
+void shell_append(GString *command, const char *word);
+
+/* The part of an absolute `path` that is below `folder`, or else all of it. */
+const char *path_below(const char *path, const char *folder);
+
+#endif
