@@ -19,7 +19,9 @@ static gboolean add_launches(json_t *launches, char **argv) {
     }
 
     g_auto(gate_request) request = {0};
-    if (!(g_str_equal(*argv, "run") ? plan_run : plan_diagnose)(&request, argv))
+    const gboolean is_planned =
+        g_str_equal(*argv, "run") ? plan_run(&request, argv) : plan_diagnose(&request, argv);
+    if (!is_planned)
         return FALSE;
 
     g_autoptr(GError) error = NULL;

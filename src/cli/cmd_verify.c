@@ -29,10 +29,14 @@ static void print_json(const results_folder *results) {
     for (guint i = 0; i < results->standings->len; i++)
         json_array_append_new(scenarios, standing_to_json(results->standings->pdata[i]));
 
-    g_autoptr(json_t) document = json_pack(
-        "{s:s, s:o, s:o, s:o, s:o}", "status", status_name(results->status), "problems",
-        sentences_to_json(results->problems), "ignored", sentences_to_json(results->ignored),
-        "not_run", sentences_to_json(results->not_run), "scenarios", scenarios);
+    json_t *ignored = sentences_to_json(results->ignored);
+    g_autoptr(json_t) nested = sentences_to_json(results->nested);
+    json_array_extend(ignored, nested);
+
+    g_autoptr(json_t) document =
+        json_pack("{s:s, s:o, s:o, s:o, s:o}", "status", status_name(results->status), "problems",
+                  sentences_to_json(results->problems), "ignored", ignored, "not_run",
+                  sentences_to_json(results->not_run), "scenarios", scenarios);
     json_print(document);
 }
 
@@ -60,9 +64,10 @@ static void show(results_folder *results) {
     g_ptr_array_extend(not_run, results->not_run, NULL, NULL);
     g_ptr_array_add(not_run, NULL);
     show_not_run((char **)not_run->pdata);
-    for (guint i = 0; i < results->ignored->len; i++)
-        cli_print(CLI_DIM, "%s is no result, and decides nothing.\n",
-                  (const char *)results->ignored->pdata[i]);
+
+    g_autoptr(GPtrArray) left_out = results_folder_left_out(results);
+    for (guint i = 0; i < left_out->len; i++)
+        cli_print(CLI_DIM, "%s\n", (const char *)left_out->pdata[i]);
 
     for (guint i = 0; i < results->problems->len; i++)
         cli_print_sentences(CLI_BAD, "FAIL  ", results->problems->pdata[i]);

@@ -127,6 +127,25 @@ static void check_unplanned_attempts(results_folder *self) {
     }
 }
 
+gboolean folder_has_evidence(const char *folder) {
+    g_autofree char *runs = g_build_filename(folder, RUNS_FOLDER, NULL);
+    g_autofree char *attempts = g_build_filename(folder, ATTEMPTS_FOLDER, NULL);
+    return g_file_test(runs, G_FILE_TEST_IS_DIR) || g_file_test(attempts, G_FILE_TEST_IS_DIR);
+}
+
+/* JSON files are left to top_level_read(), as they may be results. */
+static void list_other_entries(results_folder *self) {
+    g_auto(GStrv) names = file_list(self->folder, "", NULL);
+    for (char **name = names; name && *name; name++) {
+        if (g_str_equal(*name, RUNS_FOLDER) || g_str_equal(*name, ATTEMPTS_FOLDER) ||
+            file_has_ending(*name, ".json"))
+            continue;
+
+        g_autofree char *path = g_build_filename(self->folder, *name, NULL);
+        g_ptr_array_add(folder_has_evidence(path) ? self->nested : self->ignored, g_strdup(*name));
+    }
+}
+
 static void add_neats_result(results_folder *self, const top_result *top) {
     if (top->result->request->format != FORMAT_NEAT)
         ADD_SENTENCE(self->problems, "%s is in no run record", top->name);
@@ -144,6 +163,7 @@ static void read_folder(results_folder *self, thoroughness how) {
     self->foreign = runs->len == 0 && self->problems->len == 0;
     add_runs(self, runs, how);
     check_unplanned_attempts(self);
+    list_other_entries(self);
 
     g_autoptr(GPtrArray) found =
         top_level_read(self->folder, !self->foreign, self->problems, self->ignored);
@@ -179,6 +199,7 @@ static results_folder *open_folder(const char *folder, const char *label, gboole
                              .attempts = g_ptr_array_new_with_free_func(attempt_free),
                              .problems = g_ptr_array_new_with_free_func(g_free),
                              .ignored = g_ptr_array_new_with_free_func(g_free),
+                             .nested = g_ptr_array_new_with_free_func(g_free),
                              .not_run = g_ptr_array_new_with_free_func(g_free)};
     read_folder(self, how);
 
@@ -213,8 +234,21 @@ void results_folder_free(results_folder *self) {
     g_ptr_array_unref(self->attempts);
     g_ptr_array_unref(self->problems);
     g_ptr_array_unref(self->ignored);
+    g_ptr_array_unref(self->nested);
     g_ptr_array_unref(self->not_run);
     g_free(self);
+}
+
+GPtrArray *results_folder_left_out(const results_folder *self) {
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < self->ignored->len; i++)
+        ADD_SENTENCE(sentences, "%s is no result, and decides nothing.",
+                     (const char *)self->ignored->pdata[i]);
+    for (guint i = 0; i < self->nested->len; i++)
+        ADD_SENTENCE(sentences,
+                     "%s is a results folder of its own, and decides nothing in this one.",
+                     (const char *)self->nested->pdata[i]);
+    return sentences;
 }
 
 gboolean results_folder_holds(const results_folder *self, const char *path) {

@@ -13,6 +13,7 @@ typedef struct {
     GPtrArray *attempts, *standings;
     GPtrArray *problems; /* sentences about results and evidence that cannot be read or trusted */
     GPtrArray *ignored;  /* names of files that are no results, and decide nothing */
+    GPtrArray *nested;   /* names of the results folders inside it, which decide nothing either */
     GPtrArray *not_run;  /* ids of standard scenarios that had neither baseline nor program */
     status status;
 } results_folder;
@@ -27,6 +28,12 @@ results_folder *results_folder_skim(const char *folder, const char *label, GErro
 
 void results_folder_free(results_folder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(results_folder, results_folder_free)
+
+/* A sentence for each of `ignored` and `nested`. */
+GPtrArray *results_folder_left_out(const results_folder *self);
+
+/* Whether boxgate or Neat's runner has kept attempts in `folder`. */
+gboolean folder_has_evidence(const char *folder);
 
 /* Whether `path` is an existing result, run record or file of an attempt in this folder. */
 gboolean results_folder_holds(const results_folder *self, const char *path);

@@ -216,9 +216,10 @@ static void remark_on_folder(GPtrArray *sentences, const results_folder *folder)
     for (guint i = 0; i < folder->not_run->len; i++)
         ADD_SENTENCE(sentences, "%s: %s was not run, as it has neither a baseline nor a program.",
                      folder->label, (const char *)folder->not_run->pdata[i]);
-    for (guint i = 0; i < folder->ignored->len; i++)
-        ADD_SENTENCE(sentences, "%s: %s is no result, and decides nothing.", folder->label,
-                     (const char *)folder->ignored->pdata[i]);
+
+    g_autoptr(GPtrArray) left_out = results_folder_left_out(folder);
+    for (guint i = 0; i < left_out->len; i++)
+        ADD_SENTENCE(sentences, "%s: %s", folder->label, (const char *)left_out->pdata[i]);
 }
 
 GPtrArray *wording_remarks(const history *all) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "evidence/top_level.h"
 #include "records/files.h"
 
 #include <sys/wait.h>
@@ -64,42 +65,32 @@ static char *unpack(source_list *self, char **argv, GError **error) {
     return g_steal_pointer(&answer);
 }
 
-static gboolean holds_evidence(const char *folder) {
-    g_autofree char *runs = g_build_filename(folder, RUNS_FOLDER, NULL);
-    g_autofree char *attempts = g_build_filename(folder, ATTEMPTS_FOLDER, NULL);
-    return g_file_test(runs, G_FILE_TEST_IS_DIR) || g_file_test(attempts, G_FILE_TEST_IS_DIR);
+/* Neat's runner may leave its results with no evidence. One that cannot be read counts too. */
+static gboolean holds_results(const char *folder) {
+    g_autoptr(GPtrArray) unreadable = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) results = top_level_read(folder, FALSE, unreadable, others);
+    return results->len > 0 || unreadable->len > 0;
 }
 
-static gboolean holds_json(const char *folder) {
-    g_auto(GStrv) names = file_list(folder, ".json", NULL);
-    return names && *names;
+/* Under __MACOSX, Finder repeats the archive's folders with no real files in them. */
+static gboolean may_hold_other_results(const char *path, const char *name) {
+    const char *const never[] = {RUNS_FOLDER, ATTEMPTS_FOLDER, "__MACOSX", NULL};
+    return !g_strv_contains(never, name) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
 }
 
-/* CI services wrap an artifact in folders of their own, and may put several results in one. Returns
- * whether any evidence was found. */
-static gboolean add_results_below(GArray *items, const char *folder, const char *label, int depth) {
-    if (holds_evidence(folder)) {
+/* CI services wrap an artifact in folders of their own, and may put several results in one. */
+static void add_results_below(GArray *items, const char *folder, const char *label, int depth) {
+    if (folder_has_evidence(folder) || holds_results(folder))
         add_source(items, folder, label, TRUE);
-        return TRUE;
-    }
 
-    const guint first = items->len;
-    gboolean found = FALSE;
     g_auto(GStrv) names = depth < DEEPEST_FOLDER ? file_list(folder, "", NULL) : NULL;
     for (char **name = names; name && *name; name++) {
         g_autofree char *inner = g_build_filename(folder, *name, NULL);
         g_autofree char *inner_label = g_build_filename(label, *name, NULL);
-        /* Under __MACOSX, Finder repeats the archive's folders with no real files in them. */
-        if (!g_file_test(inner, G_FILE_TEST_IS_SYMLINK) && !g_str_equal(*name, "__MACOSX"))
-            found |= add_results_below(items, inner, inner_label, depth + 1);
+        if (may_hold_other_results(inner, *name))
+            add_results_below(items, inner, inner_label, depth + 1);
     }
-
-    /* Neat's runner may leave JSON files alone. The outermost ones are then the results. */
-    if (!found && holds_json(folder)) {
-        g_array_set_size(items, first);
-        add_source(items, folder, label, TRUE);
-    }
-    return found;
 }
 
 static gboolean add_unpacked(GArray *items, const char *folder, const char *path, GError **error) {

@@ -18,6 +18,7 @@ from harness import (
     payload,
     prints,
     run,
+    write_json,
     write_script,
 )
 
@@ -105,6 +106,24 @@ def test_folders_that_were_copied_over_each_other_fail_and_say_so():
     gate("--results-dir", "other")
     shutil.copytree("other", RESULTS, dirs_exist_ok=True)
     assert "copied over each other" in boxgate("verify", RESULTS, status=1).stdout
+
+
+def test_whatever_else_is_in_a_folder_is_named():
+    gate()
+    gate("--results-dir", f"{RESULTS}/board", "--machine", "board", **FAILING)
+    Path(RESULTS, "script.json.bak").touch()
+    assert boxgate_json("verify", RESULTS)["ignored"] == ["script.json.bak", "board"]
+    assert "board is a results folder of its own" in boxgate("verify", RESULTS).stdout
+
+    run("tar", "czf", "all.tar.gz", RESULTS)
+    assert "# boxgate: FAIL" in boxgate("report", "all.tar.gz", "--format", "markdown").stdout
+
+
+def test_a_file_of_the_job_does_not_hide_the_results_of_neats_runner_in_an_archive():
+    write_json("job/neat/script.json", {**gate(**FAILING), "run_meta": {}})
+    write_json("job/about.json", {"job": 1})
+    run("tar", "czf", "job.tar.gz", "job")
+    assert "# boxgate: FAIL" in boxgate("report", "job.tar.gz", "--format", "markdown").stdout
 
 
 def test_a_deleted_attempt_is_called_that():
