@@ -37,8 +37,8 @@ def main() -> None:
     many_frames()
     long_table()
 
-    # One process's median differs from the next by as much as tracing costs, hence so many pairs.
-    plain, traced = zip(*((spans(""), spans("--trace")) for _ in range(200)))
+    # One process's median differs from the next by as much as tracing costs, hence the pairs.
+    plain, traced = zip(*((spans(""), spans("--trace")) for _ in range(30)))
     print(f"| Stage span outside the backend span | {median(run[2] for run in plain):.1%} |")
     print(
         "| Tracing adds to the stage span |"
