@@ -16,7 +16,7 @@ BG_INLINE void find_mean_bins(bg_lanes *logits, size_t bins, size_t first) {
     }
 
     for (int bin = 0; bin < (int)bins; bin++) {
-#pragma GCC unroll 4
+        UNROLL(4)
         for (size_t side = 0; side < 4; side++) {
             const float *logit = logits[side * bins + bin] + first;
 #pragma omp simd

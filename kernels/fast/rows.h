@@ -85,7 +85,7 @@ BG_INLINE void read_fours(const bg_work *work, bg_row_kind kind, const uint32_t 
     clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
         const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
-#pragma GCC unroll 4
+        UNROLL(4)
         for (size_t n = 0; n < length; n += 4)
             memcpy(&values[n][lane], row.cell + row.offsets[n], 4);
     }
@@ -105,7 +105,7 @@ BG_INLINE void read_fours(const bg_work *work, bg_row_kind kind, const uint32_t 
 /* Copies a row into a lane: floats as they are, and integers as their bytes. */
 BG_INLINE void copy_row(bg_lanes *restrict values, size_t lane, located_row row, size_t length,
                         bg_element element) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t n = 0; n < length; n++) {
         const uint8_t *at = row.cell + row.offsets[n];
         const uint32_t bits = element <= BG_U8 ? *at : bg_element_bits(element, at);

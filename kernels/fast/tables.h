@@ -91,10 +91,11 @@ typedef struct {
 
 /* selection/leads.h explains these. A list is its length, and then that many byte offsets. */
 typedef struct {
+    bool in_pairs; /* then there is an entry for every two elements, and only `ceilings` is set */
     bg_cell_group *groups;
     uint32_t group_count;
     uint32_t *cells;   /* each group's byte offsets, in the order of loading */
-    int16_t *ceilings; /* each group's lanes: INT16_MAX, or INT16_MIN where there is no cell */
+    int16_t *ceilings; /* for each group's lanes: INT16_MAX, or INT16_MIN for no anchor */
     uint32_t patterns; /* 0 in chw, whose planes need not be made */
     uint32_t *lists;   /* each anchor's planes, background first; then each pattern's windows */
 } bg_lead_tables;

@@ -85,7 +85,7 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     const uint64_t ones = UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
     const size_t per_half = 8 / width;
     uint64_t bits = 0;
-#pragma GCC unroll 16
+    UNROLL(16)
     for (size_t v = 0; v < (size_t)4 * width; v++) {
         const vec_u64 own = (vec_u64)lanes_above(lanes[v], limit, width) & own_bits[width];
         bits |= own[0] * ones >> (64 - 8 * width) << 2 * v * per_half;

@@ -16,6 +16,15 @@ enum {
     BLOCK_VECTORS = BLOCK_BYTES / VECTOR_BYTES,
 };
 
+/* Unrolls the next loop. Not in a build with assertions, where a sanitizer's checks in every copy
+ * would take minutes to compile. */
+#ifdef NDEBUG
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(times) PRAGMA(GCC unroll times)
+#else
+#define UNROLL(times)
+#endif
+
 #define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
 typedef VECTOR_OF(int8_t) vec;
 typedef VECTOR_OF(int16_t) vec_i16;
@@ -85,19 +94,19 @@ BG_INLINE vec v_blend(vec mask, vec where_set, vec elsewhere) {
 BG_INLINE void transpose(vec *to, const vec *from, unsigned width) {
     const size_t side = BG_WINDOW / width, rounds = width == 1 ? 4 : width == 2 ? 3 : 2;
     vec squares[5][BG_WINDOW];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (size_t i = 0; i < side; i++)
         squares[0][i] = from[i];
 
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t round = 0; round < rounds; round++) {
         const vec *before = squares[round];
-#pragma GCC unroll 16
+        UNROLL(16)
         for (size_t i = 0; i < side; i++)
             squares[round + 1][i] = v_zip(before[i / 2], before[i / 2 + side / 2], width, i % 2);
     }
 
-#pragma GCC unroll 16
+    UNROLL(16)
     for (size_t i = 0; i < side; i++)
         to[i] = squares[rounds][i];
 }
@@ -149,7 +158,7 @@ BG_INLINE void prefetch(uintptr_t address, size_t size) {
 /* Zeroes whole vectors that will be computed with, but perhaps not set. What the stack happens to
  * hold is often a subnormal float, on which some cores are a hundred times slower. */
 BG_INLINE void clear_spare_lanes(void *lanes, size_t size) {
-#pragma GCC unroll 32
+    UNROLL(32)
     for (size_t done = 0; done < size; done += VECTOR_BYTES)
         v_store((uint8_t *)lanes + done, (vec){0});
 }

@@ -15,7 +15,7 @@ BG_INLINE void summarise_objectness_as(const bg_work *work, uint32_t level, bg_e
     const uint32_t *offsets = work->tables->objectness + work->plan->levels[level].first_anchor;
     int16_t *restrict entries = work->summary + tables->first_entry;
 
-#pragma GCC unroll 4
+    UNROLL(4)
     for (size_t i = 0, count = tables->entries; i < count; i++) {
         const uint8_t *at = data + offsets[i];
         if (element <= BG_U8)

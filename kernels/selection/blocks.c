@@ -105,16 +105,26 @@ static bool find_mask(builder *b, const uint8_t *mask, uint32_t *at) {
     }
 
     const size_t searched = BG_MIN(b->masks_size - size, SEARCHED_BYTES);
-    const uint8_t *found = memmem(tables->masks + b->masks_size - searched, searched, mask, size);
+    const uint8_t *found = NULL;
+    for (size_t back = size; back <= searched && !found; back += size)
+        if (memcmp(tables->masks + b->masks_size - back, mask, size) == 0)
+            found = tables->masks + b->masks_size - back;
+
+    /* Aligned masks load faster, so one is taken from mid-way only once they are many. */
+    if (!found && searched == SEARCHED_BYTES)
+        found = memmem(tables->masks + b->masks_size - searched, searched, mask, size);
     if (found) {
         *at = (uint32_t)(found - tables->masks);
         return true;
     }
 
     if (b->masks_size == b->masks_room) {
-        uint8_t *grown = realloc(tables->masks, b->masks_room *= 2);
+        uint8_t *grown = aligned_alloc(BG_ALIGNMENT, b->masks_room *= 2);
         if (!grown)
             return false;
+
+        memcpy(grown, tables->masks, b->masks_size);
+        free(tables->masks);
         tables->masks = grown;
     }
 
@@ -201,7 +211,7 @@ bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
 
     /* The mask at 0 leaves nothing out. */
     builder b = {tables, tables->block_bytes, tables->block_bytes};
-    tables->masks = malloc(tables->block_bytes);
+    tables->masks = aligned_alloc(BG_ALIGNMENT, tables->block_bytes);
     tables->blocks = calloc(most_blocks, sizeof(bg_block));
     tables->octet_masks = calloc(most_blocks / 8 + 1, sizeof(uint32_t));
     if (!tables->masks || !tables->blocks || !tables->octet_masks)

@@ -21,7 +21,7 @@ BG_INLINE uint64_t bits_reaching(const vec *elements, bg_limit limit, bg_element
     const unsigned width = bg_element_width(element);
     const size_t vectors = (size_t)BG_WORD * width / VECTOR_BYTES;
     vec lanes[4 * BG_WORD / VECTOR_BYTES];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (size_t v = 0; v < vectors; v++)
         lanes[v] = element == BG_I8 ? elements[v] : elements[v] ^ v_splat(limit.flip, width);
 
@@ -37,10 +37,10 @@ BG_INLINE void search_block(hit_writer *list, const uint8_t *data, const uint8_t
     const size_t words = BLOCK_VECTORS / word_vectors;
     const vec filler = lowest_element(element == BG_I8 ? 0 : low.flip, width);
 
-#pragma GCC unroll 8
+    UNROLL(8)
     for (size_t word = 0; word < words; word++) {
         vec elements[4 * BG_WORD / VECTOR_BYTES];
-#pragma GCC unroll 16
+        UNROLL(16)
         for (size_t v = 0, i = word * word_vectors; v < word_vectors; v++, i++)
             elements[v] = load_elements(data, i, mask, filler, element);
 

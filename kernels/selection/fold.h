@@ -64,7 +64,7 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const
     const vec filler = lowest_element(how.flip, compared_width(how));
     vec stored[RING], masks[RING], elements[RING], chains[8][LAG];
 
-#pragma GCC unroll 256
+    UNROLL(256)
     for (size_t step = 0; step < steps; step++) {
         /* Each stage's vector number is unsigned, so it is out of range before it starts, too. */
         size_t v = step;
@@ -102,7 +102,7 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const
 /* The entries of eight folded blocks, which share the work of finding their highest lanes. */
 BG_INLINE window entries_of(const vec folded[8], comparison how) {
     vec flipped[8];
-#pragma GCC unroll 8
+    UNROLL(8)
     for (size_t i = 0; i < 8; i++) {
         flipped[i] = folded[i] ^ v_splat(how.flip, compared_width(how));
         if (how.element == BG_F32)

@@ -180,7 +180,7 @@ static void add_cells(builder *b) {
     }
 }
 
-static bool add_level(bg_tables *tables, const bg_plan *plan, uint32_t l) {
+static bool add_cell_groups(bg_tables *tables, const bg_plan *plan, uint32_t l) {
     const bg_plan_level *level = &plan->levels[l];
     const bg_tensor *tensor = bg_class_tensor(level);
     const uint32_t width = (uint32_t)bg_dtype_size(tensor->dtype);
@@ -228,20 +228,70 @@ static bool add_level(bg_tables *tables, const bg_plan *plan, uint32_t l) {
     return made;
 }
 
-bool bg_tables_add_leads(bg_tables *tables, const bg_plan *plan) {
+/* Whether each anchor's two classes are an even element and the next. */
+static bool lies_in_pairs(const bg_plan_level *level) {
+    const bg_tensor *tensor = bg_class_tensor(level);
+    const bg_view *view = &level->classes;
+    const uint32_t cell = tensor->storage == BG_HWC ? tensor->stride : tensor->tile_channels;
+    return tensor->storage != BG_CHW && view->values == 2 && view->value_step == 1 &&
+           (view->first_channel | view->anchor_step | cell) % 2 == 0;
+}
+
+static size_t pairs_in(const bg_tensor *tensor) {
+    return bg_tensor_size(tensor) / bg_dtype_size(tensor->dtype) / 2;
+}
+
+static bool add_pairs(bg_tables *tables, const bg_plan *plan, uint32_t l) {
+    const bg_plan_level *level = &plan->levels[l];
+    const bg_tensor *tensor = bg_class_tensor(level);
+    const size_t pairs = pairs_in(tensor), width = bg_dtype_size(tensor->dtype);
+    int16_t *ceilings = tables->levels[l].leads.ceilings = malloc(pairs * sizeof(int16_t));
+    if (!ceilings)
+        return false;
+
+    for (size_t i = 0; i < pairs; i++)
+        ceilings[i] = INT16_MIN;
+
+    for (uint32_t cell = 0; cell < level->height * level->width; cell++)
+        for (uint32_t a = 0; a < level->anchors_per_cell; a++) {
+            const size_t offset = bg_tensor_offset(tensor, cell / level->width, cell % level->width,
+                                                   bg_view_channel(&level->classes, a, 0));
+            const size_t unsplit =
+                bg_tensor_element(tensor) == BG_B16_SPLIT ? offset + offset % BG_BLOCK : offset;
+            ceilings[unsplit / width / 2] = INT16_MAX;
+            tables->entry_anchors[tables->entries + unsplit / width / 2] =
+                bg_anchor_number(level, cell, a);
+        }
+
+    tables->levels[l].leads.in_pairs = true;
+    bg_tables_add_entries(tables, l, (uint32_t)pairs);
+    if (bg_tensor_size(tensor) < (size_t)2 * tables->vector_bytes)
+        bg_tables_add_copy(tables, l, tensor);
+    return true;
+}
+
+static size_t most_entries_of(const bg_tables *tables, const bg_plan_level *level) {
+    if (lies_in_pairs(level))
+        return pairs_in(bg_class_tensor(level));
+
     /* Each kind of tile may leave a short group, whose spare lanes have entries too. */
-    size_t most_entries = plan->info.anchors + 1;
+    const size_t spare = (size_t)BG_TILE_KINDS * tables->vector_bytes;
+    return ((size_t)level->height * level->width + spare) * level->anchors_per_cell;
+}
+
+bool bg_tables_add_leads(bg_tables *tables, const bg_plan *plan) {
+    size_t most_entries = 1;
     for (uint32_t l = 0; l < plan->info.level_count; l++)
-        most_entries +=
-            (size_t)plan->levels[l].anchors_per_cell * BG_TILE_KINDS * tables->vector_bytes +
-            BG_WORD;
+        most_entries += most_entries_of(tables, &plan->levels[l]) + BG_WORD;
 
     tables->entry_anchors = malloc(most_entries * sizeof(uint32_t));
     if (!tables->entry_anchors)
         return false;
 
-    for (uint32_t l = 0; l < plan->info.level_count; l++)
-        if (!add_level(tables, plan, l))
+    for (uint32_t l = 0; l < plan->info.level_count; l++) {
+        const bool in_pairs = lies_in_pairs(&plan->levels[l]);
+        if (!(in_pairs ? add_pairs(tables, plan, l) : add_cell_groups(tables, plan, l)))
             return false;
+    }
     return true;
 }

@@ -4,15 +4,16 @@
  * The leads of a group of cells are found together, one cell in each lane. That needs planes: a
  * vector for each channel, as chw has them. Other layouts keep a cell's channels in windows, so
  * these are transposed. To save most of that work, windows with the same pattern (the same anchor
- * in each lane) are first folded into one by their maximum. */
+ * in each lane) are first folded into one by their maximum. Two classes are simpler: see
+ * summarise_pairs(). */
 #ifndef BOXGATE_KERNELS_SELECTION_LEADS_H
 #define BOXGATE_KERNELS_SELECTION_LEADS_H
 
 #include "kernels/fast/workspace.h"
-#include "kernels/isa/vector.h"
+#include "kernels/selection/fold.h"
 
-/* Stored elements as signed integers in the order of their values. A NaN may come out anywhere,
- * since it drops its anchor. */
+/* Stored elements as signed integers in the order of their values, and back again. A NaN may come
+ * out anywhere, since it drops its anchor. */
 BG_INLINE vec in_order(vec stored, bg_element element) {
     if (element <= BG_U8)
         return element == BG_I8 ? stored : stored ^ INT8_MIN;
@@ -50,19 +51,19 @@ BG_INLINE void fold_windows(vec *square, size_t first, size_t count, const uint8
                             const uint32_t *cells, const uint32_t *list, bg_element element,
                             bool adjacent) {
     vec highest[BG_WINDOW];
-#pragma GCC unroll 16
+    UNROLL(16)
     for (size_t i = 0; i < count; i++)
         highest[i] = load_windows(data, list[1], cells, first + i, element, adjacent);
 
     for (size_t n = 2; n <= list[0]; n++) {
-#pragma GCC unroll 16
+        UNROLL(16)
         for (size_t i = 0; i < count; i++)
             highest[i] =
                 v_max(highest[i], load_windows(data, list[n], cells, first + i, element, adjacent),
                       bg_element_width(element));
     }
 
-#pragma GCC unroll 16
+    UNROLL(16)
     for (size_t i = 0; i < count; i++)
         square[first + i] = highest[i];
 }
@@ -87,33 +88,41 @@ BG_INLINE void make_planes(vec *planes, const uint8_t *data, const bg_cell_group
     transpose(planes, planes, width);
 }
 
-/* The upper 16 bits of the difference of two vectors of floats, in order and sign-extended. */
-BG_INLINE vec_i32 float_leads(vec_u32 best, vec_u32 background) {
-    return (vec_i32)in_order((vec)((vec_f32)best - (vec_f32)background), BG_F32) >> 16;
+/* Of two vectors of floats, given as their bits. */
+BG_INLINE vec_u32 difference(vec_u32 a, vec_u32 b) {
+    return (vec_u32)((vec_f32)a - (vec_f32)b);
 }
 
-/* Stores a whole vector's leads: for integers in steps, and for floats as their upper 16 bits. */
+/* Stores the leads of a vector of elements: for integers in steps, and for floats as their upper
+ * 16 bits. */
 BG_INLINE void store_leads(int16_t *restrict entries, vec best, vec background,
                            bg_element element) {
     if (element <= BG_U8) {
         typedef int16_t widened __attribute__((vector_size(2 * VECTOR_BYTES)));
-        const widened leads =
-            __builtin_convertvector(best, widened) - __builtin_convertvector(background, widened);
+        const widened leads = __builtin_convertvector(in_order(best, element), widened) -
+                              __builtin_convertvector(in_order(background, element), widened);
         memcpy(entries, &leads, sizeof leads);
         return;
     }
 
-    const vec_u32 a = (vec_u32)in_order(best, element), b = (vec_u32)in_order(background, element);
+    const vec_u32 a = (vec_u32)best, b = (vec_u32)background;
     if (element == BG_F32) {
         typedef int16_t narrowed __attribute__((vector_size(VECTOR_BYTES / 2)));
-        const narrowed leads = __builtin_convertvector(float_leads(a, b), narrowed);
+        const narrowed leads = __builtin_convertvector(
+            (vec_i32)in_order((vec)difference(a, b), BG_F32) >> 16, narrowed);
         memcpy(entries, &leads, sizeof leads);
         return;
     }
 
-    const vec_u32 even = (vec_u32)float_leads(a << 16, b << 16);
-    const vec_u32 odd = (vec_u32)float_leads(a & 0xffff0000, b & 0xffff0000);
-    v_store(entries, (vec)(odd << 16 | (even & 0xffff)));
+    const vec_u32 even = difference(a << 16, b << 16),
+                  odd = difference(a & 0xffff0000, b & 0xffff0000);
+    v_store(entries, in_order((vec)((odd & 0xffff0000) | even >> 16), BG_B16));
+}
+
+/* Makes sure that entries with no anchor reach no cutoff. */
+BG_INLINE void lower_to_ceilings(int16_t *restrict entries, const int16_t *ceilings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (int16_t)BG_MIN(entries[i], ceilings[i]);
 }
 
 BG_INLINE vec load_plane(const uint8_t *at, bg_element element, bool as_stored) {
@@ -140,13 +149,12 @@ BG_INLINE void find_leads(const bg_work *work, uint32_t level, size_t g, size_t 
         tables->first_entry + (g * work->plan->levels[level].anchors_per_cell + a) * lanes;
     BG_ASSERT_ROOM(work, summary, first + lanes);
     int16_t *restrict entries = work->summary + first;
-    store_leads(entries, v_max(up, down, width), load_plane(planes + list[1], element, as_stored),
+    const vec background = load_plane(planes + list[1], element, as_stored);
+    store_leads(entries, in_order(v_max(up, down, width), element), in_order(background, element),
                 element);
 
-    const int16_t *ceilings = tables->leads.ceilings + g * lanes;
     if (tables->leads.groups[g].count < lanes)
-        for (size_t lane = 0; lane < lanes; lane++)
-            entries[lane] = (int16_t)BG_MIN(entries[lane], ceilings[lane]);
+        lower_to_ceilings(entries, tables->leads.ceilings + g * lanes, lanes);
 }
 
 /* Anchor by anchor, so that a cache line which two groups share is still there for the second. */
@@ -179,8 +187,42 @@ BG_INLINE void summarise_windows(const bg_work *work, uint32_t level, bg_element
     }
 }
 
+/* Two classes that lie side by side need no planes: the tensor is one long row of pairs. */
+BG_INLINE void summarise_pairs(const bg_work *work, uint32_t level, bg_element element) {
+    const bg_level_tables *tables = &work->tables->levels[level];
+    const unsigned width = bg_element_width(element);
+    const size_t lanes = VECTOR_BYTES / width, count = tables->entries;
+    const bool background_first = work->plan->config.background == BG_BACKGROUND_FIRST;
+    const uint8_t *data = work->class_data[level];
+    int16_t *restrict entries = work->summary + tables->first_entry;
+    BG_ASSERT_ROOM(work, summary, tables->first_entry + BG_MAX(count, lanes));
+
+    for (size_t done = 0; done < count; done += lanes) {
+        /* The last step starts early, so as to end with the tensor. */
+        const size_t first = BG_MIN(done, count - BG_MIN(count, lanes));
+        const uint8_t *at = data + first * 2 * width;
+        const vec stored[2] = {v_load(at), v_load(at + VECTOR_BYTES)};
+        const vec a = elements_in(stored, 0, element);
+        const vec b = elements_in(stored, 1, element);
+
+        /* Interleaving often enough parts the even lanes from the odd. */
+        vec even = v_every_other(a, b, false), odd = v_every_other(a, b, true);
+        for (size_t side = BG_WINDOW / width; side > 1; side /= 2) {
+            const vec lower = v_zip(even, odd, width, false);
+            odd = v_zip(even, odd, width, true);
+            even = lower;
+        }
+        store_leads(entries + first, background_first ? odd : even, background_first ? even : odd,
+                    element);
+    }
+
+    lower_to_ceilings(entries, tables->leads.ceilings, count);
+}
+
 BG_INLINE void summarise_leads_as(const bg_work *work, uint32_t level, bg_element element) {
-    if (element == BG_B16_SPLIT || work->tables->levels[level].leads.patterns > 0)
+    if (work->tables->levels[level].leads.in_pairs)
+        summarise_pairs(work, level, element);
+    else if (element == BG_B16_SPLIT || work->tables->levels[level].leads.patterns > 0)
         summarise_windows(work, level, element);
     else
         summarise_planes(work, level, element);

@@ -40,8 +40,10 @@ BG_INLINE void summarise(bg_work *work) {
 /* Searches the summary at the highest cutoff below `ceiling` that `wanted` entries reach, or else
  * at the threshold, and returns that cutoff. */
 BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, int ceiling) {
-    /* In a sparse frame, bisection would cost more than the few entries that it saves. */
-    if (search_summary(work, 0) <= wanted + wanted / 2 + BG_LANES)
+    /* In a sparse frame, bisection would cost more than the few entries that it saves. A block is
+     * searched sooner than an anchor is scored, so more spare blocks are put up with. */
+    const size_t spare = BG_LANES + (work->tables->summary_kind == BG_BY_BLOCK ? wanted / 2 : 0);
+    if (search_summary(work, 0) <= wanted + spare)
         return 0;
 
     int cutoff = 0, searched = 0;

@@ -14,7 +14,7 @@ CASES = [
     ("--storage hwc", 43_000, 59_000),
     ("--dtype bf16", 67_000, 103_000),
     ("--score-threshold 0.01 --top-k 100", 283_000, 531_000),
-    ("--recipe ssd300-v1 --classes 8", 362_000, 362_000),
+    ("--recipe ssd300-v1 --classes 8", 311_000, 318_000),
 ]
 
 
