@@ -7,14 +7,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static gboolean is_diagnosis(const remote_command *command) {
-    return g_str_equal(command->kind->name, "diagnose");
+static unreached_command kind_of(const remote_command *command) {
+    if (g_str_equal(command->kind->name, "diagnose"))
+        return UNREACHED_DIAGNOSIS;
+    return g_str_equal(command->kind->name, "judge") ? UNREACHED_JUDGEMENT : UNREACHED_RUN;
 }
 
 /* With `diagnose --from`, the failure that was to be repeated is in the folder already. */
 static gboolean owes_a_verdict(const remote_command *command) {
     return command->results_dir && command->measures &&
-           (!is_diagnosis(command) || command->selects_scenarios);
+           (kind_of(command) != UNREACHED_DIAGNOSIS || command->selects_scenarios);
 }
 
 gboolean no_verdict_record(const char *host, const remote_command *command, const char *cause,
@@ -23,7 +25,7 @@ gboolean no_verdict_record(const char *host, const remote_command *command, cons
         return TRUE;
 
     g_autofree char *detail = g_strdup_printf("No verdict came from the board: %s.", cause);
-    return gate_record_unreached(&command->given, command->scenarios, is_diagnosis(command),
+    return gate_record_unreached(&command->given, command->scenarios, kind_of(command),
                                  command->results_dir, host, detail, error);
 }
 

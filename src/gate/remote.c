@@ -40,7 +40,7 @@ static GPtrArray *unreached_scenarios(const options *given, char *const *names, 
     return scenarios;
 }
 
-gboolean gate_record_unreached(const options *given, char *const *names, gboolean diagnosing,
+gboolean gate_record_unreached(const options *given, char *const *names, unreached_command command,
                                const char *results_dir, const char *board, const char *detail,
                                GError **error) {
     g_auto(options) local = {0};
@@ -51,7 +51,8 @@ gboolean gate_record_unreached(const options *given, char *const *names, gboolea
     GPtrArray *scenarios = unreached_scenarios(&local, names, detail, error);
     if (!scenarios)
         return FALSE;
-    g_autoptr(gate_plan) plan = gate_plan_of(scenarios, &local, diagnosing, error);
+    g_autoptr(gate_plan) plan =
+        gate_plan_of(scenarios, &local, command == UNREACHED_DIAGNOSIS, error);
     if (!plan)
         return FALSE;
 
@@ -60,6 +61,12 @@ gboolean gate_record_unreached(const options *given, char *const *names, gboolea
         origin_name_board(request, board);
         g_free(request->origin.profile_dir);
         request->origin.profile_dir = launcher_profile_dir(given);
+
+        /* Only a recording clears a recording's failure. */
+        if (command == UNREACHED_JUDGEMENT) {
+            request->identity.work.kind = SUBJECT_RECORDED;
+            g_clear_pointer(&request->identity.work.arguments, g_strfreev);
+        }
     }
     return gate_record_refusals(plan, error);
 }

@@ -9,9 +9,11 @@
  * is HOST as typed. Without `--machine`, the attempts are then named after HOST, less any user. */
 char *gate_launch_context(const char *results_dir, const char *board, const options *given);
 
+typedef enum { UNREACHED_RUN, UNREACHED_DIAGNOSIS, UNREACHED_JUDGEMENT } unreached_command;
+
 /* Records in `results_dir` that the scenarios which `given` and `names` select could not be run on
  * `board`: a failure that judged nothing. `detail` is a sentence. */
-gboolean gate_record_unreached(const options *given, char *const *names, gboolean diagnosing,
+gboolean gate_record_unreached(const options *given, char *const *names, unreached_command command,
                                const char *results_dir, const char *board, const char *detail,
                                GError **error);
 
