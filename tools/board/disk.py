@@ -29,14 +29,15 @@ FILES = {
 }
 
 
-def unpack(packages_dir: Path, name: str, packages: list[str]) -> Path:
+def unpack(packages_dir: Path, name: str, packages: list[str], *options: str) -> Path:
     """The packages are fetched only once."""
-    subprocess.run([TOOLS / "sysroot", packages_dir / name, *packages], check=True)
+    subprocess.run([TOOLS / "sysroot", *options, packages_dir / name, *packages], check=True)
     return packages_dir / name
 
 
 def kernel(packages_dir: Path) -> Path:
-    return max(unpack(packages_dir, "kernel", [KERNEL_PACKAGE]).glob("boot/vmlinuz-*"))
+    unpacked = unpack(packages_dir, "kernel", [KERNEL_PACKAGE], "--security")
+    return max(unpacked.glob("boot/vmlinuz-*"))
 
 
 def add_modules(root: Path, image: Path) -> None:
