@@ -29,8 +29,10 @@ def write_frames(count, folder="frames"):
 
 @contextlib.contextmanager
 def a_rival():
-    """A busy process on CPU."""
-    rival = subprocess.Popen(["taskset", "-c", str(CPU), "sh", "-c", "while :; do :; done"])
+    """A busy process on CPU. Linux shares a CPU between sessions first, so it has its own, and does
+    not depend on what else this session runs."""
+    spin = ["setpriv", "--pdeathsig", "KILL", "sh", "-c", "while :; do :; done"]
+    rival = subprocess.Popen(["taskset", "-c", str(CPU), *spin], start_new_session=True)
     try:
         yield
     finally:
