@@ -149,9 +149,9 @@ typedef struct {
 } staging;
 
 static void offer_staged(bg_work *work, staging *staged) {
-    /* Of a few candidates, every box will be needed. Fetching them all at once hides their misses
-     * behind each other, and behind scoring and sorting. */
-    if (staged->count <= FEW_CANDIDATES)
+    /* Of a few candidates, or no more than top-K, every box will be needed. Fetching them all at
+     * once hides their misses behind each other, and behind scoring and sorting. */
+    if (staged->count <= BG_MAX(FEW_CANDIDATES, work->plan->info.top_k))
         prefetch_boxes(work, staged->ids, staged->count);
 
     clear_spare_lanes(staged->logits + staged->count, sizeof(bg_lanes));
