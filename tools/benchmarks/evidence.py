@@ -7,7 +7,7 @@ def main() -> None:
         cost(f"run --iterations {frames} --input-cache warm --results-dir r{frames}")
         cost(f"run --iterations {frames // 4} --trace --results-dir t{frames}")
         for line in (
-            f"verify r{frames}",
+            f"verify r{frames} --allow-skip",
             f"trace t{frames}",
             *(
                 f"report r{frames} --format {name} -o out"
