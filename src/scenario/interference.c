@@ -27,6 +27,9 @@ void meter_clear(interference_meter *self) {
 void meter_find_threads(interference_meter *self) {
     meter_clear(self);
 
+    /* A sleep is likeliest in the first frames, which fault pages in while the workers settle. */
+    self->rounds_to_watch = ROUNDS_AFTER_A_SLEEP;
+
     g_auto(GStrv) ids = file_list("/proc/self/task", "", NULL);
     for (char **id = ids; id && *id && self->threads < METER_MOST_THREADS; id++) {
         g_autofree char *path = g_strdup_printf("/proc/self/task/%s/schedstat", *id);

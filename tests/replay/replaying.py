@@ -29,15 +29,21 @@ def write_frames(count, folder="frames"):
 
 @contextlib.contextmanager
 def a_rival():
-    """A busy process on CPU. Linux shares a CPU between sessions first, so it has its own, and does
-    not depend on what else this session runs."""
-    spin = ["setpriv", "--pdeathsig", "KILL", "sh", "-c", "while :; do :; done"]
-    rival = subprocess.Popen(["taskset", "-c", str(CPU), *spin], start_new_session=True)
+    """Three busy processes on CPU. Linux shares a CPU between sessions first, so each has its own,
+    and does not depend on what else this session runs."""
+    spin = ["setpriv", "--pdeathsig", "KILL", "sh", "-c", "echo; while :; do :; done"]
+    command = ["taskset", "-c", str(CPU), *spin]
+    rivals = [
+        subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) for _ in range(3)
+    ]
     try:
+        for rival in rivals:
+            assert rival.stdout.readline() == b"\n"
         yield
     finally:
-        rival.kill()
-        rival.wait()
+        for rival in rivals:
+            rival.kill()
+            rival.communicate()
 
 
 def samples_text(frames):
