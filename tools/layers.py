@@ -32,7 +32,7 @@ MAY_USE = {
     "analysis": "base samples trace evidence records options verdict",
     "report": "samples evidence analysis records options verdict",
     "agent": "",
-    "devkit": "agent base options fixture host verdict evidence launch gate records",
+    "devkit": "agent base options fixture host verdict evidence launch gate judge records",
 }
 LIBRARY = ("include", "kernels", "wire")
 

@@ -61,8 +61,9 @@ static int judge(char **argv) {
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
+    scenario *only = judge_scenario(request.scenario_id, &request.given, &error);
     g_autoptr(gate_plan) plan =
-        judge_plan(request.operands[0], request.scenario_id, &request.given, &error);
+        only ? judge_plan(only, request.operands[0], &request.given, &error) : NULL;
     if (!plan)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 

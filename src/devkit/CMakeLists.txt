@@ -1,1 +1,1 @@
-boxgate_part(devkit USES agent gate fixture)
+boxgate_part(devkit USES agent gate judge fixture)

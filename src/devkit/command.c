@@ -49,13 +49,13 @@ static gboolean read_options(remote_command *self, GError **error) {
     return TRUE;
 }
 
-/* Operands are scenarios' names unless they are files. Then there is one scenario, as for `judge`.
- */
+/* Operands are scenarios' names unless they are files. Then --scenario may name one. */
 static GStrv scenarios_named(const remote_command *self) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     if (self->kind->operands != TRAVEL_TEXT) {
         const argument *named = find_flag(self, "--scenario");
-        g_strv_builder_add(names, named ? named->value : CANONICAL_SCENARIO);
+        if (named)
+            g_strv_builder_add(names, named->value);
         return g_strv_builder_end(names);
     }
 

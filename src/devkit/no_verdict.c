@@ -1,22 +1,46 @@
 #include "devkit/no_verdict.h"
 
 #include "gate/remote.h"
+#include "judge/judge.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static unreached_command kind_of(const remote_command *command) {
-    if (g_str_equal(command->kind->name, "diagnose"))
-        return UNREACHED_DIAGNOSIS;
-    return g_str_equal(command->kind->name, "judge") ? UNREACHED_JUDGEMENT : UNREACHED_RUN;
+static gboolean is_named(const remote_command *command, const char *name) {
+    return g_str_equal(command->kind->name, name);
 }
 
 /* With `diagnose --from`, the failure that was to be repeated is in the folder already. */
 static gboolean owes_a_verdict(const remote_command *command) {
     return command->results_dir && command->measures &&
-           (kind_of(command) != UNREACHED_DIAGNOSIS || command->selects_scenarios);
+           (!is_named(command, "diagnose") || command->selects_scenarios);
+}
+
+static gate_plan *plan_of_run(const remote_command *command, const options *local,
+                              const char *detail, GError **error) {
+    profile_findings findings = {0};
+    GPtrArray *scenarios = gate_select(local, command->scenarios, &findings, error);
+    g_strfreev(findings.not_run);
+    if (!scenarios)
+        return NULL;
+
+    for (guint i = 0; i < scenarios->len; i++)
+        gate_refuse_unreached(scenarios->pdata[i], local, detail);
+    return gate_plan_of(scenarios, local, is_named(command, "diagnose"), error);
+}
+
+/* It is planned as the board would have, so that the board's next pass clears it. */
+static gate_plan *plan_of_judgement(const remote_command *command, const options *local,
+                                    const char *detail, GError **error) {
+    scenario *only = judge_scenario(command->scenarios[0], local, error);
+    if (!only)
+        return NULL;
+
+    const argument *input = remote_command_find(command, TRAVEL_FILE);
+    gate_refuse_unreached(only, local, detail);
+    return judge_plan(only, input ? input->value : "", local, error);
 }
 
 gboolean no_verdict_record(const char *host, const remote_command *command, const char *cause,
@@ -25,8 +49,15 @@ gboolean no_verdict_record(const char *host, const remote_command *command, cons
         return TRUE;
 
     g_autofree char *detail = g_strdup_printf("No verdict came from the board: %s.", cause);
-    return gate_record_unreached(&command->given, command->scenarios, kind_of(command),
-                                 command->results_dir, host, detail, error);
+    g_auto(options) local = {0};
+    if (!options_set(&local, OPT_RESULTS_DIR, command->results_dir, NULL, error))
+        return FALSE;
+    options_inherit(&local, &command->given);
+
+    g_autoptr(gate_plan) plan = is_named(command, "judge")
+                                    ? plan_of_judgement(command, &local, detail, error)
+                                    : plan_of_run(command, &local, detail, error);
+    return plan && gate_record_unreached(plan, &command->given, host, error);
 }
 
 /* In a session of its own, so that it outlives a signal to the launcher's whole group. The lifeline

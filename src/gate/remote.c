@@ -20,53 +20,24 @@ char *gate_launch_context(const char *results_dir, const char *board, const opti
     return launch_context_format(&context);
 }
 
-/* The board's own profile cannot be read here, and then each scenario is refused with no limits. */
-static GPtrArray *unreached_scenarios(const options *given, char *const *names, const char *detail,
-                                      GError **error) {
-    profile_findings findings = {0};
-    GPtrArray *scenarios = gate_select(given, names, &findings, error);
-    g_strfreev(findings.not_run);
+/* The board's own profile cannot be read here, so the scenario is refused with no limits. */
+void gate_refuse_unreached(scenario *self, const options *given, const char *detail) {
+    g_free(self->refused.detail);
+    self->refused = (refusal){ENV_RUNTIME_CRASH, STEP_CONNECT, g_strdup(detail)};
+    g_clear_pointer(&self->limits, limits_unref);
 
-    for (guint i = 0; scenarios && i < scenarios->len; i++) {
-        scenario *next = scenarios->pdata[i];
-        g_free(next->refused.detail);
-        next->refused = (refusal){ENV_RUNTIME_CRASH, STEP_CONNECT, g_strdup(detail)};
-        g_clear_pointer(&next->limits, limits_unref);
-
-        /* The board would have chosen its default profile by its own CPU. */
-        if (!profile_is_chosen(given))
-            profile_identity_clear(&next->profile);
-    }
-    return scenarios;
+    /* The board would have chosen its default profile by its own CPU. */
+    if (!profile_is_chosen(given))
+        profile_identity_clear(&self->profile);
 }
 
-gboolean gate_record_unreached(const options *given, char *const *names, unreached_command command,
-                               const char *results_dir, const char *board, const char *detail,
+gboolean gate_record_unreached(const gate_plan *plan, const options *given, const char *board,
                                GError **error) {
-    g_auto(options) local = {0};
-    if (!options_set(&local, OPT_RESULTS_DIR, results_dir, NULL, error))
-        return FALSE;
-    options_inherit(&local, given);
-
-    GPtrArray *scenarios = unreached_scenarios(&local, names, detail, error);
-    if (!scenarios)
-        return FALSE;
-    g_autoptr(gate_plan) plan =
-        gate_plan_of(scenarios, &local, command == UNREACHED_DIAGNOSIS, error);
-    if (!plan)
-        return FALSE;
-
-    for (guint i = 0; i < scenarios->len; i++) {
-        attempt_request *request = ((scenario *)scenarios->pdata[i])->request;
+    for (guint i = 0; i < plan->scenarios->len; i++) {
+        attempt_request *request = ((scenario *)plan->scenarios->pdata[i])->request;
         origin_name_board(request, board);
         g_free(request->origin.profile_dir);
         request->origin.profile_dir = launcher_profile_dir(given);
-
-        /* Only a recording clears a recording's failure. */
-        if (command == UNREACHED_JUDGEMENT) {
-            request->identity.work.kind = SUBJECT_RECORDED;
-            g_clear_pointer(&request->identity.work.arguments, g_strfreev);
-        }
     }
     return gate_record_refusals(plan, error);
 }

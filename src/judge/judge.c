@@ -118,14 +118,13 @@ static void mark_as_recorded(attempt_request *request, const char *input, const 
         request->selection.given[limit_option(span)] = g_strdup(given->given[limit_option(span)]);
 }
 
-gate_plan *judge_plan(const char *input, const char *scenario_id, const options *given,
-                      GError **error) {
-    const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] || given->given[OPT_STAGE_P99_MS];
-    scenario *only = has_limits ? scenario_of_limits(scenario_id ? scenario_id : CANONICAL_SCENARIO,
-                                                     given, error)
-                                : scenario_of_profile(scenario_id, given, error);
-    if (!only)
-        return NULL;
+scenario *judge_scenario(const char *id, const options *given, GError **error) {
+    if (given->given[OPT_BACKEND_P99_MS] || given->given[OPT_STAGE_P99_MS])
+        return scenario_of_limits(id ? id : CANONICAL_SCENARIO, given, error);
+    return scenario_of_profile(id, given, error);
+}
+
+gate_plan *judge_plan(scenario *only, const char *input, const options *given, GError **error) {
     stand_in_for_launch(only, input);
 
     /* Here the limits are the baseline, and no departure from one. */

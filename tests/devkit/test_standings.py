@@ -143,9 +143,18 @@ def test_a_launch_that_is_cut_off_keeps_no_old_pass(launcher, victim):
     assert running.returncode != 0 and standings(1) == {"board": "FAIL"}
 
 
-def test_judge_runs_there_and_fails_when_it_cannot(launcher, closed_port):
+@pytest.mark.parametrize(
+    "limits",
+    [
+        "--profile-dir profile --scenario script",
+        "--profile-dir profile",
+        "--backend-p99-ms 1",
+        "--backend-p99-ms 1 --scenario in_no_profile",
+    ],
+)
+def test_judge_runs_there_and_fails_when_it_cannot(launcher, closed_port, limits):
     Path("spans.csv").write_text("backend_ms,stage_ms\n" + "0.1,0.2\n" * 1000)
-    judge = ("--", "judge", "spans.csv", "--profile-dir", "profile", "--scenario", "script")
+    judge = ("--", "judge", "spans.csv", *limits.split())
     boxgate(*launcher, *closed_port, *judge, status=255)
     assert standings(1) == {"board": "FAIL"}
 
