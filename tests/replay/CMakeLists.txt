@@ -1,5 +1,5 @@
 # Providers with the habits of provider.c, as tests/replay/providers/NAME.so, and a coarse clock.
-foreach(habit remembering hungry slow_to_start yielding working sleeping allocating realtime)
+foreach(habit remembering hungry slow_to_start yielding working sleeping dozing allocating realtime)
   add_library(habit_${habit} MODULE faults/provider.c)
   target_link_libraries(habit_${habit} PRIVATE static)
   target_compile_definitions(habit_${habit} PRIVATE HABIT="${habit}")

@@ -183,6 +183,11 @@ def test_a_sample_has_its_wait_for_a_cpu(dispatch):
     assert median(wait / span for span, wait in spans) > 0.25
 
 
+def test_a_first_frame_that_also_slept_has_its_wait():
+    (_, wait), *_ = spans_and_waits("dozing", "--warmup", "0")
+    assert wait > 0
+
+
 @pytest.mark.parametrize("habit", ["working", "sleeping"])
 @pytest.mark.parametrize("work", [(), ("--dispatch", "queued"), ("--streams", "3")])
 def test_a_subjects_own_work_and_sleep_are_no_wait(habit, work):

@@ -98,9 +98,9 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
     }
     if (IS("working"))
         work();
-    if (IS("yielding"))
+    if (IS("yielding") || IS("dozing"))
         yield();
-    if (IS("sleeping"))
+    if (IS("sleeping") || IS("dozing"))
         usleep(WORK_NS / 1000);
     return bg_decode(self->plan, frame, self->workspace, out, error);
 }
