@@ -2,7 +2,7 @@
 #ifndef BOXGATE_KERNELS_BOXES_BOXES_H
 #define BOXGATE_KERNELS_BOXES_BOXES_H
 
-#include "kernels/fast/rows.h"
+#include "kernels/boxes/values.h"
 #include "kernels/ranking/keys.h"
 
 /* bg_mean_bin() for the four sides of the FLOATS boxes from lane `first`, whose sums do not wait
@@ -135,9 +135,9 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
 
     const size_t bins = work->plan->levels[0].coder.bins;
     if (bins == 1) {
-        read_rows(work, BG_BOX_ROW, anchors, count, 4);
+        read_values(work, anchors, count, 4);
     } else {
-        read_rows(work, BG_BOX_ROW, anchors, count, 4 * bins);
+        read_values(work, anchors, count, 4 * bins);
         for (size_t first = 0; first < count; first += FLOATS)
             find_mean_bins(work->values, bins, first);
     }

@@ -50,6 +50,10 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
     const size_t count = work->band.count;
     size_t visited = 0, sorted = 0;
 
+    /* Their cache misses then hide behind each other, and behind the sort. */
+    if (count <= FETCHED_AT_ONCE)
+        prefetch_boxes(work, work->keys, count);
+
     while (visited < count && !is_full(work)) {
         const size_t needed = candidates_needed(work, visited_before + visited);
         const size_t some =
@@ -69,7 +73,7 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
     bg_work work;
     bg_work_start(&work, plan, input, scratch);
-    summarise(&work);
+    summarise(&work, work.tables->blocks ? &work.tables->by_blocks : &work.tables->by_anchors);
 
     progress so_far = {.ceiling = BG_CUTOFFS, .next_below = BG_CUTOFFS};
     work.band.first = first_key_of(INFINITY);
@@ -87,26 +91,26 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
 
 /* The best bare loop over the bytes, which is what `boxgate bench` holds the decoder against. */
 static int8_t read_floor(const void *data, size_t size) {
-    enum { CHAINS = 8 };
+    enum { AT_ONCE = 8 };
     const int8_t *at = data, *end = at + size;
     int8_t highest = INT8_MIN;
-    if (size < (size_t)CHAINS * VECTOR_BYTES) {
+    if (size < (size_t)AT_ONCE * VECTOR_BYTES) {
         for (; at < end; at++)
             highest = (int8_t)BG_MAX(highest, *at);
         return highest;
     }
 
     /* The last vectors come first and overlap the loop's, so that it needs no tail. */
-    vec best[CHAINS];
-    for (size_t i = 0; i < CHAINS; i++)
+    vec best[AT_ONCE];
+    for (size_t i = 0; i < AT_ONCE; i++)
         best[i] = v_load(end - (i + 1) * VECTOR_BYTES);
     for (; end - at > (ptrdiff_t)sizeof best; at += sizeof best)
-        for (size_t i = 0; i < CHAINS; i++)
+        for (size_t i = 0; i < AT_ONCE; i++)
             best[i] = v_max(best[i], v_load(at + i * VECTOR_BYTES), 1);
 
-    const window each = v_highest(best, 1);
-    for (size_t i = 0; i < CHAINS; i++)
-        highest = (int8_t)BG_MAX(highest, each[i]);
+    const vec pairs = join_windows(v_merge(best, AT_ONCE, 1), 1);
+    for (size_t i = 0; i < BG_WINDOW; i++)
+        highest = (int8_t)BG_MAX(highest, pairs[i]);
     return highest;
 }
 

@@ -22,75 +22,90 @@ static bg_source source_of(const bg_plan_level *level, bg_row_kind kind) {
     return source;
 }
 
-/* Appends the offsets of the values of a cell's anchors, and returns how many offsets there are. */
-static uint32_t add_offsets(bg_tables *tables, uint32_t used, const bg_plan_level *level,
-                            bg_row_kind kind, uint32_t cell) {
-    const bg_view *view = view_of(level, kind);
-    for (uint32_t a = 0; a < level->anchors_per_cell; a++)
-        for (uint32_t n = 0; n < view->values; n++, used++) {
-            tables->offsets[used] =
-                bg_channel_offset(&level->heads[view->head].readable, cell / level->width,
-                                  cell % level->width, bg_view_channel(view, a, n));
-            if (n % 4 > 0 && tables->offsets[used] != tables->offsets[used - 1] + 1)
-                tables->in_fours[kind] = false;
-        }
-    return used;
+/* Each anchor of a cell has so many offsets: its values', and then its runs'. */
+static size_t offsets_of(const bg_view *view) {
+    return view->values + bg_most_runs(view->values);
 }
 
-/* Sets one kind of row for a level's anchors, and returns how many offsets there are. */
-static uint32_t add_level(bg_tables *tables, uint32_t used, const bg_plan *plan, uint32_t l,
-                          bg_row_kind kind) {
+/* Writes the offsets of a cell's anchor `a`, and returns its row without the cell and level. */
+static bg_row add_offsets(bg_tables *tables, size_t first, const bg_tensor *tensor,
+                          const bg_view *view, uint32_t cell, uint32_t a) {
+    uint32_t *values = tables->offsets + first, *runs = values + view->values;
+    const uint32_t step = (uint32_t)bg_lane_offset(1, bg_tensor_element(tensor));
+    const uint32_t in_tile = bg_view_channel(view, a, 0) % tensor->tile_channels;
+    const uint32_t skipped = tensor->storage == BG_CBLOCK ? in_tile % BG_BLOCK : 0;
+    bg_row row = {.first = (uint32_t)first, .in_runs = true};
+
+    for (uint32_t n = 0; n < view->values; n++) {
+        const uint32_t run = (skipped + n) / BG_BLOCK, lane = (skipped + n) % BG_BLOCK;
+        values[n] = bg_channel_offset(tensor, cell, bg_view_channel(view, a, n));
+        if (n == 0 || lane == 0)
+            runs[run] = values[n] - lane * step;
+        row.in_runs &= values[n] == runs[run] + lane * step;
+    }
+    return row;
+}
+
+/* Sets the row of anchor `a` in every cell, and returns how many offsets there are. */
+static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, uint32_t l,
+                          bg_row_kind kind, uint32_t a) {
     const bg_plan_level *level = &plan->levels[l];
     const bg_view *view = view_of(level, kind);
     const bg_tensor *tensor = &level->heads[view->head].readable;
-    uint32_t first_offsets[BG_TILE_KINDS] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    const size_t size = bg_tensor_size(tensor), run_size = BG_BLOCK * bg_dtype_size(tensor->dtype);
+    bg_row rows[BG_TILE_KINDS];
+    bool has_row[BG_TILE_KINDS] = {false};
 
     for (uint32_t cell = 0; cell < level->height * level->width; cell++) {
-        const uint32_t y = cell / level->width, x = cell % level->width;
-        uint32_t *first = &first_offsets[bg_tile_kind(tensor, y, x)];
-        if (*first == UINT32_MAX) {
-            *first = used;
-            used = add_offsets(tables, used, level, kind, cell);
+        const uint32_t tile = bg_tile_kind(tensor, cell), anchor = bg_anchor_number(level, cell, a);
+        if (!has_row[tile]) {
+            rows[tile] = add_offsets(tables, used, tensor, view, cell, a);
+            has_row[tile] = true;
+            used += offsets_of(view);
         }
 
-        const uint32_t start = (uint32_t)bg_tensor_offset(tensor, y, x, 0);
-        for (uint32_t a = 0; a < level->anchors_per_cell; a++) {
-            const uint32_t anchor = bg_anchor_number(level, cell, a);
-            if (kind == BG_OBJECTNESS_ROW)
-                tables->objectness[anchor] = start + tables->offsets[*first + a];
-            else
-                tables->anchors[anchor].rows[kind] = (bg_row){start, l, *first + a * view->values};
-        }
+        bg_row row = rows[tile];
+        const uint32_t *offsets = tables->offsets + row.first;
+        row.cell = bg_cell_offset(tensor, cell, 0);
+        row.level = l;
+
+        /* hwc is not padded to whole runs, so the last ones would leave the tensor. */
+        row.in_runs &= row.cell + offsets[view->values - 1] + run_size <= size;
+        if (kind == BG_OBJECTNESS_ROW)
+            tables->objectness[anchor] = row.cell + offsets[0];
+        else
+            tables->anchors[anchor].rows[kind] = row;
     }
     return used;
 }
 
-/* Returns how many offsets there are. */
-static uint32_t add_kind(bg_tables *tables, uint32_t used, const bg_plan *plan, bg_row_kind kind) {
-    tables->floats[kind] = true;
-    tables->in_fours[kind] = view_of(&plan->levels[0], kind)->values % 4 == 0;
+static void describe_boxes(bg_tables *tables, const bg_plan *plan) {
+    const size_t values = plan->levels[0].boxes.values;
+    tables->float_boxes = tables->boxes_in_fours = true;
 
-    for (uint32_t l = 0; l < plan->info.level_count; l++) {
-        const bg_source source = source_of(&plan->levels[l], kind);
-        tables->levels[l].sources[kind] = source;
-        tables->floats[kind] &= source.element > BG_U8;
-        tables->in_fours[kind] &= source.element <= BG_U8;
-        used = add_level(tables, used, plan, l, kind);
+    for (const bg_anchor *anchor = tables->anchors; anchor < tables->anchors + plan->info.anchors;
+         anchor++) {
+        const bg_row row = anchor->rows[BG_BOX_ROW];
+        const bool is_float = tables->levels[row.level].sources[BG_BOX_ROW].element > BG_U8;
+        tables->float_boxes &= is_float;
+        for (size_t n = row.first; n < row.first + values; n += 4)
+            tables->boxes_in_fours &= !is_float && tables->offsets[n + 3] == tables->offsets[n] + 3;
     }
-    return used;
 }
 
 bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
     const size_t anchors = plan->info.anchors;
-    size_t most_offsets = 1;
+    size_t used = 0, most_offsets = 1;
     for (const bg_plan_level *level = plan->levels; level < plan->levels + plan->info.level_count;
          level++)
         most_offsets += (size_t)BG_MIN(BG_TILE_KINDS, level->height * level->width) *
-                        level->anchors_per_cell * (level->boxes.values + plan->info.classes + 1);
+                        level->anchors_per_cell *
+                        (offsets_of(&level->boxes) + offsets_of(&level->classes) +
+                         offsets_of(&level->objectness));
 
     tables->anchors =
         aligned_alloc(BG_ALIGNMENT, bg_round_up(anchors * sizeof(bg_anchor), BG_ALIGNMENT));
-    tables->offsets = malloc(most_offsets * sizeof(uint32_t));
+    tables->offsets = calloc(most_offsets, sizeof(uint32_t));
     tables->objectness = malloc((plan->has_objectness ? anchors : 1) * sizeof(uint32_t));
     if (!tables->anchors || !tables->offsets || !tables->objectness)
         return false;
@@ -98,9 +113,16 @@ bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
     for (size_t i = 0; i < anchors; i++)
         tables->anchors[i].prior = plan->priors ? plan->priors[i] : (bg_prior){0};
 
-    uint32_t used = add_kind(tables, 0, plan, BG_BOX_ROW);
-    used = add_kind(tables, used, plan, BG_CLASS_ROW);
-    if (plan->has_objectness)
-        add_kind(tables, used, plan, BG_OBJECTNESS_ROW);
+    const bg_row_kind kinds = plan->has_objectness ? BG_ROW_KINDS : BG_OBJECTNESS_ROW;
+    for (uint32_t l = 0; l < plan->info.level_count; l++) {
+        tables->levels[l].class_size = (uint32_t)bg_tensor_size(bg_class_tensor(&plan->levels[l]));
+        for (bg_row_kind kind = 0; kind < kinds; kind++) {
+            tables->levels[l].sources[kind] = source_of(&plan->levels[l], kind);
+            for (uint32_t a = 0; a < plan->levels[l].anchors_per_cell; a++)
+                used = add_anchors(tables, used, plan, l, kind, a);
+        }
+    }
+
+    describe_boxes(tables, plan);
     return true;
 }

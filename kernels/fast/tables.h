@@ -9,7 +9,7 @@
 
 enum {
     BG_WINDOW = 16,            /* bytes within which every instruction set can shuffle cheaply */
-    BG_LANES = 16,             /* anchors whose scores or boxes are computed side by side */
+    BG_LANES = 16,             /* candidates whose scores or boxes are computed side by side */
     BG_WORD = 64,              /* elements that one comparison turns into a word of bits */
     BG_CUTOFFS = 128,          /* scores at which a band can end; number 0 is the score threshold */
     BG_MOST_BLOCK_BYTES = 512, /* in any instruction set */
@@ -36,10 +36,13 @@ typedef struct {
     float scale;
 } bg_source;
 
-/* One anchor's values of one kind: value n is at byte `cell + tables->offsets[first + n]`. */
+/* One anchor's values of one kind: value n is at byte `cell + tables->offsets[first + n]`.
+ *
+ * If `in_runs`, they can also be read BG_BLOCK at a time. The offsets of those runs follow the
+ * values' own, and the first run may start before value 0. */
 typedef struct {
     uint32_t cell : BG_INDEX_BITS, level : 4;
-    uint32_t first;
+    uint32_t first : 31, in_runs : 1;
 } bg_row;
 
 /* Half a cache line, so that a candidate costs one miss. */
@@ -48,28 +51,30 @@ typedef struct {
     bg_row rows[2]; /* BG_BOX_ROW and BG_CLASS_ROW */
 } bg_anchor;
 
-/* Selection. */
+/* Summaries and cutoffs. */
 
-/* What an entry of the summary stands for. */
-typedef enum {
-    BG_BY_BLOCK,      /* the highest class logit in a block of bytes */
-    BG_BY_OBJECTNESS, /* an anchor's objectness */
-    BG_BY_LEAD,       /* softmax: how far an anchor's best class lies above its background */
-} bg_summary_kind;
-
-/* A cutoff as one level stores it. The flip makes uint8 signed, and reverses negative floats. */
+/* Where a summary has its entries. */
 typedef struct {
-    int32_t summary;     /* an entry must be above this to be a hit */
-    int32_t flip, above; /* an element reaches the cutoff if (element ^ flip) > above, signed */
+    bool by_blocks;                     /* or else by anchors */
+    uint32_t starts[BG_MAX_LEVELS + 1]; /* of each level's, at multiples of BG_WORD */
+    uint64_t *in_use;                   /* a bit for each entry that stands for something */
+} bg_summary_layout;
+
+/* A cutoff as one level stores it: the highest that falls short, of the elements' ranks and of the
+ * entries of either summary. */
+typedef struct {
+    int32_t rank, block, anchor;
 } bg_limit;
+
+/* Selection by blocks. */
 
 typedef struct {
     uint32_t offset; /* in bytes */
     uint32_t mask;   /* where its mask is in tables->masks; 0 if every element counts */
+    /* How many blocks, from this one on, adjoin and need no mask: if background is left unmasked,
+     * and if it is not. */
+    uint16_t run[2];
 } bg_block;
-
-/* Added to a block's `mask` if that leaves out more than background: padding or boxes, say. */
-#define BG_ESSENTIAL_MASK 0x80000000u
 
 /* From an element's index in the class tensor to its candidate's id. */
 typedef struct {
@@ -78,36 +83,46 @@ typedef struct {
     uint32_t divisor; /* index / divisor is index * reciprocal >> shift */
     uint32_t reciprocal, shift;
     uint32_t cell_step;
-    uint32_t two_anchor_span; /* so many elements of a word have two anchors at most; or 0 */
-    uint32_t *ids;            /* of each channel of cell 0 */
+    uint32_t *ids; /* of each channel of cell 0 */
 } bg_locator;
+
+/* Selection by anchors. */
+
+/* How a class tensor holds an anchor's classes. */
+typedef enum { BG_IN_PLANES, BG_IN_WINDOWS, BG_IN_ROWS, BG_IN_PAIRS } bg_class_form;
 
 /* Cells whose leads are found together, one in each lane. */
 typedef struct {
     uint32_t count;
     uint32_t windows; /* where their window lists are in the level's `lists` */
-    bool adjacent;    /* they fill every lane and follow each other, so that vectors load whole */
+    bool adjacent;    /* those of each vector follow each other, so that it loads whole */
 } bg_cell_group;
 
-/* selection/leads.h explains these. A list is its length, and then that many byte offsets. */
 typedef struct {
-    bool in_pairs; /* then there is an entry for every two elements, and only `ceilings` is set */
+    bg_class_form form;
+    bool needs_copy;
+    uint32_t entries;
+    uint32_t *row_starts; /* BG_IN_ROWS: each entry's byte offset */
+
+    /* For planes and windows. A list is its length, and then that many byte offsets. */
     bg_cell_group *groups;
     uint32_t group_count;
     uint32_t *cells;   /* each group's byte offsets, in the order of loading */
-    int16_t *ceilings; /* for each group's lanes: INT16_MAX, or INT16_MIN for no anchor */
-    uint32_t patterns; /* 0 in chw, whose planes need not be made */
+    uint32_t patterns; /* that a cell's windows have */
+    bool *is_uniform;  /* by pattern: one anchor has all its lanes, so it needs one plane */
     uint32_t *lists;   /* each anchor's planes, background first; then each pattern's windows */
-} bg_lead_tables;
+} bg_leads_tables;
+
+#define BG_NO_ANCHOR UINT32_MAX
 
 typedef struct {
     bg_source sources[BG_ROW_KINDS];
-    uint32_t first_entry, entries; /* the first is a multiple of BG_WORD */
     /* A class tensor that whole vectors would overrun is read from a copy in the workspace. */
-    uint32_t copied_size, copied_at;
+    uint32_t class_size, copied_at;
+    uint32_t block_count;
     uint32_t background_sample; /* the byte offset of one anchor's background, if there is any */
     bg_locator locator;
-    bg_lead_tables leads;
+    bg_leads_tables leads;
 } bg_level_tables;
 
 /* How many items each array of the workspace holds, and where it starts. */
@@ -121,17 +136,15 @@ typedef struct {
     bg_anchor *anchors;
     uint32_t *offsets;
     uint32_t *objectness; /* each anchor's byte offset */
-    /* For each kind of row: whether all are floats, and whether all are bytes that lie in fours. */
-    bool floats[BG_ROW_KINDS], in_fours[BG_ROW_KINDS];
+    bool float_boxes;     /* in every level */
+    bool boxes_in_fours;  /* they are bytes in every level, and lie in fours */
+    uint32_t copies_size;
 
-    bg_summary_kind summary_kind;
-    uint32_t entries; /* a multiple of BG_WORD, since each level's are rounded up to one */
-    bg_block *blocks; /* by entry, for BG_BY_BLOCK */
-    /* The highest `mask` of each eight blocks, or BG_ESSENTIAL_MASK if they do not adjoin. */
-    uint32_t *octet_masks;
-    uint8_t *masks;          /* all ones for an element that can be a candidate, else zeros */
-    uint32_t *entry_anchors; /* by entry, for the other kinds */
-    uint32_t copied_size;
+    /* A summary that the model does not use has no `in_use`. */
+    bg_summary_layout by_blocks, by_anchors;
+    bg_block *blocks;        /* by entry */
+    uint8_t *masks;          /* all ones for a byte that can be a candidate's, else zeros */
+    uint32_t *entry_anchors; /* each entry's, or BG_NO_ANCHOR */
 
     float cutoff_scores[BG_CUTOFFS];
     /* No lower logit reaches the score. Under softmax it counts from the anchor's highest. */
@@ -142,41 +155,58 @@ typedef struct {
     bg_level_tables levels[BG_MAX_LEVELS];
 } bg_tables;
 
-/* The steps of bg_tables_create(). Each returns false if out of memory. */
+/* The steps of bg_tables_create(), in their order. Each returns false if out of memory. */
 bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan);
-bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan);
-bool bg_tables_add_leads(bg_tables *tables, const bg_plan *plan);
 bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan);
+bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan);
+bool bg_tables_add_anchors(bg_tables *tables, const bg_plan *plan);
 
-/* Gives a level the next `count` entries of the summary. */
-BG_INLINE void bg_tables_add_entries(bg_tables *tables, uint32_t level, uint32_t count) {
-    tables->levels[level].first_entry = tables->entries;
-    tables->levels[level].entries = count;
-    tables->entries += (uint32_t)bg_round_up(count, BG_WORD);
+/* A part of the last, for a level whose classes are in planes or windows. */
+bool bg_tables_add_planes(bg_tables *tables, const bg_plan *plan, uint32_t level);
+
+BG_INLINE bool bg_has_leads(const bg_plan *plan) {
+    return plan->config.activation == BG_SOFTMAX && plan->config.background != BG_NO_BACKGROUND;
 }
 
-/* Has a level's class tensor read from a copy, which a whole block may overrun. */
-BG_INLINE void bg_tables_add_copy(bg_tables *tables, uint32_t level, const bg_tensor *tensor) {
-    const size_t size = bg_tensor_size(tensor);
-    tables->levels[level].copied_size = (uint32_t)size;
-    tables->levels[level].copied_at = tables->copied_size;
-    tables->copied_size += (uint32_t)bg_round_up(size + tables->block_bytes, BG_ALIGNMENT);
+/* Whether a score depends on one logit alone. */
+BG_INLINE bool bg_scores_singly(const bg_plan *plan) {
+    return !plan->has_objectness && plan->config.activation != BG_SOFTMAX;
+}
+
+/* The runs that hold `values`, wherever in the first one they start. */
+BG_INLINE size_t bg_most_runs(size_t values) {
+    return (values + (size_t)2 * (BG_BLOCK - 1)) / BG_BLOCK;
+}
+
+/* Where element number `lane` is in bytes that are all elements. */
+BG_INLINE size_t bg_lane_offset(size_t lane, bg_element element) {
+    return element == BG_B16_SPLIT ? 2 * lane - lane % BG_BLOCK : lane * bg_element_width(element);
 }
 
 /* In cblock, the offsets from a cell to its channels depend on the size of the cell's tile, which
  * is smaller at the right and bottom edges. So a tensor has up to four kinds of cell. */
 enum { BG_TILE_KINDS = 4 };
 
-BG_INLINE uint32_t bg_tile_kind(const bg_tensor *tensor, uint32_t y, uint32_t x) {
+BG_INLINE uint32_t bg_tile_kind(const bg_tensor *tensor, uint32_t cell) {
+    const uint32_t y = cell / tensor->width, x = cell % tensor->width;
     const bool bottom = y >= tensor->height - tensor->height % tensor->tile_height;
     const bool right = x >= tensor->width - tensor->width % tensor->tile_width;
     return 2 * bottom + right;
 }
 
+/* Of all a level's groups of cells. Making whole vectors of neighbours at most doubles the cells,
+ * and each kind of tile may leave a short group. */
+BG_INLINE size_t bg_most_lanes(const bg_plan_level *level, size_t vector_bytes) {
+    return (size_t)2 * level->height * level->width + BG_TILE_KINDS * vector_bytes;
+}
+
+BG_INLINE uint32_t bg_cell_offset(const bg_tensor *tensor, uint32_t cell, uint32_t channel) {
+    return (uint32_t)bg_tensor_offset(tensor, cell / tensor->width, cell % tensor->width, channel);
+}
+
 /* The bytes from a cell's first channel to another. */
-BG_INLINE uint32_t bg_channel_offset(const bg_tensor *tensor, uint32_t y, uint32_t x,
-                                     uint32_t channel) {
-    return (uint32_t)(bg_tensor_offset(tensor, y, x, channel) - bg_tensor_offset(tensor, y, x, 0));
+BG_INLINE uint32_t bg_channel_offset(const bg_tensor *tensor, uint32_t cell, uint32_t channel) {
+    return bg_cell_offset(tensor, cell, channel) - bg_cell_offset(tensor, cell, 0);
 }
 
 BG_INLINE const bg_tensor *bg_class_tensor(const bg_plan_level *level) {
@@ -188,9 +218,18 @@ BG_INLINE uint32_t bg_background_column(const bg_plan *plan) {
     return plan->config.background == BG_BACKGROUND_LAST ? plan->info.classes - 1 : 0;
 }
 
-/* A float's bits as a signed integer that has the floats' order, and back again. */
+/* An element's rank is a signed integer that rises with its value: an int8 itself, a uint8 less
+ * 128, and for a float's bits the result of this, which also turns a rank back into them. */
 BG_INLINE int32_t bg_ordered(uint32_t bits) {
     return (int32_t)(bits ^ (uint32_t)((int32_t)bits >> 31) >> 1);
+}
+
+BG_INLINE float bg_real_of_rank(const bg_source *source, bg_element element, int32_t rank) {
+    if (element <= BG_U8)
+        return (float)(rank + 128 - source->zero) * source->scale;
+    if (element == BG_F32)
+        return bg_float((uint32_t)bg_ordered((uint32_t)rank));
+    return bg_float((uint32_t)bg_ordered((uint32_t)rank << 16) & 0xffff0000);
 }
 
 BG_INLINE float bg_source_real(const bg_source *source, bg_element element, const uint8_t *at) {

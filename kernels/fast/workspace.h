@@ -6,7 +6,8 @@
 #include "kernels/fast/tables.h"
 
 enum {
-    BG_STAGED = 256, /* candidates that are scored at a time */
+    BG_ROWS = 8,     /* anchors whose classes are read at a time */
+    BG_STAGED = 256, /* candidates that wait to be scored together */
     BG_BATCH = 256,  /* candidates that enter NMS at a time */
 };
 
@@ -16,11 +17,10 @@ typedef struct {
     uint32_t first; /* the index of bit 0 */
 } bg_hit_word;
 
-/* A list of hits, level by level. */
+/* A list of hits, level by level. It holds no empty word. */
 typedef struct {
-    bg_hit_word *words;
+    const bg_hit_word *words, *end, *level_ends[BG_MAX_LEVELS];
     size_t count;
-    uint32_t before[BG_MAX_LEVELS + 1]; /* the hits in the levels before each */
 } bg_hits;
 
 /* BG_LANES boxes, field by field. */
@@ -45,16 +45,22 @@ typedef float bg_lanes[BG_LANES];
 #define BG_WORKSPACE_ARRAYS(ARRAY)                                                                 \
     ARRAY(int16_t, summary)         /* an upper bound for each block or anchor */                  \
     ARRAY(bg_hit_word, entry_words) /* the entries that reach the band's cutoff */                 \
-    ARRAY(bg_lanes, values)         /* the rows of BG_LANES anchors, value by value */             \
+    ARRAY(bg_lanes, values)         /* the box values of BG_LANES anchors, value by value */       \
     ARRAY(bg_kept_box, kept)        /* in visiting order */                                        \
-    ARRAY(uint8_t, copies)          /* of small class tensors */                                   \
-    ARRAY(uint8_t, planes)          /* softmax: a group of cells, transposed */                    \
+    ARRAY(uint32_t, by_class)       /* the same, with each class together */                       \
     ARRAY(uint32_t, visits)         /* pre_nms_top_k: how many of each class have been visited */  \
+    ARRAY(uint8_t, copies)          /* of small class tensors */                                   \
+    ARRAY(uint8_t, planes)          /* of a group of cells */                                      \
+    ARRAY(uint8_t, collected)       /* an anchor's classes, if they are scattered */               \
+    ARRAY(float, rows)              /* the class logits of BG_ROWS anchors */                      \
+    ARRAY(float, terms)             /* and their terms of a softmax */                             \
     ARRAY(uint8_t, seen)            /* best_class: whether each anchor has had a hit */            \
     ARRAY(uint64_t, best)           /* and if so, its best */                                      \
     ARRAY(uint32_t, new_anchors)    /* those of one level whose first hit is in this band */       \
     ARRAY(bg_hit_word, element_words) /* the elements that reach the band's cutoff */              \
-    ARRAY(uint32_t, by_class)         /* the kept boxes, with each class together */               \
+    ARRAY(uint32_t, ids)              /* of the staged candidates */                               \
+    ARRAY(float, logits)              /* their logits */                                           \
+    ARRAY(double, shared)             /* their anchors' objectness, or softmax totals */           \
     ARRAY(uint64_t, keys)             /* the band's candidates */                                  \
     ARRAY(uint64_t, spare_keys)       /* room to sort them */
 
@@ -72,9 +78,11 @@ typedef struct {
     const bg_plan *plan;
     const bg_tables *tables;
     const bg_input *input;
-    const uint8_t *class_data[BG_MAX_LEVELS]; /* each class tensor, or its copy */
+    const uint8_t *block_data[BG_MAX_LEVELS]; /* each class tensor, or its copy */
 
-    bg_hits entries, elements; /* as the latest search left them */
+    const bg_summary_layout *layout; /* of what `summary` holds */
+    bg_hits entries, elements;       /* as the latest search left them */
+    size_t staged;
     bg_band band;
     uint32_t kept_count;
 
@@ -92,6 +100,7 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     work->plan = plan;
     work->tables = tables;
     work->input = input;
+    work->staged = 0;
     work->kept_count = 0;
 
 #define BG_ARRAY_START(type, name)                                                                 \
@@ -103,6 +112,18 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     memset(work->seen, 0, BG_ROOM(work, seen));
     if (plan->config.pre_nms_top_k > 0)
         memset(work->visits, 0, BG_ROOM(work, visits) * sizeof *work->visits);
+}
+
+/* A level's class tensor or, if `copied`, a copy that a whole block may overrun. */
+BG_INLINE const uint8_t *bg_class_data(const bg_work *work, uint32_t level, bool copied) {
+    const bg_level_tables *tables = &work->tables->levels[level];
+    const uint8_t *data = work->input->data[level][tables->sources[BG_CLASS_ROW].head];
+    if (!copied)
+        return data;
+
+    BG_ASSERT_ROOM(work, copies,
+                   tables->copied_at + tables->class_size + work->tables->block_bytes);
+    return memcpy(work->copies + tables->copied_at, data, tables->class_size);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #define VECTOR_BYTES 32
 #define BLOCK_BYTES 512
 #define PREFETCHED_BYTES 4096
+#define IN_ORDER false
 #include "kernels/isa/vector.h"
 
 #include <immintrin.h>
@@ -17,6 +18,12 @@ BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
     const __m128i order = _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
     const __m256i halves = _mm256_permute4x64_epi64((__m256i)(second ? b : a), 0xd8);
     return ON(_mm256_shuffle_epi8, halves, _mm256_broadcastsi128_si256(order));
+}
+
+BG_INLINE vec_u32 v_widen(const uint8_t *at, unsigned width) {
+    if (width == 1)
+        return (vec_u32)_mm256_cvtepu8_epi32(_mm_loadu_si64(at));
+    return (vec_u32)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)at));
 }
 
 BG_INLINE vec v_in_turn(vec lanes) {
@@ -51,9 +58,12 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return width == 1 ? ON(_mm256_min_epu8, a, b) : ON(_mm256_min_epu16, a, b);
 }
 
-BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
-    const vec windows = reduce_windows(eight, width);
-    return v_max(windows, v_every_other(windows, windows, true), width);
+BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
+    return merge_by_zips(vectors, count, width);
+}
+
+BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width) {
+    return _mm256_movemask_epi8((__m256i)v_above(lanes, limit, width)) != 0;
 }
 
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {

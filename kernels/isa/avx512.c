@@ -1,6 +1,7 @@
 #define VECTOR_BYTES 64
 #define BLOCK_BYTES 512
 #define PREFETCHED_BYTES 4096
+#define IN_ORDER false
 #include "kernels/isa/vector.h"
 
 #include <immintrin.h>
@@ -21,6 +22,12 @@ BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
     const vec_i64 eighths = {0, 2, 1, 3, 4, 6, 5, 7};
     const vec halves = ON(_mm512_permutexvar_epi64, eighths, (second ? b : a));
     return ON(_mm512_shuffle_epi8, halves, _mm512_broadcast_i32x4(order));
+}
+
+BG_INLINE vec_u32 v_widen(const uint8_t *at, unsigned width) {
+    if (width == 1)
+        return (vec_u32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)at));
+    return (vec_u32)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)at));
 }
 
 BG_INLINE vec v_in_turn(vec lanes) {
@@ -55,9 +62,14 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return width == 1 ? ON(_mm512_min_epu8, a, b) : ON(_mm512_min_epu16, a, b);
 }
 
-BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
-    const vec four = reduce_windows(eight, width), two = join_windows(four, four, width);
-    return join_windows(two, two, width);
+BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
+    return merge_by_zips(vectors, count, width);
+}
+
+BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width) {
+    if (width == 1)
+        return _mm512_cmpgt_epi8_mask((__m512i)lanes, (__m512i)limit) != 0;
+    return _mm512_cmpge_epi16_mask((__m512i)limit, (__m512i)lanes) != UINT32_MAX;
 }
 
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {

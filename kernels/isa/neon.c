@@ -2,6 +2,7 @@
 #define VECTOR_BYTES 16
 #define BLOCK_BYTES 256
 #define PREFETCHED_BYTES 0
+#define IN_ORDER true
 #include "kernels/isa/vector.h"
 
 #include <arm_neon.h>
@@ -18,6 +19,10 @@ BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets) {
 
 BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
     return v_zip(a, b, 1, second);
+}
+
+BG_INLINE vec_u32 v_widen(const uint8_t *at, unsigned width) {
+    return widen_by_zips(at, width);
 }
 
 /* gcc would bunch the loads and pair them, and both cost such a core cycles. */
@@ -50,12 +55,18 @@ BG_INLINE vec max_of_pairs(vec a, vec b, unsigned width) {
     return BY_WIDTH(vpmaxq, a, b);
 }
 
-BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
+BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
     vec four[4];
+    UNROLL(4)
     for (size_t i = 0; i < 4; i++)
-        four[i] = max_of_pairs(eight[2 * i], eight[2 * i + 1], width);
+        four[i] = count == 4 ? vectors[i] : max_of_pairs(vectors[2 * i], vectors[2 * i + 1], width);
     return max_of_pairs(max_of_pairs(four[0], four[1], width),
                         max_of_pairs(four[2], four[3], width), width);
+}
+
+BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width) {
+    const uint8x8_t narrowed = vshrn_n_u16((uint16x8_t)v_above(lanes, limit, width), 4);
+    return vget_lane_u64((uint64x1_t)narrowed, 0) != 0;
 }
 
 /* Compares 16 lanes, and leaves a byte for each. */

@@ -2,9 +2,9 @@
 #define VECTOR_BYTES 16
 #define BLOCK_BYTES 256
 #define PREFETCHED_BYTES 0
+#define IN_ORDER false
 #include "kernels/isa/vector.h"
 
-typedef VECTOR_OF(uint8_t) vec_u8;
 typedef VECTOR_OF(uint64_t) vec_u64;
 
 /* Sets each lane of `a` to its choice of the two. C has no maximum of vectors, but the compiler
@@ -19,6 +19,10 @@ BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets) {
 
 BG_INLINE vec v_unsplit(vec a, vec b, bool second) {
     return v_zip(a, b, 1, second);
+}
+
+BG_INLINE vec_u32 v_widen(const uint8_t *at, unsigned width) {
+    return widen_by_zips(at, width);
 }
 
 BG_INLINE vec v_in_turn(vec lanes) {
@@ -66,16 +70,13 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return v_max(a ^ flip, b ^ flip, width) ^ flip;
 }
 
-BG_INLINE vec v_reduce(const vec eight[8], unsigned width) {
-    return reduce_windows(eight, width);
+BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
+    return merge_by_zips(vectors, count, width);
 }
 
-BG_INLINE vec lanes_above(vec lanes, vec limit, unsigned width) {
-    if (width == 1)
-        return lanes > limit;
-    if (width == 2)
-        return (vec)((vec_i16)lanes > (vec_i16)limit);
-    return (vec)((vec_i32)lanes > (vec_i32)limit);
+BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width) {
+    const vec_u64 above = (vec_u64)v_above(lanes, limit, width);
+    return (above[0] | above[1]) != 0;
 }
 
 /* Each lane of a 64-bit half keeps a bit of its own, and a product adds them up in the top lane. */
@@ -87,7 +88,7 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     uint64_t bits = 0;
     UNROLL(16)
     for (size_t v = 0; v < (size_t)4 * width; v++) {
-        const vec_u64 own = (vec_u64)lanes_above(lanes[v], limit, width) & own_bits[width];
+        const vec_u64 own = (vec_u64)v_above(lanes[v], limit, width) & own_bits[width];
         bits |= own[0] * ones >> (64 - 8 * width) << 2 * v * per_half;
         bits |= own[1] * ones >> (64 - 8 * width) << (2 * v + 1) * per_half;
     }

@@ -186,6 +186,20 @@ BG_INLINE void suppress_none(batch *b) {
     b->survivor_count = count;
 }
 
+/* A box of distributions has several cache lines, so later ones are fetched meanwhile. */
+BG_INLINE void decode_batch(const bg_work *work, batch *b) {
+    const bool fetches = work->band.count > FETCHED_AT_ONCE && work->plan->levels[0].coder.bins > 1;
+    for (size_t slot = 0, fetched = 0; slot < b->count; slot += BG_LANES) {
+        const size_t end = BG_MIN(slot + (size_t)3 * BG_LANES, b->count);
+        if (fetches)
+            prefetch_boxes(work, b->keys + fetched, end - fetched);
+        fetched = end;
+
+        decode_boxes(work, b->keys + slot, BG_MIN(b->count - slot, BG_LANES),
+                     &b->boxes[slot / BG_LANES]);
+    }
+}
+
 /* Visits up to BG_BATCH candidates, whose keys are sorted. */
 static void visit_batch(bg_work *work, const uint64_t *keys, size_t count) {
     assert(count <= BG_BATCH);
@@ -201,10 +215,7 @@ static void visit_batch(bg_work *work, const uint64_t *keys, size_t count) {
     else
         memcpy(b.keys, keys, count * sizeof *keys);
 
-    for (size_t slot = 0; slot < count; slot += BG_LANES)
-        decode_boxes(work, b.keys + slot, BG_MIN(count - slot, BG_LANES),
-                     &b.boxes[slot / BG_LANES]);
-
+    decode_batch(work, &b);
     if (nms == BG_NMS_NONE)
         suppress_none(&b);
     else

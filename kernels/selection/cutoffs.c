@@ -16,14 +16,6 @@ static int64_t highest_rank(bg_element element) {
     return bg_bits(INFINITY) >> (element == BG_F32 ? 0 : 16);
 }
 
-static float real_of_rank(const bg_source *source, int64_t rank) {
-    if (source->element <= BG_U8)
-        return (float)(rank + 128 - source->zero) * source->scale;
-    if (source->element == BG_F32)
-        return bg_float((uint32_t)bg_ordered((uint32_t)rank));
-    return bg_float((uint32_t)bg_ordered((uint32_t)rank << 16) & 0xffff0000);
-}
-
 /* The highest rank that falls short of `score`, which is one below the lowest rank if none does.
  * Scores never fall as logits rise, so bisection is exact. */
 static int32_t last_rank_below(const bg_plan *plan, const bg_source *source, float score) {
@@ -33,7 +25,7 @@ static int32_t last_rank_below(const bg_plan *plan, const bg_source *source, flo
 
     while (reaching - below > 1) {
         const int64_t middle = below + (reaching - below) / 2;
-        const float real = real_of_rank(source, middle);
+        const float real = bg_real_of_rank(source, source->element, (int32_t)middle);
         if ((plan->config.activation == BG_SIGMOID ? bg_sigmoid(real) : fmaxf(real, least)) >=
             score)
             reaching = middle;
@@ -48,38 +40,26 @@ static int32_t limit_on_upper_half(int32_t lowest_reaching) {
     return (lowest_reaching >> 16) - 1;
 }
 
-static bg_limit limit_by_rank(const bg_plan *plan, const bg_source *source, float score) {
-    const int32_t below = last_rank_below(plan, source, score);
-    if (source->element <= BG_U8)
-        return (bg_limit){below, source->element == BG_U8 ? INT8_MIN : 0, below};
-
-    /* Negative floats fall as their bits rise, so against a negative limit all but the sign bit are
-     * flipped. That reverses the positive ones, but those pass in any case. */
-    const bool wide = source->element == BG_F32;
-    const int32_t magnitude_bits = wide ? INT32_MAX : INT16_MAX;
-    return (bg_limit){wide ? limit_on_upper_half(below + 1) : below, below < 0 ? magnitude_bits : 0,
-                      below};
-}
-
 /* A softmax score is at most the sigmoid of its lead over the background. */
-static bg_limit limit_by_lead(const bg_source *source, float score) {
+static int32_t limit_by_lead(const bg_source *source, float score) {
     const float lead = bg_logit_below(score);
     if (source->element > BG_U8)
-        return (bg_limit){.summary = score > 0 ? limit_on_upper_half(bg_ordered(bg_bits(lead)))
-                                               : INT16_MIN};
+        return score > 0 ? limit_on_upper_half(bg_ordered(bg_bits(lead))) : INT16_MIN;
 
     /* The hundredth of a step is far more than dequantising can round by. */
     const double steps = ceil(lead / source->scale - 0.01);
-    return (bg_limit){.summary = (int32_t)fmax(-256, fmin(steps, 256)) - 1};
+    return (int32_t)fmax(-256, fmin(steps, 256)) - 1;
 }
 
 static bg_limit limit_of(const bg_tables *tables, const bg_plan *plan, uint32_t l, float score) {
-    const bg_source *sources = tables->levels[l].sources;
-    if (tables->summary_kind == BG_BY_LEAD)
-        return limit_by_lead(&sources[BG_CLASS_ROW], score);
-    if (tables->summary_kind == BG_BY_OBJECTNESS)
-        return limit_by_rank(plan, &sources[BG_OBJECTNESS_ROW], score);
-    return limit_by_rank(plan, &sources[BG_CLASS_ROW], score);
+    const bg_source *source =
+        &tables->levels[l].sources[plan->has_objectness ? BG_OBJECTNESS_ROW : BG_CLASS_ROW];
+    if (plan->config.activation == BG_SOFTMAX)
+        return (bg_limit){.anchor = limit_by_lead(source, score)};
+
+    const int32_t below = last_rank_below(plan, source, score);
+    const int32_t on_entries = source->element == BG_F32 ? limit_on_upper_half(below + 1) : below;
+    return (bg_limit){below, on_entries, on_entries};
 }
 
 static float lowest_logit(const bg_plan *plan, float score) {
@@ -88,7 +68,7 @@ static float lowest_logit(const bg_plan *plan, float score) {
         return logf(score) - 0.01f;
 
     const bg_source floats = {.element = BG_F32};
-    return real_of_rank(&floats, last_rank_below(plan, &floats, score) + 1);
+    return bg_real_of_rank(&floats, BG_F32, last_rank_below(plan, &floats, score) + 1);
 }
 
 bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
@@ -113,10 +93,11 @@ bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
     for (uint32_t l = 0; l < levels; l++)
         tables->limits[BG_CUTOFFS * levels + l] = limit_of(tables, plan, l, NAN);
 
-    /* A level's blocks are summarised in the order that suits its threshold. If that is the flipped
-     * one, an entry that is not negative says no more than that, and reaches every cutoff. */
-    for (uint32_t i = 0; tables->summary_kind == BG_BY_BLOCK && i < BG_CUTOFFS * levels; i++)
-        if (tables->limits[i % levels].flip > 0)
-            tables->limits[i].summary = BG_MIN(tables->limits[i].summary, -1);
+    /* Against a negative threshold, the block of a float that is not negative gets an entry that
+     * says no more than that (see fold.h). It must reach every cutoff. */
+    for (uint32_t i = 0; i < BG_CUTOFFS * levels; i++)
+        if (tables->levels[i % levels].sources[BG_CLASS_ROW].element > BG_U8 &&
+            tables->limits[i % levels].rank < 0)
+            tables->limits[i].block = BG_MIN(tables->limits[i].block, -1);
     return true;
 }

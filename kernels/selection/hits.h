@@ -1,64 +1,55 @@
-/* A hit is an entry of the summary, or an element of a block, that reaches a cutoff. Hits are rare
- * and fall at random, so lists of them are written and read without a branch that depends on one.
- */
+/* A hit is an entry of a summary, or an element of a block, that reaches a cutoff. Hits are rare
+ * and fall at random, so lists of them are made with few branches that depend on one. */
 #ifndef BOXGATE_KERNELS_SELECTION_HITS_H
 #define BOXGATE_KERNELS_SELECTION_HITS_H
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
 
-/* A list that is being written. It holds no empty word. */
+/* Appends a word to a list unless it is empty, and returns the list's end. */
+BG_INLINE bg_hit_word *append_hits(bg_hit_word *end, uint64_t bits, uint32_t first) {
+    end->bits = bits;
+    end->first = first;
+    return end + (bits != 0);
+}
+
+BG_INLINE size_t count_hits(const bg_hits *list) {
+    size_t count = 0;
+    UNROLL(4)
+    for (const bg_hit_word *word = list->words; word < list->end; word++)
+        count += (size_t)__builtin_popcountll(word->bits);
+    return count;
+}
+
+/* The words of one level's hits, or those of them that have not been unpacked. */
 typedef struct {
-    bg_hit_word *end;
-    const bg_hit_word *uncounted;
-    size_t count; /* of the hits before those */
-} hit_writer;
-
-BG_INLINE hit_writer start_writing(const bg_hits *list) {
-    return (hit_writer){list->words, list->words, 0};
-}
-
-BG_INLINE void write_hits(hit_writer *writer, uint64_t bits, uint32_t first) {
-    writer->end->bits = bits;
-    writer->end->first = first;
-    writer->end += bits != 0;
-}
-
-/* Counting afterwards spares the empty words, which are most. */
-BG_INLINE size_t count_written(hit_writer *writer) {
-    for (; writer->uncounted < writer->end; writer->uncounted++)
-        writer->count += (size_t)__builtin_popcountll(writer->uncounted->bits);
-    return writer->count;
-}
-
-BG_INLINE void end_level(bg_hits *list, hit_writer *writer, uint32_t level) {
-    list->count = count_written(writer);
-    list->before[0] = 0;
-    list->before[level + 1] = (uint32_t)list->count;
-}
-
-BG_INLINE size_t hits_in_level(const bg_hits *list, uint32_t level) {
-    return list->before[level + 1] - list->before[level];
-}
-
-typedef struct {
-    const bg_hit_word *word;
-    uint64_t bits; /* those of `word` that have not been read */
+    const bg_hit_word *next, *end;
 } hit_reader;
 
-BG_INLINE hit_reader start_reading(const bg_hits *list) {
-    return (hit_reader){list->words, list->words->bits};
+BG_INLINE hit_reader read_level(const bg_hits *list, uint32_t level) {
+    return (hit_reader){level > 0 ? list->level_ends[level - 1] : list->words,
+                        list->level_ends[level]};
 }
 
-/* The index of the next hit. The caller counts them; at the last, this loads the word after it. */
-BG_INLINE uint32_t read_hit(hit_reader *reader) {
-    assert(reader->bits != 0);
-    const uint32_t index = reader->word->first + (uint32_t)__builtin_ctzll(reader->bits);
+enum { UNPACKED = BG_STAGED + 2 * BG_WORD };
 
-    const uint64_t rest = reader->bits & (reader->bits - 1), is_done = rest == 0;
-    reader->bits = rest | (reader->word[1].bits & -is_done);
-    reader->word += is_done;
-    return index;
+/* Writes the indexes of the next hits, up to a word more than BG_STAGED, and returns how many. */
+BG_INLINE size_t unpack_hits(hit_reader *reader, uint32_t indexes[UNPACKED]) {
+    size_t count = 0;
+    for (; reader->next < reader->end && count < BG_STAGED; reader->next++) {
+        const bg_hit_word word = *reader->next;
+        uint64_t bits = word.bits;
+        size_t written = count;
+
+        /* A core with wide vectors does a few steps in vain sooner than it mispredicts a branch. */
+        do {
+            UNROLL(4)
+            for (size_t i = 0; i < WINDOWS; i++, bits &= bits - 1)
+                indexes[written++] = word.first + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
+        } while (bits != 0);
+        count = WINDOWS == 1 ? written : count + (size_t)__builtin_popcountll(word.bits);
+    }
+    return count;
 }
 
 BG_INLINE const bg_limit *limits_at(const bg_work *work, int cutoff) {
@@ -66,21 +57,28 @@ BG_INLINE const bg_limit *limits_at(const bg_work *work, int cutoff) {
     return work->tables->limits + (size_t)cutoff * work->plan->info.level_count;
 }
 
+/* A bit for each of the BG_WORD entries from `first` that is in use, and above `limit`. */
+BG_INLINE uint64_t entries_above(const bg_work *work, size_t first, int32_t limit) {
+    return v_bits_above((const vec *)(work->summary + first), v_splat(limit, 2), 2) &
+           work->layout->in_use[first / BG_WORD];
+}
+
 /* Lists the summary's hits in work->entries, and returns how many there are. */
 static size_t search_summary(bg_work *work, int cutoff) {
+    const bg_summary_layout *layout = work->layout;
     const bg_limit *limits = limits_at(work, cutoff);
-    const bg_level_tables *levels = work->tables->levels;
-    const int16_t *summary = work->summary;
-    hit_writer list = start_writing(&work->entries);
-    BG_ASSERT_ROOM(work, entry_words, work->tables->entries / BG_WORD + 1);
+    bg_hit_word *end = work->entry_words;
+    BG_ASSERT_ROOM(work, entry_words, layout->starts[work->plan->info.level_count] / BG_WORD + 1);
 
     for (uint32_t level = 0, first = 0; level < work->plan->info.level_count; level++) {
-        const vec limit = v_splat(limits[level].summary, 2);
-        for (const uint32_t end = first + levels[level].entries; first < end; first += BG_WORD)
-            write_hits(&list, v_bits_above((const vec *)(summary + first), limit, 2), first);
-        end_level(&work->entries, &list, level);
+        const int32_t limit = layout->by_blocks ? limits[level].block : limits[level].anchor;
+        for (const uint32_t next = layout->starts[level + 1]; first < next; first += BG_WORD)
+            end = append_hits(end, entries_above(work, first, limit), first);
+        work->entries.level_ends[level] = end;
     }
-    return list.count;
+
+    work->entries.end = end;
+    return work->entries.count = count_hits(&work->entries);
 }
 
 #endif

@@ -3,46 +3,17 @@
 #ifndef BOXGATE_KERNELS_SELECTION_SELECT_H
 #define BOXGATE_KERNELS_SELECTION_SELECT_H
 
-#include "kernels/selection/anchors.h"
-#include "kernels/selection/elements.h"
-#include "kernels/selection/leads.h"
-
-BG_INLINE const uint8_t *class_data_of(const bg_work *work, uint32_t level) {
-    const bg_level_tables *tables = &work->tables->levels[level];
-    const uint8_t *data = work->input->data[level][tables->sources[BG_CLASS_ROW].head];
-    if (tables->copied_size == 0)
-        return data;
-
-    BG_ASSERT_ROOM(work, copies, tables->copied_at + tables->copied_size + BLOCK_BYTES);
-    return memcpy(work->copies + tables->copied_at, data, tables->copied_size);
-}
-
-BG_INLINE void summarise(bg_work *work) {
-    for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
-        const bg_level_tables *tables = &work->tables->levels[level];
-        const size_t end = (size_t)tables->first_entry + tables->entries;
-        BG_ASSERT_ROOM(work, summary, end + BG_WORD);
-        work->class_data[level] = class_data_of(work, level);
-
-        if (work->tables->summary_kind == BG_BY_BLOCK)
-            summarise_blocks(work, level);
-        else if (work->tables->summary_kind == BG_BY_OBJECTNESS)
-            summarise_objectness(work, level);
-        else
-            summarise_leads(work, level);
-
-        /* The rest of the level's last word must reach no cutoff. */
-        for (size_t i = 0; i < BG_WORD; i += VECTOR_BYTES / 2)
-            v_store(work->summary + end + i, v_splat(INT16_MIN, 2));
-    }
-}
+#include "kernels/selection/by_anchors/anchors.h"
+#include "kernels/selection/by_blocks/elements.h"
+#include "kernels/selection/by_blocks/search.h"
+#include "kernels/selection/summary.h"
 
 /* Searches the summary at the highest cutoff below `ceiling` that `wanted` entries reach, or else
  * at the threshold, and returns that cutoff. */
 BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, int ceiling) {
     /* In a sparse frame, bisection would cost more than the few entries that it saves. A block is
      * searched sooner than an anchor is scored, so more spare blocks are put up with. */
-    const size_t spare = BG_LANES + (work->tables->summary_kind == BG_BY_BLOCK ? wanted / 2 : 0);
+    const size_t spare = BG_LANES + (work->layout->by_blocks ? wanted / 2 : 0);
     if (search_summary(work, 0) <= wanted + spare)
         return 0;
 
@@ -71,36 +42,35 @@ typedef struct {
  * than the one before, so that bands are few however little NMS keeps. */
 BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, size_t needed) {
     /* An object lights neighbouring anchors, so a block that has a candidate usually has a few. */
-    const bool by_block = work->tables->summary_kind == BG_BY_BLOCK;
+    const bool by_block = work->layout->by_blocks;
     const size_t per_block = work->plan->config.selection == BG_ALL_CLASSES ? 3 : 2;
     if (so_far->entries == 0)
         return by_block ? needed / per_block + 1 : needed;
 
-    /* Blocks are only searched again, but anchors are scored again. */
-    const size_t more = so_far->entries * needed / (so_far->drawn + 1);
-    const size_t least = by_block ? so_far->entries / 4 : so_far->entries;
+    /* Further blocks also bring more hits in the earlier ones. Those are only searched again,
+     * whereas anchors are scored again. */
+    const size_t more = so_far->entries * needed / (so_far->drawn + 1) / (by_block ? 2 : 1);
+    const size_t least = by_block ? so_far->entries / 8 : so_far->entries;
     return so_far->entries + BG_MAX(BG_MIN(more, 4 * so_far->entries), least) + 1;
 }
 
-/* Where blocks have very many hits each, their number was a poor guide, and the cutoff is raised.
- * Returns the cutoff from which work->elements goes up to the ceiling. */
+/* Where blocks have very many hits each, their number was a poor guide, and half as many new ones
+ * are tried, unless scores tie. Returns the cutoff from which work->elements goes up to the
+ * ceiling. */
 BG_INLINE int search_elements(bg_work *work, const progress *so_far, int cutoff, size_t needed) {
-    const size_t plenty = 8 * needed + BG_STAGED;
-    search_blocks(work, cutoff, so_far->ceiling);
-
-    while (work->elements.count > plenty && cutoff + 1 < so_far->next_below) {
-        /* A real frame's hits about halve with every three steps. */
-        const int halvings = 64 - __builtin_clzll(work->elements.count / plenty);
-        cutoff = BG_MIN(cutoff + 3 * halvings, (cutoff + so_far->next_below) / 2);
-        search_summary(work, cutoff);
-        search_blocks(work, cutoff, so_far->ceiling);
+    while (search_blocks(work, cutoff, so_far->ceiling) > 8 * needed + BG_STAGED) {
+        const size_t fewer = (so_far->entries + work->entries.count + 1) / 2;
+        const int higher = choose_cutoff(work, fewer, so_far->next_below);
+        if (higher <= cutoff)
+            break;
+        cutoff = higher;
     }
     return cutoff;
 }
 
 /* Fills the band that starts at work->band.first with about `needed` candidates. */
 BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
-    const bool by_block = work->tables->summary_kind == BG_BY_BLOCK;
+    const bool by_block = work->layout->by_blocks;
     int cutoff = choose_cutoff(work, entries_wanted(work, so_far, needed), so_far->next_below);
     if (by_block)
         cutoff = search_elements(work, so_far, cutoff, needed);
@@ -121,20 +91,42 @@ BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
     so_far->drawn += work->band.count;
 }
 
-/* The number of candidates that reach the threshold, where the bands have not come that far. */
-static size_t count_candidates(bg_work *work) {
-    search_summary(work, 0);
-    if (work->tables->summary_kind == BG_BY_BLOCK) {
-        search_blocks(work, 0, BG_CUTOFFS);
-        return work->plan->config.selection == BG_ALL_CLASSES ? work->elements.count
-                                                              : count_anchors(work);
+/* Where an entry is the logit of its anchor's one candidate, takes the sure ones out of
+ * work->entries and returns their number. An fp32's has lost its lower half, and a NaN hides the
+ * anchor's other classes. */
+BG_INLINE size_t take_sure_entries(bg_work *work) {
+    const bg_hit_word *word = work->entry_words;
+    bg_hit_word *end = work->entry_words;
+    for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
+        const bg_element element = work->tables->levels[level].sources[BG_CLASS_ROW].element;
+        const int32_t limit = limits_at(work, 0)[level].anchor + (element == BG_F32);
+        for (; word < work->entries.level_ends[level]; word++) {
+            const uint64_t sure = entries_above(work, word->first, limit) &
+                                  ~entries_above(work, word->first, BF16_INFINITY);
+            end = append_hits(end, word->bits & ~sure, word->first);
+        }
     }
 
+    work->entries.end = end;
+    return work->entries.count - count_hits(&work->entries);
+}
+
+/* The number of candidates that reach the threshold, where the bands have not come that far. */
+static size_t count_candidates(bg_work *work) {
+    const bool only_best = work->plan->config.selection == BG_BEST_CLASS;
+    if (work->layout->by_blocks && only_best)
+        summarise(work, &work->tables->by_anchors);
+
+    search_summary(work, 0);
+    if (work->layout->by_blocks)
+        return search_blocks(work, 0, BG_CUTOFFS);
+
+    const size_t sure = only_best && bg_scores_singly(work->plan) ? take_sure_entries(work) : 0;
     work->band = (bg_band){.first = first_key_of(INFINITY),
                            .last = last_key_of(work->tables->cutoff_scores[0]),
                            .only_counts = true};
     offer_anchors(work, 0);
-    return work->band.count;
+    return sure + work->band.count;
 }
 
 #endif

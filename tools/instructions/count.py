@@ -10,11 +10,11 @@ import emulation
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 45_000, 60_000),
-    ("--storage hwc", 43_000, 59_000),
-    ("--dtype bf16", 67_000, 103_000),
-    ("--score-threshold 0.01 --top-k 100", 283_000, 531_000),
-    ("--recipe ssd300-v1 --classes 8", 311_000, 318_000),
+    ("", 44_500, 60_000),
+    ("--storage hwc", 42_500, 59_500),
+    ("--dtype bf16", 66_000, 99_000),
+    ("--score-threshold 0.01 --top-k 100", 268_000, 455_000),
+    ("--recipe ssd300-v1 --classes 8", 266_000, 276_000),
 ]
 
 

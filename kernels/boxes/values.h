@@ -1,7 +1,6 @@
-/* Reads the rows of up to BG_LANES anchors as real numbers, one anchor in each lane. Boxes, DFL and
- * softmax are then the reference's own scalar arithmetic, which the compiler runs across lanes. */
-#ifndef BOXGATE_KERNELS_FAST_ROWS_H
-#define BOXGATE_KERNELS_FAST_ROWS_H
+/* Reads the box values of up to BG_LANES anchors as real numbers, one anchor in each lane. */
+#ifndef BOXGATE_KERNELS_BOXES_VALUES_H
+#define BOXGATE_KERNELS_BOXES_VALUES_H
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
@@ -26,22 +25,25 @@ BG_INLINE row_finder row_finder_of(const bg_work *work) {
 }
 
 /* Finds an anchor's row, and copies its source. */
-BG_INLINE located_row locate_row(const row_finder *finder, bg_row_kind kind, uint32_t anchor,
-                                 bg_source *source) {
-    const bg_row row = finder->anchors[anchor].rows[kind];
-    const bg_source *own = &finder->levels[row.level].sources[kind];
+BG_INLINE located_row locate_row(const row_finder *finder, uint32_t anchor, bg_source *source) {
+    const bg_row row = finder->anchors[anchor].rows[BG_BOX_ROW];
+    const bg_source *own = &finder->levels[row.level].sources[BG_BOX_ROW];
     memcpy(source, own, sizeof *source);
     return (located_row){finder->input->data[row.level][own->head] + row.cell,
                          finder->offsets + row.first};
 }
 
+enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
+
 /* Hints that the box values of some candidates will be read soon. */
-BG_INLINE void prefetch_boxes(const bg_work *work, const uint32_t *ids, size_t count) {
+BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
     const row_finder finder = row_finder_of(work);
     const size_t length = work->plan->levels[0].boxes.values;
+    const unsigned rotation = id_rotation(work);
     for (size_t i = 0; i < count; i++) {
         bg_source source;
-        const located_row row = locate_row(&finder, BG_BOX_ROW, anchor_of_id(ids[i]), &source);
+        const located_row row =
+            locate_row(&finder, anchor_of_id(id_of_key(keys[i], rotation)), &source);
         for (size_t n = 0; n < length; n += BG_BLOCK)
             __builtin_prefetch(row.cell + row.offsets[n]);
     }
@@ -77,14 +79,14 @@ BG_INLINE float dequantised(const quantisation *lanes, size_t lane, uint32_t bit
 }
 
 /* Where a row's bytes lie in fours, one load takes four values, and shifts part them again. */
-BG_INLINE void read_fours(const bg_work *work, bg_row_kind kind, const uint32_t *anchors,
-                          size_t count, size_t length) {
+BG_INLINE void read_fours(const bg_work *work, const uint32_t *anchors, size_t count,
+                          size_t length) {
     bg_lanes *restrict values = work->values;
     const row_finder finder = row_finder_of(work);
     bg_source sources[BG_LANES];
     clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
-        const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
+        const located_row row = locate_row(&finder, anchors[lane], &sources[lane]);
         UNROLL(4)
         for (size_t n = 0; n < length; n += 4)
             memcpy(&values[n][lane], row.cell + row.offsets[n], 4);
@@ -113,17 +115,17 @@ BG_INLINE void copy_row(bg_lanes *restrict values, size_t lane, located_row row,
     }
 }
 
-BG_INLINE void read_singly(const bg_work *work, bg_row_kind kind, const uint32_t *anchors,
-                           size_t count, size_t length) {
+BG_INLINE void read_singly(const bg_work *work, const uint32_t *anchors, size_t count,
+                           size_t length) {
     bg_lanes *restrict values = work->values;
     const row_finder finder = row_finder_of(work);
     bg_source sources[BG_LANES];
     clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
-        const located_row row = locate_row(&finder, kind, anchors[lane], &sources[lane]);
+        const located_row row = locate_row(&finder, anchors[lane], &sources[lane]);
         WITH_ELEMENT(sources[lane].element, copy_row(values, lane, row, length, ELEMENT));
     }
-    if (work->tables->floats[kind])
+    if (work->tables->float_boxes)
         return;
 
     quantisation lanes;
@@ -136,14 +138,14 @@ BG_INLINE void read_singly(const bg_work *work, bg_row_kind kind, const uint32_t
 }
 
 /* Sets work->values[n][lane] to value n of anchors[lane], for `count` lanes and `length` values. */
-BG_INLINE void read_rows(const bg_work *work, bg_row_kind kind, const uint32_t *anchors,
-                         size_t count, size_t length) {
+BG_INLINE void read_values(const bg_work *work, const uint32_t *anchors, size_t count,
+                           size_t length) {
     assert(count <= BG_LANES);
     BG_ASSERT_ROOM(work, values, length);
-    if (work->tables->in_fours[kind])
-        read_fours(work, kind, anchors, count, length);
+    if (work->tables->boxes_in_fours)
+        read_fours(work, anchors, count, length);
     else
-        read_singly(work, kind, anchors, count, length);
+        read_singly(work, anchors, count, length);
 }
 
 /* The highest of `length` values in the FLOATS lanes from `first`; unspecified where one is NaN. */

@@ -1,0 +1,73 @@
+/* Selection by anchors: reads the classes of those whose entries are hits, and stages their
+ * candidates. */
+#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ANCHORS_H
+#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ANCHORS_H
+
+#include "kernels/ranking/band.h"
+#include "kernels/selection/by_anchors/classes.h"
+#include "kernels/selection/hits.h"
+
+BG_INLINE float objectness_of(const bg_work *work, uint32_t anchor) {
+    const uint32_t level = work->tables->anchors[anchor].rows[BG_CLASS_ROW].level;
+    const bg_source *source = &work->tables->levels[level].sources[BG_OBJECTNESS_ROW];
+    const uint8_t *data = work->input->data[level][source->head];
+    return bg_source_real(source, source->element, data + work->tables->objectness[anchor]);
+}
+
+/* Stages an anchor's best class or, under all_classes, each that might reach the cutoff. */
+BG_INLINE void stage_anchor(bg_work *work, uint32_t anchor, class_row row, double shared,
+                            int cutoff) {
+    const bg_plan *plan = work->plan;
+    const bool only_best = plan->config.selection == BG_BEST_CLASS;
+    const float origin = plan->config.activation == BG_SOFTMAX ? row.highest : 0;
+    const float least = only_best ? row.best : origin + work->tables->cutoff_logits[cutoff];
+    const uint32_t from = row.skipped + plan->first_class, to = row.skipped + plan->end_class;
+
+    for (uint32_t first = 0; first < to; first += FLOATS) {
+        const vec_i32 reaching = f_load(row.logits + first) >= least;
+        for (uint32_t bits = f_bits(reaching); bits != 0; bits &= bits - 1) {
+            const uint32_t lane = first + (uint32_t)__builtin_ctz(bits);
+            if (lane < from || lane >= to)
+                continue;
+
+            BG_ASSERT_ROOM(work, shared, work->staged + 1);
+            work->shared[work->staged] = shared;
+            stage(work, (lane - row.skipped) << BG_ANCHOR_BITS | anchor, row.logits[lane] - origin);
+            if (only_best)
+                return;
+        }
+    }
+}
+
+/* Each step is done for all of up to BG_ROWS anchors, so that their waits overlap. */
+BG_INLINE void stage_anchors(bg_work *work, const uint32_t *entries, size_t count, int cutoff) {
+    const uint32_t *anchors = work->tables->entry_anchors;
+    class_row rows[BG_ROWS];
+    double shared[BG_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = read_classes(work, anchors[entries[i]], i);
+        shared[i] = work->plan->has_objectness ? objectness_of(work, anchors[entries[i]]) : 0;
+    }
+
+    if (work->plan->config.activation == BG_SOFTMAX)
+        sum_softmax(shared, work, rows, count);
+
+    for (size_t i = 0; i < count; i++) {
+        stage_anchor(work, anchors[entries[i]], rows[i], shared[i], cutoff);
+        if (work->staged >= BG_STAGED)
+            offer_staged(work);
+    }
+}
+
+/* Offers the band the candidates of the anchors in work->entries. */
+static void offer_anchors(bg_work *work, int cutoff) {
+    uint32_t entries[UNPACKED];
+    for (hit_reader list = {work->entries.words, work->entries.end}; list.next < list.end;) {
+        const size_t count = unpack_hits(&list, entries);
+        for (size_t done = 0; done < count; done += BG_ROWS)
+            stage_anchors(work, entries + done, BG_MIN(count - done, BG_ROWS), cutoff);
+    }
+    offer_staged(work);
+}
+
+#endif
