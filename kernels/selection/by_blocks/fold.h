@@ -121,7 +121,7 @@ BG_INLINE int16_t summarise_block(const uint8_t *data, const uint8_t *mask, comp
     const unsigned width = compared_width(how);
     const int32_t on_lanes = how.high_bytes ? ((how.limit + 1) >> 8) - 1 : how.limit;
     const int32_t limit = width == 1 ? BG_MAX(on_lanes, INT8_MIN) : on_lanes;
-    vec lanes;
+    vec lanes = {0};
     fold_blocks(&lanes, 1, data, mask, how);
     lanes = flipped(lanes, how);
     if (__builtin_expect(!v_any_above(lanes, v_splat(limit, width), width), true))
