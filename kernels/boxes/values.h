@@ -78,29 +78,22 @@ BG_INLINE float dequantised(const quantisation *lanes, size_t lane, uint32_t bit
     return (float)(quantised - lanes->zero[lane]) * lanes->scale[lane];
 }
 
-/* Where a row's bytes lie in fours, one load takes four values, and shifts part them again. */
-BG_INLINE void read_fours(const bg_work *work, const uint32_t *anchors, size_t count,
-                          size_t length) {
-    bg_lanes *restrict values = work->values;
-    const row_finder finder = row_finder_of(work);
-    bg_source sources[BG_LANES];
-    clear_spare_lanes(sources, sizeof sources);
-    for (size_t lane = 0; lane < count; lane++) {
-        const located_row row = locate_row(&finder, anchors[lane], &sources[lane]);
-        UNROLL(4)
-        for (size_t n = 0; n < length; n += 4)
-            memcpy(&values[n][lane], row.cell + row.offsets[n], 4);
-    }
+/* Where a row's bytes lie in fours, one load takes four values into the lane of the first. */
+BG_INLINE void copy_fours(bg_lanes *restrict values, size_t lane, located_row row, size_t length) {
+    UNROLL(4)
+    for (size_t n = 0; n < length; n += 4)
+        memcpy(&values[n][lane], row.cell + row.offsets[n], 4);
+}
 
-    quantisation lanes;
-    split_fours(&lanes, sources);
+BG_INLINE void dequantise_fours(bg_lanes *restrict values, const quantisation *lanes,
+                                size_t length) {
     for (size_t n = 0; n < length; n += 4)
         FOR_LANES (lane) {
             const uint32_t four = bg_bits(values[n][lane]);
-            values[n][lane] = dequantised(&lanes, lane, four);
-            values[n + 1][lane] = dequantised(&lanes, lane, four >> 8);
-            values[n + 2][lane] = dequantised(&lanes, lane, four >> 16);
-            values[n + 3][lane] = dequantised(&lanes, lane, four >> 24);
+            values[n][lane] = dequantised(lanes, lane, four);
+            values[n + 1][lane] = dequantised(lanes, lane, four >> 8);
+            values[n + 2][lane] = dequantised(lanes, lane, four >> 16);
+            values[n + 3][lane] = dequantised(lanes, lane, four >> 24);
         }
 }
 
@@ -115,26 +108,38 @@ BG_INLINE void copy_row(bg_lanes *restrict values, size_t lane, located_row row,
     }
 }
 
-BG_INLINE void read_singly(const bg_work *work, const uint32_t *anchors, size_t count,
-                           size_t length) {
+/* Lanes that hold floats have no scale, and stay as they are. */
+BG_INLINE void dequantise_rows(bg_lanes *restrict values, const quantisation *lanes,
+                               size_t length) {
+    for (size_t n = 0; n < length; n++)
+        FOR_LANES (lane) {
+            const float real = dequantised(lanes, lane, bg_bits(values[n][lane]));
+            values[n][lane] = choose(lanes->scale[lane] > 0, real, values[n][lane]);
+        }
+}
+
+BG_INLINE void read_values_as(const bg_work *work, const uint32_t *anchors, size_t count,
+                              size_t length, bool in_fours) {
     bg_lanes *restrict values = work->values;
     const row_finder finder = row_finder_of(work);
     bg_source sources[BG_LANES];
     clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
         const located_row row = locate_row(&finder, anchors[lane], &sources[lane]);
-        WITH_ELEMENT(sources[lane].element, copy_row(values, lane, row, length, ELEMENT));
+        if (in_fours)
+            copy_fours(values, lane, row, length);
+        else
+            WITH_ELEMENT(sources[lane].element, copy_row(values, lane, row, length, ELEMENT));
     }
-    if (work->tables->float_boxes)
+    if (!in_fours && work->tables->float_boxes)
         return;
 
     quantisation lanes;
     split_fours(&lanes, sources);
-    for (size_t n = 0; n < length; n++)
-        FOR_LANES (lane) {
-            const float real = dequantised(&lanes, lane, bg_bits(values[n][lane]));
-            values[n][lane] = choose(lanes.scale[lane] > 0, real, values[n][lane]);
-        }
+    if (in_fours)
+        dequantise_fours(values, &lanes, length);
+    else
+        dequantise_rows(values, &lanes, length);
 }
 
 /* Sets work->values[n][lane] to value n of anchors[lane], for `count` lanes and `length` values. */
@@ -143,9 +148,9 @@ BG_INLINE void read_values(const bg_work *work, const uint32_t *anchors, size_t 
     assert(count <= BG_LANES);
     BG_ASSERT_ROOM(work, values, length);
     if (work->tables->boxes_in_fours)
-        read_fours(work, anchors, count, length);
+        read_values_as(work, anchors, count, length, true);
     else
-        read_singly(work, anchors, count, length);
+        read_values_as(work, anchors, count, length, false);
 }
 
 /* The highest of `length` values in the FLOATS lanes from `first`; unspecified where one is NaN. */

@@ -108,7 +108,7 @@ static int8_t read_floor(const void *data, size_t size) {
         for (size_t i = 0; i < AT_ONCE; i++)
             best[i] = v_max(best[i], v_load(at + i * VECTOR_BYTES), 1);
 
-    const vec pairs = join_windows(v_merge(best, AT_ONCE, 1), 1);
+    const vec pairs = join_windows(v_merge(best, 1), 1);
     for (size_t i = 0; i < BG_WINDOW; i++)
         highest = (int8_t)BG_MAX(highest, pairs[i]);
     return highest;

@@ -46,6 +46,13 @@ static bg_row add_offsets(bg_tables *tables, size_t first, const bg_tensor *tens
     return row;
 }
 
+/* Notes what one more row of box values has in common with the others. */
+static void note_box_row(bg_tables *tables, const uint32_t *offsets, size_t count, bool is_float) {
+    tables->float_boxes &= is_float;
+    for (size_t n = 0; n < count; n += 4)
+        tables->boxes_in_fours &= !is_float && offsets[n + 3] == offsets[n] + 3;
+}
+
 /* Sets the row of anchor `a` in every cell, and returns how many offsets there are. */
 static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, uint32_t l,
                           bg_row_kind kind, uint32_t a) {
@@ -61,6 +68,9 @@ static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, u
         if (!has_row[tile]) {
             rows[tile] = add_offsets(tables, used, tensor, view, cell, a);
             has_row[tile] = true;
+            if (kind == BG_BOX_ROW)
+                note_box_row(tables, tables->offsets + used, view->values,
+                             bg_tensor_element(tensor) > BG_U8);
             used += offsets_of(view);
         }
 
@@ -77,20 +87,6 @@ static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, u
             tables->anchors[anchor].rows[kind] = row;
     }
     return used;
-}
-
-static void describe_boxes(bg_tables *tables, const bg_plan *plan) {
-    const size_t values = plan->levels[0].boxes.values;
-    tables->float_boxes = tables->boxes_in_fours = true;
-
-    for (const bg_anchor *anchor = tables->anchors; anchor < tables->anchors + plan->info.anchors;
-         anchor++) {
-        const bg_row row = anchor->rows[BG_BOX_ROW];
-        const bool is_float = tables->levels[row.level].sources[BG_BOX_ROW].element > BG_U8;
-        tables->float_boxes &= is_float;
-        for (size_t n = row.first; n < row.first + values; n += 4)
-            tables->boxes_in_fours &= !is_float && tables->offsets[n + 3] == tables->offsets[n] + 3;
-    }
 }
 
 bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
@@ -113,6 +109,7 @@ bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
     for (size_t i = 0; i < anchors; i++)
         tables->anchors[i].prior = plan->priors ? plan->priors[i] : (bg_prior){0};
 
+    tables->float_boxes = tables->boxes_in_fours = true;
     const bg_row_kind kinds = plan->has_objectness ? BG_ROW_KINDS : BG_OBJECTNESS_ROW;
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         tables->levels[l].class_size = (uint32_t)bg_tensor_size(bg_class_tensor(&plan->levels[l]));
@@ -123,6 +120,5 @@ bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
         }
     }
 
-    describe_boxes(tables, plan);
     return true;
 }

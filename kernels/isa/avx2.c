@@ -58,8 +58,8 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return width == 1 ? ON(_mm256_min_epu8, a, b) : ON(_mm256_min_epu16, a, b);
 }
 
-BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
-    return merge_by_zips(vectors, count, width);
+BG_INLINE vec v_merge(const vec *vectors, unsigned width) {
+    return merge_by_zips(vectors, width);
 }
 
 BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width) {

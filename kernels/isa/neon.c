@@ -55,11 +55,11 @@ BG_INLINE vec max_of_pairs(vec a, vec b, unsigned width) {
     return BY_WIDTH(vpmaxq, a, b);
 }
 
-BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
+BG_INLINE vec v_merge(const vec *vectors, unsigned width) {
     vec four[4];
     UNROLL(4)
     for (size_t i = 0; i < 4; i++)
-        four[i] = count == 4 ? vectors[i] : max_of_pairs(vectors[2 * i], vectors[2 * i + 1], width);
+        four[i] = width == 4 ? vectors[i] : max_of_pairs(vectors[2 * i], vectors[2 * i + 1], width);
     return max_of_pairs(max_of_pairs(four[0], four[1], width),
                         max_of_pairs(four[2], four[3], width), width);
 }

@@ -70,8 +70,8 @@ BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {
     return v_max(a ^ flip, b ^ flip, width) ^ flip;
 }
 
-BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width) {
-    return merge_by_zips(vectors, count, width);
+BG_INLINE vec v_merge(const vec *vectors, unsigned width) {
+    return merge_by_zips(vectors, width);
 }
 
 BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width) {

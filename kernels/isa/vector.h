@@ -56,9 +56,9 @@ BG_INLINE vec v_max(vec a, vec b, unsigned width);
 BG_INLINE vec v_max_unsigned_8(vec a, vec b);
 /* For widths 1 and 2. */
 BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width);
-/* Cuts each window into `count` parts, and leaves the highest lane of vector i's window somewhere
- * in part i. They are 8 for widths 1 and 2, and 4 for width 4. */
-BG_INLINE vec v_merge(const vec *vectors, size_t count, unsigned width);
+/* Cuts each window into a part for each of merged_count() vectors, and leaves the highest lane of
+ * vector i's window somewhere in part i. */
+BG_INLINE vec v_merge(const vec *vectors, unsigned width);
 
 /* For widths 1 and 2. */
 BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width);
@@ -71,6 +71,10 @@ BG_INLINE vec_f32 f_max(vec_f32 a, vec_f32 b);
 BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b);
 
 /* The rest is what the compiler can do by itself on any instruction set. */
+
+BG_INLINE size_t merged_count(unsigned width) {
+    return width == 4 ? 4 : 8;
+}
 
 BG_INLINE size_t word_vectors(unsigned width) {
     return (size_t)BG_WORD * width / VECTOR_BYTES;
@@ -159,19 +163,18 @@ BG_INLINE void part_in_windows(vec *first, vec *second, unsigned width) {
     }
 }
 
-BG_INLINE vec merge_two(vec a, vec b, size_t count, unsigned width) {
-    const unsigned part = (unsigned)(BG_WINDOW / count);
+BG_INLINE vec merge_two(vec a, vec b, unsigned width) {
+    const unsigned part = (unsigned)(BG_WINDOW / merged_count(width));
     return v_max(v_zip(a, b, part, false), v_zip(a, b, part, true), width);
 }
 
 /* v_merge() as a transposition whose every round keeps the higher of two halves. */
-BG_INLINE vec merge_by_zips(const vec *vectors, size_t count, unsigned width) {
+BG_INLINE vec merge_by_zips(const vec *vectors, unsigned width) {
     vec four[4];
     UNROLL(4)
     for (size_t i = 0; i < 4; i++)
-        four[i] = count == 4 ? vectors[i] : merge_two(vectors[i], vectors[i + 4], count, width);
-    return merge_two(merge_two(four[0], four[2], count, width),
-                     merge_two(four[1], four[3], count, width), count, width);
+        four[i] = width == 4 ? vectors[i] : merge_two(vectors[i], vectors[i + 4], width);
+    return merge_two(merge_two(four[0], four[2], width), merge_two(four[1], four[3], width), width);
 }
 
 /* In each window, the lane-wise maximum of all. */

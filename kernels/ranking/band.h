@@ -6,13 +6,6 @@
 #include "kernels/ranking/keys.h"
 #include "kernels/ranking/sort.h"
 
-BG_INLINE void stage(bg_work *work, uint32_t id, float logit) {
-    BG_ASSERT_ROOM(work, ids, work->staged + 1);
-    BG_ASSERT_ROOM(work, logits, work->staged + 1);
-    work->ids[work->staged] = id;
-    work->logits[work->staged++] = logit;
-}
-
 /* Turns BG_LANES logits into scores or, beside objectness, into the factors of scores. */
 BG_INLINE void activate(const bg_plan *plan, float *values) {
     if (plan->config.activation == BG_SIGMOID) {

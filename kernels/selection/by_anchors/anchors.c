@@ -67,8 +67,8 @@ static bool add_level(bg_tables *tables, const bg_plan *plan, uint32_t l) {
     bg_leads_tables *leads = &tables->levels[l].leads;
     uint32_t *entry_anchors = tables->entry_anchors + tables->by_anchors.starts[l];
 
-    /* Objectness is read in the order of the anchors' numbers. */
-    if (plan->has_objectness) {
+    /* Where no class is read for them, entries are in the order of the anchors' numbers. */
+    if (!bg_scores_singly(plan) && !bg_has_leads(plan)) {
         leads->entries = level->height * level->width * level->anchors_per_cell;
         for (uint32_t i = 0; i < leads->entries; i++)
             entry_anchors[i] = level->first_anchor + i;

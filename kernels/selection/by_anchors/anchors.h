@@ -14,6 +14,16 @@ BG_INLINE float objectness_of(const bg_work *work, uint32_t anchor) {
     return bg_source_real(source, source->element, data + work->tables->objectness[anchor]);
 }
 
+BG_INLINE void stage(bg_work *work, uint32_t id, float logit, double shared) {
+    const size_t place = work->staged++;
+    BG_ASSERT_ROOM(work, ids, work->staged);
+    BG_ASSERT_ROOM(work, logits, work->staged);
+    BG_ASSERT_ROOM(work, shared, work->staged);
+    work->ids[place] = id;
+    work->logits[place] = logit;
+    work->shared[place] = shared;
+}
+
 /* Stages an anchor's best class or, under all_classes, each that might reach the cutoff. */
 BG_INLINE void stage_anchor(bg_work *work, uint32_t anchor, class_row row, double shared,
                             int cutoff) {
@@ -30,9 +40,8 @@ BG_INLINE void stage_anchor(bg_work *work, uint32_t anchor, class_row row, doubl
             if (lane < from || lane >= to)
                 continue;
 
-            BG_ASSERT_ROOM(work, shared, work->staged + 1);
-            work->shared[work->staged] = shared;
-            stage(work, (lane - row.skipped) << BG_ANCHOR_BITS | anchor, row.logits[lane] - origin);
+            const uint32_t id = (lane - row.skipped) << BG_ANCHOR_BITS | anchor;
+            stage(work, id, row.logits[lane] - origin, shared);
             if (only_best)
                 return;
         }

@@ -67,10 +67,10 @@ BG_INLINE void fold_windows(vec *folded, size_t count, cell_source from, const u
 /* The maximum of the planes that transposing a square would give. */
 BG_INLINE vec highest_plane(const vec *square, unsigned width) {
     if (width > 1)
-        return v_merge(square, BG_WINDOW / width, width);
+        return v_merge(square, width);
 
     /* Merging leaves two bytes for each vector, either of which may be the higher. */
-    vec even = v_merge(square, 8, 1), odd = v_merge(square + 8, 8, 1);
+    vec even = v_merge(square, 1), odd = v_merge(square + 8, 1);
     part_in_windows(&even, &odd, 1);
     return v_max(even, odd, 1);
 }

@@ -23,7 +23,7 @@ typedef struct {
 BG_INLINE void fold_rows(uint8_t *best, uint8_t *backgrounds, const uint32_t *starts,
                          row_shape shape, bg_element element) {
     const unsigned width = bg_element_width(element);
-    const size_t count = width == 4 ? 4 : 8;
+    const size_t count = merged_count(width);
     vec highest[8];
     UNROLL(8)
     for (size_t i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ BG_INLINE void fold_rows(uint8_t *best, uint8_t *backgrounds, const uint32_t *st
         }
     }
 
-    const vec merged = join_windows(v_merge(highest, count, width), width);
+    const vec merged = join_windows(v_merge(highest, width), width);
     memcpy(best, &merged, BG_WINDOW);
     UNROLL(8)
     for (size_t i = 0; i < count; i++)
@@ -53,7 +53,7 @@ BG_INLINE void summarise_rows(const bg_work *work, uint32_t level, const uint8_t
     const bg_plan *plan = work->plan;
     const bg_leads_tables *leads = &work->tables->levels[level].leads;
     const size_t width = bg_element_width(element), lanes = VECTOR_BYTES / width;
-    const size_t at_once = width == 4 ? 4 : 8, count = leads->entries;
+    const size_t at_once = merged_count(width), count = leads->entries;
     const row_shape shape = {data, plan->first_class * width, plan->end_class * width,
                              bg_background_column(plan) * width};
     const uint32_t *starts = leads->row_starts;

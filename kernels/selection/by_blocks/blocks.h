@@ -25,6 +25,18 @@ BG_INLINE bool masks_background(const bg_work *work, uint32_t level, bg_element 
     return !(background < work->tables->cutoff_logits[0]);
 }
 
+/* Replaces those of a run's rough entries that reach the threshold by exact ones. */
+BG_INLINE void refine_entries(int16_t *entries, const uint8_t *data, size_t count, comparison how) {
+    for (size_t first = 0; first < count; first += 8) {
+        if (!v_any_above(v_load(entries + first), v_splat(how.limit, 2), 2))
+            continue;
+
+        for (size_t i = first; i < BG_MIN(first + 8, count); i++)
+            if (entries[i] > how.limit)
+                entries[i] = summarise_block(data + i * BLOCK_BYTES, NULL, how);
+    }
+}
+
 /* Summarises unmasked blocks that adjoin. They are followed by pointer, since a load that had to
  * wait for a table would hold up the stream. */
 BG_INLINE void summarise_run(int16_t *entries, const uint8_t *data, size_t count, comparison how) {
@@ -40,11 +52,8 @@ BG_INLINE void summarise_run(int16_t *entries, const uint8_t *data, size_t count
     for (; done < count; done++)
         entries[done] = summarise_block(data + done * BLOCK_BYTES, NULL, at_first);
 
-    for (size_t first = 0; at_first.high_bytes && first < count; first += 8)
-        if (v_any_above(v_load(entries + first), v_splat(how.limit, 2), 2))
-            for (size_t i = first; i < BG_MIN(first + 8, count); i++)
-                if (entries[i] > how.limit)
-                    entries[i] = summarise_block(data + i * BLOCK_BYTES, NULL, how);
+    if (at_first.high_bytes)
+        refine_entries(entries, data, count, how);
 }
 
 BG_INLINE void summarise_blocks_as(const bg_work *work, uint32_t level, comparison how) {

@@ -142,7 +142,7 @@ BG_INLINE void summarise_octet(int16_t *entries, const uint8_t *data, comparison
     for (size_t i = 0; i < 8; i++)
         folded[i] = flipped(folded[i], how);
 
-    const vec_i16 found = entries_of(join_windows(v_merge(folded, 8, width), width), how);
+    const vec_i16 found = entries_of(join_windows(v_merge(folded, width), width), how);
     memcpy(entries, &found, 8 * sizeof *entries);
 }
 
