@@ -1,5 +1,6 @@
 boxgate_part(kernels LIBS m)
-file(GLOB step_sources CONFIGURE_DEPENDS model/*.c reference/*.c fast/*.c selection/*.c selection/*/*.c)
+file(GLOB step_sources CONFIGURE_DEPENDS model/*.c reference/*.c fast/*.c selection/*.c selection/*/*.c
+     wire/*.c)
 target_sources(boxgate_kernels PRIVATE ${step_sources})
 
 # A sanitizer sees the workspace as one buffer, so only the assertions guard the arrays within it.

@@ -10,9 +10,8 @@ ROOT = Path(__file__).resolve().parent.parent
 MAY_USE = {
     "include": "",
     "kernels": "",
-    "wire": "kernels",
     "runtime": "kernels",
-    "stage": "kernels wire runtime",
+    "stage": "kernels runtime",
     "base": "",
     "options": "base",
     "fixture": "base kernels options",
@@ -34,7 +33,7 @@ MAY_USE = {
     "agent": "",
     "devkit": "agent base options fixture host verdict evidence launch gate judge records",
 }
-LIBRARY = ("include", "kernels", "wire")
+LIBRARY = ("include", "kernels")
 
 
 def faults_of(path: Path) -> list[str]:

@@ -1,1 +1,1 @@
-boxgate_part(stage USES kernels wire runtime)
+boxgate_part(stage USES kernels runtime)

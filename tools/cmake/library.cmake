@@ -1,15 +1,10 @@
 # libboxgate: the kernels and the wire format, needing only libc and libm.
 
 add_subdirectory(kernels)
-set(library_objects $<TARGET_OBJECTS:boxgate_kernels>)
-foreach(folder IN LISTS BOXGATE_LIBRARY_FOLDERS)
-  add_subdirectory(src/${folder})
-  list(APPEND library_objects $<TARGET_OBJECTS:boxgate_${folder}>)
-endforeach()
 
 foreach(kind SHARED STATIC)
   string(TOLOWER ${kind} name)
-  add_library(${name} ${kind} ${library_objects})
+  add_library(${name} ${kind} $<TARGET_OBJECTS:boxgate_kernels>)
   target_link_libraries(${name} PRIVATE m)
   target_include_directories(${name} INTERFACE
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)

@@ -1,8 +1,6 @@
 # The build tree has the shape of an installation (bin, libexec/boxgate, share/boxgate), so the
 # programs find their files relative to themselves in both.
 
-set(BOXGATE_LIBRARY_FOLDERS wire)
-
 # boxgate_part(NAME [USES part...] [LIBS target...] [EXCEPT file...])
 # Makes the static library boxgate_NAME from the C files of the current folder.
 function(boxgate_part name)
@@ -25,13 +23,12 @@ function(boxgate_program name folder)
   install(TARGETS ${name} RUNTIME DESTINATION ${folder})
 endfunction()
 
-# Adds every folder of src/ that is not a part of libboxgate, and the shipped fixtures.
+# Adds every folder of src/, and the shipped fixtures.
 function(boxgate_add_program_parts)
   # A bundle has its libraries in lib/boxgate. DT_RPATH, unlike DT_RUNPATH, also finds theirs there.
   add_link_options(LINKER:--disable-new-dtags,--as-needed)
   file(GLOB lists CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src" src/*/CMakeLists.txt)
   list(TRANSFORM lists REPLACE "/CMakeLists.txt" "")
-  list(REMOVE_ITEM lists ${BOXGATE_LIBRARY_FOLDERS})
   foreach(folder IN LISTS lists)
     add_subdirectory(src/${folder})
   endforeach()
