@@ -5,11 +5,11 @@
 #define BOXGATE_SCENARIO_REPLAY_H
 
 #include "host/cache.h"
+#include "runtime/stage.h"
 #include "samples/samples.h"
 #include "scenario/check.h"
 #include "scenario/interference.h"
 #include "scenario/ring.h"
-#include "stage/stage.h"
 
 /* What the scheduler's hooks get as a tag. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* BoxDecode as members: a conversion for each tensor that needs one, then decode, then publish. */
-#ifndef BOXGATE_STAGE_STAGE_H
-#define BOXGATE_STAGE_STAGE_H
+#ifndef BOXGATE_RUNTIME_STAGE_H
+#define BOXGATE_RUNTIME_STAGE_H
 
 #include "runtime/scheduler.h"
 

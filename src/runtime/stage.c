@@ -1,4 +1,4 @@
-#include "stage/stage.h"
+#include "runtime/stage.h"
 
 #include "kernels/fail.h"
 #include "kernels/model/plan.h"

@@ -1,1 +1,0 @@
-boxgate_part(stage USES kernels runtime)
