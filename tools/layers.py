@@ -29,22 +29,27 @@ MAY_USE = {
     "judge": "base options samples records trace gate",
     "analysis": "base samples trace evidence records options verdict",
     "report": "samples evidence analysis records options verdict",
-    "agent": "",
-    "devkit": "agent base options fixture host verdict evidence launch gate judge records",
+    "devkit/agent": "",
+    "devkit": "devkit/agent base options fixture host verdict evidence launch gate judge records",
 }
-LIBRARY = ("include", "kernels")
+LIBC_ALONE = ("include", "kernels", "devkit/agent")
+
+
+def layer_of(name: str) -> str:
+    """The layer of a file, named as an #include names it. A subfolder may be a layer of its own."""
+    parts = name.split("/")
+    return "/".join(parts[:2]) if "/".join(parts[:2]) in MAY_USE else parts[0]
 
 
 def faults_of(path: Path) -> list[str]:
-    parts = path.relative_to(ROOT).parts
-    layer = parts[1] if parts[0] == "src" else parts[0]
+    layer = layer_of(path.relative_to(ROOT).as_posix().removeprefix("src/"))
     if layer == "cli":
         return []
     if layer not in MAY_USE:
         return [f"{layer} is not a layer; add it to tools/layers.py"]
     text = path.read_text()
-    used = re.findall(r'^#include "(\w+)/', text, re.M)
-    if layer in LIBRARY:
+    used = [layer_of(name) for name in re.findall(r'^#include "(\w+/.+)"', text, re.M)]
+    if layer in LIBC_ALONE:
         used += re.findall(r"^#include <(glib|jansson|zip|lttng|babeltrace2)", text, re.M)
     return [
         f"{layer} may not include {other}"

@@ -4,7 +4,7 @@
 #ifndef BOXGATE_DEVKIT_CONNECTION_H
 #define BOXGATE_DEVKIT_CONNECTION_H
 
-#include "agent/stream.h"
+#include "devkit/agent/stream.h"
 #include "devkit/error.h"
 
 typedef struct {

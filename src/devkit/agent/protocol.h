@@ -11,8 +11,8 @@
  *
  * The agent exits once the launcher has been silent for the timeout, and its command gets SIGHUP.
  */
-#ifndef BOXGATE_AGENT_PROTOCOL_H
-#define BOXGATE_AGENT_PROTOCOL_H
+#ifndef BOXGATE_DEVKIT_AGENT_PROTOCOL_H
+#define BOXGATE_DEVKIT_AGENT_PROTOCOL_H
 
 /* What `boxgate-agent --check` prints. The number changes whenever the messages do. */
 #define AGENT_GREETING "boxgate agent 1"

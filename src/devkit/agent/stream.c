@@ -1,4 +1,4 @@
-#include "agent/stream.h"
+#include "devkit/agent/stream.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The folders in which commands leave their evidence. */
-#include "agent/program/agent.h"
+#include "devkit/agent/program/agent.h"
 
 #include <dirent.h>
 #include <errno.h>

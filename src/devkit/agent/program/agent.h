@@ -1,8 +1,8 @@
 /* The parts of the agent. agent/protocol.h says what each request does. */
-#ifndef BOXGATE_AGENT_PROGRAM_AGENT_H
-#define BOXGATE_AGENT_PROGRAM_AGENT_H
+#ifndef BOXGATE_DEVKIT_AGENT_PROGRAM_AGENT_H
+#define BOXGATE_DEVKIT_AGENT_PROGRAM_AGENT_H
 
-#include "agent/stream.h"
+#include "devkit/agent/stream.h"
 
 #include <poll.h>
 #include <stdint.h>

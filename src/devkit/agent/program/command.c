@@ -1,5 +1,5 @@
 /* Running the command, and relaying its output. */
-#include "agent/program/agent.h"
+#include "devkit/agent/program/agent.h"
 
 #include <errno.h>
 #include <fcntl.h>

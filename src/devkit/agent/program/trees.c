@@ -1,6 +1,6 @@
 /* Filling a tree from the cache, and from the launcher. Each file is put in place by a rename, so
  * two agents can fill one tree at once, and an upload that is cut short keeps its whole files. */
-#include "agent/program/agent.h"
+#include "devkit/agent/program/agent.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "agent/program/agent.h"
+#include "devkit/agent/program/agent.h"
 
 #include <errno.h>
 #include <fcntl.h>

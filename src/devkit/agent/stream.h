@@ -1,9 +1,9 @@
 /* Messages over a pair of descriptors, with a deadline on every wait. Both ends of the connection
  * use this, so it needs only the C library. */
-#ifndef BOXGATE_AGENT_STREAM_H
-#define BOXGATE_AGENT_STREAM_H
+#ifndef BOXGATE_DEVKIT_AGENT_STREAM_H
+#define BOXGATE_DEVKIT_AGENT_STREAM_H
 
-#include "agent/protocol.h"
+#include "devkit/agent/protocol.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* boxgate-agent: the board's end of `boxgate devkit`. */
-#include "agent/program/agent.h"
+#include "devkit/agent/program/agent.h"
 
 #include <gnu/libc-version.h>
 #include <limits.h>

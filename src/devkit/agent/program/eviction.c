@@ -1,6 +1,6 @@
 /* Keeping the cache within its limit. This looks only in `trees` and `files`, so evidence is never
  * removed to make room. */
-#include "agent/program/agent.h"
+#include "devkit/agent/program/agent.h"
 
 #include <ftw.h>
 #include <glob.h>
