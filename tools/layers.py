@@ -23,7 +23,6 @@ MAY_USE = {
     "records": "base options samples",
     "verdict": "base samples records options",
     "evidence": "base samples verdict records options",
-    "unpack": "base evidence records",
     "launch": "base host records",
     "gate": "base options host samples verdict evidence launch records fixture",
     "judge": "base options samples records trace gate",

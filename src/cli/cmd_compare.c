@@ -2,9 +2,9 @@
 #include "analysis/history.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "evidence/archive/sources.h"
 #include "gate/profile.h"
 #include "gate/trial.h"
-#include "unpack/sources.h"
 
 #include <math.h>
 

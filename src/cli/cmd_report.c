@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/cli.h"
+#include "evidence/archive/sources.h"
 #include "report/report.h"
-#include "unpack/sources.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "cli/show.h"
+#include "evidence/archive/sources.h"
 #include "report/report.h"
-#include "unpack/sources.h"
 
 extern const cli_command cmd_verify;
 

@@ -1,4 +1,4 @@
-#include "unpack/sources.h"
+#include "evidence/archive/sources.h"
 
 #include "base/error.h"
 #include "base/files.h"

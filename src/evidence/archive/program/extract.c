@@ -1,4 +1,4 @@
-#include "unpack/program/extract.h"
+#include "evidence/archive/program/extract.h"
 
 #include "base/error.h"
 

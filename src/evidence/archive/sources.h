@@ -1,6 +1,6 @@
 /* The results that a user names: folders, and .tar.gz or .zip archives of them. */
-#ifndef BOXGATE_UNPACK_SOURCES_H
-#define BOXGATE_UNPACK_SOURCES_H
+#ifndef BOXGATE_EVIDENCE_ARCHIVE_SOURCES_H
+#define BOXGATE_EVIDENCE_ARCHIVE_SOURCES_H
 
 #include "evidence/folder.h"
 

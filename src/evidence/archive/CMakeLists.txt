@@ -1,5 +1,3 @@
-boxgate_part(unpack USES base)
-
 # Debian's libarchive needs 36 MB of ICU, so only this helper links it, and boards go without.
 if(NOT CMAKE_CROSSCOMPILING)
   pkg_check_modules(LIBARCHIVE REQUIRED IMPORTED_TARGET libarchive zlib)

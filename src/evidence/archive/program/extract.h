@@ -1,6 +1,6 @@
 /* Unpacking an archive that nobody has vouched for. */
-#ifndef BOXGATE_UNPACK_PROGRAM_EXTRACT_H
-#define BOXGATE_UNPACK_PROGRAM_EXTRACT_H
+#ifndef BOXGATE_EVIDENCE_ARCHIVE_PROGRAM_EXTRACT_H
+#define BOXGATE_EVIDENCE_ARCHIVE_PROGRAM_EXTRACT_H
 
 #include <glib.h>
 

@@ -5,7 +5,7 @@
  * boxgate itself is ended. On failure it prints the cause instead, and exits 1. */
 #include "base/error.h"
 #include "base/files.h"
-#include "unpack/program/extract.h"
+#include "evidence/archive/program/extract.h"
 
 #include <locale.h>
 #include <signal.h>
