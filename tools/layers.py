@@ -24,12 +24,11 @@ MAY_USE = {
     "verdict": "base samples records options",
     "evidence": "base samples verdict records options",
     "launch": "base host records",
-    "gate": "base options host samples verdict evidence launch records fixture",
-    "judge": "base options samples records trace gate",
+    "gate": "base options host samples verdict evidence launch records fixture trace",
     "analysis": "base samples trace evidence records options verdict",
     "report": "samples evidence analysis records options verdict",
     "devkit/agent": "",
-    "devkit": "devkit/agent base options fixture host verdict evidence launch gate judge records",
+    "devkit": "devkit/agent base options fixture host verdict evidence launch gate records",
 }
 LIBC_ALONE = ("include", "kernels", "devkit/agent")
 

@@ -1,5 +1,5 @@
 #include "cli/show.h"
-#include "judge/judge.h"
+#include "gate/recording/judge.h"
 
 extern const cli_command cmd_judge;
 

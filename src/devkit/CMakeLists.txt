@@ -1,2 +1,2 @@
 add_subdirectory(agent)
-boxgate_part(devkit USES agent gate judge fixture)
+boxgate_part(devkit USES agent gate fixture)

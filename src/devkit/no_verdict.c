@@ -1,7 +1,7 @@
 #include "devkit/no_verdict.h"
 
+#include "gate/recording/judge.h"
 #include "gate/remote.h"
-#include "judge/judge.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "judge/reading.h"
+#include "gate/recording/reading.h"
 
 #include "base/error.h"
 #include "base/files.h"

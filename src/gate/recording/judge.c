@@ -1,9 +1,9 @@
-#include "judge/judge.h"
+#include "gate/recording/judge.h"
 
 #include "base/error.h"
 #include "gate/profile.h"
-#include "judge/copy.h"
-#include "judge/reading.h"
+#include "gate/recording/copy.h"
+#include "gate/recording/reading.h"
 #include "records/files.h"
 #include "samples/samples.h"
 

@@ -1,6 +1,6 @@
 /* Reading the copy of a recording, in place of launching a scenario. */
-#ifndef BOXGATE_JUDGE_READING_H
-#define BOXGATE_JUDGE_READING_H
+#ifndef BOXGATE_GATE_RECORDING_READING_H
+#define BOXGATE_GATE_RECORDING_READING_H
 
 #include "gate/scenario.h"
 

@@ -1,6 +1,6 @@
 /* Keeping a recording in an attempt's folder. */
-#ifndef BOXGATE_JUDGE_COPY_H
-#define BOXGATE_JUDGE_COPY_H
+#ifndef BOXGATE_GATE_RECORDING_COPY_H
+#define BOXGATE_GATE_RECORDING_COPY_H
 
 #include <glib.h>
 

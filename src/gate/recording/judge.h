@@ -1,7 +1,7 @@
 /* Holding spans that were recorded elsewhere to a profile's limits. docs/judging.md describes it.
  */
-#ifndef BOXGATE_JUDGE_JUDGE_H
-#define BOXGATE_JUDGE_JUDGE_H
+#ifndef BOXGATE_GATE_RECORDING_JUDGE_H
+#define BOXGATE_GATE_RECORDING_JUDGE_H
 
 #include "gate/plan.h"
 

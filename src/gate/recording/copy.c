@@ -1,4 +1,4 @@
-#include "judge/copy.h"
+#include "gate/recording/copy.h"
 
 #include "base/files.h"
 #include "samples/durations.h"

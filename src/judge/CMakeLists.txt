@@ -1,1 +1,0 @@
-boxgate_part(judge USES gate trace)
