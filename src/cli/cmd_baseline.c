@@ -1,7 +1,7 @@
+#include "check/recording.h"
 #include "cli/cli.h"
 #include "gate/author.h"
 #include "gate/scenario.h"
-#include "scenario/recording.h"
 
 extern const cli_command cmd_baseline;
 

@@ -1,10 +1,10 @@
 #include "base/error.h"
 #include "bench/bench.h"
+#include "check/provider.h"
 #include "cli/cli.h"
 #include "gate/profile.h"
 #include "host/machine.h"
 #include "launch/lock.h"
-#include "scenario/provider.h"
 
 extern const cli_command cmd_bench;
 

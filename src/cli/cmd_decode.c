@@ -1,10 +1,10 @@
 #include "base/error.h"
+#include "check/agreement.h"
+#include "check/difference.h"
+#include "check/expected.h"
+#include "check/provider.h"
+#include "check/reading.h"
 #include "cli/cli.h"
-#include "output/agreement.h"
-#include "output/difference.h"
-#include "output/expected.h"
-#include "output/reading.h"
-#include "scenario/provider.h"
 
 #include <boxgate/wire.h>
 

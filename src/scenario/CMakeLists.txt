@@ -1,4 +1,4 @@
-boxgate_part(scenario USES runtime fixture output samples host LIBS ${CMAKE_DL_LIBS})
+boxgate_part(scenario USES runtime check samples)
 
 add_library(boxgate_scenario_main OBJECT program/main.c program/footprint.c program/metrics.c)
 target_link_libraries(boxgate_scenario_main PUBLIC boxgate_scenario boxgate_trace)

@@ -1,9 +1,9 @@
 #include "scenario/replay.h"
 
 #include "base/error.h"
+#include "check/provider.h"
 #include "host/timing.h"
 #include "runtime/clock.h"
-#include "scenario/provider.h"
 
 #include <math.h>
 #include <sys/prctl.h>

@@ -4,10 +4,10 @@
 #ifndef BOXGATE_SCENARIO_REPLAY_H
 #define BOXGATE_SCENARIO_REPLAY_H
 
+#include "check/check.h"
 #include "host/cache.h"
 #include "runtime/stage.h"
 #include "samples/samples.h"
-#include "scenario/check.h"
 #include "scenario/interference.h"
 #include "scenario/ring.h"
 

@@ -43,7 +43,7 @@ def test_a_long_scenario_runs_its_work(profile, scenario, stage_ms, recipe, work
 
 
 def test_bench_times_only_the_provider_where_there_is_no_recipe():
-    options = ("--recipe", "none", "--provider", BUILD / "tests/output/blazeface.so")
+    options = ("--recipe", "none", "--provider", BUILD / "tests/check/blazeface.so")
     boxgate_json(
         "baseline",
         "profile",

@@ -1,9 +1,9 @@
 /* The right boxes of each frame: from the file that `--expected` names, which has the form that
  * `decode --json` prints, or from the scalar reference. */
-#ifndef BOXGATE_OUTPUT_EXPECTED_H
-#define BOXGATE_OUTPUT_EXPECTED_H
+#ifndef BOXGATE_CHECK_EXPECTED_H
+#define BOXGATE_CHECK_EXPECTED_H
 
-#include "fixture/detections.h"
+#include "check/detections.h"
 
 #define REFERENCE_NAME "boxgate's reference"
 

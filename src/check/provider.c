@@ -1,8 +1,8 @@
-#include "scenario/provider.h"
+#include "check/provider.h"
 
 #include "base/error.h"
+#include "check/reading.h"
 #include "host/machine.h"
-#include "output/reading.h"
 
 #include <boxgate/wire.h>
 #include <dlfcn.h>

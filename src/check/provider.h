@@ -1,8 +1,8 @@
 /* Loading a user's decoder. */
-#ifndef BOXGATE_SCENARIO_PROVIDER_H
-#define BOXGATE_SCENARIO_PROVIDER_H
+#ifndef BOXGATE_CHECK_PROVIDER_H
+#define BOXGATE_CHECK_PROVIDER_H
 
-#include "fixture/detections.h"
+#include "check/detections.h"
 
 #include <boxgate/provider.h>
 

@@ -1,8 +1,8 @@
 /* How far two decoders roughly agree, and the usual reasons why they do not. */
-#ifndef BOXGATE_OUTPUT_AGREEMENT_H
-#define BOXGATE_OUTPUT_AGREEMENT_H
+#ifndef BOXGATE_CHECK_AGREEMENT_H
+#define BOXGATE_CHECK_AGREEMENT_H
 
-#include "fixture/detections.h"
+#include "check/detections.h"
 
 typedef struct {
     /* Boxes compared: in each frame, those of whichever decoder has more. */

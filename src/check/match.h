@@ -1,8 +1,8 @@
 /* Whether a decoder's boxes are the right ones, and which are not. */
-#ifndef BOXGATE_OUTPUT_MATCH_H
-#define BOXGATE_OUTPUT_MATCH_H
+#ifndef BOXGATE_CHECK_MATCH_H
+#define BOXGATE_CHECK_MATCH_H
 
-#include "fixture/detections.h"
+#include "check/detections.h"
 
 typedef struct {
     double score, pixels; /* how far a score and a coordinate may be from the right one */

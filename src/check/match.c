@@ -1,4 +1,4 @@
-#include "output/match.h"
+#include "check/match.h"
 
 #include <math.h>
 

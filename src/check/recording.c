@@ -1,9 +1,9 @@
-#include "scenario/recording.h"
+#include "check/recording.h"
 
 #include "base/error.h"
-#include "output/difference.h"
-#include "output/expected.h"
-#include "scenario/provider.h"
+#include "check/difference.h"
+#include "check/expected.h"
+#include "check/provider.h"
 
 #define NO_BOX                                                                                     \
     "no box in any frame, so a decoder that did nothing would pass; use frames with objects, or "  \

@@ -1,7 +1,7 @@
-target_compile_definitions(output_real_frames PRIVATE
+target_compile_definitions(check_real_frames PRIVATE
   TEST_FRAMES="${PROJECT_SOURCE_DIR}/tests/frames")
 
-# Decoders that share no code with boxgate's: tests/output/NAME.so.
+# Decoders that share no code with boxgate's: tests/check/NAME.so.
 foreach(name habits blazeface)
   add_library(provider_${name} MODULE providers/${name}.c)
   target_link_libraries(provider_${name} PRIVATE boxgate_headers m)

@@ -1,9 +1,9 @@
-#include "scenario/check.h"
+#include "check/check.h"
 
 #include "base/error.h"
-#include "output/difference.h"
-#include "output/expected.h"
-#include "scenario/provider.h"
+#include "check/difference.h"
+#include "check/expected.h"
+#include "check/provider.h"
 
 #include <boxgate/wire.h>
 

@@ -1,8 +1,8 @@
 /* Recording a provider's output, to be its reference from then on. */
-#ifndef BOXGATE_SCENARIO_RECORDING_H
-#define BOXGATE_SCENARIO_RECORDING_H
+#ifndef BOXGATE_CHECK_RECORDING_H
+#define BOXGATE_CHECK_RECORDING_H
 
-#include "output/agreement.h"
+#include "check/agreement.h"
 
 typedef struct {
     char *text; /* of a file for `--expected`; NULL if there was nothing to record */

@@ -1,4 +1,4 @@
-#include "output/agreement.h"
+#include "check/agreement.h"
 
 #include "kernels/model/geometry.h"
 

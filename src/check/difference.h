@@ -1,8 +1,8 @@
 /* Telling a person how a decoder's boxes differ from the right ones. */
-#ifndef BOXGATE_OUTPUT_DIFFERENCE_H
-#define BOXGATE_OUTPUT_DIFFERENCE_H
+#ifndef BOXGATE_CHECK_DIFFERENCE_H
+#define BOXGATE_CHECK_DIFFERENCE_H
 
-#include "output/match.h"
+#include "check/match.h"
 
 /* NULL if each frame's `found` boxes match its `right` ones, which messages say are from `source`.
  * Otherwise a line that counts the frames and boxes that differ and names any pattern, and then

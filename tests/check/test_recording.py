@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, FRAMES, SCENARIO, SOURCE, boxgate, boxgate_json, gate, write_json
 
-HABITS = ("--provider", BUILD / "tests/output/habits.so", "--storage", "hwc")
+HABITS = ("--provider", BUILD / "tests/check/habits.so", "--storage", "hwc")
 LOOSE = ("--iterations", 28, "--backend-p99-ms", 60000, "--stage-p99-ms", 60000)
 RECORDED = Path(f"profile/expected/{SCENARIO}.json")
 WRONG = "HARNESS_COMPONENT_UNRELIABLE"
@@ -118,7 +118,7 @@ def test_the_recording_moves_with_its_repository():
 
 def test_a_model_with_no_recipe_is_gated():
     frames = ("--fixture", SOURCE / "tests/frames/blazeface", "--recipe", "none")
-    provider = ("--provider", BUILD / "tests/output/blazeface.so")
+    provider = ("--provider", BUILD / "tests/check/blazeface.so")
     assert "--provider" in baseline(*frames, status=2).stderr
     unrecorded = gate(*frames, *provider, "--results-dir", "other", profile="plain", status=1)
     assert "nothing to check" in unrecorded["run_meta"]["detail"]

@@ -1,4 +1,4 @@
-#include "output/reading.h"
+#include "check/reading.h"
 
 #include "kernels/model/geometry.h"
 

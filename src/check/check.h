@@ -1,9 +1,9 @@
 /* What each input's output must be. boxgate's kernels must publish the reference's very bytes. A
  * provider is held, within tolerances, to the `expected` file or else to the reference. */
-#ifndef BOXGATE_SCENARIO_CHECK_H
-#define BOXGATE_SCENARIO_CHECK_H
+#ifndef BOXGATE_CHECK_CHECK_H
+#define BOXGATE_CHECK_CHECK_H
 
-#include "fixture/detections.h"
+#include "check/detections.h"
 
 typedef struct output_check output_check;
 

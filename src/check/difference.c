@@ -1,6 +1,6 @@
-#include "output/difference.h"
+#include "check/difference.h"
 
-#include "output/agreement.h"
+#include "check/agreement.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Real frames of each detector against what its own framework computed, on every kernel.
  * tests/frames/SOURCES.md defines a match. BOXGATE_TEST_FRAMES names another such folder. */
 #include "base/files.h"
-#include "fixture/detections.h"
+#include "check/detections.h"
 #include "tests/unit.h"
 
 #include <math.h>

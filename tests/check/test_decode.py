@@ -12,7 +12,7 @@ import pytest
 from harness import BUILD, FRAMES, SOURCE, boxgate, boxgate_json, read_json, write_json
 
 SANITIZED = True
-HABITS = ("--provider", BUILD / "tests/output/habits.so", "--storage", "hwc")
+HABITS = ("--provider", BUILD / "tests/check/habits.so", "--storage", "hwc")
 MODELS = SOURCE / "tests/frames"
 JOCKEY = FRAMES / "jockey.npz"
 

@@ -1,5 +1,5 @@
 /* The page of `decode --draw`. A photograph is embedded as it is, and the browser decodes it. */
-#include "output/reading.h"
+#include "check/reading.h"
 
 #include "base/error.h"
 #include "base/files.h"

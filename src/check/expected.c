@@ -1,4 +1,4 @@
-#include "output/expected.h"
+#include "check/expected.h"
 
 #include "base/error.h"
 

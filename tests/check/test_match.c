@@ -1,5 +1,5 @@
 /* Pairing found boxes with right ones. */
-#include "output/match.h"
+#include "check/match.h"
 #include "tests/unit.h"
 
 #include <math.h>

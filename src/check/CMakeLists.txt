@@ -1,0 +1,1 @@
+boxgate_part(check USES fixture host LIBS ${CMAKE_DL_LIBS})

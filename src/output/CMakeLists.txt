@@ -1,1 +1,0 @@
-boxgate_part(output USES fixture)
