@@ -1,1 +1,1 @@
-boxgate_part(bench USES scenario)
+boxgate_part(bench USES replay)

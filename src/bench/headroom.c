@@ -1,7 +1,7 @@
 #include "bench/bench.h"
 
+#include "replay/replay.h"
 #include "samples/statistics.h"
-#include "scenario/replay.h"
 
 enum { USUAL_RATE = 30, HALVINGS = 3, FIRST_CANDIDATES = 16, SYNTHETIC_FRAMES = 4 };
 

@@ -1,9 +1,9 @@
 #include "bench/bench.h"
 
 #include "host/machine.h"
+#include "replay/replay.h"
 #include "runtime/clock.h"
 #include "samples/statistics.h"
-#include "scenario/replay.h"
 
 enum { SYNTHETIC_FRAMES = 8, USUAL_ITERATIONS = 2000, USUAL_SECONDS = 2 };
 

@@ -223,7 +223,7 @@ class TestOpenSsh(EitherFlavour):
         assert boxgate_json("trace", RESULTS)["events"] == 4 * 20
 
     def test_a_provider_and_its_diagnosis(self, board):
-        providers = CROSS_BUILD / "tests/scenario/providers"
+        providers = CROSS_BUILD / "tests/replay/providers"
         right = board.gate("--provider", providers / "right.so", status=77)
         assert right["run_meta"]["subject"] == "provider"
         board.gate("--provider", providers / "wrong.so", "--iterations", "600", status=1)

@@ -10,6 +10,17 @@ endforeach()
 add_library(coarse_clock MODULE faults/coarse_clock.c)
 
 add_executable(alternating_scenario faults/alternating_meter.c
-               "${PROJECT_SOURCE_DIR}/src/scenario/program/no_instruments.c")
-target_link_libraries(alternating_scenario PRIVATE boxgate_scenario_main)
+               "${PROJECT_SOURCE_DIR}/src/replay/program/no_instruments.c")
+target_link_libraries(alternating_scenario PRIVATE boxgate_replay_main)
 target_link_options(alternating_scenario PRIVATE LINKER:--wrap=meter_start,--wrap=meter_stop)
+
+# One provider for each way to behave, in the same folder.
+foreach(behaviour right crash hang wrong stale silent refuse fail ties slow steady drifting crowded
+                  five_percent future)
+  add_library(provider_${behaviour} MODULE provider/provider.c)
+  target_link_libraries(provider_${behaviour} PRIVATE static)
+  target_compile_definitions(provider_${behaviour} PRIVATE BEHAVIOUR="${behaviour}")
+  set_target_properties(provider_${behaviour} PROPERTIES PREFIX "" OUTPUT_NAME ${behaviour}
+    LIBRARY_OUTPUT_DIRECTORY providers)
+endforeach()
+target_compile_definitions(provider_future PRIVATE VERSION=99)

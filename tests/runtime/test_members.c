@@ -1,6 +1,6 @@
 /* The real members on the real frames. The linker routes their calls through the functions below,
  * which advance an injected clock. */
-#include "scenario/program/instruments.h"
+#include "replay/program/instruments.h"
 #include "tests/unit.h"
 
 #include <boxgate/wire.h>

@@ -5,7 +5,7 @@ from common import BUILD, ask
 
 
 def main() -> None:
-    providers = BUILD / "tests/scenario/providers"
+    providers = BUILD / "tests/replay/providers"
     for name, trials in (("five_percent", 20), ("right", 50)):
         verdicts, longest = [], 0.0
         for _ in range(trials):

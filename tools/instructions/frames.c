@@ -1,7 +1,7 @@
 /* counted_frames 'OPTIONS': runs each of `boxgate bench`'s frames once, with a call of getppid() at
  * each end of its backend span for the counter to see. */
 #include "bench/bench.h"
-#include "scenario/replay.h"
+#include "replay/replay.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* For the benchmark of what recording costs: the linker routes the meter's calls through these,
  * which leave them out in every other block of rounds. Run it without a warm-up. */
-#include "scenario/interference.h"
+#include "replay/interference.h"
 
 enum { BLOCK = 56 };
 

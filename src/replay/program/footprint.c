@@ -1,4 +1,4 @@
-#include "scenario/program/footprint.h"
+#include "replay/program/footprint.h"
 
 #include "host/machine.h"
 

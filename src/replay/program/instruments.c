@@ -1,4 +1,4 @@
-#include "scenario/program/instruments.h"
+#include "replay/program/instruments.h"
 
 #include "base/error.h"
 #include "samples/csv.h"

@@ -1,9 +1,9 @@
 /* What the instrumented scenario program records. The normal one links no_instruments.c instead. */
-#ifndef BOXGATE_SCENARIO_PROGRAM_INSTRUMENTS_H
-#define BOXGATE_SCENARIO_PROGRAM_INSTRUMENTS_H
+#ifndef BOXGATE_REPLAY_PROGRAM_INSTRUMENTS_H
+#define BOXGATE_REPLAY_PROGRAM_INSTRUMENTS_H
 
 #include "base/json.h"
-#include "scenario/replay.h"
+#include "replay/replay.h"
 
 /* Adds the hooks that record each frame's moments. */
 void instruments_attach(replay_hooks *hooks);

@@ -4,10 +4,10 @@
 #include "base/files.h"
 #include "host/machine.h"
 #include "host/timing.h"
+#include "replay/program/footprint.h"
+#include "replay/program/instruments.h"
+#include "replay/program/metrics.h"
 #include "runtime/clock.h"
-#include "scenario/program/footprint.h"
-#include "scenario/program/instruments.h"
-#include "scenario/program/metrics.h"
 #include "trace/trace.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The peak resident memory of the subject: the process's, without what boxgate loads for it. */
-#ifndef BOXGATE_SCENARIO_PROGRAM_FOOTPRINT_H
-#define BOXGATE_SCENARIO_PROGRAM_FOOTPRINT_H
+#ifndef BOXGATE_REPLAY_PROGRAM_FOOTPRINT_H
+#define BOXGATE_REPLAY_PROGRAM_FOOTPRINT_H
 
 #include <glib.h>
 

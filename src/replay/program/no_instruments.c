@@ -1,4 +1,4 @@
-#include "scenario/program/instruments.h"
+#include "replay/program/instruments.h"
 
 void instruments_attach(G_GNUC_UNUSED replay_hooks *hooks) {}
 

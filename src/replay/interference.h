@@ -1,7 +1,7 @@
 /* What the operating system did to the process while frames were in flight. Every reading is taken
  * outside the spans. */
-#ifndef BOXGATE_SCENARIO_INTERFERENCE_H
-#define BOXGATE_SCENARIO_INTERFERENCE_H
+#ifndef BOXGATE_REPLAY_INTERFERENCE_H
+#define BOXGATE_REPLAY_INTERFERENCE_H
 
 #include <glib.h>
 #include <sys/resource.h>

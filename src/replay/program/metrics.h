@@ -1,9 +1,9 @@
 /* The JSON object that a scenario prints, in Neat's protocol. */
-#ifndef BOXGATE_SCENARIO_PROGRAM_METRICS_H
-#define BOXGATE_SCENARIO_PROGRAM_METRICS_H
+#ifndef BOXGATE_REPLAY_PROGRAM_METRICS_H
+#define BOXGATE_REPLAY_PROGRAM_METRICS_H
 
 #include "host/sensors.h"
-#include "scenario/replay.h"
+#include "replay/replay.h"
 
 typedef struct {
     const char *scenario_id, *backend;

@@ -1,4 +1,4 @@
-#include "scenario/replay.h"
+#include "replay/replay.h"
 
 #include "base/error.h"
 #include "check/provider.h"

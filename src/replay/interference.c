@@ -6,7 +6,7 @@
  * If one did, the rest may have been sleep, which is the subject's own doing. The kernel's
  * run-queue statistics then bound the wait. They are no measure by themselves, because they also
  * count the time for which the process's threads wait for each other's CPUs. */
-#include "scenario/interference.h"
+#include "replay/interference.h"
 
 #include "base/files.h"
 

@@ -1,4 +1,4 @@
-#include "scenario/ring.h"
+#include "replay/ring.h"
 
 #include "host/cache.h"
 

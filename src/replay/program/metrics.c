@@ -1,4 +1,4 @@
-#include "scenario/program/metrics.h"
+#include "replay/program/metrics.h"
 
 #include "samples/rows.h"
 #include "samples/statistics.h"

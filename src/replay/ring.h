@@ -1,7 +1,7 @@
 /* The two buffers in which one stream's frames arrive, in turn, as they would by DMA. Each buffer
  * comes to hold every input, so its address says nothing about the frame in it. */
-#ifndef BOXGATE_SCENARIO_RING_H
-#define BOXGATE_SCENARIO_RING_H
+#ifndef BOXGATE_REPLAY_RING_H
+#define BOXGATE_REPLAY_RING_H
 
 #include "fixture/fixture.h"
 #include "host/dma.h"

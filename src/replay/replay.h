@@ -1,15 +1,15 @@
 /* Replaying a fixture through the stage: delivery, pacing, samples, and a check of every output.
  *
  * Frames go in rounds, of one on each stream. */
-#ifndef BOXGATE_SCENARIO_REPLAY_H
-#define BOXGATE_SCENARIO_REPLAY_H
+#ifndef BOXGATE_REPLAY_REPLAY_H
+#define BOXGATE_REPLAY_REPLAY_H
 
 #include "check/check.h"
 #include "host/cache.h"
+#include "replay/interference.h"
+#include "replay/ring.h"
 #include "runtime/stage.h"
 #include "samples/samples.h"
-#include "scenario/interference.h"
-#include "scenario/ring.h"
 
 /* What the scheduler's hooks get as a tag. */
 typedef struct {

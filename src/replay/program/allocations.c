@@ -1,5 +1,5 @@
 /* Counts allocations by standing in front of the C library's allocator. */
-#include "scenario/program/instruments.h"
+#include "replay/program/instruments.h"
 
 #include <errno.h>
 

@@ -1,0 +1,11 @@
+boxgate_part(replay USES runtime check samples)
+
+add_library(boxgate_replay_main OBJECT program/main.c program/footprint.c program/metrics.c)
+target_link_libraries(boxgate_replay_main PUBLIC boxgate_replay boxgate_trace)
+add_library(boxgate_instruments OBJECT program/instruments.c program/allocations.c)
+target_link_libraries(boxgate_instruments PRIVATE boxgate_replay)
+
+boxgate_program(perf_ssd_mobilenet_boxdecode_test libexec/boxgate
+                SOURCES program/no_instruments.c LIBS boxgate_replay_main)
+boxgate_program(perf_ssd_mobilenet_boxdecode_instrumented libexec/boxgate
+                LIBS boxgate_replay_main boxgate_instruments boxgate_runtime_instrumented)
