@@ -98,6 +98,6 @@ BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b) {
     return _mm512_min_ps(a, b);
 }
 
-#include "kernels/fast/decode.h"
+#include "kernels/fast/decode_tmpl.h"
 
 const bg_kernel bg_kernel_avx512 = FAST_KERNEL("avx512");

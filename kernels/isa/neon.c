@@ -104,6 +104,6 @@ BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b) {
     return (vec_f32)ON(vminq_f32, float32x4_t, a, b);
 }
 
-#include "kernels/fast/decode.h"
+#include "kernels/fast/decode_tmpl.h"
 
 const bg_kernel bg_kernel_neon = FAST_KERNEL("neon");

@@ -111,6 +111,6 @@ BG_INLINE vec_f32 f_min(vec_f32 a, vec_f32 b) {
     return a;
 }
 
-#include "kernels/fast/decode.h"
+#include "kernels/fast/decode_tmpl.h"
 
 const bg_kernel bg_kernel_portable = FAST_KERNEL("portable");

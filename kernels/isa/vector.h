@@ -1,6 +1,6 @@
 /* Vector types, and the primitives that an instruction set supplies. Its file defines VECTOR_BYTES,
  * BLOCK_BYTES, PREFETCHED_BYTES and IN_ORDER (whether it is tuned for in-order cores), includes
- * this, defines what is declared here, and includes fast/decode.h.
+ * this, defines what is declared here, and includes fast/decode_tmpl.h.
  *
  * A vector is a whole number of 16-byte windows. `width` is a lane's size in bytes, and is always a
  * constant after inlining. Integer lanes are signed unless a name says otherwise. */

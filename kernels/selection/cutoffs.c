@@ -94,7 +94,7 @@ bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
         tables->limits[BG_CUTOFFS * levels + l] = limit_of(tables, plan, l, NAN);
 
     /* Against a negative threshold, the block of a float that is not negative gets an entry that
-     * says no more than that (see fold.h). It must reach every cutoff. */
+     * says no more than that (see fold_tmpl.h). It must reach every cutoff. */
     for (uint32_t i = 0; i < BG_CUTOFFS * levels; i++)
         if (tables->levels[i % levels].sources[BG_CLASS_ROW].element > BG_U8 &&
             tables->limits[i % levels].rank < 0)

@@ -1,4 +1,4 @@
-/* The tables by which planes.h turns a class tensor into planes. */
+/* The tables by which planes_tmpl.h turns a class tensor into planes. */
 #include "kernels/fast/tables.h"
 
 #include <stdlib.h>
@@ -86,7 +86,7 @@ static void cut_cell_into_windows(builder *b) {
     }
 }
 
-/* Appends the offsets of a role's planes: those of chw, or those that planes.h makes. */
+/* Appends the offsets of a role's planes: those of chw, or those that planes_tmpl.h makes. */
 static void add_planes_of(builder *b, role wanted) {
     for (uint32_t c = 0; b->leads->form == BG_IN_PLANES && c < b->level->classes.values; c++) {
         const uint32_t channel = bg_view_channel(&b->level->classes, wanted / 2, c);

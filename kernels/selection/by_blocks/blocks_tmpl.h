@@ -1,10 +1,10 @@
 /* Summarises a model whose score depends on one logit alone, by the highest element of each block
  * of bytes. That costs little more than the tensor's bare maximum, whatever its layout. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_BLOCKS_H
-#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_BLOCKS_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_BLOCKS_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_BLOCKS_TMPL_H
 
-#include "kernels/selection/by_blocks/fold.h"
-#include "kernels/selection/hits.h"
+#include "kernels/selection/by_blocks/fold_tmpl.h"
+#include "kernels/selection/hits_tmpl.h"
 
 BG_INLINE const uint8_t *mask_of(const uint8_t *masks, const bg_block *block) {
     const uint8_t *mask = masks + block->mask;

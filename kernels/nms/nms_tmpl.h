@@ -3,10 +3,10 @@
  * A vector of candidates meets each box that was kept before it, and then its own lanes meet each
  * other. Classes do not suppress each other, so a large batch is first put in buckets by class, and
  * a vector meets only the boxes of its own buckets. */
-#ifndef BOXGATE_KERNELS_NMS_NMS_H
-#define BOXGATE_KERNELS_NMS_NMS_H
+#ifndef BOXGATE_KERNELS_NMS_NMS_TMPL_H
+#define BOXGATE_KERNELS_NMS_NMS_TMPL_H
 
-#include "kernels/boxes/boxes.h"
+#include "kernels/boxes/boxes_tmpl.h"
 
 enum {
     CLASS_BUCKETS = 32,           /* which classes share by their low bits */

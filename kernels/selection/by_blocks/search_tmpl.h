@@ -1,8 +1,8 @@
 /* Reads again the few blocks that reach a cutoff, to find the elements that do. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_SEARCH_H
-#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_SEARCH_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_SEARCH_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_SEARCH_TMPL_H
 
-#include "kernels/selection/by_blocks/blocks.h"
+#include "kernels/selection/by_blocks/blocks_tmpl.h"
 
 /* The ranks above one limit, up to another. Adding `lift` takes the highest of them to the highest
  * that a lane can hold, and wraps those above it around. One comparison is then enough. */

@@ -1,9 +1,9 @@
 /* Turns the elements that a search has found into candidates. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_ELEMENTS_H
-#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_ELEMENTS_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_ELEMENTS_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_ELEMENTS_TMPL_H
 
-#include "kernels/ranking/band.h"
-#include "kernels/selection/hits.h"
+#include "kernels/ranking/band_tmpl.h"
+#include "kernels/selection/hits_tmpl.h"
 
 /* Inlined, a loop that runs for each hit would keep its pointers on the stack. */
 #define OWN_REGISTERS static __attribute__((noinline))

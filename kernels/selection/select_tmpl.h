@@ -1,12 +1,12 @@
 /* Selection: one reading of the frame leaves a small summary, and each band of candidates is drawn
  * from the parts of the frame that the summary points to. */
-#ifndef BOXGATE_KERNELS_SELECTION_SELECT_H
-#define BOXGATE_KERNELS_SELECTION_SELECT_H
+#ifndef BOXGATE_KERNELS_SELECTION_SELECT_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_SELECT_TMPL_H
 
-#include "kernels/selection/by_anchors/anchors.h"
-#include "kernels/selection/by_blocks/elements.h"
-#include "kernels/selection/by_blocks/search.h"
-#include "kernels/selection/summary.h"
+#include "kernels/selection/by_anchors/anchors_tmpl.h"
+#include "kernels/selection/by_blocks/elements_tmpl.h"
+#include "kernels/selection/by_blocks/search_tmpl.h"
+#include "kernels/selection/summary_tmpl.h"
 
 /* Searches the summary at the highest cutoff below `ceiling` that `wanted` entries reach, or else
  * at the threshold, and returns that cutoff. */

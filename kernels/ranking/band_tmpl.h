@@ -1,10 +1,10 @@
 /* A band is the candidates between two sort keys. Selection stages candidates by their logits, and
  * they are scored together, and join the band if their keys belong to it. */
-#ifndef BOXGATE_KERNELS_RANKING_BAND_H
-#define BOXGATE_KERNELS_RANKING_BAND_H
+#ifndef BOXGATE_KERNELS_RANKING_BAND_TMPL_H
+#define BOXGATE_KERNELS_RANKING_BAND_TMPL_H
 
-#include "kernels/ranking/keys.h"
-#include "kernels/ranking/sort.h"
+#include "kernels/ranking/keys_tmpl.h"
+#include "kernels/ranking/sort_tmpl.h"
 
 /* Turns BG_LANES logits into scores or, beside objectness, into the factors of scores. */
 BG_INLINE void activate(const bg_plan *plan, float *values) {

@@ -1,6 +1,6 @@
 /* An anchor's class logits as one row of floats. What is done with it knows nothing of layouts. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_CLASSES_H
-#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_CLASSES_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_CLASSES_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_CLASSES_TMPL_H
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"

@@ -1,12 +1,12 @@
 /* The fast path, written once; docs/fast-path.md follows a frame through it. Each instruction set
  * includes this after its primitives, and ends with `bg_kernel_NAME = FAST_KERNEL("NAME")`. */
-#ifndef BOXGATE_KERNELS_FAST_DECODE_H
-#define BOXGATE_KERNELS_FAST_DECODE_H
+#ifndef BOXGATE_KERNELS_FAST_DECODE_TMPL_H
+#define BOXGATE_KERNELS_FAST_DECODE_TMPL_H
 
-#include "kernels/boxes/output.h"
+#include "kernels/boxes/output_tmpl.h"
 #include "kernels/fast/prepare.h"
-#include "kernels/nms/nms.h"
-#include "kernels/selection/select.h"
+#include "kernels/nms/nms_tmpl.h"
+#include "kernels/selection/select_tmpl.h"
 
 #define FAST_KERNEL(name)                                                                          \
     { name, prepare, decode, read_floor, bg_tables_destroy }

@@ -1,9 +1,9 @@
 /* The boxes of BG_LANES candidates at a time, by the formulas of model/coding.h. */
-#ifndef BOXGATE_KERNELS_BOXES_BOXES_H
-#define BOXGATE_KERNELS_BOXES_BOXES_H
+#ifndef BOXGATE_KERNELS_BOXES_BOXES_TMPL_H
+#define BOXGATE_KERNELS_BOXES_BOXES_TMPL_H
 
-#include "kernels/boxes/values.h"
-#include "kernels/ranking/keys.h"
+#include "kernels/boxes/values_tmpl.h"
+#include "kernels/ranking/keys_tmpl.h"
 
 /* bg_mean_bin() for the four sides of the FLOATS boxes from lane `first`, whose sums do not wait
  * for each other. Each mean replaces its side's first bin. */

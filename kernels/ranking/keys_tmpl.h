@@ -1,7 +1,7 @@
 /* A sort key is a candidate as one integer, lowest first in visiting order: its score, inverted,
  * above its class and anchor in the order that breaks ties. No two are equal. */
-#ifndef BOXGATE_KERNELS_RANKING_KEYS_H
-#define BOXGATE_KERNELS_RANKING_KEYS_H
+#ifndef BOXGATE_KERNELS_RANKING_KEYS_TMPL_H
+#define BOXGATE_KERNELS_RANKING_KEYS_TMPL_H
 
 #include "kernels/fast/workspace.h"
 

@@ -1,11 +1,11 @@
 /* Selection by anchors: reads the classes of those whose entries are hits, and stages their
  * candidates. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ANCHORS_H
-#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ANCHORS_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ANCHORS_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ANCHORS_TMPL_H
 
-#include "kernels/ranking/band.h"
-#include "kernels/selection/by_anchors/classes.h"
-#include "kernels/selection/hits.h"
+#include "kernels/ranking/band_tmpl.h"
+#include "kernels/selection/by_anchors/classes_tmpl.h"
+#include "kernels/selection/hits_tmpl.h"
 
 BG_INLINE float objectness_of(const bg_work *work, uint32_t anchor) {
     const uint32_t level = work->tables->anchors[anchor].rows[BG_CLASS_ROW].level;

@@ -1,8 +1,8 @@
 /* Finds leads where an anchor's classes follow each other: as a long row in hwc, or as a pair. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ROWS_H
-#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ROWS_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ROWS_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_ROWS_TMPL_H
 
-#include "kernels/selection/by_anchors/leads.h"
+#include "kernels/selection/by_anchors/leads_tmpl.h"
 
 /* Of two vectors' lanes, puts the even ones in the first and the odd ones in the second. */
 BG_INLINE void part_lanes(vec *first, vec *second, unsigned width) {

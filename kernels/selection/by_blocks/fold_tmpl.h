@@ -4,8 +4,8 @@
  * the choice of instruction, so each vector costs one load and one maximum. Negative floats fall as
  * their bits rise, so against a negative threshold all but the sign bit are flipped. That reverses
  * the positive ones, but those pass in any case. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_FOLD_H
-#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_FOLD_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_BLOCKS_FOLD_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_BLOCKS_FOLD_TMPL_H
 
 #include "kernels/isa/vector.h"
 

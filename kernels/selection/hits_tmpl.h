@@ -1,7 +1,7 @@
 /* A hit is an entry of a summary, or an element of a block, that reaches a cutoff. Hits are rare
  * and fall at random, so lists of them are made with few branches that depend on one. */
-#ifndef BOXGATE_KERNELS_SELECTION_HITS_H
-#define BOXGATE_KERNELS_SELECTION_HITS_H
+#ifndef BOXGATE_KERNELS_SELECTION_HITS_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_HITS_TMPL_H
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"

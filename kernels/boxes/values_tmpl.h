@@ -1,10 +1,10 @@
 /* Reads the box values of up to BG_LANES anchors as real numbers, one anchor in each lane. */
-#ifndef BOXGATE_KERNELS_BOXES_VALUES_H
-#define BOXGATE_KERNELS_BOXES_VALUES_H
+#ifndef BOXGATE_KERNELS_BOXES_VALUES_TMPL_H
+#define BOXGATE_KERNELS_BOXES_VALUES_TMPL_H
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
-#include "kernels/ranking/keys.h"
+#include "kernels/ranking/keys_tmpl.h"
 
 typedef struct {
     const uint8_t *cell;

@@ -1,8 +1,8 @@
 /* A softmax score depends on the anchor's other classes, so no limit on logits will do. But it is
  * at most the sigmoid of its lead: how far its logit lies above the background's. An anchor's entry
  * is the lead of its best class or, without softmax, that class's logit. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_LEADS_H
-#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_LEADS_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_LEADS_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_LEADS_TMPL_H
 
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"

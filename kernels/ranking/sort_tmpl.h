@@ -1,7 +1,7 @@
 /* Sorts keys, or only the lowest of them: a radix sort from the top, down to runs that are short
  * enough to be ranked by vectors. Its time is linear, however the scores tie. */
-#ifndef BOXGATE_KERNELS_RANKING_SORT_H
-#define BOXGATE_KERNELS_RANKING_SORT_H
+#ifndef BOXGATE_KERNELS_RANKING_SORT_TMPL_H
+#define BOXGATE_KERNELS_RANKING_SORT_TMPL_H
 
 #include "kernels/isa/vector.h"
 

@@ -3,10 +3,10 @@
  * That needs planes: a vector for each channel, as chw has them. Other layouts keep a cell's
  * channels in windows, so these are transposed. To save most of that work, windows with the same
  * pattern (the same anchor in each lane) are first folded into one by their maximum. */
-#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_PLANES_H
-#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_PLANES_H
+#ifndef BOXGATE_KERNELS_SELECTION_BY_ANCHORS_PLANES_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_BY_ANCHORS_PLANES_TMPL_H
 
-#include "kernels/selection/by_anchors/leads.h"
+#include "kernels/selection/by_anchors/leads_tmpl.h"
 
 /* A group's cells, and how its vectors are loaded. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* The kept boxes, in the source image and in the forms that the caller asked for. */
-#ifndef BOXGATE_KERNELS_BOXES_OUTPUT_H
-#define BOXGATE_KERNELS_BOXES_OUTPUT_H
+#ifndef BOXGATE_KERNELS_BOXES_OUTPUT_TMPL_H
+#define BOXGATE_KERNELS_BOXES_OUTPUT_TMPL_H
 
-#include "kernels/ranking/keys.h"
+#include "kernels/ranking/keys_tmpl.h"
 
 /* A box's ymin, xmin, ymax and xmax. */
 typedef float corner_floats __attribute__((vector_size(16)));

@@ -1,10 +1,10 @@
 /* The two summaries of a frame. An entry bounds the scores of a block of bytes, or of an anchor. */
-#ifndef BOXGATE_KERNELS_SELECTION_SUMMARY_H
-#define BOXGATE_KERNELS_SELECTION_SUMMARY_H
+#ifndef BOXGATE_KERNELS_SELECTION_SUMMARY_TMPL_H
+#define BOXGATE_KERNELS_SELECTION_SUMMARY_TMPL_H
 
-#include "kernels/selection/by_anchors/planes.h"
-#include "kernels/selection/by_anchors/rows.h"
-#include "kernels/selection/by_blocks/blocks.h"
+#include "kernels/selection/by_anchors/planes_tmpl.h"
+#include "kernels/selection/by_anchors/rows_tmpl.h"
+#include "kernels/selection/by_blocks/blocks_tmpl.h"
 
 /* Objectness is one value among an anchor's many, so it is picked out and the rest go unread. */
 BG_INLINE void summarise_objectness(const bg_work *work, uint32_t level, bg_element element) {
