@@ -1,6 +1,5 @@
 #include "analysis/comparison.h"
 
-#include "analysis/describe.h"
 #include "analysis/history.h"
 #include "base/error.h"
 #include "samples/statistics.h"

@@ -1,6 +1,5 @@
 #include "analysis/diagnosis.h"
 
-#include "analysis/describe.h"
 #include "records/files.h"
 #include "samples/statistics.h"
 #include "trace/trace.h"

@@ -3,7 +3,6 @@
 #define BOXGATE_ANALYSIS_DIAGNOSIS_H
 
 #include "analysis/inputs.h"
-#include "analysis/table.h"
 #include "records/result.h"
 
 enum { DIAGNOSIS_SLOWEST = 5 };
@@ -43,13 +42,5 @@ void diagnosis_compare(diagnosis *self, const attempt_result *failure,
 
 void diagnosis_free(diagnosis *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(diagnosis, diagnosis_free)
-
-/* What `diagnose --json` prints, but for the result. */
-json_t *diagnosis_to_json(const diagnosis *self);
-
-/* A row for each phase, and a column for the typical frame and each slow one. */
-text_table *phases_table(const diagnosis *self);
-/* The slowest inputs, and every crowded one. Both tables are empty without phases. */
-text_table *inputs_table(const diagnosis *self);
 
 #endif

@@ -83,3 +83,10 @@ json_t *json_text(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
 }
+
+json_t *sentences_to_json(const GPtrArray *sentences) {
+    json_t *array = json_array();
+    for (guint i = 0; i < sentences->len; i++)
+        json_array_append_new(array, json_text(sentences->pdata[i]));
+    return array;
+}

@@ -55,4 +55,7 @@ json_t *json_now(void);
 /* Like json_string(), but NULL gives null and bytes that are not UTF-8 become U+FFFD. */
 json_t *json_text(const char *text);
 
+/* An array of strings. */
+json_t *sentences_to_json(const GPtrArray *sentences);
+
 #endif

@@ -2,9 +2,9 @@
 #ifndef BOXGATE_CLI_CLI_H
 #define BOXGATE_CLI_CLI_H
 
-#include "analysis/describe.h"
 #include "options/options.h"
 #include "records/reasons.h"
+#include "report/describe.h"
 
 enum {
     EXIT_PASSED = 0,

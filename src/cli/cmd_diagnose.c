@@ -1,6 +1,6 @@
-#include "analysis/diagnosis.h"
 #include "cli/plans.h"
 #include "cli/show.h"
+#include "report/diagnosis.h"
 
 static void show_facts(const diagnosis *found, const attempt_result *result) {
     text_table *facts = facts_table(result);

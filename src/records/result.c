@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "records/fields.h"
 
+#include <math.h>
+
 /* What Neat's schema gets where the profile could not be read. */
 #define UNKNOWN_PROFILE "unknown"
 
@@ -305,4 +307,8 @@ const char *result_verdict_difference(const attempt_result *a, const attempt_res
             return compared[i];
     }
     return NULL;
+}
+
+double component_limit_ms(const component_statistics *component) {
+    return isnan(component->p99_max_ms) ? component->max_max_ms : component->p99_max_ms;
 }

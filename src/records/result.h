@@ -128,4 +128,7 @@ gboolean result_is_meant_by_text(GBytes *text);
  * stored, or gives NULL. */
 const char *result_verdict_difference(const attempt_result *a, const attempt_result *b);
 
+/* The limit that a component is shown against: that of its p99, else of its maximum, else NAN. */
+double component_limit_ms(const component_statistics *component);
+
 #endif

@@ -1,5 +1,5 @@
 /* One file that needs no script and no network. */
-#include "analysis/diagnosis.h"
+#include "report/diagnosis.h"
 #include "report/figures.h"
 #include "report/markup.h"
 #include "report/wording.h"

@@ -2,8 +2,8 @@
 #ifndef BOXGATE_REPORT_REPORT_H
 #define BOXGATE_REPORT_REPORT_H
 
-#include "analysis/describe.h"
 #include "analysis/history.h"
+#include "report/describe.h"
 
 /* To add a format, write its function in a file of its own and list it here: its name, and the
  * ending of a file name that selects it, or NULL. */

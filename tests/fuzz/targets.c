@@ -1,6 +1,5 @@
 /* Each parser that boxgate has of its own, and what is then done with what it accepts. TARGET names
  * one. An input of several files has a line of "--" between them. */
-#include "analysis/describe.h"
 #include "base/files.h"
 #include "check/detections.h"
 #include "check/difference.h"
@@ -14,6 +13,7 @@
 #include "launch/channel.h"
 #include "launch/scope.h"
 #include "launch/supervisor.h"
+#include "report/describe.h"
 #include "samples/durations.h"
 #include "samples/statistics.h"
 #include "samples/windows.h"

@@ -1,15 +1,12 @@
 /* Phrases and tables that the terminal and every report use for the same facts. */
-#ifndef BOXGATE_ANALYSIS_DESCRIBE_H
-#define BOXGATE_ANALYSIS_DESCRIBE_H
+#ifndef BOXGATE_REPORT_DESCRIBE_H
+#define BOXGATE_REPORT_DESCRIBE_H
 
-#include "analysis/table.h"
 #include "records/result.h"
+#include "report/table.h"
 
 /* "backend" or "stage" for those two spans, and any other component's id. */
 const char *component_title(const char *id);
-
-/* The limit that it is shown against: that of its p99, else of its maximum, else NAN. */
-double component_limit_ms(const component_statistics *component);
 
 /* Each returns new text. */
 char *describe_subject(const attempt_result *result);
@@ -31,8 +28,5 @@ text_table *slowest_table(const attempt_result *result);
 text_table *windows_table(const attempt_result *result);
 /* Rows of a label and a phrase. */
 text_table *facts_table(const attempt_result *result);
-
-/* An array of strings. */
-json_t *sentences_to_json(const GPtrArray *sentences);
 
 #endif

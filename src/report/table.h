@@ -1,6 +1,6 @@
 /* A table of text, for the terminal and for every report. */
-#ifndef BOXGATE_ANALYSIS_TABLE_H
-#define BOXGATE_ANALYSIS_TABLE_H
+#ifndef BOXGATE_REPORT_TABLE_H
+#define BOXGATE_REPORT_TABLE_H
 
 #include <glib.h>
 

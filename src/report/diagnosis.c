@@ -1,5 +1,4 @@
-/* A diagnosis as JSON and as tables. */
-#include "analysis/diagnosis.h"
+#include "report/diagnosis.h"
 
 enum { MOST_INPUTS_SHOWN = 15 };
 

@@ -1,4 +1,4 @@
-#include "analysis/table.h"
+#include "report/table.h"
 
 text_table *table_new(const char *const *titles) {
     text_table *self = g_new(text_table, 1);

@@ -1,4 +1,4 @@
-#include "analysis/describe.h"
+#include "report/describe.h"
 
 #include "records/files.h"
 
@@ -36,10 +36,6 @@ static void add_number(text_table *table, double value, int decimals) {
 static void add_ms(text_table *table, double ms) {
     int whole_digits = ms >= 10 ? (int)log10(MIN(ms, 1e5)) + 1 : 1;
     add_number(table, ms, MAX(5 - whole_digits, 0));
-}
-
-double component_limit_ms(const component_statistics *component) {
-    return isnan(component->p99_max_ms) ? component->max_max_ms : component->p99_max_ms;
 }
 
 static double share_of_limit(const component_statistics *component) {
@@ -183,13 +179,6 @@ text_table *windows_table(const attempt_result *result) {
         add_number(table, window->temperature_c, 1);
     }
     return table;
-}
-
-json_t *sentences_to_json(const GPtrArray *sentences) {
-    json_t *array = json_array();
-    for (guint i = 0; i < sentences->len; i++)
-        json_array_append_new(array, json_text(sentences->pdata[i]));
-    return array;
 }
 
 char *describe_subject(const attempt_result *result) {
