@@ -5,7 +5,7 @@
 #include "records/identity.h"
 
 /* Of results folders. Every earlier one is read too. */
-enum { FORMAT_NEAT = 0, FORMAT_VERSION = 2 };
+enum { FORMAT_NEAT = 0, FORMAT_VERSION = 3 };
 
 /* A view of host_facts(). Views keep their JSON whole, and give the parts that boxgate uses: text
  * that is absent is NULL, and such a number is NAN. */

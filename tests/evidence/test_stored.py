@@ -125,5 +125,5 @@ def test_format_2():
 def test_a_later_format_is_named_and_left_alone():
     shutil.copytree(STORED / "format-2", "results")
     record = Path("results/runs/000003.json")
-    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 3'))
+    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 99'))
     assert "read it with a newer boxgate" in boxgate("verify", "results", status=1).stdout
