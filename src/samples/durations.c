@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "samples/sheet.h"
 
+#include <math.h>
+
 /* Titles and notes may stand above the header. */
 enum { ROWS_SEARCHED_FOR_THE_HEADER = 20 };
 
@@ -158,7 +160,8 @@ duration_column *durations_add(duration_table *self, const char *component) {
     duration_column *column = g_new(duration_column, 1);
     *column = (duration_column){.component = g_strdup(component),
                                 .ms = g_array_new(FALSE, FALSE, sizeof(double)),
-                                .places = g_array_new(FALSE, FALSE, sizeof(span_place))};
+                                .places = g_array_new(FALSE, FALSE, sizeof(span_place)),
+                                .groups = g_array_new(FALSE, FALSE, sizeof(guint32))};
     g_ptr_array_add(self->columns, column);
     return column;
 }
@@ -322,13 +325,15 @@ static void column_free(gpointer data) {
     g_free(column->component);
     g_array_unref(column->ms);
     g_array_unref(column->places);
+    g_array_unref(column->groups);
     g_free(column);
 }
 
 duration_table *durations_new(void) {
     duration_table *self = g_new(duration_table, 1);
     *self = (duration_table){.columns = g_ptr_array_new_with_free_func(column_free),
-                             .ignored = g_ptr_array_new_with_free_func(g_free)};
+                             .ignored = g_ptr_array_new_with_free_func(g_free),
+                             .groups = g_ptr_array_new_with_free_func(g_free)};
     return self;
 }
 
@@ -363,9 +368,34 @@ duration_table *durations_read(const char *path, const char *const *components, 
     return self;
 }
 
+/* The terms add up, so that their order does not matter. */
+static guint64 digest_term(const char *component, double ms) {
+    return span_fingerprint(g_str_hash(component), llround(ms * 1e6), 0);
+}
+
+char *durations_digest(const duration_table *self) {
+    guint64 sum = 0;
+    for (gsize i = 0; self->samples && i < self->samples->count; i++)
+        for (int span = 0; span < SPAN_COMPONENTS; span++)
+            sum += digest_term(span_components[span].id, sample_ms(&self->samples->rows[i], span));
+
+    for (guint c = 0; c < self->columns->len; c++) {
+        const duration_column *column = self->columns->pdata[c];
+        for (guint i = 0; i < column->ms->len; i++)
+            sum += digest_term(column->component, g_array_index(column->ms, double, i));
+    }
+
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, sum);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
 void durations_free(duration_table *self) {
     g_clear_pointer(&self->samples, samples_free);
     g_ptr_array_unref(self->columns);
     g_ptr_array_unref(self->ignored);
+    g_ptr_array_unref(self->groups);
+    g_free(self->loss);
+    g_free(self->host);
+    g_free(self->time);
     g_free(self);
 }

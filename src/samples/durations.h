@@ -16,6 +16,9 @@ typedef struct {
     char *component; /* its id */
     GArray *ms;      /* of double, in the table's order */
     GArray *places;  /* a span_place for each if they came from a trace, and otherwise empty */
+    GArray *groups;  /* for each, a guint32 index into the table's groups; empty if it has none */
+    double tick_ms;  /* the finest digit that its times were written with; 0 if that is not known */
+    double hang_ms;  /* how long a trace went on after a last begin that has no end, or 0 */
 } duration_column;
 
 typedef struct {
@@ -23,6 +26,9 @@ typedef struct {
     samples *samples;
     GPtrArray *columns; /* of duration_column */
     GPtrArray *ignored; /* the headings of the other columns */
+    GPtrArray *groups;  /* the names of what is held to the limits by itself, such as streams */
+    char *loss;         /* in words, what a trace has lost or has twice; or NULL */
+    char *host, *time; /* where and when a trace began, in ISO 8601; each NULL if it does not say */
 } duration_table;
 
 /* `components` are the ids to look for beside the two usual spans; it may be NULL. */
@@ -35,6 +41,10 @@ duration_column *durations_add(duration_table *self, const char *component);
 
 /* NULL if the component has no column. */
 duration_column *durations_of(const duration_table *self, const char *component);
+
+/* A SHA-256 that stands for the spans' names and lengths, in whatever order, unit or kind of file
+ * they were saved. */
+char *durations_digest(const duration_table *self);
 
 void durations_free(duration_table *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(duration_table, durations_free)
