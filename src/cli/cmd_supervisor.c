@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "cli/plans.h"
 #include "gate/preflight.h"
-#include "launch/channel.h"
 #include "launch/state.h"
 #include "launch/supervisor.h"
 
@@ -99,9 +98,11 @@ static int show_status(const scope_state *state, gboolean json) {
         cli_print(CLI_PLAIN, "%s", scope_state_name(state));
         if (state->seal_reason)
             cli_print(CLI_PLAIN, ": %s", state->seal_reason);
-        cli_print(CLI_PLAIN, "\n  the supervisor is %s; %u runs; %s\n",
-                  state->alive ? "running" : "not running", state->runs,
-                  state->unretired ? "a process has not retired" : "all has retired");
+        cli_print(CLI_PLAIN, "\n  the supervisor is %s", state->alive ? "running" : "not running");
+        if (!state->is_neats)
+            cli_print(CLI_PLAIN, "; %u runs; %s", state->runs,
+                      state->unretired ? "a process has not retired" : "all has retired");
+        cli_print(CLI_PLAIN, "\n");
     }
     return !state->seal_reason && (state->alive || state->shut_down) ? EXIT_PASSED : EXIT_FAILED;
 }
@@ -125,36 +126,29 @@ static const char *socket_of(const char *folder) {
     return g_strcmp0(first, second) == 0 ? socket_path : NULL;
 }
 
-/* Neat's supervisor publishes no state, but it takes the same request to shut down. */
-static int act_without_state(const char *folder, gboolean shuts_down) {
-    const char *socket_path = socket_of(folder);
-    if (!socket_path)
-        return cli_fail(EXIT_USAGE,
-                        "%s has no state.json, so boxgate's supervisor has not served there; give "
-                        "its --config or --state-dir, or for Neat's, only "
-                        "set " SUPERVISOR_SOCKET_VARIABLE,
-                        folder);
-    if (shuts_down)
-        return shut_down(socket_path);
-
-    g_autoptr(GError) error = NULL;
-    if (!channel_is_listening(socket_path, &error))
-        return cli_fail(EXIT_FAILED, "no supervisor is listening: %s", error->message);
-    return cli_fail(EXIT_USAGE,
-                    "a supervisor is listening at %s, but it keeps no state.json, as Neat's does "
-                    "not; asking it would seal its scope, so look at its own files in %s",
-                    socket_path, folder);
-}
-
 static int act_on(const char *folder, gboolean shuts_down, gboolean json) {
     g_autoptr(GError) error = NULL;
     g_auto(scope_state) state = {0};
-    if (scope_state_read(&state, folder, &error))
-        return shuts_down ? shut_down(state.socket_path) : show_status(&state, json);
+    if (!scope_state_read(&state, folder, &error)) {
+        if (!g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+            return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
-        return act_without_state(folder, shuts_down);
-    return cli_fail(EXIT_USAGE, "%s", error->message);
+        /* The gate would use this scope and fail, so that is no mistake in the command line. */
+        return cli_fail(socket_of(folder) ? EXIT_FAILED : EXIT_USAGE,
+                        "no supervisor has served from %s; give its --config or --state-dir, or "
+                        "set " SUPERVISOR_SOCKET_VARIABLE,
+                        folder);
+    }
+    if (!shuts_down)
+        return show_status(&state, json);
+
+    const char *socket_path = state.is_neats ? socket_of(folder) : state.socket_path;
+    if (!socket_path)
+        return cli_fail(EXIT_USAGE,
+                        "Neat's supervisor does not say where it listens; "
+                        "set " SUPERVISOR_SOCKET_VARIABLE " to its socket in %s",
+                        folder);
+    return shut_down(socket_path);
 }
 
 static int supervisor(char **argv) {

@@ -78,10 +78,8 @@ static json_t *exchange(const char *socket_path, const json_t *message,
     if (!answered)
         return NULL;
 
-    g_autoptr(json_t) reply = json_parse(line->str, line->len, NULL);
-    if (json_number_at(reply, "schema") != 1 || !*json_text_at(reply, "status"))
-        return FAIL_NULL(error, "its reply is not a JSON line of schema 1");
-    return g_steal_pointer(&reply);
+    json_t *reply = json_parse(line->str, line->len, NULL);
+    return reply ? reply : FAIL_NULL(error, "its reply is not a line of JSON");
 }
 
 /* A child that has not retired may still be writing, so the copy stops at the present end. */
@@ -161,6 +159,8 @@ attempt_outcome launch_supervised(const char *socket_path, const launch_request 
     g_autoptr(json_t) reply = exchange(socket_path, message, request, &error);
     if (!reply)
         return fail_stop("no_reply", error->message, error->domain == NO_REPLY_IN_TIME);
+    if (json_number_at(reply, "schema") != 1 || !*json_text_at(reply, "status"))
+        return fail_stop("no_reply", "its reply is not of schema 1", FALSE);
     return supervised_outcome(reply, request);
 }
 
@@ -169,7 +169,9 @@ gboolean supervisor_shut_down(const char *socket_path, GError **error) {
     g_autoptr(json_t) reply = exchange(socket_path, message, &(launch_request){0}, error);
     if (!reply)
         return FAIL_IN(error, "the supervisor");
-    if (g_str_equal(json_text_at(reply, "status"), "refused"))
+
+    /* This is the one reply of Neat's supervisor that has no `schema`. */
+    if (!g_str_equal(json_text_at(reply, "status"), "shutdown"))
         return FAIL(error, "the supervisor refused: %s", refusal_reason(reply));
     return TRUE;
 }

@@ -2,8 +2,7 @@
  * starts stays its descendant. It keeps the measurement lock until they are all gone. */
 #include "launch/launch.h"
 
-#include "base/files.h"
-#include "host/sysfs.h"
+#include "launch/descendants.h"
 #include "launch/interrupt.h"
 
 #include <poll.h>
@@ -28,39 +27,14 @@ static gint64 now_ms(void) {
     return g_get_monotonic_time() / 1000;
 }
 
-/* From each process to its parent. */
-static GHashTable *read_parents(void) {
-    GHashTable *parents = g_hash_table_new(NULL, NULL);
-    g_auto(GStrv) names = file_list("/proc", "", NULL);
-    for (char **name = names; name && *name; name++) {
-        const GPid process = (GPid)strtol(*name, NULL, 10);
-        if (process > 0)
-            g_hash_table_insert(parents, GINT_TO_POINTER(process),
-                                GINT_TO_POINTER(host_read_process(process, PROCESS_PARENT)));
-    }
-    return parents;
-}
-
-/* The table was not read in one instant, so a reused pid could make a loop of it. */
-static gboolean is_descendant(GHashTable *parents, gpointer process) {
-    for (guint steps = g_hash_table_size(parents); process && steps > 0; steps--) {
-        process = g_hash_table_lookup(parents, process);
-        if (GPOINTER_TO_INT(process) == getpid())
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* Sends the signal to each descendant, but SIGTERM only to those that are not yet in `asked`. */
 static void signal_descendants(int number, GHashTable *asked) {
-    g_autoptr(GHashTable) parents = read_parents();
-    GHashTableIter each;
-    gpointer process;
-    g_hash_table_iter_init(&each, parents);
-    while (g_hash_table_iter_next(&each, &process, NULL))
-        if (is_descendant(parents, process) &&
-            (number != SIGTERM || g_hash_table_add(asked, process)))
-            kill(GPOINTER_TO_INT(process), number);
+    g_autoptr(GArray) descendants = descendants_list();
+    for (guint i = 0; i < descendants->len; i++) {
+        const GPid process = g_array_index(descendants, GPid, i);
+        if (number != SIGTERM || g_hash_table_add(asked, GINT_TO_POINTER(process)))
+            kill(process, number);
+    }
 }
 
 /* Reaps what has ended, noting how `child` did, and tells whether any descendant is left. */

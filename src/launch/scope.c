@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/files.h"
 
+#include <unistd.h>
+
 #define MAX_DEADLINE_S 1e9
 
 /* What Neat's drivers and tests print when a device may still be using its buffers. */
@@ -201,6 +203,20 @@ const admitted_launch *scope_match(const supervisor_scope *self, const run_messa
                      message->command[0]);
 }
 
+static gboolean check_text(const supervisor_scope *self, const char *path, const char *text,
+                           gsize size, GRegexMatchFlags flags, GError **error) {
+    for (guint i = 0; size > 0 && i < self->fault_patterns->len; i++) {
+        const GRegex *pattern = self->fault_patterns->pdata[i];
+        g_autoptr(GError) problem = NULL;
+        if (g_regex_match_full(pattern, text, (gssize)size, 0, flags, NULL, &problem))
+            return FAIL(error, "a run reported a hardware fault: %s matches '%s'", path,
+                        g_regex_get_pattern(pattern));
+        if (problem)
+            return FAIL(error, "%s cannot be searched for faults: %s", path, problem->message);
+    }
+    return TRUE;
+}
+
 gboolean scope_check_log(const supervisor_scope *self, const char *path, GError **error) {
     /* GLib's regular expressions count in ints. */
     g_autoptr(GBytes) log = file_map(path, G_MAXINT, error);
@@ -209,16 +225,29 @@ gboolean scope_check_log(const supervisor_scope *self, const char *path, GError 
 
     gsize size;
     const char *text = g_bytes_get_data(log, &size);
-    for (guint i = 0; size > 0 && i < self->fault_patterns->len; i++) {
-        const GRegex *pattern = self->fault_patterns->pdata[i];
-        g_autoptr(GError) problem = NULL;
-        if (g_regex_match_full(pattern, text, (gssize)size, 0, 0, NULL, &problem))
-            return FAIL(error, "a run reported a hardware fault: %s matches '%s'", path,
-                        g_regex_get_pattern(pattern));
-        if (problem)
-            return FAIL(error, "%s cannot be searched for faults: %s", path, problem->message);
-    }
-    return TRUE;
+    return check_text(self, path, text, size, 0, error);
+}
+
+/* The file is read and not mapped, since its writer may still cut it short. */
+gboolean scope_follow_log(const supervisor_scope *self, const char *path, goffset *searched,
+                          GError **error) {
+    enum { OVERLAP = 4096, AT_ONCE = 16 << 20 };
+    int fd = file_open(path, G_MAXSIZE, error);
+    if (fd < 0)
+        return FALSE;
+
+    const goffset start = MAX(*searched - OVERLAP, 0), end = lseek(fd, 0, SEEK_END);
+    const gsize wanted = end > *searched ? (gsize)MIN(end - start, AT_ONCE) : 0;
+    g_autofree char *text = g_malloc(wanted + 1);
+    const ssize_t size = pread(fd, text, wanted, start);
+    close(fd);
+    if (size <= 0)
+        return TRUE;
+
+    *searched = start + size;
+    const GRegexMatchFlags in_the_middle =
+        G_REGEX_MATCH_NOTEOL | (start ? G_REGEX_MATCH_NOTBOL : 0);
+    return check_text(self, path, text, (gsize)size, in_the_middle, error);
 }
 
 json_t *scope_pin(const launch_request *request, char *const *files, const char *const *variables,

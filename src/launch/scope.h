@@ -36,6 +36,11 @@ const admitted_launch *scope_match(const supervisor_scope *self, const run_messa
 /* Fails if a run's log matches a fault pattern, and also if it cannot be searched. */
 gboolean scope_check_log(const supervisor_scope *self, const char *path, GError **error);
 
+/* The same for a log that is still being written. It searches what follows `*searched`, which
+ * starts at 0, with a little before it, so that a message which came in two writes is found. */
+gboolean scope_follow_log(const supervisor_scope *self, const char *path, goffset *searched,
+                          GError **error);
+
 /* The entry of a config's `launches` that admits this request. It pins each of `files` by its
  * digest, and each of `variables` to its value or absence in the request's environment. */
 json_t *scope_pin(const launch_request *request, char *const *files, const char *const *variables,

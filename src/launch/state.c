@@ -1,6 +1,7 @@
 #include "launch/state.h"
 
 #include "base/error.h"
+#include "host/sysfs.h"
 #include "launch/channel.h"
 
 #include <fcntl.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #define STATE_FILE "state.json"
+#define NEAT_PROCESS_FILE "supervisor.json"
+#define NEAT_SEAL_FILE "fail-stop.json"
 #define LINK_SUFFIX ".state"
 
 void scope_state_clear(scope_state *self) {
@@ -23,6 +26,8 @@ const char *scope_state_name(const scope_state *self) {
         return "shut_down";
     if (self->seal_reason)
         return "sealed";
+    if (self->is_neats)
+        return "open";
     return self->unretired ? "running" : "ready";
 }
 
@@ -42,6 +47,9 @@ static json_t *seal_to_json(const scope_state *self) {
 }
 
 json_t *scope_state_to_json(const scope_state *self) {
+    if (self->is_neats)
+        return json_pack("{s:i, s:s, s:i, s:o}", "schema", 1, "state", scope_state_name(self),
+                         "pid", self->pid, "fail_stop", seal_to_json(self));
     return json_pack("{s:i, s:s, s:i, s:o, s:i, s:b, s:o, s:o}", "schema", 1, "state",
                      scope_state_name(self), "pid", self->pid, "socket",
                      json_text(self->socket_path), "runs", self->runs, "unretired", self->unretired,
@@ -69,8 +77,37 @@ static char *text_or_null(const json_t *document, const char *path) {
     return g_strdup(json_string_value(json_at(document, path)));
 }
 
+/* The second file seals the scope by being there, even if it cannot be read. */
+static char *neats_seal_reason(const char *folder) {
+    g_autofree char *path = g_build_filename(folder, NEAT_SEAL_FILE, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return NULL;
+
+    g_autoptr(json_t) seal = json_file_read(path, NULL);
+    const char *why = json_text_at(seal, "reason");
+    return *why ? g_strdup(why) : g_strdup_printf("see %s", path);
+}
+
+static gboolean read_neats_state(scope_state *self, const char *folder) {
+    g_autofree char *path = g_build_filename(folder, NEAT_PROCESS_FILE, NULL);
+    g_autoptr(json_t) process = json_file_read(path, NULL);
+    const GPid pid = (GPid)json_integer_value(json_at(process, "pid"));
+    const gint64 started = host_read_process(pid, PROCESS_START_TICKS);
+
+    *self = (scope_state){
+        .is_neats = TRUE,
+        .pid = pid,
+        .seal_reason = neats_seal_reason(folder),
+        .alive = started && started == json_integer_value(json_at(process, "start_ticks")),
+    };
+    return process || self->seal_reason;
+}
+
 gboolean scope_state_read(scope_state *self, const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, STATE_FILE, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && read_neats_state(self, folder))
+        return TRUE;
+
     g_autoptr(json_t) document = json_file_read(path, error);
     if (!document)
         return FALSE;
@@ -118,10 +155,11 @@ gboolean scope_check_usable(const char *socket_path, GError **error) {
     if (!channel_is_listening(socket_path, error))
         return FAIL_IN(error, "no supervisor is listening");
 
-    /* Without a live server of boxgate's in that folder, the listener is another supervisor. */
+    /* A server of boxgate's that has died left its state there, and the listener is another. */
     g_autofree char *folder = scope_folder_of(socket_path);
     g_auto(scope_state) state = {0};
-    if (scope_state_read(&state, folder, NULL) && state.alive && state.seal_reason)
+    if (scope_state_read(&state, folder, NULL) && (state.alive || state.is_neats) &&
+        state.seal_reason)
         return FAIL(error, "the scope is sealed: %s", state.seal_reason);
     return TRUE;
 }

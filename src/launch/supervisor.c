@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "host/sysfs.h"
 #include "launch/channel.h"
+#include "launch/descendants.h"
 #include "launch/interrupt.h"
 #include "launch/state.h"
 
@@ -17,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MS = 20, MAX_REQUEST = 4 << 20 };
+enum { POLL_MS = 20, FOLLOW_MS = 200, MAX_REQUEST = 4 << 20 };
 
 typedef struct {
     const supervisor_scope *scope;
@@ -77,37 +78,51 @@ static void note_owner(server *self, const char *run_id) {
     save_state(self);
 }
 
-typedef enum { CHILD_ENDED, DEADLINE_PASSED, CLIENT_LOST } watch_result;
+typedef enum { CHILD_ENDED, DEADLINE_PASSED, GIVEN_UP } watch_result;
 
-static watch_result watch(server *self, int client, double deadline_s) {
+/* Unless the child has ended, `error` says why the watch did. */
+static watch_result watch(server *self, int client, const launch_request *request, GError **error) {
     const double started = now_s();
-    double heard = started;
+    double heard = started, followed = started;
+    goffset stdout_searched = 0, stderr_searched = 0;
 
     for (reap(self); self->child; reap(self)) {
-        if (now_s() - started > deadline_s)
+        /* A program that has reported a fault often hangs, and the hardware is unsafe meanwhile. */
+        if (now_s() - followed > FOLLOW_MS / 1e3) {
+            followed = now_s();
+            if (!scope_follow_log(self->scope, request->stdout_path, &stdout_searched, error) ||
+                !scope_follow_log(self->scope, request->stderr_path, &stderr_searched, error))
+                return GIVEN_UP;
+        }
+        if (now_s() - started > request->deadline_s) {
+            g_set_error(error, BOXGATE_ERROR, 0, "a run passed its deadline");
             return DEADLINE_PASSED;
+        }
 
         poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, POLL_MS);
         gssize beats = channel_take_heartbeats(client);
         if (beats > 0)
             heard = now_s();
-        if (beats < 0 || now_s() - heard > CHANNEL_SILENCE_MS / 1e3)
-            return CLIENT_LOST;
+        if (beats < 0 || now_s() - heard > CHANNEL_SILENCE_MS / 1e3) {
+            g_set_error(error, BOXGATE_ERROR, 0, "the client was lost during a run");
+            return GIVEN_UP;
+        }
     }
     return CHILD_ENDED;
 }
 
-/* Fails unless the run has left the hardware fit for another. Its exit status does not matter. */
-static gboolean check_retirement(const server *self, watch_result how,
-                                 const launch_request *request, GError **error) {
-    if (how == DEADLINE_PASSED)
-        return FAIL(error, "a run passed its deadline");
-    if (how == CLIENT_LOST)
-        return FAIL(error, "the client was lost during a run");
+/* Fails unless a run that has ended left the hardware fit for another. Its exit status does not
+ * matter. */
+static gboolean check_retirement(const server *self, const launch_request *request,
+                                 GError **error) {
     if (self->returncode < 0)
         return FAIL(error, "a run died by a signal");
-    if (self->state.unretired)
-        return FAIL(error, "a descendant outlived its run");
+    if (self->state.unretired) {
+        g_autofree char *names = descendants_describe();
+        return FAIL(error,
+                    "a descendant outlived its run: %s; if it is a daemon, start it before the run",
+                    names);
+    }
 
     return scope_check_log(self->scope, request->stdout_path, error) &&
            scope_check_log(self->scope, request->stderr_path, error);
@@ -184,15 +199,16 @@ static json_t *run(server *self, int client, const json_t *document, GError **er
                                     .environment = message.environment,
                                     .cwd = message.cwd,
                                     .stdout_path = out,
-                                    .stderr_path = err};
+                                    .stderr_path = err,
+                                    .deadline_s = deadline_of(&message, launch)};
     self->child = launch_spawn(&request, SPAWN_NEVER_KILLED, error);
     if (!self->child)
         return NULL;
     note_owner(self, run_id);
 
-    watch_result how = watch(self, client, deadline_of(&message, launch));
     g_autoptr(GError) unsafe = NULL;
-    if (!check_retirement(self, how, &request, &unsafe))
+    const watch_result how = watch(self, client, &request, &unsafe);
+    if (how != CHILD_ENDED || !check_retirement(self, &request, &unsafe))
         seal(self, unsafe->message);
     return reply_to_run(self, how, &request);
 }

@@ -22,9 +22,10 @@ from harness import (
     start,
     write_baseline,
     write_json,
+    write_program,
     write_script,
 )
-from supervision import WAITS, state, supervised
+from supervision import WAITS, neats_supervisor, state, supervised
 
 SANITIZED = True
 RUN = ("run", "--profile-dir", "profile")
@@ -237,24 +238,38 @@ def test_the_state_is_found_from_a_socket_in_another_folder(serve, open_folder):
     assert "ready" in boxgate("supervisor", "status").stdout
 
 
-def test_neats_supervisor_has_no_state_file_but_can_be_shut_down(monkeypatch):
-    def answer():
-        with listener.accept()[0] as client:
-            requests.append(json.loads(client.makefile().readline()))
-            client.sendall(b'{"schema": 1, "status": "shutdown"}\n')
-
-    requests = []
-    monkeypatch.setenv(neat_client.SOCKET_VARIABLE, "socket")
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind("socket")
-        listener.listen()
-        threading.Thread(target=answer, daemon=True).start()
-        assert "keeps no state.json" in boxgate("supervisor", "status", status=2).stderr
+def test_neats_supervisor_is_shut_down_though_its_reply_has_no_schema(monkeypatch):
+    with neats_supervisor(monkeypatch) as requests:
         boxgate("supervisor", "shutdown", "--state-dir", "another", status=2)
         assert requests == []
         boxgate("supervisor", "shutdown")
     assert requests == [{"action": "shutdown"}]
-    assert "no supervisor is listening" in boxgate("supervisor", "status", status=1).stderr
+
+
+def test_the_status_of_neats_supervisor_is_read_from_its_files(monkeypatch):
+    with neats_supervisor(monkeypatch) as requests:
+        assert boxgate_json("supervisor", "status")["state"] == "open"
+        write_json("supervisor.json", {"pid": os.getpid(), "start_ticks": 1})
+        assert "not running" in boxgate("supervisor", "status", status=1).stdout
+        write_json("fail-stop.json", {"reason": "Owner died by signal"})
+        assert "sealed: Owner died by signal" in boxgate("supervisor", "status", status=1).stdout
+    assert requests == []
+
+
+def test_a_program_that_reports_a_fault_and_hangs_is_a_crash_and_no_timeout(serve):
+    write_script("printf '2 buffers unre' >&2; sleep 0.5; printf tired >&2\n" + WAITS)
+    serve(*RUN)
+    result = gate("--scenario-timeout-sec", "60", status=1)
+    assert result["reason_code"] == "ENV_RUNTIME_CRASH"
+    assert "hardware fault" in state(1)["fail_stop"]["reason"] and state(1)["unretired"]
+
+
+def test_a_daemon_that_outlives_its_run_is_named(serve):
+    write_program("lttng-sessiond", WAITS)
+    daemon = Path("lttng-sessiond").resolve()
+    write_script(f"setsid -f {daemon}; until [ -e started ]; do sleep 0.05; done\n")
+    serve(*RUN)
+    assert "lttng-sessiond (" in gate(status=1)["run_meta"]["hardware_fail_stop"]["reason"]
 
 
 @pytest.mark.parametrize(
