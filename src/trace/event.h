@@ -7,7 +7,7 @@
 
 #define TRACE_EVENT_NAME "sima_neat_plugin:plugin_span"
 /* Neat's strict parser wants an id that ends in ".m" and a member's number. */
-#define TRACE_INSTANCE_ID "boxdecode0.m0"
+#define TRACE_INSTANCE_ID "boxdecode0.m1"
 
 typedef struct {
     bool is_end;

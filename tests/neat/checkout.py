@@ -73,7 +73,7 @@ def baseline_of(name):
 
 
 def rows(backend_ms=0.52, stage_ms=0.74, backend_name=ENVELOPE):
-    shared = {"backend": "A65", "plugin_instance_id": "boxdecode_1.m0"}
+    shared = {"backend": "A65", "plugin_instance_id": "boxdecode_1.m1"}
     return {
         BACKEND: [row(backend_name, backend_ms, **shared)],
         STAGE: [row(STAGE, stage_ms, **shared)],

@@ -54,7 +54,7 @@ def test_a_retained_trace_has_every_span_and_the_results_percentiles():
     assert len(lines) == 4000 and all(
         "sima_neat_plugin:plugin_span" in line and "vtid" in line for line in lines
     )
-    assert all('plugin_instance_id = "boxdecode0.m0"' in line for line in lines)
+    assert all('plugin_instance_id = "boxdecode0.m1"' in line for line in lines)
     spans = {c["kernel_name"]: c for c in boxgate_json("trace", folder)["components"]}
     for component in (BACKEND, STAGE):
         assert (
