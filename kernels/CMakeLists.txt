@@ -19,7 +19,7 @@ endfunction()
 
 add_instruction_set(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_instruction_set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_instruction_set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mf16c) # every CPU with AVX2 has F16C
   add_instruction_set(avx512 -mavx512bw -mavx512dq -mavx512vl -mbmi -mbmi2 -mpopcnt
                       -mprefer-vector-width=512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")

@@ -36,6 +36,26 @@ BG_INLINE float bg_float(uint32_t bits) {
     return value;
 }
 
+/* What the bits of a float16 are worth. No subnormal float takes part, as those are slow. */
+BG_INLINE float bg_half_real(uint32_t half) {
+    const uint32_t magnitude = half & 0x7fff, is_small = -(uint32_t)(magnitude < 0x400);
+    const uint32_t small = bg_bits((float)(int32_t)magnitude * 0x1p-24f);
+    const uint32_t normal = (magnitude << 13) + (magnitude < 0x7c00 ? 112u << 23 : 224u << 23);
+    return bg_float((half & 0x8000) << 16 | (small & is_small) | (normal & ~is_small));
+}
+
+/* The nearest float16, and of two the even one. */
+BG_INLINE uint16_t bg_half_of(float real) {
+    const uint32_t sign = bg_bits(real) >> 16 & 0x8000, magnitude = bg_bits(real) & INT32_MAX;
+    if (!(fabsf(real) < 65520))
+        return (uint16_t)(sign | (isnan(real) ? 0x7e00 : 0x7c00));
+
+    /* The last place of a float near a half is that of a subnormal float16. */
+    if (fabsf(real) < 0x1p-14f)
+        return (uint16_t)(sign | (bg_bits(fabsf(real) + 0.5f) - bg_bits(0.5f)));
+    return (uint16_t)(sign | (magnitude - (112u << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13);
+}
+
 /* All ones if `value` is a number from just past `edge` to the infinity of the same sign. It
  * compares bits, because gcc 12 spends eight NEON instructions on a comparison that must let NaN
  * through. */

@@ -118,7 +118,7 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *--selection* best_class|all_classes, *--nms* per_class|any_class|none, *--clip* before_nms|after_nms
 	The modes.
 
-*--dtype* int8|uint8|bf16|fp32, *--storage* hwc|chw|cblock|hwc16|saved, *--tile* _HxWxC_, *--cell-align* _bytes_
+*--dtype* int8|uint8|bf16|fp32|fp16, *--storage* hwc|chw|cblock|hwc16|saved, *--tile* _HxWxC_, *--cell-align* _bytes_
 	How the tensors lie in memory. A fixture stays as it was saved by default,
 	and the shipped frames are cblock.
 

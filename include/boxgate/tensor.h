@@ -15,7 +15,7 @@ typedef enum {
     BG_UINT8,
     BG_BF16,
     BG_FP32,
-    /* The rest are for a bg_array only. */
+    /* Of the rest, a bg_tensor can have only BG_FP16. The others are for a bg_array. */
     BG_INT16,
     BG_UINT16,
     BG_INT32,

@@ -229,7 +229,9 @@ BG_INLINE float bg_real_of_rank(const bg_source *source, bg_element element, int
         return (float)(rank + 128 - source->zero) * source->scale;
     if (element == BG_F32)
         return bg_float((uint32_t)bg_ordered((uint32_t)rank));
-    return bg_float((uint32_t)bg_ordered((uint32_t)rank << 16) & 0xffff0000);
+
+    const uint32_t bits = (uint32_t)bg_ordered((uint32_t)rank << 16) >> 16;
+    return element == BG_F16 ? bg_half_real(bits) : bg_float(bits << 16);
 }
 
 BG_INLINE float bg_source_real(const bg_source *source, bg_element element, const uint8_t *at) {

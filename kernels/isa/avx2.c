@@ -87,6 +87,10 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     return bits;
 }
 
+BG_INLINE vec_f32 f_load_halves(const uint8_t *at) {
+    return _mm256_cvtph_ps(_mm_loadu_si128((const void *)at));
+}
+
 BG_INLINE uint32_t f_bits(vec_i32 comparison) {
     return (uint32_t)_mm256_movemask_ps((__m256)comparison);
 }

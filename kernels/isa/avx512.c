@@ -86,6 +86,10 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     return bits;
 }
 
+BG_INLINE vec_f32 f_load_halves(const uint8_t *at) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)at));
+}
+
 BG_INLINE uint32_t f_bits(vec_i32 comparison) {
     return _mm512_movepi32_mask((__m512i)comparison);
 }

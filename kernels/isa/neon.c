@@ -92,6 +92,10 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     return vgetq_lane_u64((uint64x2_t)vpaddq_u8(sums, sums), 0);
 }
 
+BG_INLINE vec_f32 f_load_halves(const uint8_t *at) {
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(at)));
+}
+
 BG_INLINE uint32_t f_bits(vec_i32 comparison) {
     return vaddvq_u32((uint32x4_t)(comparison & (vec_i32){1, 2, 4, 8}));
 }

@@ -95,6 +95,15 @@ BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width) {
     return bits;
 }
 
+BG_INLINE vec_f32 f_load_halves(const uint8_t *at) {
+    const vec_u32 halves = v_widen(at, 2);
+    vec_f32 reals;
+#pragma omp simd
+    for (size_t i = 0; i < FLOATS; i++)
+        reals[i] = bg_half_real(halves[i]);
+    return reals;
+}
+
 BG_INLINE uint32_t f_bits(vec_i32 comparison) {
     const vec_u64 own = (vec_u64)(comparison & (vec_i32){1, 2, 4, 8});
     const uint64_t both = own[0] | own[1];

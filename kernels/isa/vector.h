@@ -64,6 +64,8 @@ BG_INLINE vec v_merge(const vec *vectors, unsigned width);
 BG_INLINE bool v_any_above(vec lanes, vec limit, unsigned width);
 /* Of the BG_WORD lanes of some vectors, a bit for each that is above its lane of `limit`. */
 BG_INLINE uint64_t v_bits_above(const vec *lanes, vec limit, unsigned width);
+/* What FLOATS float16 elements are worth. */
+BG_INLINE vec_f32 f_load_halves(const uint8_t *at);
 /* A bit for each 32-bit lane of a comparison's result. */
 BG_INLINE uint32_t f_bits(vec_i32 comparison);
 /* Where `a` is a quiet NaN, f_max() gives `b`. With any other NaN, the result is unspecified. */
@@ -264,6 +266,7 @@ BG_INLINE float choose(bool condition, float if_so, float otherwise) {
             ELEMENT_CASE(BG_U8, statement)                                                         \
             ELEMENT_CASE(BG_B16, statement)                                                        \
             ELEMENT_CASE(BG_F32, statement)                                                        \
+            ELEMENT_CASE(BG_F16, statement)                                                        \
             ELEMENT_CASE(BG_B16_SPLIT, statement)                                                  \
         }                                                                                          \
     while (0)

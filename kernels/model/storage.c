@@ -18,6 +18,8 @@ static bool is_tiled(const bg_tensor *t) {
 }
 
 bg_element bg_tensor_element(const bg_tensor *tensor) {
+    if (tensor->dtype == BG_FP16)
+        return BG_F16;
     return tensor->dtype == BG_BF16 && is_tiled(tensor) ? BG_B16_SPLIT : (bg_element)tensor->dtype;
 }
 
@@ -34,7 +36,7 @@ static uint32_t settle_tile(uint32_t tile, uint32_t whole) {
 }
 
 static bg_status settle_layout(bg_tensor *t, const char *name, bg_error *error) {
-    if ((unsigned)t->dtype > BG_FP32 || (unsigned)t->storage > BG_HWC16 ||
+    if (((unsigned)t->dtype > BG_FP32 && t->dtype != BG_FP16) || (unsigned)t->storage > BG_HWC16 ||
         (unsigned)t->tile_order > BG_TILES_CHANNELS_FIRST)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "%s has an unknown dtype, storage or tile order",
                        name);

@@ -11,8 +11,7 @@ enum { BG_BLOCK = 16 }; /* channels in a block of the tiled kinds */
 
 /* A dtype as it lies in memory: cblock keeps bf16's high byte BG_BLOCK after its low. hwc16 splits
  * bf16 too, but further apart: read it through bg_tensor_real(), or convert it first. */
-typedef enum { BG_I8, BG_U8, BG_B16, BG_F32, BG_B16_SPLIT } bg_element;
-#define BG_EACH_ELEMENT(X) X(BG_I8) X(BG_U8) X(BG_B16) X(BG_F32) X(BG_B16_SPLIT)
+typedef enum { BG_I8, BG_U8, BG_B16, BG_F32, BG_B16_SPLIT, BG_F16 } bg_element;
 
 /* Checks `tensor`, which messages call `name`, and fills in its default stride and tile. The other
  * functions take only tensors that have been through this. */
@@ -34,9 +33,11 @@ BG_INLINE unsigned bg_element_width(bg_element element) {
     return element == BG_F32 ? 4 : element <= BG_U8 ? 1 : 2;
 }
 
-/* The bits of the float that a bf16 or fp32 element stands for. */
+/* The bits of the float that an element stands for, if it is no integer. */
 BG_INLINE uint32_t bg_element_bits(bg_element element, const uint8_t *at) {
     uint32_t bits;
+    if (element == BG_F16)
+        return bg_bits(bg_half_real(at[0] | (uint32_t)at[1] << 8));
     if (element != BG_F32)
         return (uint32_t)at[0] << 16 | (uint32_t)at[element == BG_B16 ? 1 : BG_BLOCK] << 24;
     memcpy(&bits, at, sizeof bits);

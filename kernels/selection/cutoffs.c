@@ -13,6 +13,8 @@
 static int64_t highest_rank(bg_element element) {
     if (element <= BG_U8)
         return INT8_MAX;
+    if (element == BG_F16)
+        return bg_half_of(INFINITY);
     return bg_bits(INFINITY) >> (element == BG_F32 ? 0 : 16);
 }
 
@@ -59,7 +61,12 @@ static bg_limit limit_of(const bg_tables *tables, const bg_plan *plan, uint32_t 
 
     const int32_t below = last_rank_below(plan, source, score);
     const int32_t on_entries = source->element == BG_F32 ? limit_on_upper_half(below + 1) : below;
-    return (bg_limit){below, on_entries, on_entries};
+    if (source->element != BG_F16 || plan->has_objectness)
+        return (bg_limit){below, on_entries, on_entries};
+
+    /* Leads are found as floats, whatever is stored. */
+    const float reaching = bg_real_of_rank(source, BG_F16, below + 1);
+    return (bg_limit){below, on_entries, limit_on_upper_half(bg_ordered(bg_bits(reaching)))};
 }
 
 static float lowest_logit(const bg_plan *plan, float score) {

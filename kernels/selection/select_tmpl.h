@@ -92,14 +92,15 @@ BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
 }
 
 /* Where an entry is the logit of its anchor's one candidate, takes the sure ones out of
- * work->entries and returns their number. An fp32's has lost its lower half, and a NaN hides the
- * anchor's other classes. */
+ * work->entries and returns their number. An fp32's or fp16's has lost its last bits, and a NaN
+ * hides the anchor's other classes. */
 BG_INLINE size_t take_sure_entries(bg_work *work) {
     const bg_hit_word *word = work->entry_words;
     bg_hit_word *end = work->entry_words;
     for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
         const bg_element element = work->tables->levels[level].sources[BG_CLASS_ROW].element;
-        const int32_t limit = limits_at(work, 0)[level].anchor + (element == BG_F32);
+        const int32_t limit =
+            limits_at(work, 0)[level].anchor + (element == BG_F32 || element == BG_F16);
         for (; word < work->entries.level_ends[level]; word++) {
             const uint64_t sure = entries_above(work, word->first, limit) &
                                   ~entries_above(work, word->first, BF16_INFINITY);

@@ -19,8 +19,10 @@ BG_INLINE void summarise_objectness(const bg_work *work, uint32_t level, bg_elem
         const uint8_t *at = data + offsets[i];
         if (element <= BG_U8)
             entries[i] = (int16_t)(element == BG_I8 ? (int8_t)*at : *at - 128);
-        else
-            entries[i] = (int16_t)(bg_ordered(bg_element_bits(element, at)) >> 16);
+        else /* A float16's bits are ordered as a bf16's are. */
+            entries[i] =
+                (int16_t)(bg_ordered(bg_element_bits(element == BG_F16 ? BG_B16 : element, at)) >>
+                          16);
     }
 }
 

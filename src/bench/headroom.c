@@ -56,7 +56,7 @@ static gboolean try_candidates(const search *self, guint load, headroom_step *st
 
     g_auto(options) settings = {0};
     options_set(&settings, OPT_RECIPE, info->recipe->name, NULL, NULL);
-    options_set(&settings, OPT_DTYPE, options_word(OPT_DTYPE, (int)conf->dtype), NULL, NULL);
+    options_set(&settings, OPT_DTYPE, options_dtype_word(conf->dtype), NULL, NULL);
     options_set(&settings, OPT_STORAGE, options_word(OPT_STORAGE, (int)conf->storage), NULL, NULL);
     options_set(&settings, OPT_STREAMS, "1", NULL, NULL);
     settings.given[OPT_INPUT_SIZE] =

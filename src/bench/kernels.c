@@ -144,7 +144,7 @@ static void describe_model(json_t *report, const bg_plan_info *info) {
     const bg_tensor *conf = &info->config->levels[0].conf;
     json_object_set_new(report, "recipe",
                         json_string(info->recipe ? info->recipe->name : "custom"));
-    json_object_set_new(report, "dtype", json_string(options_word(OPT_DTYPE, (int)conf->dtype)));
+    json_object_set_new(report, "dtype", json_string(options_dtype_word(conf->dtype)));
     json_object_set_new(report, "storage",
                         json_string(options_word(OPT_STORAGE, (int)conf->storage)));
 }

@@ -151,6 +151,9 @@ gboolean options_flag(const options *self, option_id id);
 int options_choice(const options *self, option_id id);
 /* The choice at that position; never freed. */
 const char *options_word(option_id id, int position);
+/* The same two for --dtype, whose choices are not in the order of bg_dtype. */
+int options_dtype(const options *self);
+const char *options_dtype_word(bg_dtype dtype);
 /* Fills `numbers` from an OPTION_SIZES or OPTION_REALS value and returns how many it has. */
 guint options_numbers(const options *self, option_id id, double numbers[4]);
 /* The doubles of a value of any of the list kinds; none if it has no value. */

@@ -39,7 +39,7 @@ const option_spec option_specs[OPT_COUNT] = {
                         CHOICES("sigmoid", "softmax", "none"),
                         .help = "From logits to scores (default: the recipe's)"},
     [OPT_DTYPE] = {"dtype", OPTIONS_DECODE, ROLE_WORK, OPTION_CHOICE,
-                   CHOICES("int8", "uint8", "bf16", "fp32"),
+                   CHOICES("int8", "uint8", "bf16", "fp32", "fp16"),
                    .help = "Element type to decode from (default: the fixture's)"},
     [OPT_STORAGE] = {"storage", OPTIONS_DECODE, ROLE_WORK, OPTION_CHOICE,
                      CHOICES("hwc", "chw", "cblock", "hwc16", "saved"),

@@ -158,6 +158,17 @@ const char *options_word(option_id id, int position) {
     return option_specs[id].choices[position];
 }
 
+enum { FP16_CHOICE = BG_FP32 + 1 };
+
+int options_dtype(const options *self) {
+    const int choice = options_choice(self, OPT_DTYPE);
+    return choice == FP16_CHOICE ? BG_FP16 : choice;
+}
+
+const char *options_dtype_word(bg_dtype dtype) {
+    return options_word(OPT_DTYPE, dtype == BG_FP16 ? FP16_CHOICE : (int)dtype);
+}
+
 GArray *options_list(const options *self, option_id id) {
     const char *text = options_text(self, id);
     g_auto(GStrv) parts = g_strsplit_set(text ? text : "", "x,", -1);

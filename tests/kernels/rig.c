@@ -90,6 +90,9 @@ void rig_free(rig *self) {
 void rig_put(const bg_tensor *tensor, uint8_t *dense, size_t index, float value) {
     size_t size = bg_dtype_size(tensor->dtype);
     uint32_t bits = bg_bits(value) >> (size == 2 ? 16 : 0);
+    /* A NaN keeps its upper bits, so that a signalling one stays so. */
+    if (tensor->dtype == BG_FP16)
+        bits = isnan(value) ? (bits & 0x8000) | 0x7c00 | (bits & 0x7f) << 3 : bg_half_of(value);
     if (size == 1) {
         float lowest = tensor->dtype == BG_INT8 ? -128 : 0;
         float steps = roundf(value / tensor->scale) + (float)tensor->zero_point;

@@ -15,13 +15,24 @@ static uint32_t below(uint32_t limit) {
 #define ONE_OF(type, ...)                                                                          \
     ((const type[]){__VA_ARGS__})[below(sizeof((const type[]){__VA_ARGS__}) / sizeof(type))]
 
+enum { TYPES = 5, FORMS = TYPES * 4 };
+
+/* Numbers in a row give every type in every storage. */
+static bg_dtype type_of(uint64_t number) {
+    return number % TYPES == TYPES - 1 ? BG_FP16 : number % TYPES;
+}
+
+static bg_storage storage_of(uint64_t number) {
+    return number / TYPES % 4;
+}
+
 static float between(float low, float high) {
     return low + (high - low) * (float)below(1 << 20) / (1 << 20);
 }
 
 static float extreme(void) {
     return ONE_OF(float, NAN, -NAN, bg_float(0x7f810000), INFINITY, -INFINITY, 0.0f, -0.0f, 0.0f,
-                  -0.0f, 1e-40f, 3e38f, -3e38f, 90, -90, 20, -1000, 1);
+                  -0.0f, 1e-40f, 1e-6f, 3e38f, -3e38f, 90, -90, 20, -1000, 1);
 }
 
 typedef enum { SPARSE, CLUSTERED, LED, CROWDED, TIED, NEIGHBOURS, WILD, FLAT, MOODS } mood;
@@ -166,7 +177,7 @@ static uint64_t rounds(uint64_t usual) {
 }
 
 static void check_recipe(const bg_recipe *recipe, uint64_t first_seed) {
-    enum { COMBINATIONS = 4 * 4 * 2 };
+    enum { COMBINATIONS = FORMS * 2 };
     uint64_t boxes = 0;
     for (uint64_t combination = 0; combination < COMBINATIONS; combination++) {
         state = first_seed + combination;
@@ -176,8 +187,8 @@ static void check_recipe(const bg_recipe *recipe, uint64_t first_seed) {
             ONE_OF(uint32_t, 1, 2, 3, 4, 9, 21, small ? recipe->usual_classes : 35);
 
         rig r;
-        rig_use_model(&r, recipe, side, classes, combination % 4, combination / 4 % 4);
-        r.config.selection = 1 + combination / 16;
+        rig_use_model(&r, recipe, side, classes, type_of(combination), storage_of(combination));
+        r.config.selection = 1 + combination / FORMS;
         r.config.box_units = 1 + below(2);
         vary_settings(&r, classes);
         boxes += check(&r, first_seed + combination);
@@ -218,7 +229,7 @@ static uint32_t shape_level(rig *r, uint32_t l, uint32_t per_cell, bg_dtype dtyp
             continue;
         tensor->height = height;
         tensor->width = width;
-        tensor->dtype = head == BG_CONF && l < 2 ? dtype : below(4);
+        tensor->dtype = head == BG_CONF && l < 2 ? dtype : type_of(below(TYPES));
         tensor->storage = head == BG_CONF && l < 2 ? storage : below(4);
     }
     return height * width * per_cell;
@@ -230,16 +241,16 @@ static uint32_t draw_class_count(void) {
 
 static void every_activation_and_channel_order_with_custom_priors(void **unused) {
     (void)unused;
-    const uint64_t models = (uint64_t)(4 * 4 * 2 * 3 * 2) * rounds(3);
+    const uint64_t models = (uint64_t)(FORMS * 2 * 3 * 2) * rounds(3);
     uint64_t boxes = 0;
     for (uint64_t model = 0; model < models; model++) {
         const uint64_t seed = state = 1000000 + model;
         const uint32_t classes = draw_class_count();
         rig r = {.config = bg_config_default()};
         bg_config *c = &r.config;
-        c->selection = 1 + model / 16 % 2;
-        c->activation = 1 + model / 32 % 3;
-        c->channel_order = 1 + model / 96 % 2;
+        c->selection = 1 + model / FORMS % 2;
+        c->activation = 1 + model / FORMS / 2 % 3;
+        c->channel_order = 1 + model / FORMS / 6 % 2;
         c->box_order = 1 + below(2);
         c->variances[below(4)] = between(0.05f, 0.5f);
 
@@ -249,7 +260,7 @@ static void every_activation_and_channel_order_with_custom_priors(void **unused)
             const uint32_t per_cell = ONE_OF(uint32_t, 1, 2, 3, 4, 6, 9, MOST_PER_CELL);
             c->levels[l].loc.channels = 4 * per_cell;
             c->levels[l].conf.channels = classes * per_cell;
-            anchors += shape_level(&r, l, per_cell, model % 4, model / 4 % 4);
+            anchors += shape_level(&r, l, per_cell, type_of(model), storage_of(model));
         }
         draw_priors(c, anchors);
         vary_settings(&r, classes);
@@ -308,16 +319,16 @@ static void describe_levels(rig *r, uint32_t classes, bg_dtype dtype, bg_storage
 
 static void every_coding_with_views_of_any_kind(void **unused) {
     (void)unused;
-    const uint64_t models = (uint64_t)(4 * 4 * 2 * 3 * 5) * rounds(2);
+    const uint64_t models = (uint64_t)(FORMS * 2 * 3 * 5) * rounds(2);
     uint64_t boxes = 0;
     for (uint64_t model = 0; model < models; model++) {
         const uint64_t seed = state = 2000000 + model;
         const uint32_t classes = draw_class_count();
         rig r = {.config = bg_config_default()};
         bg_config *c = &r.config;
-        c->selection = 1 + model / 16 % 2;
-        c->activation = 1 + model / 32 % 3;
-        c->coding = 1 + model / 96 % 5;
+        c->selection = 1 + model / FORMS % 2;
+        c->activation = 1 + model / FORMS / 2 % 3;
+        c->coding = 1 + model / FORMS / 6 % 5;
         c->bins = c->coding == BG_CODING_DISTANCES ? ONE_OF(uint32_t, 1, 1, 2, 8, 16, 17, 32) : 1;
         c->box_order = 1 + below(2);
         c->box_units = 1 + below(2);
@@ -325,7 +336,7 @@ static void every_coding_with_views_of_any_kind(void **unused) {
         c->input_width = 8 + below(40);
         c->input_height = 8 + below(40);
 
-        describe_levels(&r, classes, model % 4, model / 4 % 4);
+        describe_levels(&r, classes, type_of(model), storage_of(model));
         vary_settings(&r, classes);
         boxes += check(&r, seed);
     }

@@ -22,6 +22,23 @@ static void exp_is_accurate_and_never_falls(void **unused) {
     assert_true(isnan(bg_exp(NAN)) && isnan(bg_exp(-NAN)));
 }
 
+static void every_float16_has_its_value_and_is_the_nearest_to_its_neighbourhood(void **unused) {
+    (void)unused;
+    for (uint32_t half = 0; half < 0x7c00; half++) {
+        const int exponent = (int)(half >> 10);
+        const float real =
+            ldexpf((float)(half % 1024 + (exponent ? 1024 : 0)), BG_MAX(exponent, 1) - 25);
+        assert_true(bg_half_real(half) == real && bg_half_real(half | 0x8000) == -real);
+        assert_int_equal(bg_half_of(-real), half | 0x8000);
+
+        const float tie = real + ldexpf(1, BG_MAX(exponent, 1) - 26);
+        assert_int_equal(bg_half_of(nextafterf(tie, 0)), half);
+        assert_int_equal(bg_half_of(tie), half + half % 2);
+        assert_int_equal(bg_half_of(nextafterf(tie, INFINITY)), half + 1);
+    }
+    assert_true(bg_half_real(0xfc00) == -INFINITY && isnan(bg_half_real(bg_half_of(NAN))));
+}
+
 static size_t offset_in(bg_tensor tensor, uint32_t y, uint32_t x, uint32_t channel) {
     assert_int_equal(bg_tensor_settle(&tensor, "tensor", NULL), BG_OK);
     return bg_tensor_offset(&tensor, y, x, channel);
@@ -154,6 +171,7 @@ static void bad_buffers_are_refused_and_the_output_is_untouched(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exp_is_accurate_and_never_falls),
+        cmocka_unit_test(every_float16_has_its_value_and_is_the_nearest_to_its_neighbourhood),
         cmocka_unit_test(elements_are_where_the_formulas_say),
         cmocka_unit_test(bad_configurations_are_refused_with_their_cause),
         cmocka_unit_test(bad_buffers_are_refused_and_the_output_is_untouched),

@@ -11,7 +11,7 @@ class Model:
     options: str
     many_class_softmax: bool = False
     is_export: bool = False
-    dtypes: tuple[str, ...] = ("int8", "uint8", "bf16", "fp32")
+    dtypes: tuple[str, ...] = ("int8", "uint8", "bf16", "fp16", "fp32")
 
     def budget_us(self, floor_us: float, candidates: float) -> float:
         """A softmax of many classes has more to do than to find the largest values."""
@@ -37,7 +37,7 @@ def export(title: str, frames: str, recipe: str) -> Model:
 
 def float_export(title: str, frames: str, recipe: str) -> Model:
     """It was saved with no scale, so it has no integer form."""
-    return replace(export(title, frames, recipe), dtypes=("bf16", "fp32"))
+    return replace(export(title, frames, recipe), dtypes=("bf16", "fp16", "fp32"))
 
 
 ULTRAFACE = (

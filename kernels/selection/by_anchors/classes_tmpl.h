@@ -25,6 +25,8 @@ BG_INLINE vec lanes_between(uint32_t first, uint32_t from, uint32_t to) {
 BG_INLINE vec_f32 load_reals(const uint8_t *at, const bg_source *source, bg_element element) {
     if (element == BG_F32)
         return (vec_f32)v_load(at) + 0.0f;
+    if (element == BG_F16)
+        return f_load_halves(at) + 0.0f;
     if (element == BG_B16)
         return (vec_f32)(v_widen(at, 2) << 16) + 0.0f;
     if (element == BG_B16_SPLIT)

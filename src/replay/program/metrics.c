@@ -26,7 +26,7 @@ static json_t *what_ran(const replay *measured, const run_facts *facts) {
     const gboolean is_decodable = info->level_count > 0;
     const char *unnamed = is_decodable ? "custom" : "none";
     const char *dtype =
-        is_decodable ? options_word(OPT_DTYPE, (int)info->config->levels[0].conf.dtype) : NULL;
+        is_decodable ? options_dtype_word(info->config->levels[0].conf.dtype) : NULL;
 
     json_t *ran = json_object();
     json_object_set_new(ran, "kernel", json_text(kernel));
