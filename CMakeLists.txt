@@ -1,29 +1,37 @@
 cmake_minimum_required(VERSION 3.25)
+set(parent_version "${CMAKE_PROJECT_VERSION}")
 project(boxgate VERSION 0.2.0 DESCRIPTION "A latency gate for SSD BoxDecode" LANGUAGES C)
 
-option(BOXGATE_PROGRAMS "Build the programs as well as libboxgate" ON)
+# As a subproject, boxgate builds the library alone, and changes nothing of its parent's.
+option(BOXGATE_PROGRAMS "Build the programs as well as libboxgate" ${PROJECT_IS_TOP_LEVEL})
+option(BOXGATE_INSTALL "Install libboxgate and its headers" ${PROJECT_IS_TOP_LEVEL})
 option(BOXGATE_TESTS "Build the tests" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
+                      "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+else()
+  include(tools/cmake/subproject.cmake)
 endif()
+
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 # Every machine must publish the same bytes, so the compiler may not fuse a multiply and an add.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes
-                    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+add_compile_options(-ffp-contract=off)
 
 include(tools/cmake/target.cmake)
 include(tools/cmake/parts.cmake)
-find_package(Threads REQUIRED)
-find_package(PkgConfig)
-
 include(tools/cmake/library.cmake)
 if(BOXGATE_PROGRAMS)
+  find_package(Threads REQUIRED)
+  find_package(PkgConfig REQUIRED)
   pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
   boxgate_add_program_parts()

@@ -11,11 +11,11 @@ add_library(instruction_counter MODULE instructions/plugin.c)
 add_library(example_provider MODULE ../docs/examples/provider.c)
 target_link_libraries(example_provider PRIVATE boxgate_headers m)
 add_executable(example_decode ../docs/examples/decode.c)
-target_link_libraries(example_decode PRIVATE static)
+target_link_libraries(example_decode PRIVATE boxgate::static)
 # It names only the first fields of a frame, and rightly leaves the rest zero.
 target_compile_options(example_decode PRIVATE -Wno-missing-field-initializers)
 add_library(plain_peer MODULE peers/ssd_plain.c peers/yolo_plain.c)
-target_link_libraries(plain_peer PRIVATE static m)
+target_link_libraries(plain_peer PRIVATE boxgate::static m)
 
 if(CMAKE_CROSSCOMPILING)
   # So that cycles.py can tell each instruction's function from its address.
