@@ -12,7 +12,7 @@ MAY_USE = {
     "kernels": "",
     "runtime": "kernels",
     "base": "",
-    "options": "base",
+    "options": "base kernels",
     "fixture": "base kernels options",
     "check": "base kernels options fixture host",
     "host": "base kernels",

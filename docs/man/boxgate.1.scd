@@ -122,7 +122,7 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 	How the tensors lie in memory. A fixture stays as it was saved by default,
 	and the shipped frames are cblock.
 
-*--kernel* _name_, *--provider* _library_
+*--kernel* _name_, *--provider* _file_, *--python* _interpreter_
 	Which decoder runs.
 
 *--recipe*, *--background*, *--activation*, *--priors*, *--prior-format*, *--anchors*, *--variances*, *--channel-order*, *--box-order*

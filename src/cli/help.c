@@ -30,6 +30,7 @@ static topic topic_of(option_id id) {
     switch (id) {
     case OPT_KERNEL:
     case OPT_PROVIDER:
+    case OPT_PYTHON:
     case OPT_DTYPE:
     case OPT_STORAGE:
     case OPT_TILE:

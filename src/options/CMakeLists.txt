@@ -1,1 +1,1 @@
-boxgate_part(options USES base)
+boxgate_part(options USES base kernels)

@@ -1,5 +1,8 @@
 /* Options as the decoder's configuration. */
-#include "options/options.h"
+#include "options/table.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 /* The value of a library enum whose first stands for the recipe's choice; no choice is -1. */
 static int choice_or_recipe(const options *self, option_id id) {
@@ -19,29 +22,48 @@ static void configure_rules(const options *self, bg_config *config) {
 
 static void configure_variances(const options *self, bg_config *config) {
     double variances[4] = {0};
-    guint count = options_numbers(self, OPT_VARIANCES, variances);
-    for (guint k = 0; k < 4; k++)
+    unsigned count = options_numbers(self, OPT_VARIANCES, variances);
+    for (unsigned k = 0; k < 4; k++)
         config->variances[k] = (float)variances[count == 2 ? k / 2 : k];
 }
 
-/* A configuration is copied freely and owns nothing. So each list of anchors is kept, like an
- * interned string, until the process ends. */
-static void configure_anchors(const options *self, bg_config *config) {
-    static GData *lists;
-    g_autoptr(GArray) sides = options_list(self, OPT_ANCHORS);
-    config->anchor_size_count = sides->len / 2;
-    config->anchor_sizes = NULL;
-    if (sides->len == 0)
-        return;
+typedef struct anchor_list {
+    struct anchor_list *next;
+    char *text;
+    float sides[];
+} anchor_list;
 
-    float *sizes = g_datalist_get_data(&lists, self->given[OPT_ANCHORS]);
-    if (!sizes) {
-        sizes = g_new(float, sides->len);
-        for (guint i = 0; i < sides->len; i++)
-            sizes[i] = (float)g_array_index(sides, double, i);
-        g_datalist_set_data(&lists, self->given[OPT_ANCHORS], sizes);
+/* A configuration is copied freely and owns nothing. So each list of anchors is kept, like an
+ * interned string, until the process ends. NULL if out of memory, which the plan then refuses. */
+static const float *interned_anchors(const options *self, unsigned count) {
+    static anchor_list *lists;
+    for (const anchor_list *list = lists; list; list = list->next)
+        if (strcmp(list->text, self->given[OPT_ANCHORS]) == 0)
+            return list->sides;
+
+    anchor_list *list = malloc(sizeof *list + count * sizeof *list->sides);
+    double *sides = calloc(count, sizeof *sides);
+    char *text = strdup(self->given[OPT_ANCHORS]);
+    if (!list || !sides || !text) {
+        free(list);
+        free(sides);
+        free(text);
+        return NULL;
     }
-    config->anchor_sizes = sizes;
+
+    *list = (anchor_list){.next = lists, .text = text};
+    options_list(self, OPT_ANCHORS, sides, count);
+    for (unsigned i = 0; i < count; i++)
+        list->sides[i] = (float)sides[i];
+    free(sides);
+    lists = list;
+    return list->sides;
+}
+
+static void configure_anchors(const options *self, bg_config *config) {
+    const unsigned sides = options_list(self, OPT_ANCHORS, NULL, 0);
+    config->anchor_size_count = sides / 2;
+    config->anchor_sizes = sides ? interned_anchors(self, sides) : NULL;
 }
 
 void options_configure(const options *self, bg_config *config) {
@@ -53,7 +75,8 @@ void options_configure(const options *self, bg_config *config) {
     config->background = choice_or_recipe(self, OPT_BACKGROUND);
     config->channel_order = choice_or_recipe(self, OPT_CHANNEL_ORDER);
     config->box_order = choice_or_recipe(self, OPT_BOX_ORDER);
-    config->prior_format = MAX(options_choice(self, OPT_PRIOR_FORMAT), BG_PRIORS_CYCXHW);
+    config->prior_format =
+        self->given[OPT_PRIOR_FORMAT] ? options_choice(self, OPT_PRIOR_FORMAT) : BG_PRIORS_CYCXHW;
     configure_variances(self, config);
     configure_anchors(self, config);
 

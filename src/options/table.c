@@ -1,22 +1,24 @@
 /* Every option that describes decoding, work or the gate. A row starts with its flag, its group,
  * its role in an attempt's identity, and the kind of its value. */
-#include "options/options.h"
+#include "options/table.h"
 
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define QUOTED(text) #text
+#define TEXT_OF(macro) QUOTED(macro)
 
 const option_spec option_specs[OPT_COUNT] = {
     [OPT_RECIPE] = {"recipe", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME",
                     .help = "The model's family, where the shapes do not tell"},
     [OPT_SCORE_THRESHOLD] = {"score-threshold", OPTIONS_DECODE, ROLE_WORK, OPTION_REAL,
                              .argument = "SCORE", .min = 0, .max = 1,
-                             .fallback = G_STRINGIFY(BG_DEFAULT_SCORE_THRESHOLD),
+                             .fallback = TEXT_OF(BG_DEFAULT_SCORE_THRESHOLD),
                              .help = "Lowest score of a candidate"},
     [OPT_IOU_THRESHOLD] = {"iou-threshold", OPTIONS_DECODE, ROLE_WORK, OPTION_REAL,
                            .argument = "IOU", .min = 0, .max = 1,
-                           .fallback = G_STRINGIFY(BG_DEFAULT_IOU_THRESHOLD),
+                           .fallback = TEXT_OF(BG_DEFAULT_IOU_THRESHOLD),
                            .help = "Drop a box that overlaps a kept one by more"},
     [OPT_TOP_K] = {"top-k", OPTIONS_DECODE, ROLE_WORK, OPTION_INTEGER, .argument = "N", .min = 1,
-                   .max = BG_MAX_TOP_K, .fallback = G_STRINGIFY(BG_DEFAULT_TOP_K),
+                   .max = BG_MAX_TOP_K, .fallback = TEXT_OF(BG_DEFAULT_TOP_K),
                    .help = "Most boxes in a frame"},
     [OPT_SELECTION] = {"selection", OPTIONS_DECODE, ROLE_WORK, OPTION_CHOICE,
                        CHOICES("best_class", "all_classes"),
@@ -45,7 +47,7 @@ const option_spec option_specs[OPT_COUNT] = {
                      CHOICES("hwc", "chw", "cblock", "hwc16", "saved"),
                      .help = "Layout to decode from (default: saved; shipped frames: cblock)"},
     [OPT_TILE] = {"tile", OPTIONS_DECODE, ROLE_WORK, OPTION_SIZES, .argument = "HxWxC", .min = 1,
-                  .max = G_MAXINT32, .help = "Tile of cblock or hwc16 (default: the whole tensor)"},
+                  .max = INT32_MAX, .help = "Tile of cblock or hwc16 (default: the whole tensor)"},
     [OPT_CELL_ALIGN] = {"cell-align", OPTIONS_DECODE, ROLE_WORK, OPTION_INTEGER,
                         .argument = "BYTES", .min = 1, .max = 4096,
                         .help = "Pad each hwc cell to a multiple of this"},
@@ -60,8 +62,10 @@ const option_spec option_specs[OPT_COUNT] = {
                     .help = "How the image became the input (default: the recipe's)"},
     [OPT_KERNEL] = {"kernel", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME",
                     .fallback = "auto", .help = "auto, reference, portable, avx2, avx512 or neon"},
-    [OPT_PROVIDER] = {"provider", OPTIONS_DECODE, ROLE_SUBJECT, OPTION_PATH, .argument = "LIB",
-                      .help = "Decode with this shared library"},
+    [OPT_PROVIDER] = {"provider", OPTIONS_DECODE, ROLE_SUBJECT, OPTION_PATH, .argument = "FILE",
+                      .help = "Decode with this shared library or Python file"},
+    [OPT_PYTHON] = {"python", OPTIONS_DECODE, ROLE_SUBJECT, OPTION_TEXT, .argument = "EXE",
+                    .help = "The interpreter of a Python provider (default: python3)"},
     [OPT_LOC] = {"loc", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME,...",
                  .help = "The arrays of box offsets, level by level"},
     [OPT_CONF] = {"conf", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME,...",

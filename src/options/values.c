@@ -1,13 +1,24 @@
 /* Checking a value, giving it its one spelling, and reading it back. */
-#include "options/options.h"
+#include "options/table.h"
 
-#include "base/error.h"
+#include "kernels/fail.h"
 
+#include <locale.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\n\r\f\v"
+
+/* Numbers have a decimal point in every locale. glibc does not allocate the C locale. */
+static locale_t c_locale(void) {
+    return newlocale(LC_ALL_MASK, "C", NULL);
+}
 
 static int choice_position(const option_spec *spec, const char *word) {
     for (int i = 0; word && spec->choices[i]; i++)
-        if (g_str_equal(spec->choices[i], word))
+        if (strcmp(spec->choices[i], word) == 0)
             return i;
     return -1;
 }
@@ -17,120 +28,143 @@ static double seconds_per(const char *unit) {
         const char *name;
         double seconds;
     } units[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (g_str_equal(unit, units[i].name))
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcmp(unit, units[i].name) == 0)
             return units[i].seconds;
     return NAN;
 }
 
-static gboolean append_number(GString *spelling, const option_spec *spec, const char *text,
-                              GError **error) {
-    gboolean whole = spec->kind == OPTION_INTEGER || spec->kind == OPTION_SIZES;
+static bg_status spell_number(FILE *spelling, const option_spec *spec, const char *text,
+                              bg_error *error) {
+    const bool whole = spec->kind == OPTION_INTEGER || spec->kind == OPTION_SIZES;
     char *end;
-    double value = g_ascii_strtod(text, &end);
+    double value = strtod(text, &end);
     if (spec->kind == OPTION_DURATION)
         value *= seconds_per(end);
     else if (*end)
         value = NAN;
     if (end == text || !(value >= spec->min && value <= spec->max) ||
         (whole && value != floor(value)))
-        return FAIL(error, "'%s' is not a %s from %.15g to %.15g%s", text,
-                    whole ? "whole number" : "number", spec->min, spec->max,
-                    spec->kind == OPTION_DURATION ? " seconds (units: ms, s, m, h)" : "");
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append(spelling, g_ascii_formatd(digits, sizeof digits, "%.15g", value + 0.0));
-    return TRUE;
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "'%.500s' is not a %s from %.15g to %.15g%s", text,
+                       whole ? "whole number" : "number", spec->min, spec->max,
+                       spec->kind == OPTION_DURATION ? " seconds (units: ms, s, m, h)" : "");
+
+    fprintf(spelling, "%.15g", value + 0.0);
+    return BG_OK;
 }
 
-static gboolean is_right_length(const option_spec *spec, guint count) {
+/* Where the item after the one at `item` starts, or NULL. `length` is set to this one's. */
+static const char *next_item(const option_spec *spec, const char *item, size_t *length) {
+    /* Anchors are published as "10,13 16,30; 30,61 ...", and are pasted in that way. */
+    const char *separators = spec->kind == OPTION_PAIRS   ? ",;" BLANKS
+                             : spec->kind == OPTION_SIZES ? "x"
+                                                          : ",";
+    *length = strcspn(item, separators);
+    const char *next = item + *length + strspn(item + *length, BLANKS);
+    while (*length > 0 && strchr(BLANKS, item[*length - 1]))
+        --*length;
+
+    if (!*next)
+        return NULL;
+    next += strchr(separators, *next) != NULL;
+    return next + strspn(next, BLANKS);
+}
+
+static size_t count_items(const option_spec *spec, const char *text) {
+    size_t count = 0, length;
+    for (const char *item = text; item; item = next_item(spec, item, &length))
+        count++;
+    return count;
+}
+
+static bool is_right_length(const option_spec *spec, size_t count) {
     if (spec->kind == OPTION_PAIRS)
-        return count > 0 && count % 2 == 0;
+        return count % 2 == 0;
     if (spec->kind == OPTION_REALS)
         return count == 2 || count == 4;
-
-    g_auto(GStrv) axes = g_strsplit(spec->argument, "x", -1);
-    return count == g_strv_length(axes);
+    return count == count_items(spec, spec->argument);
 }
 
-static gboolean append_list(GString *spelling, const option_spec *spec, const char *text,
-                            GError **error) {
-    const char *separator = spec->kind == OPTION_SIZES ? "x" : ",";
-    /* Anchors are published as "10,13 16,30; 30,61 ...", and are pasted in that way. */
-    const char *pattern = spec->kind == OPTION_PAIRS ? "\\s*[,;\\s]\\s*" : separator;
-    g_autofree char *stripped = g_strstrip(g_strdup(text));
-    g_auto(GStrv) parts = g_regex_split_simple(pattern, stripped, G_REGEX_RAW, 0);
-    if (!is_right_length(spec, g_strv_length(parts)))
-        return FAIL(error, "'%s' does not have the form %s", text, spec->argument);
+static bg_status spell_list(FILE *spelling, const option_spec *spec, const char *text,
+                            bg_error *error) {
+    const char *item = text + strspn(text, BLANKS);
+    if (!is_right_length(spec, count_items(spec, item)))
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "'%.500s' does not have the form %s", text,
+                       spec->argument);
 
-    for (guint i = 0; parts[i]; i++) {
-        g_string_append(spelling, i ? separator : "");
-        if (!append_number(spelling, spec, g_strstrip(parts[i]), error))
-            return FALSE;
+    bg_status status = BG_OK;
+    while (item && status == BG_OK) {
+        size_t length;
+        const char *next = next_item(spec, item, &length);
+        char *number = strndup(item, length);
+        status = number ? spell_number(spelling, spec, number, error)
+                        : BG_FAIL(error, BG_ERROR_MEMORY, "out of memory");
+        free(number);
+
+        if (next)
+            fputc(spec->kind == OPTION_SIZES ? 'x' : ',', spelling);
+        item = next;
     }
-    return TRUE;
+    return status;
 }
 
-static gboolean spell(GString *spelling, const option_spec *spec, const char *text,
-                      const char *base, GError **error) {
+static bg_status refuse_choice(const option_spec *spec, const char *text, bg_error *error) {
+    char choices[256] = "";
+    for (size_t i = 0, used = 0; spec->choices[i]; i++, used = strlen(choices))
+        snprintf(choices + used, sizeof choices - used, "%s%s", i ? "|" : "", spec->choices[i]);
+    return BG_FAIL(error, BG_ERROR_ARGUMENT, "'%.500s' is not one of %s", text, choices);
+}
+
+static bg_status spell(FILE *spelling, const option_spec *spec, const char *text, bg_error *error) {
     if (!*text)
-        return FAIL(error, "the value is empty");
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "the value is empty");
     switch (spec->kind) {
     case OPTION_INTEGER:
     case OPTION_REAL:
     case OPTION_DURATION:
-        return append_number(spelling, spec, text, error);
+        return spell_number(spelling, spec, text, error);
     case OPTION_SIZES:
     case OPTION_REALS:
     case OPTION_PAIRS:
-        return append_list(spelling, spec, text, error);
-    case OPTION_PATH: {
-        g_autofree char *absolute_base = g_canonicalize_filename(base ? base : ".", NULL);
-        g_autofree char *absolute = g_canonicalize_filename(text, absolute_base);
-        g_string_append(spelling, absolute);
-        return TRUE;
-    }
+        return spell_list(spelling, spec, text, error);
     case OPTION_CHOICE:
-        if (choice_position(spec, text) < 0) {
-            g_autofree char *choices = g_strjoinv("|", (char **)spec->choices);
-            return FAIL(error, "'%s' is not one of %s", text, choices);
-        }
+        if (choice_position(spec, text) < 0)
+            return refuse_choice(spec, text, error);
         break;
     case OPTION_FLAG:
-        if (!g_str_equal(text, "true") && !g_str_equal(text, "false"))
-            return FAIL(error, "'%s' is neither true nor false", text);
+        if (strcmp(text, "true") != 0 && strcmp(text, "false") != 0)
+            return BG_FAIL(error, BG_ERROR_ARGUMENT, "'%.500s' is neither true nor false", text);
         break;
+    case OPTION_PATH:
     case OPTION_TEXT:
         break;
     }
-    g_string_append(spelling, text);
-    return TRUE;
+    fputs(text, spelling);
+    return BG_OK;
 }
 
-gboolean options_set(options *self, option_id id, const char *text, const char *base,
-                     GError **error) {
-    g_autoptr(GString) spelling = g_string_new("");
-    if (!spell(spelling, &option_specs[id], text, base, error))
-        return FALSE;
-    g_free(self->given[id]);
-    self->given[id] = g_strdup(spelling->str);
-    return TRUE;
+bg_status options_store(options *self, option_id id, const char *text, bg_error *error) {
+    char *spelled;
+    size_t size;
+    FILE *spelling = open_memstream(&spelled, &size);
+    if (!spelling)
+        return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory");
+
+    const locale_t callers = uselocale(c_locale());
+    const bg_status status = spell(spelling, &option_specs[id], text, error);
+    uselocale(callers);
+    fclose(spelling);
+
+    free(status == BG_OK ? self->given[id] : spelled);
+    if (status == BG_OK)
+        self->given[id] = spelled;
+    return status;
 }
 
 void options_clear(options *self) {
     for (int id = 0; id < OPT_COUNT; id++)
-        g_clear_pointer(&self->given[id], g_free);
-}
-
-void options_inherit(options *self, const options *weaker) {
-    for (int id = 0; id < OPT_COUNT; id++)
-        if (!self->given[id])
-            self->given[id] = g_strdup(weaker->given[id]);
-}
-
-void options_fill_defaults(options *self, option_groups groups) {
-    for (int id = 0; id < OPT_COUNT; id++)
-        if (!self->given[id] && (option_specs[id].group & groups))
-            self->given[id] = g_strdup(option_specs[id].fallback);
+        free(self->given[id]);
+    *self = (options){0};
 }
 
 const char *options_text(const options *self, option_id id) {
@@ -139,15 +173,16 @@ const char *options_text(const options *self, option_id id) {
 
 double options_real(const options *self, option_id id) {
     const char *text = options_text(self, id);
-    return text ? g_ascii_strtod(text, NULL) : 0;
+    return text ? strtod_l(text, NULL, c_locale()) : 0;
 }
 
-gint64 options_integer(const options *self, option_id id) {
-    return (gint64)options_real(self, id);
+int64_t options_integer(const options *self, option_id id) {
+    return (int64_t)options_real(self, id);
 }
 
-gboolean options_flag(const options *self, option_id id) {
-    return g_strcmp0(options_text(self, id), "true") == 0;
+bool options_flag(const options *self, option_id id) {
+    const char *text = options_text(self, id);
+    return text && strcmp(text, "true") == 0;
 }
 
 int options_choice(const options *self, option_id id) {
@@ -169,21 +204,18 @@ const char *options_dtype_word(bg_dtype dtype) {
     return options_word(OPT_DTYPE, dtype == BG_FP16 ? FP16_CHOICE : (int)dtype);
 }
 
-GArray *options_list(const options *self, option_id id) {
-    const char *text = options_text(self, id);
-    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", "x,", -1);
-    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(double));
-    for (char **part = parts; *part; part++) {
-        double number = g_ascii_strtod(*part, NULL);
-        g_array_append_val(numbers, number);
+unsigned options_list(const options *self, option_id id, double *numbers, unsigned room) {
+    const option_spec *spec = &option_specs[id];
+    unsigned count = 0;
+    size_t length;
+    for (const char *item = options_text(self, id); item; item = next_item(spec, item, &length)) {
+        if (count < room)
+            numbers[count] = strtod_l(item, NULL, c_locale());
+        count++;
     }
-    return numbers;
+    return count;
 }
 
-guint options_numbers(const options *self, option_id id, double numbers[4]) {
-    g_autoptr(GArray) list = options_list(self, id);
-    guint count = MIN(list->len, 4);
-    for (guint i = 0; i < count; i++)
-        numbers[i] = g_array_index(list, double, i);
-    return count;
+unsigned options_numbers(const options *self, option_id id, double numbers[4]) {
+    return options_list(self, id, numbers, 4);
 }
