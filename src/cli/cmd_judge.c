@@ -61,9 +61,9 @@ static int judge(char **argv) {
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
-    scenario *only = judge_scenario(request.scenario_id, &request.given, &error);
-    g_autoptr(gate_plan) plan =
-        only ? judge_plan(only, request.operands[0], &request.given, &error) : NULL;
+    scenario *only =
+        judge_scenario(request.operands[0], request.scenario_id, &request.given, &error);
+    g_autoptr(gate_plan) plan = only ? gate_plan_of_one(only, &request.given, FALSE, &error) : NULL;
     if (!plan)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 

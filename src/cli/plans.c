@@ -50,10 +50,7 @@ static gate_plan *plan_repeat(gate_request *self, const char *from, const char *
         return NULL;
     self->repeated = result_ref(failure->record);
     follow_failure(&self->given, results, failure->record->request);
-
-    GPtrArray *scenarios = g_ptr_array_new_with_free_func(scenario_free);
-    g_ptr_array_add(scenarios, again);
-    return gate_plan_of(scenarios, &self->given, TRUE, error);
+    return gate_plan_of_one(again, &self->given, TRUE, error);
 }
 
 static gate_plan *plan_fresh(const gate_request *self, char *const *names, GError **error) {

@@ -34,13 +34,13 @@ static gate_plan *plan_of_run(const remote_command *command, const options *loca
 /* It is planned as the board would have, so that the board's next pass clears it. */
 static gate_plan *plan_of_judgement(const remote_command *command, const options *local,
                                     const char *detail, GError **error) {
-    scenario *only = judge_scenario(command->scenarios[0], local, error);
+    const argument *input = remote_command_find(command, TRAVEL_FILE);
+    scenario *only = judge_scenario(input ? input->value : "", command->scenarios[0], local, error);
     if (!only)
         return NULL;
 
-    const argument *input = remote_command_find(command, TRAVEL_FILE);
     gate_refuse_unreached(only, local, detail);
-    return judge_plan(only, input ? input->value : "", local, error);
+    return gate_plan_of_one(only, local, FALSE, error);
 }
 
 gboolean no_verdict_record(const char *host, const remote_command *command, const char *cause,

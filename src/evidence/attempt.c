@@ -66,7 +66,7 @@ static GBytes *read_stdout(const char *folder) {
     return file_map(path, JSON_MAX_BYTES, NULL);
 }
 
-/* NULL, with no error, unless `judge` made the attempt. */
+/* NULL, with no error, unless the attempt is of a recording. */
 static duration_table *read_durations(const char *folder, const attempt_request *request,
                                       const scenario_limits *limits, GError **error) {
     if (!limits || !request->input)

@@ -171,6 +171,30 @@ static void loose_limits(const extremes *worst, double stage_p99_ms, double limi
     }
 }
 
+static scenario_limits *baseline_new(const char *id, const char *model, gint64 iterations,
+                                     const double metrics[METRICS],
+                                     const double p99_ms[SPAN_COMPONENTS]) {
+    component_limits components[SPAN_COMPONENTS];
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        components[span] = (component_limits){.id = (char *)span_components[span].id,
+                                              .required = TRUE,
+                                              .min_samples = iterations,
+                                              .p99_max_ms = p99_ms[span],
+                                              .max_max_ms = NAN};
+
+    scenario_limits draft = {.scenario_id = (char *)id,
+                             .model_id = (char *)model,
+                             .pipeline_id = (char *)"boxdecode",
+                             .run_mode = (char *)"sync",
+                             .iterations = iterations,
+                             .tolerance_percent = 10,
+                             .components = {components, SPAN_COMPONENTS}};
+    memcpy(draft.metrics, metrics, sizeof draft.metrics);
+
+    g_autoptr(json_t) object = limits_to_json(&draft);
+    return limits_from_json(object, id, NULL);
+}
+
 static scenario_limits *baseline_from(const profile_request *request, const options *given,
                                       const extremes *worst) {
     double p99_ms[SPAN_COMPONENTS], limits[METRICS] = {0};

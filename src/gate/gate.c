@@ -4,6 +4,7 @@
 #include "evidence/attempt.h"
 #include "evidence/ledger.h"
 #include "gate/preflight.h"
+#include "gate/recording/reading.h"
 #include "gate/settle.h"
 #include "launch/interrupt.h"
 #include "launch/launch.h"
@@ -64,8 +65,6 @@ attempt_outcome gate_launch(const scenario *s, const char *folder, void (*on_tic
         return (attempt_outcome){
             .kind = OUTCOME_REFUSED,
             .refused = {s->refused.why, s->refused.step, g_strdup(s->refused.detail)}};
-    if (s->stand_in)
-        return s->stand_in->conclude(s);
 
     g_autofree char *out = g_build_filename(folder, STDOUT_FILE, NULL);
     g_autofree char *err = g_build_filename(folder, STDERR_FILE, NULL);
@@ -91,39 +90,56 @@ static GStrv scenarios_after(const gate_plan *plan, guint index) {
     return g_strv_builder_end(left);
 }
 
-static attempt_result *attempt_scenario(running *self, guint index, GError **error) {
+static attempt_result *launch_and_judge(running *self, guint index, attempt_outcome *outcome) {
     const scenario *s = self->current = self->plan->scenarios->pdata[index];
+    self->launched_us = g_get_monotonic_time();
+    *outcome = gate_launch(s, s->request->folder, self->listener.tick ? tick : NULL, self);
+    const gboolean stops_the_run = outcome->fail_stop || outcome->interrupted;
+
+    /* A failed preflight has refused every scenario, so the run goes on only to record that. */
+    if (self->preflight_fail_stop)
+        outcome->fail_stop = g_strdup(self->preflight_fail_stop);
+
+    attempt_result *result = attempt_judge(s->request->folder, s->request, s->limits, outcome);
+    if (stops_the_run)
+        result->not_run = scenarios_after(self->plan, index);
+    return result;
+}
+
+static attempt_result *judge_spans(const scenario *s, const duration_table *spans,
+                                   attempt_outcome *outcome) {
+    outcome->kind = OUTCOME_READ;
+    return verdict_judge(&(observation){.request = s->request,
+                                        .limits = s->limits,
+                                        .outcome = outcome,
+                                        .samples = spans->samples,
+                                        .durations = spans->samples ? NULL : spans});
+}
+
+static attempt_result *attempt_scenario(running *self, guint index, gboolean is_locked,
+                                        GError **error) {
+    scenario *s = self->plan->scenarios->pdata[index];
+    g_autoptr(duration_table) spans = NULL;
+    if (scenario_source(s) == SOURCE_RECORDING)
+        spans = recording_take(s);
+    else if (is_locked)
+        scenario_settle(s);
+
     g_autoptr(json_t) invocation = request_to_invocation(s->request, s->command, s->environment);
     if (!ledger_begin_attempt(self->evidence, s->request, s->limits, invocation, error))
         return NULL;
 
-    const char *folder = s->request->folder;
-    self->launched_us = g_get_monotonic_time();
-    g_auto(attempt_outcome) outcome =
-        gate_launch(s, folder, self->listener.tick ? tick : NULL, self);
-    const gboolean stops_the_run = outcome.fail_stop || outcome.interrupted;
-
-    /* A failed preflight has refused every scenario, so the run goes on only to record that. */
-    if (self->preflight_fail_stop)
-        outcome.fail_stop = g_strdup(self->preflight_fail_stop);
-
-    g_autoptr(attempt_result) result = attempt_judge(folder, s->request, s->limits, &outcome);
+    g_auto(attempt_outcome) outcome = {0};
+    g_autoptr(attempt_result) result =
+        spans ? judge_spans(s, spans, &outcome) : launch_and_judge(self, index, &outcome);
     result->timestamp = timestamp_now();
-    if (stops_the_run)
-        result->not_run = scenarios_after(self->plan, index);
     return ledger_finish_attempt(self->evidence, result, &outcome, error) ? g_steal_pointer(&result)
                                                                           : NULL;
 }
 
 static gboolean attempt_all(running *self, gboolean is_locked, GPtrArray *results, GError **error) {
     for (guint i = 0; i < self->plan->scenarios->len; i++) {
-        scenario *next = self->plan->scenarios->pdata[i];
-        if (next->stand_in)
-            next->stand_in->settle(next);
-        else if (is_locked)
-            scenario_settle(next);
-
-        attempt_result *result = attempt_scenario(self, i, error);
+        attempt_result *result = attempt_scenario(self, i, is_locked, error);
         if (!result)
             return FAIL_IN(error, "the attempt has failed, as its evidence cannot be written");
 
@@ -151,7 +167,7 @@ gboolean gate_run(const gate_plan *plan, const gate_listener *listener, GPtrArra
         return FALSE;
 
     /* What measures nothing here needs neither the lock nor a check of this machine. */
-    if (((const scenario *)plan->scenarios->pdata[0])->stand_in)
+    if (scenario_source(plan->scenarios->pdata[0]) == SOURCE_RECORDING)
         return attempt_all(&self, FALSE, results, error);
     const gboolean is_locked = take_lock(plan);
 

@@ -66,6 +66,13 @@ gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean dia
     return g_steal_pointer(&self);
 }
 
+gate_plan *gate_plan_of_one(scenario *only, const options *given, gboolean diagnosing,
+                            GError **error) {
+    GPtrArray *scenarios = g_ptr_array_new_with_free_func(scenario_free);
+    g_ptr_array_add(scenarios, only);
+    return gate_plan_of(scenarios, given, diagnosing, error);
+}
+
 /* A --provider that no scenario loads would otherwise look as if it had passed. */
 static gboolean check_options_apply(const GPtrArray *scenarios, const options *given,
                                     GError **error) {

@@ -25,6 +25,10 @@ gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diag
 gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
                         GError **error);
 
+/* The same for one scenario, which it takes over. */
+gate_plan *gate_plan_of_one(scenario *only, const options *given, gboolean diagnosing,
+                            GError **error);
+
 void gate_plan_free(gate_plan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gate_plan, gate_plan_free)
 

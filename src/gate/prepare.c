@@ -1,6 +1,7 @@
 #include "gate/prepare.h"
 
 #include "gate/command.h"
+#include "records/files.h"
 #include "samples/samples.h"
 
 #include <math.h>
@@ -128,9 +129,23 @@ static void set_place(const scenario *self, const options *given) {
     request->cwd = g_canonicalize_filename(cwd ? cwd : ".", NULL);
 }
 
-void scenario_prepare(scenario *self, const options *given, gboolean diagnosing) {
-    attempt_request *request = self->request = request_new(self->id);
-    set_place(self, given);
+/* Its content is the subject, so it has no work. Limits that are given are its baseline, and no
+ * departure from one. */
+static void prepare_recording(const scenario *self, const options *given) {
+    attempt_request *request = self->request;
+    request->canonical = TRUE;
+    request->identity.work.kind = SUBJECT_RECORDED;
+    request->recording = g_strdup(self->recording);
+    request->input = g_strdup(g_file_test(self->recording, G_FILE_TEST_IS_DIR) ? INPUT_TRACE_FOLDER
+                                                                               : INPUT_TABLE_FILE);
+
+    /* For the advice on what to run after a failure. */
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        request->selection.given[limit_option(span)] = g_strdup(given->given[limit_option(span)]);
+}
+
+static void prepare_launch(scenario *self, const options *given, gboolean diagnosing) {
+    attempt_request *request = self->request;
     set_purpose(self, given, diagnosing);
     set_work(self, given);
 
@@ -152,4 +167,13 @@ void scenario_prepare(scenario *self, const options *given, gboolean diagnosing)
      * options are not if there is a fixture, whose fixture.json may have defaults of its own. */
     if (!self->program)
         options_fill_defaults(work, work->given[OPT_FIXTURE] ? OPTIONS_WORK : SCENARIO_GROUPS);
+}
+
+void scenario_prepare(scenario *self, const options *given, gboolean diagnosing) {
+    self->request = request_new(self->id);
+    set_place(self, given);
+    if (scenario_source(self) == SOURCE_RECORDING)
+        prepare_recording(self, given);
+    else
+        prepare_launch(self, given, diagnosing);
 }

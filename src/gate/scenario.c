@@ -13,6 +13,7 @@ void scenario_free(gpointer self) {
     g_free(s->profile_dir);
     g_clear_pointer(&s->limits, limits_unref);
     g_strfreev(s->program);
+    g_free(s->recording);
     g_free(s->installation);
     options_clear(&s->work);
     g_free(s->refused.detail);
@@ -22,6 +23,12 @@ void scenario_free(gpointer self) {
     g_strfreev(s->files);
     g_clear_pointer(&s->request, request_unref);
     g_free(s);
+}
+
+attempt_source scenario_source(const scenario *self) {
+    if (self->recording)
+        return SOURCE_RECORDING;
+    return self->program ? SOURCE_PROGRAM : SOURCE_REPLAY;
 }
 
 void scenario_refuse(scenario *self, reason why, gate_step step, const char *detail) {

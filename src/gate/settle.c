@@ -83,14 +83,14 @@ static void settle_profile_subject(const scenario *self, attempt_identity *ident
 void scenario_settle(const scenario *self) {
     attempt_request *request = self->request;
     request_set_host(request, host_facts());
-    if (!self->limits)
+    if (self->refused.why && !self->limits)
         return;
 
     attempt_identity *identity = &request->identity;
     g_autofree char *provider = self->program ? NULL : settle_work(&identity->work);
     identity->subject.executable = digest_of(request->executable);
     identity->subject.provider = digest_of(provider);
-    if (self->program && identity->work.kind == SUBJECT_EXTERNAL)
+    if (self->program)
         identity->subject.arguments = digest_of_arguments(self->program);
     settle_profile_subject(self, identity);
     request->settled = TRUE;

@@ -4,11 +4,6 @@
 #define BOXGATE_GATE_TRIAL_H
 
 #include "gate/scenario.h"
-#include "samples/samples.h"
-
-/* A baseline of the built-in scenario, with the shipped tolerance. */
-scenario_limits *baseline_new(const char *id, const char *model, gint64 iterations,
-                              const double metrics[METRICS], const double p99_ms[SPAN_COMPONENTS]);
 
 /* `installation` is the prefix of another boxgate, or NULL. */
 scenario *trial_new(const options *given, const char *installation);

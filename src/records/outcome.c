@@ -36,7 +36,7 @@ void outcome_clear(attempt_outcome *self) {
 }
 
 gboolean outcome_is_clean(const attempt_outcome *self) {
-    return self->kind == OUTCOME_EXITED && self->returncode == 0;
+    return self->kind == OUTCOME_READ || (self->kind == OUTCOME_EXITED && self->returncode == 0);
 }
 
 json_t *outcome_to_json(const attempt_outcome *self, status verdict_status, reason why) {
@@ -51,6 +51,9 @@ json_t *outcome_to_json(const attempt_outcome *self, status verdict_status, reas
         break;
     case OUTCOME_TIMED_OUT:
         json_object_set_new(object, "timed_out", json_true());
+        break;
+    case OUTCOME_READ:
+        json_object_set_new(object, "read", json_true());
         break;
     case OUTCOME_REFUSED:
         json_object_set_new(object, "preflight", json_object());
@@ -71,6 +74,8 @@ attempt_outcome outcome_from_json(const json_t *object) {
         fields_read(refusal_fields, &self.refused, json_at(object, "preflight"));
     } else if (json_is_true(json_at(object, "timed_out"))) {
         self.kind = OUTCOME_TIMED_OUT;
+    } else if (json_is_true(json_at(object, "read"))) {
+        self.kind = OUTCOME_READ;
     } else if (json_is_integer(json_at(object, "returncode")) && !json_at(object, "error")) {
         self.kind = OUTCOME_EXITED;
         self.returncode = (int)CLAMP(json_number_at(object, "returncode"), -G_MAXINT, G_MAXINT);

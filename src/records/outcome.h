@@ -17,6 +17,7 @@ typedef enum {
     OUTCOME_EXITED,
     OUTCOME_TIMED_OUT,
     OUTCOME_REFUSED,
+    OUTCOME_READ, /* a recording, for which nothing is launched */
 } outcome_kind;
 
 /* It owns its strings. A zeroed one is an error without words. */
@@ -36,7 +37,7 @@ typedef struct {
 void outcome_clear(attempt_outcome *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(attempt_outcome, outcome_clear)
 
-/* Whether the program exited with status 0. */
+/* Whether the program exited with status 0, or the recording was read. */
 gboolean outcome_is_clean(const attempt_outcome *self);
 
 /* The file also repeats the verdict, as Neat's does. */

@@ -206,6 +206,20 @@ void output_add_rows(scenario_output *self, json_t *component_latency) {
     }
 }
 
+void output_of_rows(scenario_output *self, json_t *component_latency,
+                    const GPtrArray *ignored_columns) {
+    json_t *ignored = NULL;
+    for (guint i = 0; ignored_columns && i < ignored_columns->len; i++) {
+        ignored = ignored ? ignored : json_array();
+        json_array_append_new(ignored, json_text(ignored_columns->pdata[i]));
+    }
+
+    json_t *measured = ignored ? json_pack("{s:o}", "ignored_columns", ignored) : NULL;
+    g_autoptr(json_t) kept =
+        json_pack("{s:O, s:o*}", "component_latency", component_latency, "measured", measured);
+    output_from_result(self, NULL, kept);
+}
+
 const reported_component *output_component(const scenario_output *self, const char *id) {
     for (guint i = 0; i < self->components.count; i++)
         if (g_str_equal(self->components.items[i].id, id))

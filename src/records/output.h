@@ -77,6 +77,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario_output, output_clear)
  * are malformed. */
 gboolean output_parse(scenario_output *self, GBytes *printed, GError **error);
 
+/* Fills a zeroed `self` with a recording's rows. `ignored_columns` has text, or is NULL. */
+void output_of_rows(scenario_output *self, json_t *component_latency,
+                    const GPtrArray *ignored_columns);
+
 /* Adds the rows of a `component_latency` object, for each component that the output has none of. */
 void output_add_rows(scenario_output *self, json_t *component_latency);
 

@@ -58,6 +58,7 @@ static const field request_fields[] = {
     {FIELD("profile_digests.input", TEXT, identity.profile_subject.input), .optional = TRUE},
     {FIELD("executable", TEXT, executable)},
     {FIELD("program", WORDS, program), .optional = TRUE},
+    {FIELD("recording", TEXT, recording), .optional = TRUE},
     {FIELD("input", TEXT, input), .optional = TRUE},
     {FIELD("iterations", INTEGER, iterations)},
     {FIELD("timeout_sec", REAL, timeout_s)},
@@ -103,6 +104,13 @@ attempt_request *request_ref(attempt_request *self) {
 
 void request_unref(attempt_request *self) {
     g_atomic_rc_box_release_full(self, request_clear);
+}
+
+attempt_source request_source(const attempt_request *self) {
+    const subject_kind kind = self->identity.work.kind;
+    if (kind == SUBJECT_RECORDED)
+        return SOURCE_RECORDING;
+    return kind == SUBJECT_EXTERNAL ? SOURCE_PROGRAM : SOURCE_REPLAY;
 }
 
 const char *request_purpose(const attempt_request *self) {

@@ -7,6 +7,13 @@
 /* Of results folders. Every earlier one is read too. */
 enum { FORMAT_NEAT = 0, FORMAT_VERSION = 3 };
 
+/* Where an attempt's spans come from. */
+typedef enum {
+    SOURCE_REPLAY,    /* boxgate's own program, with its decoder or with a provider */
+    SOURCE_PROGRAM,   /* another program */
+    SOURCE_RECORDING, /* a table of spans that were recorded elsewhere */
+} attempt_source;
+
 /* A view of host_facts(). Views keep their JSON whole, and give the parts that boxgate uses: text
  * that is absent is NULL, and such a number is NAN. */
 typedef struct {
@@ -42,8 +49,8 @@ typedef struct {
     options selection;     /* the options that chose the profile, programs and machine's name */
 
     char *executable;
-    GStrv program; /* another program and its arguments */
-    char *input;   /* of SUBJECT_RECORDED: the copy's name in the attempt's folder */
+    GStrv program;           /* another program and its arguments */
+    char *recording, *input; /* its path as it was given, and its copy's name in the attempt */
     char *cwd, *profile_dir;
     gint64 iterations; /* 0 where a duration or a recording decides */
     double timeout_s;
@@ -65,6 +72,8 @@ attempt_request *request_ref(attempt_request *self);
 void request_unref(attempt_request *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(attempt_request, request_unref)
 
+attempt_source request_source(const attempt_request *self);
+
 /* "baseline_comparison" or "diagnostic". */
 const char *request_purpose(const attempt_request *self);
 
@@ -84,7 +93,7 @@ json_t *request_to_json(const attempt_request *self);
 attempt_request *request_from_json(const json_t *object, gint64 format, GError **error);
 
 /* What Neat's runner writes as invocation.json. Of `environment` it keeps only what asks for a
- * trace. */
+ * trace. A recording has neither `command` nor `environment`. */
 json_t *request_to_invocation(const attempt_request *self, char **command, char **environment);
 
 #define LAUNCH_CONTEXT_VARIABLE "BOXGATE_LAUNCH_CONTEXT"

@@ -1,10 +1,9 @@
 #include "verdict/components.h"
 
-#include "records/files.h"
-
 #include <math.h>
 
 typedef struct {
+    const duration_column *column; /* NULL unless its spans came as a table */
     const component_limits *limits;
     const reported_component *row;
     const component_statistics *statistics;
@@ -61,8 +60,8 @@ static gboolean check_possible(const component *self) {
 
 /* A trace has both spans of every frame. A table's columns may be of different lengths, and then
  * only their medians say whether they were swapped, or one has the wrong unit. */
-static gboolean check_uneven_recording(const component *self, const reported_component *inner) {
-    if (g_str_equal(self->result->request->input, INPUT_TRACE_FOLDER))
+static gboolean check_uneven_columns(const component *self, const reported_component *inner) {
+    if (self->column->places->len > 0)
         return fail(self, HARNESS_COMPONENT_UNRELIABLE,
                     "has %" G_GINT64_FORMAT " spans and the backend %" G_GINT64_FORMAT
                     ", so the trace lacks some, which may be the slowest",
@@ -81,8 +80,7 @@ static gboolean check_nesting(const component *self) {
     if (span_of_component(self->limits->id) != SPAN_STAGE || !inner)
         return TRUE;
     if (inner->samples != self->row->samples)
-        return !self->result->request->input || inner->rows > 1 ||
-               check_uneven_recording(self, inner);
+        return !self->column || inner->rows > 1 || check_uneven_columns(self, inner);
 
     for (int stat = MAX(first_statistic(self->row), first_statistic(inner)); stat < STATS; stat++)
         if (is_below(self->row->ms[stat], inner->ms[stat]))
@@ -97,7 +95,7 @@ static gboolean check_against_samples(const component *self) {
     if (!found->recomputed)
         return TRUE;
 
-    const char *source = self->result->request->input ? "its recording" : SAMPLES_FILE;
+    const char *source = self->column ? "its table" : SAMPLES_FILE;
     if (self->row->samples != found->samples)
         return fail(self, HARNESS_COMPONENT_UNRELIABLE,
                     "reports %" G_GINT64_FORMAT " samples, but %s has %" G_GINT64_FORMAT,
@@ -142,8 +140,9 @@ static void check_limit(const component *self, statistic_id stat, double limit, 
     LIST_ADD(self->result->regressions, why);
 }
 
-static void judge(const component_limits *limits, attempt_result *result) {
-    component self = {.limits = limits,
+static void judge(const observation *seen, const component_limits *limits, attempt_result *result) {
+    component self = {.column = seen->durations ? durations_of(seen->durations, limits->id) : NULL,
+                      .limits = limits,
                       .row = output_component(&result->output, limits->id),
                       .statistics = result_component(result, limits->id),
                       .result = result};
@@ -157,8 +156,8 @@ static void judge(const component_limits *limits, attempt_result *result) {
 }
 
 void components_judge(const observation *seen, attempt_result *result) {
-    for (guint i = 0; i < seen->limits->components.count; i++)
-        judge(&seen->limits->components.items[i], result);
+    for (guint i = 0; seen->limits && i < seen->limits->components.count; i++)
+        judge(seen, &seen->limits->components.items[i], result);
 
     /* The built-in scenario answers for both spans, even where a baseline sets them no limit. */
     for (int span = 0; span < SPAN_COMPONENTS && observed_builtin(seen); span++) {
@@ -167,6 +166,6 @@ void components_judge(const observation *seen, attempt_result *result) {
                                       .p99_max_ms = NAN,
                                       .max_max_ms = NAN};
         if (!limits_of_component(seen->limits, unlimited.id))
-            judge(&unlimited, result);
+            judge(seen, &unlimited, result);
     }
 }

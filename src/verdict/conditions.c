@@ -50,8 +50,10 @@ void conditions_judge_clock(const observation *seen, attempt_result *result) {
         const statistic_id stat = isnan(component->p99_max_ms) ? STAT_MAX : STAT_P99;
         const double limit_ms = stat == STAT_P99 ? component->p99_max_ms : component->max_max_ms;
 
+        /* A measurement without limits still needs a clock that can time it. */
         g_autoptr(GError) error = NULL;
-        if (!isnan(limit_ms) && !conditions_check_clock(result, component, stat, limit_ms, &error))
+        if ((!isnan(limit_ms) || !seen->limits) &&
+            !conditions_check_clock(result, component, stat, limit_ms, &error))
             verdict_fail(result, ENV_RUNTIME_CRASH, "%s", error->message);
     }
 }
@@ -91,6 +93,13 @@ static double metric_without_waits(const observation *seen, const attempt_result
     return percentile(&ms, id == METRIC_P50 ? 0.5 : 0.95);
 }
 
+static gboolean has_regression(const attempt_result *result, reason why) {
+    for (guint i = 0; i < result->regressions.count; i++)
+        if (result->regressions.items[i] == why)
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean would_pass_without_waits(const observation *seen, const attempt_result *result) {
     for (guint i = 0; i < result->failures.count; i++) {
         const component_statistics *failed = result_component(result, result->failures.items[i].id);
@@ -98,8 +107,8 @@ static gboolean would_pass_without_waits(const observation *seen, const attempt_
             return FALSE;
     }
 
-    for (int id = 0; id < METRICS && seen->request->identity.work.kind != SUBJECT_RECORDED; id++)
-        if (!metric_holds(seen->limits, id, result->output.metrics[id]) &&
+    for (int id = 0; id < METRICS; id++)
+        if (has_regression(result, metric_rules[id].regression) &&
             !metric_holds(seen->limits, id, metric_without_waits(seen, result, id)))
             return FALSE;
     return TRUE;

@@ -18,8 +18,7 @@ gboolean verdict_fail(attempt_result *result, reason why, const char *format, ..
 }
 
 gboolean observed_builtin(const observation *seen) {
-    subject_kind kind = seen->request->identity.work.kind;
-    return kind != SUBJECT_EXTERNAL && kind != SUBJECT_RECORDED;
+    return request_source(seen->request) == SOURCE_REPLAY;
 }
 
 double metric_bound(const scenario_limits *limits, metric_id id) {

@@ -8,13 +8,13 @@
 
 typedef struct {
     attempt_request *request;
-    const scenario_limits *limits; /* NULL only if it was refused */
+    const scenario_limits *limits; /* NULL for a measurement without limits */
     const attempt_outcome *outcome;
     GBytes *printed;                 /* stdout; NULL if it is past the limit of a JSON file */
     const char *harness_error;       /* what follows "PERF_HARNESS_ERROR:" in the logs, or NULL */
     const char *last_words;          /* the last line of the logs, or NULL */
     const samples *samples;          /* NULL if there are none, or if they cannot be read */
-    const duration_table *durations; /* of a recording that has those in their place, or NULL */
+    const duration_table *durations; /* a table of spans in their place, or NULL */
     const char *samples_problem;
 } observation;
 

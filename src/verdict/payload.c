@@ -20,11 +20,11 @@ static gboolean is_count_asked(const observation *seen, double frames) {
 
 static gboolean check_labels(const observation *seen, const scenario_output *output,
                              GError **error) {
-    if (!check_label("scenario_id", output->scenario_id, seen->limits->scenario_id, error))
+    if (!check_label("scenario_id", output->scenario_id, seen->request->scenario_id, error))
         return FALSE;
 
     /* Some of Neat's programs print another run_mode than their baselines have. */
-    if (!seen->request->is_neat_program &&
+    if (seen->limits && !seen->request->is_neat_program &&
         !check_label("run_mode", output->run_mode, seen->limits->run_mode, error))
         return FALSE;
 
@@ -80,9 +80,7 @@ gboolean payload_read(const observation *seen, attempt_result *result) {
                             "The scenario's stdout is not the JSON object that was asked for: %s.",
                             error->message);
 
-    if (seen->request->identity.work.kind == SUBJECT_RECORDED)
-        memset(output.metrics, 0, sizeof output.metrics);
-    else if (!check_metrics(&output, result))
+    if (!check_metrics(&output, result))
         return FALSE;
 
     /* Another program that writes its samples need not print their statistics too. */

@@ -3,6 +3,7 @@
 #include "verdict/components.h"
 #include "verdict/conditions.h"
 #include "verdict/payload.h"
+#include "verdict/recording.h"
 #include "verdict/summary.h"
 
 enum { EXIT_SKIP = 77, EXIT_TIMED_OUT = 124 };
@@ -67,6 +68,8 @@ static void judge_unclean_end(const observation *seen, attempt_result *result) {
     case OUTCOME_EXITED:
         judge_failing_exit(seen, result);
         break;
+    case OUTCOME_READ:
+        break;
     }
 }
 
@@ -104,8 +107,7 @@ static void judge_metric(const scenario_limits *limits, metric_id id, attempt_re
 
 /* A virtual machine can prove the outputs, but its times say nothing about the board's. */
 static void skip_virtual_board(const observation *seen, attempt_result *result) {
-    if (!seen->request->host.virtual_a65 || !is_for_modalix(seen->request) ||
-        seen->request->identity.work.kind == SUBJECT_RECORDED)
+    if (!seen->request->host.virtual_a65 || !is_for_modalix(seen->request))
         return;
     if (result->reason && !reason_is_regression(result->reason))
         return;
@@ -133,18 +135,37 @@ static char *describe_pass(const observation *seen, const attempt_result *result
                        NULL);
 }
 
-static void judge_measurements(const observation *seen, attempt_result *result) {
+static void summarize_spans(const observation *seen, attempt_result *result) {
+    summarize(result, seen->limits, seen->samples);
+    if (seen->durations)
+        summarize_durations(result, seen->durations);
+}
+
+static void judge_spans(const observation *seen, attempt_result *result) {
     result->step = STEP_COMPARE;
     conditions_judge_clock(seen, result);
     components_judge(seen, result);
-    payload_cross_check(seen, result);
-    for (int id = 0; id < METRICS && seen->request->identity.work.kind != SUBJECT_RECORDED; id++)
-        judge_metric(seen->limits, id, result);
+}
 
-    if (!result->detail)
-        result->detail = describe_pass(seen, result);
+static void judge_recording(const observation *seen, attempt_result *result) {
+    if (!recording_read_rows(seen, result))
+        return;
+    summarize_spans(seen, result);
+    judge_spans(seen, result);
+}
+
+static void judge_program(const observation *seen, attempt_result *result) {
+    if (!payload_read(seen, result))
+        return;
+    summarize_spans(seen, result);
+    if (!check_board(seen, result))
+        return;
+
+    judge_spans(seen, result);
+    payload_cross_check(seen, result);
+    for (int id = 0; id < METRICS && seen->limits; id++)
+        judge_metric(seen->limits, id, result);
     skip_virtual_board(seen, result);
-    conditions_explain_waits(seen, result);
 }
 
 attempt_result *verdict_judge(const observation *seen) {
@@ -158,13 +179,13 @@ attempt_result *verdict_judge(const observation *seen) {
     }
 
     result->step = STEP_PARSE_OUTPUT;
-    if (!payload_read(seen, result))
-        return result;
+    if (request_source(seen->request) == SOURCE_RECORDING)
+        judge_recording(seen, result);
+    else
+        judge_program(seen, result);
 
-    summarize(result, seen->limits, seen->samples);
-    if (seen->durations)
-        summarize_durations(result, seen->durations);
-    if (check_board(seen, result))
-        judge_measurements(seen, result);
+    if (!result->detail)
+        result->detail = describe_pass(seen, result);
+    conditions_explain_waits(seen, result);
     return result;
 }

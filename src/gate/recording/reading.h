@@ -1,12 +1,12 @@
-/* Reading the copy of a recording, in place of launching a scenario. */
+/* Taking a recording into its attempt, in place of launching a scenario. */
 #ifndef BOXGATE_GATE_RECORDING_READING_H
 #define BOXGATE_GATE_RECORDING_READING_H
 
 #include "gate/scenario.h"
+#include "samples/durations.h"
 
-/* Leaves in the attempt's folder what a program that had measured those spans would have left: its
- * rows in stdout.log, and perhaps samples.csv or spans.csv. Input that cannot be read is a refusal,
- * whose words name `original` and not the copy. */
-attempt_outcome reading_of(const scenario *self, const char *original);
+/* Copies the recording into the attempt's folder, settles the request from the copy, and gives its
+ * spans. Gives NULL if the scenario is refused, as it is here if the spans cannot be judged. */
+duration_table *recording_take(scenario *self);
 
 #endif
