@@ -1,9 +1,9 @@
 #include "devkit/bundle.h"
 
 #include "base/files.h"
-#include "devkit/elf.h"
 #include "devkit/references.h"
 #include "gate/scenario.h"
+#include "host/elf.h"
 #include "host/machine.h"
 
 #define HELPERS "libexec/boxgate/"
@@ -47,9 +47,7 @@ static gboolean may_trace(const remote_command *command) {
 }
 
 static void add_programs(bundle *self, const remote_command *command) {
-    g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
-    elf_needs needs = {libraries, NULL};
-
+    g_auto(elf_needs) needs = {0};
     add(self, BUNDLE_PROGRAM, &needs);
     if (command->kind->replays)
         add(self, HELPERS "perf_" CANONICAL_SCENARIO "_test", &needs);
@@ -59,11 +57,11 @@ static void add_programs(bundle *self, const remote_command *command) {
         add(self, tracing_files[i], &needs);
 
     /* The list grows as libraries name theirs. Those that the bundle lacks are the board's. */
-    for (guint i = 0; i < libraries->len; i++) {
-        g_autofree char *relative = g_strconcat(LIBRARIES, libraries->pdata[i], NULL);
+    for (guint i = 0; needs.libraries && i < needs.libraries->len; i++) {
+        g_autofree char *relative = g_strconcat(LIBRARIES, needs.libraries->pdata[i], NULL);
         add(self, relative, &needs);
     }
-    self->glibc = needs.glibc;
+    self->glibc = g_steal_pointer(&needs.glibc);
 }
 
 /* The board chooses among the shipped profiles by its CPU, so each of them must work. Returns

@@ -1,4 +1,4 @@
-#include "devkit/elf.h"
+#include "host/elf.h"
 
 #include "base/files.h"
 
@@ -27,6 +27,13 @@ static const char *string_at(GBytes *file, const Elf64_Shdr *strings, guint64 of
     return table + offset;
 }
 
+static void add_library(elf_needs *needs, const char *name) {
+    if (!needs->libraries)
+        needs->libraries = g_ptr_array_new_with_free_func(g_free);
+    if (!g_ptr_array_find_with_equal_func(needs->libraries, name, g_str_equal, NULL))
+        g_ptr_array_add(needs->libraries, g_strdup(name));
+}
+
 static void add_libraries(GBytes *file, const Elf64_Shdr *dynamic, const Elf64_Shdr *strings,
                           elf_needs *needs) {
     Elf64_Dyn entry;
@@ -34,10 +41,13 @@ static void add_libraries(GBytes *file, const Elf64_Shdr *dynamic, const Elf64_S
         if (!read_at(file, dynamic->sh_offset + at, &entry, sizeof entry))
             return;
 
-        const char *name =
-            entry.d_tag == DT_NEEDED ? string_at(file, strings, entry.d_un.d_val) : 0;
-        if (name && !g_ptr_array_find_with_equal_func(needs->libraries, name, g_str_equal, NULL))
-            g_ptr_array_add(needs->libraries, g_strdup(name));
+        const char *text = string_at(file, strings, entry.d_un.d_val);
+        if (text && entry.d_tag == DT_NEEDED)
+            add_library(needs, text);
+        if (text && (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)) {
+            g_free(needs->run_path);
+            needs->run_path = g_strdup(text);
+        }
     }
 }
 
@@ -71,4 +81,10 @@ void elf_add_needs(const char *path, elf_needs *needs) {
             add_glibc(file, &strings, needs);
         }
     }
+}
+
+void elf_needs_clear(elf_needs *self) {
+    g_clear_pointer(&self->libraries, g_ptr_array_unref);
+    g_free(self->glibc);
+    g_free(self->run_path);
 }

@@ -1,0 +1,20 @@
+/* What a program or a shared library asks of the dynamic loader. */
+#ifndef BOXGATE_HOST_ELF_H
+#define BOXGATE_HOST_ELF_H
+
+#include <glib.h>
+
+/* It starts as zeros, and each part stays NULL until a file needs one. */
+typedef struct {
+    GPtrArray *libraries; /* their names, such as "libz.so.1" */
+    char *glibc;          /* the newest version that is needed, such as "2.34" */
+    char *run_path;       /* of the last file that had one, such as "$ORIGIN/../lib:/opt/lib" */
+} elf_needs;
+
+/* Adds the file's needs to `needs`, without repeats. Anything but a 64-bit ELF file has none. */
+void elf_add_needs(const char *path, elf_needs *needs);
+
+void elf_needs_clear(elf_needs *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(elf_needs, elf_needs_clear)
+
+#endif

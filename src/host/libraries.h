@@ -1,0 +1,17 @@
+/* The shared libraries that a program or a provider is linked to, directly or through others.
+ * Nothing of the file is run. Each call gives absolute paths, and none for a file that is not ELF.
+ */
+#ifndef BOXGATE_HOST_LIBRARIES_H
+#define BOXGATE_HOST_LIBRARIES_H
+
+#include <glib.h>
+
+/* All that this machine's dynamic loader would load with it, in this process's environment. */
+GStrv libraries_loaded(const char *path);
+
+/* Those that it brings along, whatever its architecture: they are in its own folder, or in one that
+ * its run path names. Each path ends in the name by which the library is asked for, so it may be a
+ * link. A library comes before those that need it. */
+GStrv libraries_beside(const char *path);
+
+#endif

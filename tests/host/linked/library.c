@@ -1,0 +1,2 @@
+/* Only what it is linked to matters. */
+const int linked_library = 1;
