@@ -19,20 +19,29 @@ extern "C" {
 #define BG_MAX_ANCHORS_PER_CELL 1024
 #define BG_MAX_IMAGE_SIDE 65535
 #define BG_MAX_FRAME_BYTES ((size_t)256 << 20)
-#define BG_MAX_ARRAYS 48
+#define BG_MAX_ARRAYS 48    /* under the recipe "none" */
+#define BG_MAX_OUTPUTS 4096 /* arrays that a model is recognised from, companions included */
 
 #define BG_DEFAULT_SCORE_THRESHOLD 0.3
 #define BG_DEFAULT_IOU_THRESHOLD 0.6
 #define BG_DEFAULT_TOP_K 24
 
-/* Start from bg_config_default(), and describe the levels' tensors. The rest of the model's
- * description comes from one of these, and any field that you set overrides it:
+/* How messages spell an option: as input_size=(512, 288), or as --input-size 512x288. */
+typedef enum { BG_SPELL_KEYWORDS, BG_SPELL_FLAGS } bg_spelling;
+
+/* Start from bg_config_default(), and list the model's outputs in `arrays`. The plan recognises the
+ * model from them. If they have data, that sample frame also chooses among the readings that fit,
+ * and tells units and the input's size.
+ *
+ * For tensors that are tiled or padded, describe `levels` in place of arrays.
+ *
+ * The rest of the description comes from one of these, and any field that you set overrides it:
  *   - a recipe, which `recipe` names or the shapes select;
  *   - `priors`, for an SSD with no recipe. Give the activation and the box order, and the channel
  *     order where a cell has several anchors;
  *   - you, if you set `coding`. Give each level's views and anchors, the priors, the activation and
  *     the box order. `recipe` is then only a label.
- * Only `arrays` is needed after bg_plan_create(). */
+ * A plan copies what it needs, but for the `arrays` of the recipe "none". */
 typedef struct {
     size_t struct_size; /* as the caller was compiled; bg_config_default() sets it */
     uint32_t level_count;
@@ -75,17 +84,51 @@ typedef struct {
     uint32_t input_width, input_height;
     bg_resize resize;
 
-    /* With the recipe "none", in place of levels. Such a plan describes a provider's work, and
-     * bg_decode() refuses it. The list must outlive the plan. */
+    /* In place of levels: the outputs, and any companions (reading.h). With the recipe "none" they
+     * are not interpreted. Such a plan describes a provider's work, and bg_decode() refuses it. */
     const bg_array *arrays;
     uint32_t array_count;
+
+    uint32_t padding;  /* never read: the structure once ended here */
+    uint32_t revision; /* of this header, so that an older library refuses the program */
+
+    /* Recognising arrays. */
+    bg_spelling spelling;
+    /* The heads' names, level by level and with commas between; NULL to let shapes and names tell.
+     */
+    const char *loc_names, *conf_names;
+    bool as_given;              /* refuse nothing for being implausible */
+    bool prior_format_is_known; /* a heading has said so, and it is not to be doubted */
+    bool boxes_alone;           /* without a recipe, take none that has masks or keypoints */
+
+    bg_cell_point cell_offset; /* of BG_CODING_DISTANCES */
+    float scale_xy;            /* of BG_CODING_DARKNET; 0 means 1 */
+
+    /* Masks, keypoints and rotated boxes. */
+    bg_extra_kind extra;
+    uint32_t extra_values; /* for each anchor; 0: as the shapes tell */
+    bg_level_extra extras[BG_MAX_LEVELS];
+    bg_tensor prototype;
 } bg_config;
+
+#define BG_CONFIG_REVISION 1
+
+/* Any of a model's tensors, or NULL if it has none of that kind. */
+static inline const bg_tensor *bg_config_tensor(const bg_config *config, uint32_t level,
+                                                bg_head head) {
+    if (head < BG_HEADS)
+        return bg_level_tensor(&config->levels[level], head);
+    if (head == BG_EXTRA)
+        return config->extras[level].tensor.channels ? &config->extras[level].tensor : NULL;
+    return level == 0 && config->prototype.channels ? &config->prototype : NULL;
+}
 
 /* What a plan settled on. Only the library makes these, so it may add fields at the end. */
 typedef struct {
     const bg_recipe *recipe; /* NULL without one */
     /* The whole description, with nothing left to a recipe or a default. Its priors are rows of
-     * (centre y, centre x, height, width) in fractions. A copy of it makes an equal plan. */
+     * (centre y, centre x, height, width) in fractions. A copy of it makes an equal plan, whose
+     * frames have `heads`. */
     const bg_config *config;
     const char *kernel;
     uint32_t level_count, anchors; /* both 0 with the recipe "none" */
@@ -94,6 +137,8 @@ typedef struct {
     bg_activation activation;
     uint32_t conversions;  /* tensors that bg_convert() must rearrange before decoding */
     size_t workspace_size; /* the same for every frame, however crowded */
+    uint32_t batch;        /* frames in the arrays that the plan was made from; otherwise 1 */
+    bg_extras extras;
 } bg_plan_info;
 
 /* One level's data, owned by the caller and only read. Any alignment works. */
@@ -102,32 +147,38 @@ typedef struct {
     size_t loc_size, conf_size; /* at least bg_tensor_size() */
     const void *obj;
     size_t obj_size;
-    uint64_t reserved[2];
+    const void *extra;
+    size_t extra_size;
 } bg_heads;
 
+/* These three take any head but BG_PROTOTYPE. */
 static inline const void *bg_heads_data(const bg_heads *heads, bg_head head) {
-    const void *data[BG_HEADS] = {heads->loc, heads->conf, heads->obj};
+    const void *data[] = {heads->loc, heads->conf, heads->obj, heads->extra};
     return data[head];
 }
 
 static inline size_t bg_heads_size(const bg_heads *heads, bg_head head) {
-    const size_t sizes[BG_HEADS] = {heads->loc_size, heads->conf_size, heads->obj_size};
+    const size_t sizes[] = {heads->loc_size, heads->conf_size, heads->obj_size, heads->extra_size};
     return sizes[head];
 }
 
 static inline void bg_heads_set(bg_heads *heads, bg_head head, const void *data, size_t size) {
-    const void **places[BG_HEADS] = {&heads->loc, &heads->conf, &heads->obj};
-    size_t *sizes[BG_HEADS] = {&heads->loc_size, &heads->conf_size, &heads->obj_size};
+    const void **places[] = {&heads->loc, &heads->conf, &heads->obj, &heads->extra};
+    size_t *sizes[] = {&heads->loc_size, &heads->conf_size, &heads->obj_size, &heads->extra_size};
     *places[head] = data;
     *sizes[head] = size;
 }
 
+/* A frame has `arrays` if its plan was made from arrays, and otherwise `heads`. */
 typedef struct {
     const bg_heads *heads; /* one for each level */
     uint32_t image_width, image_height;
     bg_transform transform; /* zeros: as the configuration's `resize` says */
-    const bg_array *arrays; /* with the recipe "none": as the configuration lists them, with data */
-    uint64_t reserved[4];
+    const bg_array *arrays; /* as the configuration lists them, with data */
+    const void *prototype;  /* beside `heads` */
+    size_t prototype_size;
+    uint32_t batch_index; /* which frame of the arrays, from 0 */
+    uint32_t reserved[3];
 } bg_frame;
 
 /* One thread's scratch memory: workspace_size bytes of any alignment and content. */
@@ -154,7 +205,12 @@ typedef struct {
     int32_t *classes;
     uint32_t count;
     uint32_t candidates; /* that reached the score threshold, before NMS */
-    uint64_t reserved[4];
+    /* NULL if they are not wanted. Anchors are numbered level by level, as the rows of an export.
+     */
+    uint32_t *anchors;
+    bg_keypoint *keypoints;
+    bg_rotated_box *rotated;
+    bg_masks *masks;
 } bg_detections;
 
 typedef struct bg_plan bg_plan;
@@ -170,6 +226,7 @@ BG_API void bg_config_init(bg_config *config, size_t struct_size);
 static inline bg_config bg_config_default(void) {
     bg_config config;
     bg_config_init(&config, sizeof config);
+    config.revision = BG_CONFIG_REVISION;
     return config;
 }
 

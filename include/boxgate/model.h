@@ -4,6 +4,7 @@
 #ifndef BOXGATE_MODEL_H
 #define BOXGATE_MODEL_H
 
+#include <boxgate/extras.h>
 #include <boxgate/tensor.h>
 #include <stdbool.h>
 
@@ -32,7 +33,13 @@ typedef enum {
     BG_CODING_SIGMOID_OFFSETS, /* YOLOv5: a shift and a size, each bounded by a sigmoid */
     BG_CODING_DISTANCES,       /* YOLOv8: from the prior's centre to each side, in `bins` values */
     BG_CODING_DECODED,         /* stock exports: a centre and a size, with no prior */
+    BG_CODING_DECODED_CORNERS, /* the same as two corners */
+    BG_CODING_BOUNDED_OFFSETS, /* YOLOv5's, where the model has applied the sigmoid */
+    BG_CODING_DARKNET,         /* YOLOv3 and v4: a shift bounded by a sigmoid, and a log size */
 } bg_coding;
+
+/* The point of a cell from which distances are measured. */
+typedef enum { BG_RECIPE_CELL_OFFSET, BG_CELL_CORNER, BG_CELL_CENTRE } bg_cell_point;
 
 /* Whether y or x comes first. Distances are top, left, bottom, right, or left, top, right, bottom.
  */
@@ -65,8 +72,10 @@ typedef enum { BG_USUAL_UNITS, BG_FRACTIONS, BG_PIXELS } bg_units;
 /* The four columns of a prior. No recipe has a say in this: the first is the default. */
 typedef enum { BG_PRIORS_CYCXHW, BG_PRIORS_CXCYWH, BG_PRIORS_YXYX, BG_PRIORS_XYXY } bg_prior_format;
 
-/* The tensors that a level may have. Every level has a conf, and a fused head is a conf alone. */
-typedef enum { BG_LOC, BG_CONF, BG_OBJ } bg_head;
+/* The tensors that a level may have. Every level has a conf, and a fused head is a conf alone.
+ * A bg_level holds the first BG_HEADS, and a bg_config the others. The prototype of a model's masks
+ * has a grid of its own, and counts as level 0's. */
+typedef enum { BG_LOC, BG_CONF, BG_OBJ, BG_EXTRA, BG_PROTOTYPE } bg_head;
 #define BG_HEADS 3
 
 /* Where one kind of value lies in a level: value n of a cell's anchor a is in channel
@@ -89,7 +98,13 @@ typedef struct {
     uint32_t reserved[8];
 } bg_level;
 
-/* A level's tensor by its kind, or NULL if it has none. */
+/* A level's extra values: in a tensor of their own, which is then BG_EXTRA, or in another. */
+typedef struct {
+    bg_tensor tensor;
+    bg_view view; /* a recipe fills it in */
+} bg_level_extra;
+
+/* A level's loc, conf or obj, or NULL if it has none. */
 static inline const bg_tensor *bg_level_tensor(const bg_level *level, bg_head head) {
     const bg_tensor *tensors[BG_HEADS] = {&level->loc, &level->conf, &level->obj};
     return tensors[head]->channels ? tensors[head] : NULL;
@@ -129,6 +144,10 @@ typedef struct bg_recipe {
     bg_nms nms;
     bg_clip clip;
     bg_resize resize;
+
+    bg_cell_point cell_offset;
+    /* Extra values have a head of their own where the boxes do, and otherwise end the conf. */
+    bg_extra_kind extra;
 } bg_recipe;
 
 /* The built-in recipes, without their exports; NULL past the end. */

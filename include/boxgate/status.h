@@ -16,6 +16,7 @@ typedef enum {
     BG_ERROR_SYSTEM,     /* a system call failed */
     BG_ERROR_AMBIGUOUS,  /* shapes that do not tell the recipe: name it */
     BG_ERROR_INPUT_SIZE, /* the model's input size is needed, or is not the one that was given */
+    BG_ERROR_READING,    /* values that cannot be what the plan takes them for */
 } bg_status;
 
 /* Filled in when a call fails and left alone otherwise. Every `error` argument may be NULL. */

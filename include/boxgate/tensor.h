@@ -49,17 +49,18 @@ typedef struct {
 
 #define BG_MAX_AXES 8
 
-/* An array that boxgate does not interpret, for a provider under `--recipe none`. It has the shape
- * and type that it was saved with, and is dense, C-ordered, little-endian and aligned to 64. */
+/* One of a model's outputs, as its runtime gives it: dense, C-ordered and little-endian, with any
+ * alignment. Those that a provider gets under `--recipe none` are aligned to 64. */
 typedef struct {
-    const char *name;
-    const void *data; /* NULL in a bg_config, which describes what every frame has */
+    const char *name; /* may be NULL */
+    const void *data; /* in a bg_config: a sample frame, or NULL */
     size_t size;      /* in bytes */
     bg_dtype dtype;
     uint32_t axes;
     size_t shape[BG_MAX_AXES];
     /* real = (q - zero_point) * scale. Each list has `scale_count` values: none where the array was
-     * saved without a scale, one for the whole array, or one for each channel. */
+     * saved without a scale, one for the whole array, or one for each channel. Without
+     * `zero_points` they are 0. */
     const float *scales;
     const int32_t *zero_points;
     uint32_t scale_count;

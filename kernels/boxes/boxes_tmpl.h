@@ -35,7 +35,7 @@ BG_INLINE void find_mean_bins(bg_lanes *logits, size_t bins, size_t first) {
 /* The lanes' priors, as y, x, h and w. */
 typedef struct {
     bg_lanes centre[2], size[2];
-    bg_lanes cell[2]; /* for sigmoid offsets, the one coding that differs from level to level */
+    bg_lanes cell[2]; /* where bg_shifts_within_cell() */
 } prior_lanes;
 
 BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t count,
@@ -49,7 +49,7 @@ BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t 
     }
 
     split_fours(lanes, priors);
-    if (work->plan->levels[0].coder.coding != BG_CODING_SIGMOID_OFFSETS)
+    if (!bg_shifts_within_cell(work->plan->levels[0].coder.coding))
         return;
 
     clear_spare_lanes(lanes->cell, sizeof lanes->cell);
@@ -83,8 +83,7 @@ BG_INLINE void decode_axis_as(const bg_work *work, int k, const prior_lanes *pri
     const float max_log_growth = coder->max_log_growth;
 
     FOR_LANES (lane) {
-        const float scale =
-            coding == BG_CODING_SIGMOID_OFFSETS ? priors->cell[k][lane] : first_scale;
+        const float scale = bg_shifts_within_cell(coding) ? priors->cell[k][lane] : first_scale;
         store_span(low + lane, high + lane, first[lane], second[lane], scale, second_scale,
                    max_log_growth, priors->centre[k][lane], priors->size[k][lane], coding);
     }
@@ -107,6 +106,15 @@ BG_INLINE void decode_axis(const bg_work *work, int k, const prior_lanes *priors
         break;
     case BG_CODING_DECODED:
         decode_axis_as(work, k, priors, low, high, BG_CODING_DECODED);
+        break;
+    case BG_CODING_DECODED_CORNERS:
+        decode_axis_as(work, k, priors, low, high, BG_CODING_DECODED_CORNERS);
+        break;
+    case BG_CODING_BOUNDED_OFFSETS:
+        decode_axis_as(work, k, priors, low, high, BG_CODING_BOUNDED_OFFSETS);
+        break;
+    case BG_CODING_DARKNET:
+        decode_axis_as(work, k, priors, low, high, BG_CODING_DARKNET);
         break;
     default:
         decode_axis_as(work, k, priors, low, high, BG_CODING_OFFSETS);

@@ -52,6 +52,9 @@ BG_INLINE void write_detections(const bg_work *work, bg_detections *detections) 
             memcpy(&out.boxes[k], &box, sizeof box);
         }
     }
+
+    for (size_t k = 0; out.anchors && k < out.count; k++)
+        out.anchors[k] = anchor_of_id(id_of_key(kept[k].key, rotation));
 }
 
 #endif

@@ -29,8 +29,7 @@ BG_INLINE located_row locate_row(const row_finder *finder, uint32_t anchor, bg_s
     const bg_row row = finder->anchors[anchor].rows[BG_BOX_ROW];
     const bg_source *own = &finder->levels[row.level].sources[BG_BOX_ROW];
     memcpy(source, own, sizeof *source);
-    return (located_row){finder->input->data[row.level][own->head] + row.cell,
-                         finder->offsets + row.first};
+    return (located_row){finder->input->data[own->tensor] + row.cell, finder->offsets + row.first};
 }
 
 enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
@@ -66,7 +65,7 @@ BG_INLINE void split_fours(void *fields, const void *structures) {
 
 /* The lanes' sources, field by field. */
 typedef struct {
-    uint32_t element_and_head[BG_LANES], sign[BG_LANES];
+    uint32_t element_and_tensor[BG_LANES], sign[BG_LANES];
     int32_t zero[BG_LANES];
     float scale[BG_LANES];
 } quantisation;

@@ -3,15 +3,15 @@
 
 #include <stdlib.h>
 
-static const bg_view *view_of(const bg_plan_level *level, bg_row_kind kind) {
-    const bg_view *views[BG_ROW_KINDS] = {&level->boxes, &level->classes, &level->objectness};
+static const bg_plan_view *view_of(const bg_plan_level *level, bg_row_kind kind) {
+    const bg_plan_view *views[BG_ROW_KINDS] = {&level->boxes, &level->classes, &level->objectness};
     return views[kind];
 }
 
 static bg_source source_of(const bg_plan_level *level, bg_row_kind kind) {
-    const bg_head head = view_of(level, kind)->head;
-    const bg_tensor *tensor = &level->heads[head].readable;
-    bg_source source = {.head = head, .element = bg_tensor_element(tensor)};
+    const bg_plan_tensor *listed = view_of(level, kind)->tensor;
+    const bg_tensor *tensor = &listed->readable;
+    bg_source source = {.tensor = listed->index, .element = bg_tensor_element(tensor)};
     if (source.element > BG_U8)
         return source;
 
@@ -23,13 +23,13 @@ static bg_source source_of(const bg_plan_level *level, bg_row_kind kind) {
 }
 
 /* Each anchor of a cell has so many offsets: its values', and then its runs'. */
-static size_t offsets_of(const bg_view *view) {
+static size_t offsets_of(const bg_plan_view *view) {
     return view->values + bg_most_runs(view->values);
 }
 
 /* Writes the offsets of a cell's anchor `a`, and returns its row without the cell and level. */
 static bg_row add_offsets(bg_tables *tables, size_t first, const bg_tensor *tensor,
-                          const bg_view *view, uint32_t cell, uint32_t a) {
+                          const bg_plan_view *view, uint32_t cell, uint32_t a) {
     uint32_t *values = tables->offsets + first, *runs = values + view->values;
     const uint32_t step = (uint32_t)bg_lane_offset(1, bg_tensor_element(tensor));
     const uint32_t in_tile = bg_view_channel(view, a, 0) % tensor->tile_channels;
@@ -57,8 +57,8 @@ static void note_box_row(bg_tables *tables, const uint32_t *offsets, size_t coun
 static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, uint32_t l,
                           bg_row_kind kind, uint32_t a) {
     const bg_plan_level *level = &plan->levels[l];
-    const bg_view *view = view_of(level, kind);
-    const bg_tensor *tensor = &level->heads[view->head].readable;
+    const bg_plan_view *view = view_of(level, kind);
+    const bg_tensor *tensor = &view->tensor->readable;
     const size_t size = bg_tensor_size(tensor), run_size = BG_BLOCK * bg_dtype_size(tensor->dtype);
     bg_row rows[BG_TILE_KINDS];
     bool has_row[BG_TILE_KINDS] = {false};

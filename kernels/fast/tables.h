@@ -29,7 +29,7 @@ typedef enum { BG_BOX_ROW, BG_CLASS_ROW, BG_OBJECTNESS_ROW, BG_ROW_KINDS } bg_ro
 /* The tensor that holds one kind of row in one level. */
 typedef struct {
     bg_element element : 16;
-    bg_head head : 16;
+    uint32_t tensor : 16; /* its index in the plan's list */
     /* An integer is worth ((byte ^ sign) - zero) * scale. For floats the scale is 0. */
     uint32_t sign;
     int32_t zero;
@@ -210,7 +210,7 @@ BG_INLINE uint32_t bg_channel_offset(const bg_tensor *tensor, uint32_t cell, uin
 }
 
 BG_INLINE const bg_tensor *bg_class_tensor(const bg_plan_level *level) {
-    return &level->heads[level->classes.head].readable;
+    return &level->classes.tensor->readable;
 }
 
 /* Without a background, this is just some column. */

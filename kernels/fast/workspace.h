@@ -117,7 +117,7 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
 /* A level's class tensor or, if `copied`, a copy that a whole block may overrun. */
 BG_INLINE const uint8_t *bg_class_data(const bg_work *work, uint32_t level, bool copied) {
     const bg_level_tables *tables = &work->tables->levels[level];
-    const uint8_t *data = work->input->data[level][tables->sources[BG_CLASS_ROW].head];
+    const uint8_t *data = work->input->data[tables->sources[BG_CLASS_ROW].tensor];
     if (!copied)
         return data;
 

@@ -20,11 +20,21 @@ typedef struct {
     bg_coding coding;     /* never BG_CODING_CELL_OFFSETS, which is offsets with other numbers */
     uint32_t bins;        /* 1 unless distances are distributions */
     uint32_t place_of[4]; /* value k is number place_of[k] * bins of the view, and those after */
-    /* Offsets: the variances. Sigmoid offsets: a cell's height and width, twice. Decoded boxes:
-     * from their units to fractions. Distances: ones. */
+    /* Offsets: the variances. Decoded boxes: from their units to fractions. Distances: ones.
+     * Shifts within a cell: its height and width, twice; for Darknet, times scale_xy. */
     float scales[4];
     float max_log_growth; /* of offsets */
 } bg_box_coder;
+
+BG_INLINE bool bg_is_decoded(bg_coding coding) {
+    return coding == BG_CODING_DECODED || coding == BG_CODING_DECODED_CORNERS;
+}
+
+/* Whether a centre is bounded by its cell. Only such a coder differs from level to level. */
+BG_INLINE bool bg_shifts_within_cell(bg_coding coding) {
+    return coding == BG_CODING_SIGMOID_OFFSETS || coding == BG_CODING_BOUNDED_OFFSETS ||
+           coding == BG_CODING_DARKNET;
+}
 
 /* One axis of a box. */
 typedef struct {
@@ -41,10 +51,16 @@ BG_INLINE bg_span bg_span_of_offsets(float shift, float growth, float max_log_gr
     return bg_span_around(shift * size + centre, bg_exp(BG_MIN(growth, max_log_growth)) * size);
 }
 
-BG_INLINE bg_span bg_span_of_sigmoid_offsets(float shift, float growth, float cell, float centre,
+BG_INLINE bg_span bg_span_of_bounded_offsets(float shift, float growth, float cell, float centre,
                                              float size) {
-    float root = 2.0f * bg_sigmoid(growth);
-    return bg_span_around((2.0f * bg_sigmoid(shift) - 1.0f) * cell + centre, root * root * size);
+    float root = 2.0f * growth;
+    return bg_span_around((2.0f * shift - 1.0f) * cell + centre, root * root * size);
+}
+
+BG_INLINE bg_span bg_span_of_darknet(float shift, float growth, float reach, float centre,
+                                     float size) {
+    return bg_span_around((bg_sigmoid(shift) - 0.5f) * reach + centre,
+                          bg_exp(BG_MIN(growth, BG_UNCAPPED_LOG_GROWTH)) * size);
 }
 
 BG_INLINE bg_span bg_span_of_distances(float before, float after, float centre, float size) {
@@ -73,7 +89,14 @@ BG_INLINE bg_span bg_span_of(const bg_box_coder *coder, int k, float first, floa
     const float *scales = coder->scales;
     switch (coder->coding) {
     case BG_CODING_SIGMOID_OFFSETS:
-        return bg_span_of_sigmoid_offsets(first, second, scales[k], centre, size);
+        return bg_span_of_bounded_offsets(bg_sigmoid(first), bg_sigmoid(second), scales[k], centre,
+                                          size);
+    case BG_CODING_BOUNDED_OFFSETS:
+        return bg_span_of_bounded_offsets(first, second, scales[k], centre, size);
+    case BG_CODING_DARKNET:
+        return bg_span_of_darknet(first, second, scales[k], centre, size);
+    case BG_CODING_DECODED_CORNERS:
+        return (bg_span){first * scales[k], second * scales[k + 2]};
     case BG_CODING_DISTANCES:
         return bg_span_of_distances(first, second, centre, size);
     case BG_CODING_DECODED:

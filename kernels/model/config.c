@@ -49,12 +49,15 @@ static bg_status check_modes(const bg_config *c, bg_error *error) {
         {"background", c->background, BG_NO_BACKGROUND},
         {"channel_order", c->channel_order, BG_ANCHOR_MINOR},
         {"numbering", c->numbering, BG_NUMBER_BY_SHAPE},
-        {"coding", c->coding, BG_CODING_DECODED},
+        {"coding", c->coding, BG_CODING_DARKNET},
         {"box_order", c->box_order, BG_XYWH},
         {"box_units", c->box_units, BG_PIXELS},
         {"prior_format", c->prior_format, BG_PRIORS_XYXY},
         {"prior_units", c->prior_units, BG_PIXELS},
         {"resize", c->resize, BG_CROP},
+        {"spelling", c->spelling, BG_SPELL_FLAGS},
+        {"cell_offset", c->cell_offset, BG_CELL_CENTRE},
+        {"extra", c->extra, BG_ROTATED},
     };
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (modes[i].value > modes[i].last)
@@ -85,6 +88,9 @@ static bg_status check_lengths(const bg_config *c, bg_error *error) {
             return BG_FAIL(error, BG_ERROR_ARGUMENT, "variance %g is not a positive number",
                            (double)c->variances[k]);
 
+    if (!(c->scale_xy == 0 || (c->scale_xy >= 1 && c->scale_xy <= 4)))
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "scale_xy is %g, not 1 to 4", (double)c->scale_xy);
+
     if (!c->anchor_sizes != !c->anchor_size_count ||
         c->anchor_size_count > BG_MAX_LEVELS * BG_MAX_ANCHORS_PER_CELL)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "anchor sizes need a list and its count, to %d",
@@ -96,12 +102,13 @@ static bg_status check_lengths(const bg_config *c, bg_error *error) {
     return BG_OK;
 }
 
-static bg_status check_level(const bg_level *level, uint32_t l, bg_error *error) {
+static bg_status check_level(const bg_config *c, uint32_t l, bg_error *error) {
+    const bg_level *level = &c->levels[l];
     if (!is_zero(level->reserved, sizeof level->reserved))
         return refuse_later_fields(error);
 
-    for (bg_head head = 0; head < BG_HEADS; head++) {
-        const bg_tensor *given = head == BG_CONF ? &level->conf : bg_level_tensor(level, head);
+    for (bg_head head = 0; head < BG_ALL_HEADS; head++) {
+        const bg_tensor *given = head == BG_CONF ? &level->conf : bg_config_tensor(c, l, head);
         if (!given)
             continue;
         if (!is_zero(given->reserved, sizeof given->reserved))
@@ -137,7 +144,7 @@ static bg_status check_tensors(const bg_config *c, bg_error *error) {
 
     bg_status status = BG_OK;
     for (uint32_t l = 0; status == BG_OK && l < c->level_count; l++)
-        status = check_level(&c->levels[l], l, error);
+        status = check_level(c, l, error);
     return status;
 }
 
@@ -152,7 +159,9 @@ bg_status bg_config_accept(const bg_config *given, bg_config *config, bg_error *
 
     memset(config, 0, sizeof *config);
     memcpy(config, given, BG_MIN(size, sizeof *config));
-    config->struct_size = sizeof *config;
+    /* The caller may copy the plan's description into a structure of its own size. */
+    config->struct_size = BG_MIN(size, sizeof *config);
+    config->padding = 0;
     config->score_threshold += 0.0f; /* -0 becomes +0 */
 
     bg_status status = check_rules(config, error);

@@ -33,6 +33,7 @@ static bg_status own_config(bg_plan *plan, const bg_fit *fit, bg_error *error) {
 
     config->kernel = plan->info.kernel = plan->kernel->name;
     plan->info.config = config;
+    plan->info.batch = 1;
     plan->info.top_k = config->top_k;
     plan->info.activation = config->activation;
     if (!config->anchor_sizes)
@@ -48,7 +49,7 @@ static bg_status own_config(bg_plan *plan, const bg_fit *fit, bg_error *error) {
 
 static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     bg_config *config = &plan->config;
-    const uint32_t needed = config->coding == BG_CODING_DECODED ? 0 : plan->info.anchors;
+    const uint32_t needed = bg_is_decoded(config->coding) ? 0 : plan->info.anchors;
     const uint32_t given = config->priors ? config->prior_count : 0;
     if (!fit->recipe && given != needed)
         return BG_FAIL(error, BG_ERROR_SHAPE, "there are %u priors for %u anchors%s", given,
@@ -74,10 +75,10 @@ static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
 }
 
 /* Where the kernels cannot read a tensor as it is stored, sets room aside for it as hwc. */
-static void add_conversion(bg_plan *plan, bg_conversion tensor) {
-    bg_plan_head *head = &plan->levels[tensor.level].heads[tensor.head];
-    bg_tensor *readable = &head->readable;
-    if (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST)
+static void add_conversion(bg_plan *plan, bg_plan_tensor *tensor) {
+    bg_tensor *readable = &tensor->readable;
+    if (tensor->head >= BG_EXTRA ||
+        (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST))
         return;
 
     readable->storage = BG_HWC;
@@ -86,9 +87,9 @@ static void add_conversion(bg_plan *plan, bg_conversion tensor) {
     readable->tile_width = readable->width;
     readable->tile_channels = readable->channels;
 
-    head->converted_at = plan->info.workspace_size;
+    tensor->converted_at = plan->info.workspace_size;
     plan->info.workspace_size += bg_round_up(bg_tensor_size(readable), BG_ALIGNMENT);
-    plan->conversions[plan->info.conversions++] = tensor;
+    plan->conversions[plan->info.conversions++] = (uint8_t)tensor->index;
 }
 
 static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *config,
@@ -108,9 +109,8 @@ static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *conf
     if (status != BG_OK)
         return status;
 
-    for (uint32_t l = 0; l < plan->info.level_count; l++)
-        for (bg_head head = 0; head < BG_HEADS; head++)
-            add_conversion(plan, (bg_conversion){(uint8_t)l, (uint8_t)head});
+    for (uint32_t i = 0; i < plan->tensor_count; i++)
+        add_conversion(plan, &plan->tensors[i]);
     plan->scratch_at = plan->info.workspace_size;
 
     const size_t scratch = plan->kernel->prepare(plan);
@@ -161,8 +161,7 @@ void bg_plan_destroy(bg_plan *plan) {
 }
 
 size_t bg_conversion_size(const bg_plan *plan, uint32_t index) {
-    const bg_conversion tensor = plan->conversions[index];
-    return bg_tensor_size(&plan->levels[tensor.level].heads[tensor.head].readable);
+    return bg_tensor_size(&plan->tensors[plan->conversions[index]].readable);
 }
 
 const bg_plan_info *bg_plan_describe(const bg_plan *plan) {

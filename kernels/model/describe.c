@@ -164,6 +164,8 @@ bg_status bg_config_describe(bg_config *config, bg_fit *fit, bg_error *error) {
         return status;
 
     inherit(config, &plain_ssd);
+    if (config->coding == BG_CODING_DARKNET && config->scale_xy == 0)
+        config->scale_xy = 1;
     if (!config->box_units)
         config->box_units = BG_PIXELS;
     return settle_variances(config, error);

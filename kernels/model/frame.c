@@ -2,13 +2,10 @@
 #include "kernels/fail.h"
 #include "kernels/model/float_mode.h"
 #include "kernels/model/plan.h"
+#include "kernels/model/recipes.h"
 
 static uint8_t *aligned(bg_workspace workspace) {
     return (uint8_t *)workspace.data + (-(uintptr_t)workspace.data & (BG_ALIGNMENT - 1));
-}
-
-BG_INLINE bool is_short(const bg_plan_head *head, const void *data, size_t size) {
-    return size < head->stored_size || (!data && head->stored_size > 0);
 }
 
 static bg_status check_input(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
@@ -20,18 +17,17 @@ static bg_status check_input(const bg_plan *plan, const bg_frame *frame, bg_work
     if (workspace.size < plan->info.workspace_size)
         return BG_FAIL(error, BG_ERROR_BUFFER, "the workspace has %zu bytes, not the %zu needed",
                        workspace.size, plan->info.workspace_size);
+    return BG_OK;
+}
 
-    for (uint32_t l = 0; l < plan->info.level_count; l++) {
-        const bg_heads *given = &frame->heads[l];
-        const bg_plan_head *heads = plan->levels[l].heads;
-        if (is_short(&heads[BG_LOC], given->loc, given->loc_size) ||
-            is_short(&heads[BG_CONF], given->conf, given->conf_size) ||
-            is_short(&heads[BG_OBJ], given->obj, given->obj_size))
-            return BG_FAIL(error, BG_ERROR_BUFFER,
-                           "level %u needs %zu bytes of loc, %zu of conf and %zu of obj", l,
-                           heads[BG_LOC].stored_size, heads[BG_CONF].stored_size,
-                           heads[BG_OBJ].stored_size);
-    }
+/* Finds a tensor in the caller's frame. */
+BG_INLINE bg_status locate(const bg_plan_tensor *tensor, const bg_frame *frame,
+                           const uint8_t **data, bg_error *error) {
+    const bg_bytes given = bg_frame_tensor(frame, tensor->level, tensor->head);
+    *data = given.data;
+    if (!given.data || given.size < tensor->stored_size)
+        return BG_FAIL(error, BG_ERROR_BUFFER, "level %u needs %zu bytes of %s", tensor->level,
+                       tensor->stored_size, bg_head_name(tensor->head));
     return BG_OK;
 }
 
@@ -72,35 +68,55 @@ bg_status bg_convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
     if (index >= plan->info.conversions)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "the plan has no conversion %u", index);
 
-    const bg_conversion tensor = plan->conversions[index];
-    const bg_plan_head *head = &plan->levels[tensor.level].heads[tensor.head];
-    bg_tensor_unpack(&head->stored, bg_heads_data(&frame->heads[tensor.level], tensor.head),
-                     aligned(workspace) + head->converted_at);
+    const bg_plan_tensor *tensor = &plan->tensors[plan->conversions[index]];
+    const uint8_t *stored;
+    status = locate(tensor, frame, &stored, error);
+    if (status != BG_OK)
+        return status;
+
+    bg_tensor_unpack(&tensor->stored, stored, aligned(workspace) + tensor->converted_at);
     return BG_OK;
+}
+
+BG_INLINE bg_status find_input(const bg_plan *plan, const bg_frame *frame, const uint8_t *workspace,
+                               bg_input *input, bg_error *error) {
+    input->frame = frame;
+    for (uint32_t i = 0; i < plan->tensor_count; i++) {
+        const bg_status status = locate(&plan->tensors[i], frame, &input->stored[i], error);
+        if (status != BG_OK)
+            return status;
+        input->data[i] = input->stored[i];
+    }
+    for (uint32_t i = 0; i < plan->info.conversions; i++) {
+        const bg_plan_tensor *tensor = &plan->tensors[plan->conversions[i]];
+        input->data[tensor->index] = workspace + tensor->converted_at;
+    }
+    return bg_mapping_of(&plan->config, frame, &input->mapping, error);
+}
+
+/* The caller's arrays, without the words that an old caller knew as reserved. */
+static bg_detections wanted_by(const bg_plan *plan, const bg_detections *given) {
+    if (!bg_plan_has_old_caller(plan))
+        return *given;
+    return (bg_detections){.capacity = given->capacity,
+                           .boxes = given->boxes,
+                           .corners = given->corners,
+                           .scores = given->scores,
+                           .classes = given->classes};
 }
 
 static BG_IN_DEFAULT_MODE bg_status run_kernel(const bg_plan *plan, const bg_frame *frame,
                                                uint8_t *workspace, bg_detections *detections,
                                                bg_error *error) {
     bg_input input;
-    input.frame = frame;
-    bg_status status = bg_mapping_of(&plan->config, frame, &input.mapping, error);
+    const bg_status status = find_input(plan, frame, workspace, &input, error);
     if (status != BG_OK)
         return status;
 
-    for (uint32_t l = 0; l < plan->info.level_count; l++) {
-        input.data[l][BG_LOC] = frame->heads[l].loc;
-        input.data[l][BG_CONF] = frame->heads[l].conf;
-        input.data[l][BG_OBJ] = frame->heads[l].obj;
-    }
-    for (uint32_t i = 0; i < plan->info.conversions; i++) {
-        const uint32_t l = plan->conversions[i].level, head = plan->conversions[i].head;
-        input.data[l][head] = workspace + plan->levels[l].heads[head].converted_at;
-    }
-
-    plan->kernel->decode(plan, &input, workspace + plan->scratch_at, detections);
-    if (plan->config.skip_candidates)
-        detections->candidates = 0;
+    bg_detections out = wanted_by(plan, detections);
+    plan->kernel->decode(plan, &input, workspace + plan->scratch_at, &out);
+    detections->count = out.count;
+    detections->candidates = plan->config.skip_candidates ? 0 : out.candidates;
     return BG_OK;
 }
 

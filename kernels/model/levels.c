@@ -15,8 +15,9 @@ static bool repeats_a_channel(const bg_view *view, uint32_t anchors_per_cell) {
     return false;
 }
 
-static bg_status check_view(const bg_level *level, uint32_t l, const bg_view *view, uint32_t values,
-                            const char *name, bg_error *error) {
+static bg_status check_view(const bg_config *config, uint32_t l, const bg_view *view,
+                            uint32_t values, const char *name, bg_error *error) {
+    const bg_level *level = &config->levels[l];
     if (view->values != values)
         return BG_FAIL(error, BG_ERROR_SHAPE, "level %u has %u %s an anchor, but the model has %u",
                        l, view->values, name, values);
@@ -24,7 +25,7 @@ static bg_status check_view(const bg_level *level, uint32_t l, const bg_view *vi
         return BG_OK;
 
     const bg_tensor *tensor =
-        (unsigned)view->head < BG_HEADS ? bg_level_tensor(level, view->head) : NULL;
+        (unsigned)view->head < BG_LEVEL_HEADS ? bg_config_tensor(config, l, view->head) : NULL;
     const uint64_t last = view->first_channel +
                           (uint64_t)(level->anchors_per_cell - 1) * view->anchor_step +
                           (uint64_t)(values - 1) * view->value_step;
@@ -38,26 +39,30 @@ static bg_status check_view(const bg_level *level, uint32_t l, const bg_view *vi
 }
 
 static bg_status check_level(const bg_plan *plan, uint32_t l, bg_error *error) {
-    const bg_level *level = &plan->config.levels[l];
+    const bg_config *config = &plan->config;
+    const bg_level *level = &config->levels[l];
     if (level->anchors_per_cell == 0 || level->anchors_per_cell > BG_MAX_ANCHORS_PER_CELL)
         return BG_FAIL(error, BG_ERROR_LIMIT,
                        "level %u has %u anchors a cell; the limit is 1 to %d", l,
                        level->anchors_per_cell, BG_MAX_ANCHORS_PER_CELL);
 
-    for (bg_head head = 0; head < BG_HEADS; head++) {
-        const bg_tensor *tensor = bg_level_tensor(level, head);
+    for (bg_head head = 0; head < BG_LEVEL_HEADS; head++) {
+        const bg_tensor *tensor = bg_config_tensor(config, l, head);
         if (tensor && (tensor->height != level->conf.height || tensor->width != level->conf.width))
             return BG_FAIL(error, BG_ERROR_SHAPE,
                            "level %u has tensors on grids of %ux%u and %ux%u", l, tensor->height,
                            tensor->width, level->conf.height, level->conf.width);
     }
 
-    bg_status status = check_view(level, l, &level->classes, plan->info.classes, "classes", error);
+    bg_status status = check_view(config, l, &level->classes, plan->info.classes, "classes", error);
     if (status == BG_OK)
-        status = check_view(level, l, &level->boxes, 4 * plan->config.bins, "box values", error);
+        status = check_view(config, l, &level->boxes, 4 * config->bins, "box values", error);
     if (status == BG_OK)
-        status = check_view(level, l, &level->objectness, plan->has_objectness, "objectness values",
-                            error);
+        status = check_view(config, l, &level->objectness, plan->has_objectness,
+                            "objectness values", error);
+    if (status == BG_OK)
+        status = check_view(config, l, &config->extras[l].view, config->extra_values,
+                            "extra values", error);
     return status;
 }
 
@@ -66,12 +71,18 @@ static float value_scale(const bg_config *config, const bg_level *level, uint32_
                          uint32_t place) {
     const uint32_t input = k % 2 ? config->input_width : config->input_height;
     const uint32_t cells = k % 2 ? level->conf.width : level->conf.height;
+    const float cell =
+        level->stride && input ? (float)level->stride / (float)input : 1.0f / (float)cells;
     switch (config->coding) {
     case BG_CODING_OFFSETS:
         return config->variances[place];
     case BG_CODING_SIGMOID_OFFSETS:
-        return level->stride && input ? (float)level->stride / (float)input : 1.0f / (float)cells;
+    case BG_CODING_BOUNDED_OFFSETS:
+        return cell;
+    case BG_CODING_DARKNET:
+        return cell * config->scale_xy;
     case BG_CODING_DECODED:
+    case BG_CODING_DECODED_CORNERS:
         return config->box_units == BG_PIXELS ? 1.0f / (float)input : 1.0f;
     default:
         return 1.0f;
@@ -92,13 +103,53 @@ static bg_box_coder coder_of(const bg_config *config, const bg_level *level) {
     return coder;
 }
 
-static bg_plan_level level_of(const bg_config *config, const bg_level *given,
-                              uint32_t first_anchor) {
+/* Returns its size, which is 0 if the model has no such tensor. */
+static size_t add_tensor(bg_plan *plan, uint32_t level, bg_head head) {
+    const bg_tensor *given = bg_config_tensor(&plan->config, level, head);
+    if (!given)
+        return 0;
+
+    bg_plan_tensor *tensor = &plan->tensors[plan->tensor_count];
+    *tensor = (bg_plan_tensor){.index = plan->tensor_count++,
+                               .level = level,
+                               .head = head,
+                               .stored = *given,
+                               .stored_size = bg_tensor_size(given)};
+    /* It cannot fail: bg_config_accept() has tried it. */
+    bg_tensor_settle(&tensor->stored, "", NULL);
+    tensor->readable = tensor->stored;
+    if (head == BG_PROTOTYPE)
+        plan->prototype = tensor;
+    return tensor->stored_size;
+}
+
+/* Returns the bytes of a frame. */
+static size_t add_tensors(bg_plan *plan) {
+    size_t bytes = 0;
+    for (uint32_t l = 0; l < plan->config.level_count; l++)
+        for (bg_head head = 0; head < BG_LEVEL_HEADS; head++)
+            bytes += add_tensor(plan, l, head);
+    return bytes + add_tensor(plan, 0, BG_PROTOTYPE);
+}
+
+static bg_plan_view view_of(const bg_plan *plan, uint32_t level, const bg_view *given) {
+    bg_plan_view view = {NULL, given->first_channel, given->anchor_step, given->value_step,
+                         given->values};
+    for (uint32_t i = 0; given->values > 0 && i < plan->tensor_count; i++)
+        if (plan->tensors[i].level == level && plan->tensors[i].head == given->head)
+            view.tensor = &plan->tensors[i];
+    return view;
+}
+
+static bg_plan_level level_of(const bg_plan *plan, uint32_t l, uint32_t first_anchor) {
+    const bg_config *config = &plan->config;
+    const bg_level *given = &config->levels[l];
     const bool by_shape = config->numbering == BG_NUMBER_BY_SHAPE;
-    bg_plan_level level = {
-        .boxes = given->boxes,
-        .classes = given->classes,
-        .objectness = given->objectness,
+    return (bg_plan_level){
+        .boxes = view_of(plan, l, &given->boxes),
+        .classes = view_of(plan, l, &given->classes),
+        .objectness = view_of(plan, l, &given->objectness),
+        .extra = view_of(plan, l, &config->extras[l].view),
         .height = given->conf.height,
         .width = given->conf.width,
         .anchors_per_cell = given->anchors_per_cell,
@@ -107,19 +158,6 @@ static bg_plan_level level_of(const bg_config *config, const bg_level *given,
         .shape_step = by_shape ? given->conf.height * given->conf.width : 1,
         .coder = coder_of(config, given),
     };
-
-    for (bg_head head = 0; head < BG_HEADS; head++) {
-        const bg_tensor *tensor = bg_level_tensor(given, head);
-        if (!tensor)
-            continue;
-        bg_plan_head *settled = &level.heads[head];
-        settled->stored = *tensor;
-        settled->stored_size = bg_tensor_size(tensor);
-        /* It cannot fail: bg_config_accept() has tried it. */
-        bg_tensor_settle(&settled->stored, "", NULL);
-        settled->readable = settled->stored;
-    }
-    return level;
 }
 
 static bg_status check_coding(const bg_plan *plan, bg_error *error) {
@@ -128,8 +166,7 @@ static bg_status check_coding(const bg_plan *plan, bg_error *error) {
         return BG_FAIL(error, BG_ERROR_LIMIT,
                        "there are %u bins; distances have up to %d, others 1", config->bins,
                        BG_MAX_BINS);
-    if (config->coding == BG_CODING_DECODED && config->box_units == BG_PIXELS &&
-        config->input_width == 0)
+    if (bg_is_decoded(config->coding) && config->box_units == BG_PIXELS && config->input_width == 0)
         return BG_FAIL(error, BG_ERROR_INPUT_SIZE,
                        "the boxes are in pixels, so give the model's input size");
     if (plan->has_objectness && config->activation == BG_SOFTMAX)
@@ -173,13 +210,11 @@ bg_status bg_plan_add_levels(bg_plan *plan, bg_error *error) {
     if (status != BG_OK)
         return status;
 
-    size_t anchors = 0, bytes = 0;
+    size_t anchors = 0, bytes = add_tensors(plan);
     for (uint32_t l = 0; l < config->level_count; l++) {
         bg_plan_level *level = &plan->levels[l];
-        *level = level_of(config, &config->levels[l], (uint32_t)anchors);
+        *level = level_of(plan, l, (uint32_t)anchors);
         anchors += (size_t)level->height * level->width * level->anchors_per_cell;
-        for (bg_head head = 0; head < BG_HEADS; head++)
-            bytes += level->heads[head].stored_size;
     }
     if (anchors > BG_MAX_ANCHORS || bytes > BG_MAX_FRAME_BYTES)
         return BG_FAIL(error, BG_ERROR_LIMIT,

@@ -9,11 +9,17 @@
 /* Of the workspace and its parts: a cache line, and the widest vector. */
 enum { BG_ALIGNMENT = 64 };
 
-/* One frame, as a kernel gets it. */
+/* The kinds of bg_head that every level may have; and those with the prototype. */
+#define BG_LEVEL_HEADS (BG_EXTRA + 1)
+#define BG_ALL_HEADS (BG_PROTOTYPE + 1)
+#define BG_MAX_TENSORS (BG_LEVEL_HEADS * BG_MAX_LEVELS + 1)
+
+/* One frame, as a kernel gets it. Both lists follow the plan's tensors. */
 typedef struct {
-    const bg_frame *frame; /* with the tensors as the caller stored them */
+    const bg_frame *frame; /* for its image size */
     bg_mapping mapping;
-    const uint8_t *data[BG_MAX_LEVELS][BG_HEADS]; /* of the `readable` tensors that exist */
+    const uint8_t *stored[BG_MAX_TENSORS]; /* laid out as `stored` */
+    const uint8_t *data[BG_MAX_TENSORS];   /* laid out as `readable` */
 } bg_input;
 
 typedef struct {
@@ -29,28 +35,32 @@ typedef struct {
     void (*release)(void *tables);
 } bg_kernel;
 
+/* A model is a list of these: by level and then by bg_head, with any prototype last. */
 typedef struct {
+    uint32_t index; /* in the list */
+    uint32_t level;
+    bg_head head;
     /* Both are settled. They differ where the first is converted to hwc: if it is hwc16, or has
-     * its tiles with channels first. */
+     * its tiles with channels first. Extras of their own and a prototype are never converted. */
     bg_tensor stored, readable;
-    size_t stored_size;  /* 0 if the level has no such tensor */
+    size_t stored_size;
     size_t converted_at; /* in the workspace */
-} bg_plan_head;
+} bg_plan_tensor;
+
+/* A bg_view into one of the plan's tensors. */
+typedef struct {
+    const bg_plan_tensor *tensor; /* NULL where there are no values */
+    uint32_t first_channel, anchor_step, value_step, values;
+} bg_plan_view;
 
 typedef struct {
-    bg_plan_head heads[BG_HEADS];
     /* Each lies inside its tensor. A channel that none of them covers may hold anything. */
-    bg_view boxes, classes, objectness;
+    bg_plan_view boxes, classes, objectness, extra;
     uint32_t height, width, anchors_per_cell;
     /* Anchor a of cell y * width + x is number first_anchor + cell * cell_step + a * shape_step. */
     uint32_t first_anchor, cell_step, shape_step;
     bg_box_coder coder;
 } bg_plan_level;
-
-/* A tensor that is rearranged before it is decoded. */
-typedef struct {
-    uint8_t level, head;
-} bg_conversion;
 
 struct bg_plan {
     bg_plan_info info;
@@ -64,8 +74,11 @@ struct bg_plan {
     float *anchor_sizes;             /* what the configuration points to, or NULL */
 
     size_t scratch_at; /* in the workspace, after converted tensors */
-    bg_conversion conversions[BG_HEADS * BG_MAX_LEVELS];
     bg_plan_level levels[BG_MAX_LEVELS];
+    const bg_plan_tensor *prototype; /* or NULL */
+    uint32_t tensor_count;
+    bg_plan_tensor tensors[BG_MAX_TENSORS];
+    uint8_t conversions[BG_MAX_TENSORS]; /* the tensors that are rearranged before decoding */
 };
 
 extern const bg_kernel bg_kernel_reference, bg_kernel_portable, bg_kernel_avx2, bg_kernel_avx512,
@@ -81,8 +94,46 @@ bg_status bg_plan_create_on(const bg_kernel *kernel, const bg_config *config, bg
 /* The bytes that a conversion writes. */
 size_t bg_conversion_size(const bg_plan *plan, uint32_t index);
 
+/* Whether the caller was built before the reserved words of frames and detections had a meaning.
+ * Nothing ever checked them for zero, so such a caller's are neither read nor written. */
+BG_INLINE bool bg_plan_has_old_caller(const bg_plan *plan) {
+    return plan->config.struct_size <= offsetof(bg_config, revision);
+}
+
+/* A tensor's place in a configuration, whether or not it has one there. */
+BG_INLINE bg_tensor *bg_config_place(bg_config *config, uint32_t level, bg_head head) {
+    bg_level *own = &config->levels[level];
+    bg_tensor *const places[BG_ALL_HEADS] = {&own->loc, &own->conf, &own->obj,
+                                             &config->extras[level].tensor, &config->prototype};
+    return places[head];
+}
+
+typedef struct {
+    const void *data;
+    size_t size;
+} bg_bytes;
+
+/* A tensor's data in a frame that has `heads`. */
+BG_INLINE bg_bytes bg_frame_tensor(const bg_frame *frame, uint32_t level, bg_head head) {
+    if (head == BG_PROTOTYPE)
+        return (bg_bytes){frame->prototype, frame->prototype_size};
+    return (bg_bytes){bg_heads_data(&frame->heads[level], head),
+                      bg_heads_size(&frame->heads[level], head)};
+}
+
+/* Sets it, where `heads` is the frame's own list. */
+BG_INLINE void bg_frame_set_tensor(bg_frame *frame, bg_heads *heads, uint32_t level, bg_head head,
+                                   bg_bytes bytes) {
+    if (head != BG_PROTOTYPE) {
+        bg_heads_set(&heads[level], head, bytes.data, bytes.size);
+        return;
+    }
+    frame->prototype = bytes.data;
+    frame->prototype_size = bytes.size;
+}
+
 /* The channel of value `n` of a cell's anchor `a`. */
-BG_INLINE uint32_t bg_view_channel(const bg_view *view, uint32_t a, uint32_t n) {
+BG_INLINE uint32_t bg_view_channel(const bg_plan_view *view, uint32_t a, uint32_t n) {
     return view->first_channel + a * view->anchor_step + n * view->value_step;
 }
 

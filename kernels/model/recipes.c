@@ -124,7 +124,7 @@ uint32_t bg_recipe_anchors(const bg_recipe *recipe) {
 }
 
 const char *bg_head_name(bg_head head) {
-    static const char *const names[BG_HEADS] = {"loc", "conf", "obj"};
+    static const char *const names[] = {"loc", "conf", "obj", "extra", "proto"};
     return names[head];
 }
 

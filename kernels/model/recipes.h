@@ -15,7 +15,7 @@ BG_INLINE const bg_recipe_row *bg_row_of(const bg_recipe *recipe) {
     return (const bg_recipe_row *)recipe;
 }
 
-/* "loc", "conf" or "obj". */
+/* "loc", "conf" and so on. */
 const char *bg_head_name(bg_head head);
 
 /* The values that one part has for each anchor. */

@@ -20,7 +20,7 @@ typedef struct {
 /* Where an anchor is. */
 typedef struct {
     const bg_plan_level *level;
-    const bg_heads *heads;
+    const bg_input *input;
     uint32_t y, x, a;
 } place;
 
@@ -41,13 +41,12 @@ static place place_of(const decoding *d, uint32_t anchor) {
     const uint32_t number = anchor - level->first_anchor;
     const uint32_t cell = number / level->cell_step % (level->height * level->width);
     const uint32_t a = number / level->shape_step % level->anchors_per_cell;
-    return (place){level, &d->input->frame->heads[l], cell / level->width, cell % level->width, a};
+    return (place){level, d->input, cell / level->width, cell % level->width, a};
 }
 
-static float read_value(const place *at, const bg_view *view, uint32_t n) {
-    return bg_tensor_real(&at->level->heads[view->head].stored,
-                          bg_heads_data(at->heads, view->head), at->y, at->x,
-                          bg_view_channel(view, at->a, n));
+static float read_value(const place *at, const bg_plan_view *view, uint32_t n) {
+    return bg_tensor_real(&view->tensor->stored, at->input->stored[view->tensor->index], at->y,
+                          at->x, bg_view_channel(view, at->a, n));
 }
 
 /* A NaN or +inf logit makes the sum, and so every score, NaN. */
@@ -195,6 +194,8 @@ static void keep(decoding *d, bg_detections *out, candidate chosen, bg_corners b
     d->kept[k] = box;
     out->scores[k] = chosen.score;
     out->classes[k] = (int32_t)chosen.class_id;
+    if (out->anchors)
+        out->anchors[k] = chosen.anchor;
 
     box = bg_to_source(&d->input->mapping, box);
     if (out->corners)

@@ -8,8 +8,8 @@
 
 /* Objectness is one value among an anchor's many, so it is picked out and the rest go unread. */
 BG_INLINE void summarise_objectness(const bg_work *work, uint32_t level, bg_element element) {
-    const bg_head head = work->tables->levels[level].sources[BG_OBJECTNESS_ROW].head;
-    const uint8_t *data = work->input->data[level][head];
+    const uint32_t index = work->tables->levels[level].sources[BG_OBJECTNESS_ROW].tensor;
+    const uint8_t *data = work->input->data[index];
     const uint32_t *offsets = work->tables->objectness + work->plan->levels[level].first_anchor;
     const size_t count = work->tables->levels[level].leads.entries;
     int16_t *restrict entries = work->summary + work->layout->starts[level];

@@ -75,6 +75,7 @@ void rig_allocate(rig *self) {
     self->corners = calloc(BG_MAX_TOP_K, sizeof *self->corners);
     self->scores = calloc(BG_MAX_TOP_K, sizeof *self->scores);
     self->classes = calloc(BG_MAX_TOP_K, sizeof *self->classes);
+    self->anchors = calloc(BG_MAX_TOP_K, sizeof *self->anchors);
 }
 
 void rig_free(rig *self) {
@@ -85,6 +86,7 @@ void rig_free(rig *self) {
     free(self->corners);
     free(self->scores);
     free(self->classes);
+    free(self->anchors);
 }
 
 void rig_put(const bg_tensor *tensor, uint8_t *dense, size_t index, float value) {
@@ -115,17 +117,19 @@ static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
     if (bg_plan_create_on(kernel, &self->config, &plan, &error) != BG_OK)
         fail_msg("%s: %s", context, error.message);
 
-    void *const wanted[] = {self->boxes, self->corners, self->scores, self->classes};
-    const size_t sizes[] = {sizeof(bg_box), sizeof(bg_corners), sizeof(float), sizeof(int32_t)};
-    guarded arrays[4],
+    void *const wanted[] = {self->boxes, self->corners, self->scores, self->classes, self->anchors};
+    const size_t sizes[] = {sizeof(bg_box), sizeof(bg_corners), sizeof(float), sizeof(int32_t),
+                            sizeof(uint32_t)};
+    guarded arrays[5],
         scratch = guarded_new(bg_plan_describe(plan)->workspace_size, self->at_end, self->padding);
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 5; i++)
         arrays[i] = guarded_new(self->config.top_k * sizes[i], self->at_end, 0x55);
     bg_detections out = {.capacity = self->config.top_k,
                          .boxes = (void *)arrays[0].data,
                          .corners = (void *)arrays[1].data,
                          .scores = (void *)arrays[2].data,
-                         .classes = (void *)arrays[3].data};
+                         .classes = (void *)arrays[3].data,
+                         .anchors = (void *)arrays[4].data};
     assert_int_equal(bg_decode(plan, frame, (bg_workspace){scratch.data, scratch.size}, &out, NULL),
                      BG_OK);
 
@@ -136,7 +140,7 @@ static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
     if (out.count != self->count || out.candidates != (counting ? self->candidates : 0))
         fail_msg("%s: %s has %u boxes of %u candidates, the reference %u of %u", context,
                  kernel->name, out.count, out.candidates, self->count, self->candidates);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 5; i++) {
         if (kernel == &bg_kernel_reference)
             memcpy(wanted[i], arrays[i].data, out.count * sizes[i]);
         if (memcmp(wanted[i], arrays[i].data, out.count * sizes[i]) != 0)

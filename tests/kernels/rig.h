@@ -28,6 +28,7 @@ typedef struct {
     bg_corners *corners;
     float *scores;
     int32_t *classes;
+    uint32_t *anchors;
 } rig;
 
 /* Gives the configuration a recipe's levels at `side` pixels, which must be its own if its grids

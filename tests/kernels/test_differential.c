@@ -62,7 +62,7 @@ static float draw_logit(mood kind, float flat, size_t index, bool background) {
 static float draw_box_value(const bg_config *model, mood kind) {
     if (below(kind == WILD ? 20 * model->bins : 500 * model->bins) == 0)
         return extreme();
-    if (model->coding == BG_CODING_DECODED)
+    if (bg_is_decoded(model->coding))
         return between(-0.05f, 1) * (model->box_units == BG_PIXELS ? (float)model->input_width : 1);
     return model->coding == BG_CODING_DISTANCES ? between(-0.5f, 4) : between(-4, 4);
 }
@@ -78,8 +78,8 @@ static float draw_objectness(const bg_config *model, mood kind) {
 static void put_value(rig *r, uint32_t l, const bg_view *view, size_t cell, uint32_t a, uint32_t n,
                       float value) {
     const bg_tensor *tensor = rig_tensor(r, l, view->head);
-    rig_put(tensor, r->dense[l][view->head], cell * tensor->channels + bg_view_channel(view, a, n),
-            value);
+    const size_t channel = view->first_channel + a * view->anchor_step + n * view->value_step;
+    rig_put(tensor, r->dense[l][view->head], cell * tensor->channels + channel, value);
 }
 
 static void fill_level(rig *r, const bg_config *model, uint32_t l, mood kind, float flat) {
@@ -313,13 +313,13 @@ static void describe_levels(rig *r, uint32_t classes, bg_dtype dtype, bg_storage
                 lay_out_head(parts, head, level->anchors_per_cell, gaps);
         anchors += shape_level(r, l, level->anchors_per_cell, dtype, storage);
     }
-    if (c->coding != BG_CODING_DECODED)
+    if (!bg_is_decoded(c->coding))
         draw_priors(c, anchors);
 }
 
 static void every_coding_with_views_of_any_kind(void **unused) {
     (void)unused;
-    const uint64_t models = (uint64_t)(FORMS * 2 * 3 * 5) * rounds(2);
+    const uint64_t models = (uint64_t)(FORMS * 2 * 3 * BG_CODING_DARKNET) * rounds(2);
     uint64_t boxes = 0;
     for (uint64_t model = 0; model < models; model++) {
         const uint64_t seed = state = 2000000 + model;
@@ -328,7 +328,7 @@ static void every_coding_with_views_of_any_kind(void **unused) {
         bg_config *c = &r.config;
         c->selection = 1 + model / FORMS % 2;
         c->activation = 1 + model / FORMS / 2 % 3;
-        c->coding = 1 + model / FORMS / 6 % 5;
+        c->coding = 1 + model / FORMS / 6 % BG_CODING_DARKNET;
         c->bins = c->coding == BG_CODING_DISTANCES ? ONE_OF(uint32_t, 1, 1, 2, 8, 16, 17, 32) : 1;
         c->box_order = 1 + below(2);
         c->box_units = 1 + below(2);

@@ -250,7 +250,11 @@ static void a_settled_configuration_makes_an_equal_plan(void **unused) {
         assert_ptr_equal(first->info.recipe, recipe);
         assert_ptr_equal(second->info.recipe, recipe);
         assert_int_equal(first->info.anchors, bg_recipe_anchors(recipe));
-        assert_memory_equal(first->levels, second->levels, sizeof first->levels);
+        assert_memory_equal(first->config.levels, second->config.levels,
+                            sizeof first->config.levels);
+        for (size_t l = 0; l < BG_MAX_LEVELS; l++)
+            assert_memory_equal(&first->levels[l].coder, &second->levels[l].coder,
+                                sizeof(bg_box_coder));
         assert_int_equal(!first->priors, !second->priors);
         if (first->priors)
             assert_memory_equal(first->priors, second->priors,

@@ -5,7 +5,7 @@
 
 static bg_class_form form_of(const bg_tables *tables, const bg_plan *plan, uint32_t l) {
     const bg_tensor *tensor = bg_class_tensor(&plan->levels[l]);
-    const bg_view *view = &plan->levels[l].classes;
+    const bg_plan_view *view = &plan->levels[l].classes;
     if (tensor->storage == BG_CHW)
         return BG_IN_PLANES;
     if (view->value_step != 1)

@@ -10,7 +10,7 @@
 BG_INLINE float objectness_of(const bg_work *work, uint32_t anchor) {
     const uint32_t level = work->tables->anchors[anchor].rows[BG_CLASS_ROW].level;
     const bg_source *source = &work->tables->levels[level].sources[BG_OBJECTNESS_ROW];
-    const uint8_t *data = work->input->data[level][source->head];
+    const uint8_t *data = work->input->data[source->tensor];
     return bg_source_real(source, source->element, data + work->tables->objectness[anchor]);
 }
 

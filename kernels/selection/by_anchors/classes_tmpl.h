@@ -59,7 +59,7 @@ BG_INLINE class_row read_classes_as(const bg_work *work, bg_row from, float *res
     const bg_source source = work->tables->levels[from.level].sources[BG_CLASS_ROW];
     const uint32_t classes = plan->info.classes, step = (uint32_t)bg_lane_offset(1, element);
     const uint32_t *offsets = work->tables->offsets + from.first, *runs = offsets + classes;
-    const uint8_t *cell = work->input->data[from.level][source.head] + from.cell;
+    const uint8_t *cell = work->input->data[source.tensor] + from.cell;
     const uint8_t *collected = from.in_runs ? NULL : collect_classes(work, cell, offsets, element);
 
     const uint32_t skipped = from.in_runs ? (offsets[0] - runs[0]) / step : 0;

@@ -38,7 +38,7 @@ typedef struct {
 } builder;
 
 static void assign_roles(builder *b) {
-    const bg_view *view = &b->level->classes;
+    const bg_plan_view *view = &b->level->classes;
     memset(b->roles, UINT8_MAX, b->tensor->channels * sizeof *b->roles);
 
     for (uint32_t a = 0; a < b->level->anchors_per_cell; a++) {

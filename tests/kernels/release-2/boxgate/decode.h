@@ -1,0 +1,205 @@
+/* Box decoding: prepare a plan once, then decode frames with it from any number of threads.
+ * There is no global state, and only bg_plan_create() allocates. docs/decoding.md has the rules.
+ *
+ * Make every structure with an initialiser, so that the fields you do not name are zero. Later
+ * releases add fields at the end of bg_config and in the `reserved` words of the others, and zero
+ * will always mean what the structure meant without them. */
+#ifndef BOXGATE_DECODE_H
+#define BOXGATE_DECODE_H
+
+#include <boxgate/model.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BG_MAX_TOP_K 65536
+#define BG_MAX_CLASSES 4096
+#define BG_MAX_ANCHORS 1000000
+#define BG_MAX_ANCHORS_PER_CELL 1024
+#define BG_MAX_IMAGE_SIDE 65535
+#define BG_MAX_FRAME_BYTES ((size_t)256 << 20)
+#define BG_MAX_ARRAYS 48
+
+#define BG_DEFAULT_SCORE_THRESHOLD 0.3
+#define BG_DEFAULT_IOU_THRESHOLD 0.6
+#define BG_DEFAULT_TOP_K 24
+
+/* Start from bg_config_default(), and describe the levels' tensors. The rest of the model's
+ * description comes from one of these, and any field that you set overrides it:
+ *   - a recipe, which `recipe` names or the shapes select;
+ *   - `priors`, for an SSD with no recipe. Give the activation and the box order, and the channel
+ *     order where a cell has several anchors;
+ *   - you, if you set `coding`. Give each level's views and anchors, the priors, the activation and
+ *     the box order. `recipe` is then only a label.
+ * Only `arrays` is needed after bg_plan_create(). */
+typedef struct {
+    size_t struct_size; /* as the caller was compiled; bg_config_default() sets it */
+    uint32_t level_count;
+    bg_level levels[BG_MAX_LEVELS]; /* in anchor order, which is finest first */
+    const char *recipe;             /* NULL: the one that the shapes select */
+    const char *kernel;             /* NULL or "auto": the fastest on this CPU */
+
+    /* The rules. */
+    float score_threshold, iou_threshold; /* 0..1 */
+    uint32_t top_k;
+    uint32_t pre_nms_top_k; /* only so many of each class enter NMS; 0 for all */
+    uint32_t classes;       /* consider only class ids below this; 0 for all */
+    bg_selection selection;
+    bg_nms nms;
+    bg_clip clip;
+    bool skip_candidates; /* leaves bg_detections.candidates 0, which is faster */
+
+    /* The scores. */
+    bg_activation activation;
+    bg_background background;
+    bg_channel_order channel_order;
+    bg_numbering numbering;
+
+    /* The boxes. */
+    bg_coding coding;
+    uint32_t bins; /* values for each distance: 1 (or 0), or the bins of its distribution */
+    bg_box_order box_order;
+    bg_units box_units;  /* of BG_CODING_DECODED; usually pixels */
+    float variances[4];  /* of BG_CODING_OFFSETS, in box order; zeros mean 0.1, 0.1, 0.2, 0.2 */
+    const float *priors; /* prior_count rows of four */
+    uint32_t prior_count;
+    bg_prior_format prior_format;
+    bg_units prior_units; /* usually fractions */
+    /* In place of a recipe's own anchor boxes: rows of (width, height) in pixels, level by level.
+     */
+    const float *anchor_sizes;
+    uint32_t anchor_size_count;
+
+    /* The geometry. With a size of 0x0 the recipe tells, and custom priors take it as square. */
+    uint32_t input_width, input_height;
+    bg_resize resize;
+
+    /* With the recipe "none", in place of levels. Such a plan describes a provider's work, and
+     * bg_decode() refuses it. The list must outlive the plan. */
+    const bg_array *arrays;
+    uint32_t array_count;
+} bg_config;
+
+/* What a plan settled on. Only the library makes these, so it may add fields at the end. */
+typedef struct {
+    const bg_recipe *recipe; /* NULL without one */
+    /* The whole description, with nothing left to a recipe or a default. Its priors are rows of
+     * (centre y, centre x, height, width) in fractions. A copy of it makes an equal plan. */
+    const bg_config *config;
+    const char *kernel;
+    uint32_t level_count, anchors; /* both 0 with the recipe "none" */
+    uint32_t classes;              /* columns in the tensors, any background included */
+    uint32_t top_k;
+    bg_activation activation;
+    uint32_t conversions;  /* tensors that bg_convert() must rearrange before decoding */
+    size_t workspace_size; /* the same for every frame, however crowded */
+} bg_plan_info;
+
+/* One level's data, owned by the caller and only read. Any alignment works. */
+typedef struct {
+    const void *loc, *conf;
+    size_t loc_size, conf_size; /* at least bg_tensor_size() */
+    const void *obj;
+    size_t obj_size;
+    uint64_t reserved[2];
+} bg_heads;
+
+static inline const void *bg_heads_data(const bg_heads *heads, bg_head head) {
+    const void *data[BG_HEADS] = {heads->loc, heads->conf, heads->obj};
+    return data[head];
+}
+
+static inline size_t bg_heads_size(const bg_heads *heads, bg_head head) {
+    const size_t sizes[BG_HEADS] = {heads->loc_size, heads->conf_size, heads->obj_size};
+    return sizes[head];
+}
+
+static inline void bg_heads_set(bg_heads *heads, bg_head head, const void *data, size_t size) {
+    const void **places[BG_HEADS] = {&heads->loc, &heads->conf, &heads->obj};
+    size_t *sizes[BG_HEADS] = {&heads->loc_size, &heads->conf_size, &heads->obj_size};
+    *places[head] = data;
+    *sizes[head] = size;
+}
+
+typedef struct {
+    const bg_heads *heads; /* one for each level */
+    uint32_t image_width, image_height;
+    bg_transform transform; /* zeros: as the configuration's `resize` says */
+    const bg_array *arrays; /* with the recipe "none": as the configuration lists them, with data */
+    uint64_t reserved[4];
+} bg_frame;
+
+/* One thread's scratch memory: workspace_size bytes of any alignment and content. */
+typedef struct {
+    void *data;
+    size_t size;
+} bg_workspace;
+
+typedef struct {
+    int32_t x, y, w, h; /* source pixels */
+} bg_box;
+
+typedef struct {
+    float ymin, xmin, ymax, xmax; /* 0..1 of the source image */
+} bg_corners;
+
+/* The caller sets `capacity` (at least top_k) and the arrays; decoding sets the two counts. */
+typedef struct {
+    uint32_t capacity;
+    /* NULL if pixel boxes are not wanted. A stretched frame then needs no image size. */
+    bg_box *boxes;
+    bg_corners *corners; /* NULL if normalised boxes are not wanted */
+    float *scores;
+    int32_t *classes;
+    uint32_t count;
+    uint32_t candidates; /* that reached the score threshold, before NMS */
+    uint64_t reserved[4];
+} bg_detections;
+
+typedef struct bg_plan bg_plan;
+
+BG_API const char *bg_version(void);
+
+/* The kernels that this CPU can run: "reference" first, the fastest last, then NULL. */
+BG_API const char *bg_kernel_at(size_t index);
+
+/* Sets a bg_config of `struct_size` bytes to the gate's thresholds, and no levels. */
+BG_API void bg_config_init(bg_config *config, size_t struct_size);
+
+static inline bg_config bg_config_default(void) {
+    bg_config config;
+    bg_config_init(&config, sizeof config);
+    return config;
+}
+
+/* Whether the heights, widths and channels of the configuration's tensors are those of `recipe`,
+ * which may be an export. Its input size and anchor sizes count too, where it gives them. */
+BG_API bool bg_recipe_fits(const bg_recipe *recipe, const bg_config *config);
+
+/* Checks `config` and prepares an immutable plan. `*plan` is NULL on failure. */
+BG_API bg_status bg_plan_create(const bg_config *config, bg_plan **plan, bg_error *error);
+BG_API void bg_plan_destroy(bg_plan *plan);
+/* Valid as long as the plan. */
+BG_API const bg_plan_info *bg_plan_describe(const bg_plan *plan);
+
+/* Sets the frame's transform to the one that the plan's `resize` gives for its image size. */
+BG_API bg_status bg_frame_fit(const bg_plan *plan, bg_frame *frame, bg_error *error);
+
+/* Decodes one frame, best detection first. On failure `detections` is left untouched. The caller's
+ * floating-point mode changes no result, and is the same afterwards. */
+BG_API bg_status bg_decode(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
+                           bg_detections *detections, bg_error *error);
+
+/* bg_decode() in steps, for a scheduler: bg_convert() for each index below `conversions`, in any
+ * order and on any threads, then bg_decode_converted(), all with one frame and one workspace. */
+BG_API bg_status bg_convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
+                            bg_workspace workspace, bg_error *error);
+BG_API bg_status bg_decode_converted(const bg_plan *plan, const bg_frame *frame,
+                                     bg_workspace workspace, bg_detections *detections,
+                                     bg_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
