@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "evidence/attempt.h"
 #include "evidence/ledger.h"
+#include "gate/operands.h"
 #include "gate/preflight.h"
 #include "gate/recording/reading.h"
 #include "gate/settle.h"
@@ -94,6 +95,7 @@ static attempt_result *launch_and_judge(running *self, guint index, attempt_outc
     const scenario *s = self->current = self->plan->scenarios->pdata[index];
     self->launched_us = g_get_monotonic_time();
     *outcome = gate_launch(s, s->request->folder, self->listener.tick ? tick : NULL, self);
+    operands_drop_outputs(s);
     const gboolean stops_the_run = outcome->fail_stop || outcome->interrupted;
 
     /* A failed preflight has refused every scenario, so the run goes on only to record that. */

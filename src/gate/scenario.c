@@ -21,6 +21,7 @@ void scenario_free(gpointer self) {
     g_strfreev(s->command);
     g_strfreev(s->environment);
     g_strfreev(s->files);
+    g_strfreev(s->operand_stamps);
     g_clear_pointer(&s->request, request_unref);
     g_free(s);
 }

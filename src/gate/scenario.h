@@ -32,6 +32,8 @@ typedef struct {
     GStrv command, environment;
     GStrv files; /* the programs and libraries that the command runs */
     attempt_request *request;
+
+    GStrv operand_stamps; /* set by operands_settle() */
 } scenario;
 
 scenario *scenario_new(const char *id);

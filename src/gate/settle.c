@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "fixture/fixture.h"
 #include "gate/command.h"
+#include "gate/operands.h"
+#include "host/libraries.h"
 #include "host/machine.h"
 
 /* Stands for the digest of a program that the profile names, and that cannot be read. */
@@ -27,15 +29,16 @@ static char *settle_work(work_identity *work) {
     return g_strdup(in_force.given[OPT_PROVIDER]);
 }
 
-static char *profile_provider(const scenario *self) {
-    if (self->program)
-        return NULL;
-    if (self->work.given[OPT_PROVIDER] || !self->work.given[OPT_FIXTURE])
-        return g_strdup(self->work.given[OPT_PROVIDER]);
-
-    g_auto(options) in_force = {0};
-    g_free(fixture_identify(&self->work, &in_force, NULL));
-    return g_strdup(in_force.given[OPT_PROVIDER]);
+/* Of the options that a profile states, with each file by its content in `work`. */
+static char *digest_of_work(const options *stated, const work_identity *work) {
+    g_autoptr(GString) text = g_string_new(subject_kind_names[work->kind]);
+    for (int id = 0; id < OPT_COUNT; id++) {
+        const char *value =
+            option_specs[id].role == ROLE_WORK ? stated->given[id] : work->digests[id];
+        if (value)
+            g_string_append_printf(text, "\n%s=%s", options_key(id), value);
+    }
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
 }
 
 static char *digest_or_unreadable(const char *path) {
@@ -43,55 +46,105 @@ static char *digest_or_unreadable(const char *path) {
     return digest || !path ? digest : g_strdup(UNREADABLE);
 }
 
-/* In `python3 bench.py` the code that is measured is an argument. NULL if none is a file. */
-static char *digest_of_arguments(char *const *program) {
+/* NULL if there are none. */
+static char *digest_of_files(const GPtrArray *paths) {
     g_autoptr(GString) digests = g_string_new("");
-    for (char *const *word = program + 1; *word; word++) {
-        g_autofree char *digest = g_path_is_absolute(*word) ? digest_of(*word) : NULL;
-        if (digest)
-            g_string_append(digests, digest);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *digest = digest_or_unreadable(paths->pdata[i]);
+        g_string_append(digests, digest);
     }
-    return digests->len > 0 ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1)
-                            : NULL;
+    return paths->len > 0 ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1)
+                          : NULL;
+}
+
+/* The other files of code that run when this one does. */
+static GStrv files_loaded_by(const scenario *self, const char *path) {
+    return libraries_loaded(path, self->environment);
+}
+
+/* Of what `program` and the files of `code` load. Either may be NULL. */
+static char *digest_of_libraries(const scenario *self, const char *program, const GPtrArray *code) {
+    g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; program && i <= (code ? code->len : 0); i++) {
+        g_auto(GStrv) loaded = files_loaded_by(self, i == 0 ? program : code->pdata[i - 1]);
+        for (char **path = loaded; *path; path++)
+            if (!g_ptr_array_find_with_equal_func(libraries, *path, g_str_equal, NULL))
+                g_ptr_array_add(libraries, g_strdup(*path));
+    }
+    return digest_of_files(libraries);
 }
 
 static gboolean is_gone(const char *path) {
     return path && !g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static void settle_profile_subject(const scenario *self, attempt_identity *identity) {
-    subject_identity *own = &identity->profile_subject;
-    if (self->request->canonical) {
-        own->executable = g_strdup(identity->subject.executable);
-        own->provider = g_strdup(identity->subject.provider);
-        own->arguments = g_strdup(identity->subject.arguments);
-        return;
-    }
+/* No option changes a command, so what runs is what the profile names. */
+static void settle_command(scenario *self) {
+    attempt_identity *identity = &self->request->identity;
+    const char *executable = self->request->executable;
+    g_autoptr(GPtrArray) code = g_ptr_array_new_with_free_func(g_free);
+    operands_settle(self, code);
 
-    g_autofree char *builtin = scenario_builtin_program(self, FALSE);
-    g_autofree char *provider = profile_provider(self);
-    const char *executable = self->program ? self->request->executable : builtin;
+    identity->subject.executable = digest_of(executable);
+    identity->subject.arguments = digest_of_files(code);
+    identity->subject.libraries = digest_of_libraries(self, executable, code);
 
     /* A repeat knows the profile only by the paths that it once had. */
-    if (self->is_repeat && (self->had_other_provider || is_gone(executable) || is_gone(provider)))
+    if (self->is_repeat && is_gone(executable))
         return;
-    own->executable = digest_or_unreadable(executable);
-    own->provider = digest_or_unreadable(provider);
-    own->arguments = g_strdup(identity->subject.arguments);
+    identity->profile_subject =
+        (subject_identity){.executable = digest_or_unreadable(executable),
+                           .arguments = g_strdup(identity->subject.arguments),
+                           .libraries = g_strdup(identity->subject.libraries)};
 }
 
-void scenario_settle(const scenario *self) {
+/* What a canonical attempt would have done and run, where this one is diagnostic. */
+static void settle_profiles_replay(const scenario *self, attempt_identity *identity) {
+    work_identity work = {0};
+    options_inherit(&work.options, &self->work);
+    g_autofree char *provider = settle_work(&work);
+    if (!self->is_repeat)
+        identity->profile_work = digest_of_work(&self->work, &work);
+    work_clear(&work);
+
+    g_autofree char *executable = scenario_builtin_program(self, FALSE);
+    if (self->is_repeat && (self->had_other_provider || is_gone(executable) || is_gone(provider)))
+        return;
+    identity->profile_subject =
+        (subject_identity){.executable = digest_or_unreadable(executable),
+                           .provider = digest_or_unreadable(provider),
+                           .libraries = digest_of_libraries(self, provider, NULL)};
+}
+
+static void settle_replay(const scenario *self) {
+    attempt_identity *identity = &self->request->identity;
+    g_autofree char *provider = settle_work(&identity->work);
+    subject_identity *ran = &identity->subject;
+    ran->executable = digest_of(self->request->executable);
+    ran->provider = digest_of(provider);
+    ran->libraries = digest_of_libraries(self, provider, NULL);
+
+    if (!self->request->canonical) {
+        settle_profiles_replay(self, identity);
+        return;
+    }
+    identity->profile_work = digest_of_work(&self->work, &identity->work);
+    identity->profile_subject = (subject_identity){.executable = g_strdup(ran->executable),
+                                                   .provider = g_strdup(ran->provider),
+                                                   .libraries = g_strdup(ran->libraries)};
+}
+
+void scenario_settle(scenario *self) {
     attempt_request *request = self->request;
     request_set_host(request, host_facts());
     if (self->refused.why && !self->limits)
         return;
 
-    attempt_identity *identity = &request->identity;
-    g_autofree char *provider = self->program ? NULL : settle_work(&identity->work);
-    identity->subject.executable = digest_of(request->executable);
-    identity->subject.provider = digest_of(provider);
     if (self->program)
-        identity->subject.arguments = digest_of_arguments(self->program);
-    settle_profile_subject(self, identity);
+        settle_command(self);
+    else
+        settle_replay(self);
+    if (!self->is_repeat)
+        request->identity.profile_baseline = g_strdup(request->identity.limits.baseline);
     request->settled = TRUE;
 }

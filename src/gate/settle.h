@@ -6,6 +6,6 @@
 
 /* Completes the request's identity from what its files hold now, and adds this machine's facts.
  * Call it under the measurement lock, just before the launch. */
-void scenario_settle(const scenario *self);
+void scenario_settle(scenario *self);
 
 #endif

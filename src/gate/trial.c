@@ -16,7 +16,7 @@ scenario *trial_new(const options *given, const char *installation) {
     return self;
 }
 
-attempt_result *trial_measure(const scenario *self, GError **error) {
+attempt_result *trial_measure(scenario *self, GError **error) {
     if (!measurement_lock(error))
         return NULL;
     g_autofree char *folder = g_dir_make_tmp("boxgate-XXXXXX", error);

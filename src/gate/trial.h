@@ -9,6 +9,6 @@
 scenario *trial_new(const options *given, const char *installation);
 
 /* Fails with the result's detail unless the outputs were right and it was measured. */
-attempt_result *trial_measure(const scenario *self, GError **error);
+attempt_result *trial_measure(scenario *self, GError **error);
 
 #endif

@@ -14,7 +14,7 @@ static int find_loader(struct dl_phdr_info *program, G_GNUC_UNUSED size_t size, 
 }
 
 /* The loader is asked as ldd asks it, since only it knows its cache and its rules. */
-static char *ask_loader(const char *path) {
+static char *ask_loader(const char *path, char **environment) {
     char *loader = NULL, *listing = NULL;
     dl_iterate_phdr(find_loader, (void *)&loader);
     g_auto(elf_needs) needs = {0};
@@ -23,16 +23,16 @@ static char *ask_loader(const char *path) {
         g_strcmp0(host_architecture_of(path), host_architecture()) != 0)
         return NULL;
 
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "LD_TRACE_LOADED_OBJECTS", "1", TRUE);
-    g_spawn_sync(NULL, (char *[]){loader, (char *)path, NULL}, environment,
-                 G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing, NULL, NULL, NULL);
+    g_auto(GStrv) tracing =
+        g_environ_setenv(g_strdupv(environment), "LD_TRACE_LOADED_OBJECTS", "1", TRUE);
+    g_spawn_sync(NULL, (char *[]){loader, (char *)path, NULL}, tracing, G_SPAWN_STDERR_TO_DEV_NULL,
+                 NULL, NULL, &listing, NULL, NULL, NULL);
     return listing;
 }
 
-GStrv libraries_loaded(const char *path) {
+GStrv libraries_loaded(const char *path, char **environment) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *listing = ask_loader(absolute);
+    g_autofree char *listing = ask_loader(absolute, environment);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     g_autoptr(GRegex) line = g_regex_new("^\\t(?:.* => )?(.*/.*) \\(0x[0-9a-f]+\\)$",
                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

@@ -6,8 +6,8 @@
 
 #include <glib.h>
 
-/* All that this machine's dynamic loader would load with it, in this process's environment. */
-GStrv libraries_loaded(const char *path);
+/* All that this machine's dynamic loader would load with it, in that environment. */
+GStrv libraries_loaded(const char *path, char **environment);
 
 /* Those that it brings along, whatever its architecture: they are in its own folder, or in one that
  * its run path names. Each path ends in the name by which the library is asked for, so it may be a

@@ -23,6 +23,12 @@ const char *format_1_default(option_id id) {
     return defaults[id];
 }
 
+void work_clear(work_identity *self) {
+    options_clear(&self->options);
+    for (int id = 0; id < OPT_COUNT; id++)
+        g_free(self->digests[id]);
+}
+
 static const char *value_in_format_1(const work_identity *work, option_id id) {
     return work->options.given[id] ? work->options.given[id] : format_1_default(id);
 }
@@ -51,11 +57,23 @@ static gboolean same_words(char *const *a, char *const *b) {
     return a && b ? g_strv_equal((const char *const *)a, (const char *const *)b) : a == b;
 }
 
+/* Which of a program's files are its output shows only in an attempt that got as far as writing
+ * them, so an output matches anything. */
+static gboolean data_differs(char *const *before, char *const *after) {
+    for (; before && after && *before && *after; before++, after++)
+        if (**before && !g_str_equal(*before, *after) && !g_str_equal(*before, DATA_OUTPUT) &&
+            !g_str_equal(*after, DATA_OUTPUT))
+            return TRUE;
+    return FALSE;
+}
+
 const char *work_difference(const work_identity *a, const work_identity *b) {
     if (a->kind != SUBJECT_UNKNOWN && b->kind != SUBJECT_UNKNOWN && a->kind != b->kind)
         return "the kind of subject";
     if (!same_words(a->arguments, b->arguments))
         return "the arguments";
+    if (data_differs(a->data, b->data))
+        return "the data files";
 
     for (int id = 0; id < OPT_COUNT; id++)
         if (work_option_differs(a, b, id))
@@ -67,7 +85,7 @@ gboolean same_source(const work_identity *a, const work_identity *b) {
     return (a->kind == SUBJECT_RECORDED) == (b->kind == SUBJECT_RECORDED);
 }
 
-static gboolean known_to_differ(const char *a, const char *b) {
+gboolean known_to_differ(const char *a, const char *b) {
     return a && b && !g_str_equal(a, b);
 }
 
@@ -84,7 +102,10 @@ gboolean subject_is_known(const subject_identity *self) {
 }
 
 gboolean subject_equal(const subject_identity *a, const subject_identity *b) {
+    if (a->spans && b->spans)
+        return g_str_equal(a->spans, b->spans);
     return subject_is_known(a) && g_strcmp0(a->executable, b->executable) == 0 &&
            g_strcmp0(a->provider, b->provider) == 0 && g_strcmp0(a->input, b->input) == 0 &&
-           !known_to_differ(a->arguments, b->arguments);
+           !known_to_differ(a->arguments, b->arguments) &&
+           !known_to_differ(a->libraries, b->libraries);
 }

@@ -1,6 +1,6 @@
 /* What an attempt is: where it ran, against which limits, doing what, with which programs, and
  * after which others. The gate settles all this from content, just before the launch; none of it
- * comes from the scenario's output. docs/results.md says what each part decides. */
+ * comes from the scenario's output. docs/concepts.md says what each part decides. */
 #ifndef BOXGATE_RECORDS_IDENTITY_H
 #define BOXGATE_RECORDS_IDENTITY_H
 
@@ -23,19 +23,26 @@ typedef struct {
     char *baseline; /* its digest */
 } limits_identity;
 
+/* In place of the digest of a file or folder that changed during the attempt. */
+#define DATA_OUTPUT "output"
+
 typedef struct {
     subject_kind kind;
     options options;          /* of the built-in scenario, as asked: with paths, labels and all */
     char *digests[OPT_COUNT]; /* of what each ROLE_WORK_FILE option stands for */
     GStrv arguments;          /* of another program, with files by their last name; or NULL */
-    gboolean is_format_1;     /* then a part that was not recorded matches anything */
+    /* For each argument: the digest of the data that it names, "" if it names none, or DATA_OUTPUT.
+     * NULL before format 3. */
+    GStrv data;
+    gboolean is_format_1; /* then a part that was not recorded matches anything */
 } work_identity;
 
 /* Digests, each NULL where there is no such file. */
 typedef struct {
     char *executable, *provider;
-    char *arguments; /* of the files among a command's arguments, such as its script */
-    char *input;     /* of SUBJECT_RECORDED */
+    char *arguments;     /* of the code among a command's arguments, such as its script */
+    char *libraries;     /* of those that the provider or the command loads */
+    char *input, *spans; /* of a recording: its bytes, and its spans if they could be read */
 } subject_identity;
 
 typedef struct {
@@ -47,22 +54,32 @@ typedef struct {
     subject_identity subject; /* what ran */
     /* What a canonical attempt would have run at that moment. It is all NULL if not known. */
     subject_identity profile_subject;
+    /* Digests of that attempt's baseline and, unless it is a command, of its work; or NULL. */
+    char *profile_baseline, *profile_work;
+    /* When a trace says that it began, in ISO 8601, and on which host. Each may be NULL. */
+    char *recorded_at, *recorded_on;
     /* Order: the attempts that were over when this one was launched. Like a commit's parents, it
      * names only those that no other of them came after. It may be NULL. */
     GStrv after;
 } attempt_identity;
 
+/* Frees its options and their digests. */
+void work_clear(work_identity *self);
+
 /* Whether the option is work by the table, and has another value or other content. */
 gboolean work_option_differs(const work_identity *a, const work_identity *b, option_id id);
 
 /* Each names the first part that differs, as in "the baseline" or "top_k", or gives NULL. The text
- * is never freed. */
+ * is never freed. `a` is the earlier one: a data file that it lacked is no difference. */
 const char *work_difference(const work_identity *a, const work_identity *b);
 const char *limits_difference(const limits_identity *a, const limits_identity *b);
 
 /* Whether both are recordings or neither is. A recording never speaks for a run, nor a run for it.
  */
 gboolean same_source(const work_identity *a, const work_identity *b);
+
+/* FALSE if either is NULL. */
+gboolean known_to_differ(const char *a, const char *b);
 
 gboolean subject_is_known(const subject_identity *self);
 /* FALSE if either is not known. */

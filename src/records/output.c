@@ -40,6 +40,11 @@ static const field counter_parts[] = {{FIELD("allocations", INTEGER, allocations
                                       {0}};
 #undef RECORD
 
+#define RECORD first_decode
+static const field first_decode_parts[] = {
+    {FIELD("first_ms", REAL, first_ms)}, {FIELD("repeat_ms", REAL, repeat_ms)}, {0}};
+#undef RECORD
+
 #define RECORD measured_facts
 static const field measured_parts[] = {{FIELD("kernel", TEXT, kernel)},
                                        {FIELD("recipe", TEXT, recipe)},
@@ -52,6 +57,9 @@ static const field measured_parts[] = {{FIELD("kernel", TEXT, kernel)},
                                        {FIELD("ignored_columns", WORDS, ignored_columns)},
                                        {FIELD("sensors", JSON, sensors)},
                                        {FIELD("counters", VIEW, counters), .parts = counter_parts},
+                                       {FIELD("first_decodes", LIST, first_decodes),
+                                        .parts = first_decode_parts,
+                                        .item_size = sizeof(first_decode)},
                                        {0}};
 #undef RECORD
 

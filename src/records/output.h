@@ -40,6 +40,11 @@ typedef struct {
     gint64 allocations, imports, copied_bytes, queue_operations, wake_ups;
 } runtime_counters;
 
+/* A provider's backend span on one input: the first time, and the mean of the later times. */
+typedef struct {
+    double first_ms, repeat_ms;
+} first_decode;
+
 /* What the built-in scenario says that it ran. */
 typedef struct {
     json_t *json;
@@ -50,6 +55,7 @@ typedef struct {
     GStrv ignored_columns; /* of a table that `judge` read, or NULL */
     json_t *sensors;       /* for windows_summary() */
     runtime_counters counters;
+    LIST_OF(first_decode) first_decodes;
 } measured_facts;
 
 typedef struct {

@@ -49,6 +49,9 @@ static const field request_fields[] = {
     {FIELD("digests.executable", TEXT, identity.subject.executable)},
     {FIELD("digests.provider", TEXT, identity.subject.provider)},
     {FIELD("digests.arguments", TEXT, identity.subject.arguments), .optional = TRUE},
+    {FIELD("digests.libraries", TEXT, identity.subject.libraries), .optional = TRUE},
+    {FIELD("digests.data", WORDS, identity.work.data), .optional = TRUE},
+    {FIELD("digests.spans", TEXT, identity.subject.spans), .optional = TRUE},
     {FIELD("digests.input", TEXT, identity.subject.input), .optional = TRUE},
     {FIELD("digests.baseline", TEXT, identity.limits.baseline)},
     {FIELD("profile_digests.executable", TEXT, identity.profile_subject.executable)},
@@ -56,6 +59,12 @@ static const field request_fields[] = {
     {FIELD("profile_digests.arguments", TEXT, identity.profile_subject.arguments),
      .optional = TRUE},
     {FIELD("profile_digests.input", TEXT, identity.profile_subject.input), .optional = TRUE},
+    {FIELD("profile_digests.libraries", TEXT, identity.profile_subject.libraries),
+     .optional = TRUE},
+    {FIELD("profile_digests.baseline", TEXT, identity.profile_baseline), .optional = TRUE},
+    {FIELD("profile_digests.work", TEXT, identity.profile_work), .optional = TRUE},
+    {FIELD("recorded_at", TEXT, identity.recorded_at), .optional = TRUE},
+    {FIELD("recorded_on", TEXT, identity.recorded_on), .optional = TRUE},
     {FIELD("executable", TEXT, executable)},
     {FIELD("program", WORDS, program), .optional = TRUE},
     {FIELD("recording", TEXT, recording), .optional = TRUE},
@@ -80,9 +89,7 @@ static void request_clear(gpointer data) {
     fields_clear(origin_fields, &self->origin);
     options_clear(&self->overrides);
     options_clear(&self->selection);
-    options_clear(&self->identity.work.options);
-    for (int id = 0; id < OPT_COUNT; id++)
-        g_free(self->identity.work.digests[id]);
+    work_clear(&self->identity.work);
 }
 
 char *timestamp_now(void) {

@@ -20,7 +20,7 @@ static void the_loader_names_those_and_the_systems(G_GNUC_UNUSED void **state) {
         skip();
 
     g_autofree char *top = file_installed(LINKED "top.so");
-    g_auto(GStrv) found = libraries_loaded(top);
+    g_auto(GStrv) found = libraries_loaded(top, NULL);
     g_autofree char *all = g_strjoinv(" ", found);
     assert_contains(all, LINKED "lib/libmiddle.so");
     assert_contains(all, LINKED "lib/libbottom.so");
@@ -30,7 +30,7 @@ static void the_loader_names_those_and_the_systems(G_GNUC_UNUSED void **state) {
 static void other_files_have_none(G_GNUC_UNUSED void **state) {
     for (const char *const *path = (const char *[]){"/etc/passwd", "/", "absent", NULL}; *path;
          path++) {
-        g_auto(GStrv) loaded = libraries_loaded(*path), beside = libraries_beside(*path);
+        g_auto(GStrv) loaded = libraries_loaded(*path, NULL), beside = libraries_beside(*path);
         assert_null(*loaded);
         assert_null(*beside);
     }

@@ -1,0 +1,158 @@
+#include "gate/operands.h"
+
+#include "base/files.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_FILES = 100000 };
+
+static gboolean matches(const char *pattern, const char *text) {
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/* Devices, the kernel's own files and folders such as /tmp hold nothing that was chosen for the
+ * work, and a folder that holds the results changes with every attempt. */
+static gboolean may_be_input(const char *path, const struct stat *about, const char *attempt) {
+    if (matches("^/((dev(?!/shm/)|proc|sys)(/|$)|$)", path))
+        return FALSE;
+    if (!S_ISDIR(about->st_mode))
+        return S_ISREG(about->st_mode);
+
+    g_autofree char *inside = g_strconcat(path, "/", NULL);
+    return !(about->st_mode & S_ISVTX) && !(attempt && g_str_has_prefix(attempt, inside));
+}
+
+/* `folders` are those that were entered already, since links may lead in a circle. */
+static void add_files(const char *path, const char *attempt, GHashTable *folders,
+                      GPtrArray *files) {
+    struct stat about;
+    if (files->len > MOST_FILES || stat(path, &about) != 0 || !may_be_input(path, &about, attempt))
+        return;
+    if (!S_ISDIR(about.st_mode)) {
+        g_ptr_array_add(files, g_strdup(path));
+        return;
+    }
+
+    char *key = g_strdup_printf("%ju %ju", (uintmax_t)about.st_dev, (uintmax_t)about.st_ino);
+    g_auto(GStrv) names = g_hash_table_add(folders, key) ? file_list(path, "", NULL) : NULL;
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *inner = g_build_filename(path, *name, NULL);
+        if (!g_str_equal(*name, "__pycache__"))
+            add_files(inner, attempt, folders, files);
+    }
+}
+
+/* What a word names as the program would find it: as a whole, or else after its "=". */
+static char *path_of(const scenario *self, const char *word) {
+    char *whole = g_canonicalize_filename(word, self->request->cwd);
+    const char *value = strchr(word, '=');
+    if (!value || !value[1] || g_file_test(whole, G_FILE_TEST_EXISTS))
+        return whole;
+
+    g_free(whole);
+    return g_canonicalize_filename(value + 1, self->request->cwd);
+}
+
+static GPtrArray *files_at(const scenario *self, const char *word, const char *path) {
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (*word)
+        add_files(path, self->request->folder, folders, files);
+    return files;
+}
+
+/* The executable bit tells nothing: on a memory card or a Windows share every file has it. */
+static gboolean is_code(const char *path) {
+    if (matches("\\.(sh|bash|py[cz]?|pl|rb|lua|m?js|jar|a|c|cc|cpp|cu|h|hpp|go|rs)$", path))
+        return TRUE;
+
+    char start[4] = {0};
+    const int fd = file_open(path, G_MAXSIZE, NULL);
+    if (fd < 0)
+        return FALSE;
+    const gboolean has_start = read(fd, start, sizeof start) == sizeof start;
+    close(fd);
+    return has_start && (memcmp(start, "\177ELF", 4) == 0 || memcmp(start, "#!/", 3) == 0 ||
+                         memcmp(start, "#! /", 4) == 0);
+}
+
+/* As in `sh bench`, where nothing but its place shows that the file is a script. */
+static gboolean is_interpreted(char *const *program, char *const *word) {
+    for (char *const *before = program + 1; before < word; before++)
+        if (**before != '-' || matches("^-[cm]$", *before))
+            return FALSE;
+    return matches("(^|/)((ba|da|z)?sh|python[0-9.]*|perl|ruby|lua|node)$", program[0]);
+}
+
+/* The digest of the data among `files`, with their names below `path`; "" if there is none. */
+static char *sort_files(const GPtrArray *files, const char *path, gboolean is_script,
+                        GPtrArray *code) {
+    g_autoptr(GString) listing = g_string_new("");
+    for (guint i = 0; i < files->len; i++) {
+        const char *file = files->pdata[i], *name = file + strlen(path);
+        if ((is_script && !*name) || is_code(file)) {
+            g_ptr_array_add(code, g_strdup(file));
+            continue;
+        }
+        g_autofree char *digest = file_sha256(file, NULL);
+        if (digest)
+            g_string_append_printf(listing, "%s %s\n", digest, name);
+    }
+    return listing->len > 0 ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, listing->str, -1)
+                            : g_strdup("");
+}
+
+/* It changes with any write, even one that leaves the content as it was. */
+static char *stamp_of(const GPtrArray *files) {
+    g_autoptr(GChecksum) stamp = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < files->len; i++) {
+        struct stat about = {0};
+        stat(files->pdata[i], &about);
+        const gint64 facts[] = {about.st_size, about.st_mtim.tv_sec, about.st_mtim.tv_nsec};
+        g_checksum_update(stamp, files->pdata[i], -1);
+        g_checksum_update(stamp, (const guchar *)facts, sizeof facts);
+    }
+    return g_strdup(g_checksum_get_string(stamp));
+}
+
+static void refuse_too_many(scenario *self, const char *path) {
+    g_autofree char *problem = g_strdup_printf(
+        "%s holds over %d files, and boxgate reads all that a command's arguments name; name a "
+        "smaller folder, or name it inside a script.",
+        path, MOST_FILES);
+    scenario_refuse(self, HARNESS_SCHEMA_INVALID, STEP_PREFLIGHT, problem);
+}
+
+void operands_settle(scenario *self, GPtrArray *code) {
+    const guint count = g_strv_length(self->program) - 1;
+    char **data = self->request->identity.work.data = g_new0(char *, count + 1);
+    self->operand_stamps = g_new0(char *, count + 1);
+
+    for (guint i = 0; i < count; i++) {
+        char *const *word = self->program + 1 + i;
+        g_autofree char *path = path_of(self, *word);
+        g_autoptr(GPtrArray) files = files_at(self, *word, path);
+        if (files->len > MOST_FILES) {
+            refuse_too_many(self, path);
+            g_ptr_array_set_size(files, 0);
+        }
+        self->operand_stamps[i] = stamp_of(files);
+        data[i] = sort_files(files, path, is_interpreted(self->program, word), code);
+    }
+}
+
+void operands_drop_outputs(const scenario *self) {
+    for (guint i = 0; self->operand_stamps && self->operand_stamps[i]; i++) {
+        const char *word = self->program[1 + i];
+        g_autofree char *path = path_of(self, word);
+        g_autoptr(GPtrArray) files = files_at(self, word, path);
+        g_autofree char *stamp = stamp_of(files);
+
+        char **digest = &self->request->identity.work.data[i];
+        if (!g_str_equal(stamp, self->operand_stamps[i])) {
+            g_free(*digest);
+            *digest = g_strdup(DATA_OUTPUT);
+        }
+    }
+}
