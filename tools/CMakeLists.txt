@@ -10,10 +10,14 @@ add_library(instruction_counter MODULE instructions/plugin.c)
 
 add_library(example_provider MODULE ../docs/examples/provider.c)
 target_link_libraries(example_provider PRIVATE boxgate_headers m)
+if(NOT CMAKE_CROSSCOMPILING)
+  enable_language(CXX)
+  add_library(example_yolov8 MODULE ../docs/examples/yolov8.cc)
+  target_link_libraries(example_yolov8 PRIVATE boxgate_headers)
+  target_compile_features(example_yolov8 PRIVATE cxx_std_17)
+endif()
 add_executable(example_decode ../docs/examples/decode.c)
 target_link_libraries(example_decode PRIVATE boxgate::static)
-# It names only the first fields of a frame, and rightly leaves the rest zero.
-target_compile_options(example_decode PRIVATE -Wno-missing-field-initializers)
 add_library(plain_peer MODULE peers/ssd_plain.c peers/yolo_plain.c)
 target_link_libraries(plain_peer PRIVATE boxgate::static m)
 

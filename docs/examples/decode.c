@@ -1,8 +1,9 @@
-/* Decoding one frame with libboxgate.
+/* Decoding one frame with libboxgate. This is C, and also C++.
  *   cc decode.c $(pkg-config --cflags --libs boxgate) */
 #include <boxgate/boxgate.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ANCHORS = 1917, CLASSES = 91, TOP_K = 24 };
 
@@ -20,10 +21,12 @@ int main(void) {
     bg_config config = bg_config_default();
     config.top_k = TOP_K;
     config.level_count = 1;
-    config.levels[0].loc =
-        (bg_tensor){.height = 1, .width = ANCHORS, .channels = 4, .dtype = BG_FP32};
-    config.levels[0].conf =
-        (bg_tensor){.height = 1, .width = ANCHORS, .channels = CLASSES, .dtype = BG_FP32};
+    bg_tensor *loc = &config.levels[0].loc, *conf = &config.levels[0].conf;
+    loc->dtype = conf->dtype = BG_FP32;
+    loc->height = conf->height = 1;
+    loc->width = conf->width = ANCHORS;
+    loc->channels = 4;
+    conf->channels = CLASSES;
     bg_plan *plan;
     bg_error error;
     if (bg_plan_create(&config, &plan, &error) != BG_OK) {
@@ -37,12 +40,24 @@ int main(void) {
     bg_box boxes[TOP_K];
     float scores[TOP_K];
     int32_t classes[TOP_K];
-    bg_detections found = {.capacity = TOP_K, .boxes = boxes, .scores = scores, .classes = classes};
+    bg_detections found;
+    memset(&found, 0, sizeof found);
+    found.capacity = TOP_K;
+    found.boxes = boxes;
+    found.scores = scores;
+    found.classes = classes;
 
     /* For each frame. */
     pretend_to_infer();
-    bg_heads heads = {offsets, logits, sizeof offsets, sizeof logits};
-    bg_frame frame = {&heads, 1920, 1080};
+    bg_heads heads;
+    memset(&heads, 0, sizeof heads);
+    bg_heads_set(&heads, BG_LOC, offsets, sizeof offsets);
+    bg_heads_set(&heads, BG_CONF, logits, sizeof logits);
+    bg_frame frame;
+    memset(&frame, 0, sizeof frame);
+    frame.heads = &heads;
+    frame.image_width = 1920;
+    frame.image_height = 1080;
     bg_status status = bg_decode(plan, &frame, workspace, &found, &error);
     if (status != BG_OK)
         fprintf(stderr, "%s\n", error.message);

@@ -1,4 +1,4 @@
-/* A small decoder as a provider: MobileNet SSD heads in int8 or fp32, with the default modes.
+/* A small decoder as a provider: a MobileNet SSD's heads in int8 or fp32, with the default rules.
  *   cc -O2 -shared -fPIC provider.c $(pkg-config --cflags boxgate) -lm -o provider.so */
 #include <boxgate/provider.h>
 #include <math.h>
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const bg_config *config;
-    candidate list[];
+    candidate *list; /* with room for every anchor */
 } decoder;
 
 static float element(const bg_tensor *t, const void *data, size_t cell, size_t channel) {
@@ -24,19 +24,45 @@ static float element(const bg_tensor *t, const void *data, size_t cell, size_t c
                                : (float)(((const int8_t *)data)[at] - t->zero_point) * t->scale;
 }
 
+static bool is_readable(const bg_tensor *t) {
+    const bool is_dense = t->storage == BG_HWC && (t->stride == 0 || t->stride == t->channels);
+    const bool is_one_tile = t->storage == BG_CBLOCK &&
+                             (t->tile_height == 0 || t->tile_height >= t->height) &&
+                             (t->tile_width == 0 || t->tile_width >= t->width) &&
+                             (t->tile_channels == 0 || t->tile_channels >= t->channels);
+    return (t->dtype == BG_INT8 || t->dtype == BG_FP32) && (is_dense || is_one_tile);
+}
+
+/* What this decoder would need in order to do the work; NULL if it can. */
+static const char *unmet_need(const bg_config *config) {
+    if (config->level_count == 0 || config->coding != BG_CODING_OFFSETS ||
+        config->box_order != BG_YXHW || config->channel_order != BG_ANCHOR_MAJOR ||
+        config->activation != BG_SIGMOID || config->background != BG_BACKGROUND_FIRST)
+        return "a MobileNet SSD";
+
+    for (uint32_t l = 0; l < config->level_count; l++)
+        if (!is_readable(&config->levels[l].loc) || !is_readable(&config->levels[l].conf))
+            return "int8 or fp32 heads, in unpadded hwc or untiled cblock";
+
+    if (config->selection != BG_BEST_CLASS || config->nms != BG_NMS_PER_CLASS ||
+        config->clip != BG_CLIP_BEFORE_NMS || config->pre_nms_top_k || config->classes)
+        return "the default rules";
+    return NULL;
+}
+
 static bg_status create(const bg_config *config, void **state, bg_error *error) {
-    const bg_tensor *t = &config->levels[0].conf;
-    if ((t->dtype != BG_INT8 && t->dtype != BG_FP32) ||
-        (t->storage != BG_HWC && t->storage != BG_CBLOCK) || t->tile_width ||
-        config->activation != BG_SIGMOID || config->selection != BG_BEST_CLASS) {
-        snprintf(error->message, sizeof error->message,
-                 "only int8 or fp32, hwc or cblock, sigmoid and best_class");
+    const char *need = unmet_need(config);
+    if (need) {
+        snprintf(error->message, sizeof error->message, "it needs %s", need);
         return BG_ERROR_UNSUPPORTED;
     }
-    decoder *self = *state = malloc(sizeof *self + config->prior_count * sizeof(candidate));
+
+    decoder *self = (decoder *)malloc(sizeof *self + config->prior_count * sizeof(candidate));
     if (!self)
         return BG_ERROR_MEMORY;
     self->config = config;
+    self->list = (candidate *)(self + 1);
+    *state = self;
     return BG_OK;
 }
 
@@ -47,7 +73,7 @@ static size_t collect(decoder *self, const bg_frame *frame) {
         const bg_tensor *loc = &config->levels[l].loc, *conf = &config->levels[l].conf;
         const size_t per_cell = loc->channels / 4, classes = conf->channels / per_cell;
         for (size_t i = 0; i < per_cell * loc->height * loc->width; i++, anchor++) {
-            candidate next = {.score = -INFINITY, .anchor = (int32_t)anchor};
+            candidate next = {-INFINITY, 0, (int32_t)anchor, {0, 0}, {0, 0}};
             for (size_t c = 1; c < classes; c++) {
                 float logit =
                     element(conf, frame->heads[l].conf, i / per_cell, i % per_cell * classes + c);
@@ -73,7 +99,7 @@ static size_t collect(decoder *self, const bg_frame *frame) {
 }
 
 static int best_first(const void *first, const void *second) {
-    const candidate *a = first, *b = second;
+    const candidate *a = (const candidate *)first, *b = (const candidate *)second;
     if (a->score != b->score)
         return a->score > b->score ? -1 : 1;
     return a->class_id != b->class_id ? a->class_id - b->class_id : a->anchor - b->anchor;
@@ -89,12 +115,27 @@ static float overlap(const candidate *a, const candidate *b) {
     return shared / (area_a + area_b - shared);
 }
 
+static int32_t to_pixel(float fraction, uint32_t input, float pad, float factor, uint32_t side) {
+    const float pixel = (fraction * (float)(input ? input : 1) - pad) / factor;
+    return (int32_t)lroundf(fminf(fmaxf(pixel, 0), (float)side));
+}
+
+static bg_box in_source(const bg_config *config, const bg_frame *frame, const candidate *c) {
+    const bg_transform t = frame->transform;
+    const uint32_t width = frame->image_width, height = frame->image_height;
+    bg_box box;
+    box.x = to_pixel(c->low[1], config->input_width, t.pad_x, t.factor_x, width);
+    box.y = to_pixel(c->low[0], config->input_height, t.pad_y, t.factor_y, height);
+    box.w = to_pixel(c->high[1], config->input_width, t.pad_x, t.factor_x, width) - box.x;
+    box.h = to_pixel(c->high[0], config->input_height, t.pad_y, t.factor_y, height) - box.y;
+    return box;
+}
+
 static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, bg_error *error) {
     (void)error;
-    decoder *self = state;
+    decoder *self = (decoder *)state;
     size_t count = collect(self, frame);
     qsort(self->list, count, sizeof(candidate), best_first);
-    const float width = (float)frame->image_width, height = (float)frame->image_height;
     out->count = 0;
     for (size_t i = 0; i < count && out->count < self->config->top_k; i++) {
         const candidate next = self->list[i];
@@ -104,11 +145,8 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
             k++;
         if (k < out->count)
             continue;
-        int32_t x = (int32_t)lroundf(next.low[1] * width),
-                y = (int32_t)lroundf(next.low[0] * height);
         self->list[out->count++] = next;
-        out->boxes[k] = (bg_box){x, y, (int32_t)lroundf(next.high[1] * width) - x,
-                                 (int32_t)lroundf(next.high[0] * height) - y};
+        out->boxes[k] = in_source(self->config, frame, &next);
         out->scores[k] = next.score;
         out->classes[k] = next.class_id;
     }
