@@ -4,7 +4,12 @@ add_executable(counted_frames instructions/frames.c)
 target_link_libraries(counted_frames PRIVATE boxgate_bench)
 add_executable(library_bench benchmarks/library.c)
 target_link_libraries(library_bench PRIVATE boxgate_bench)
-set_target_properties(counted_frames library_bench PROPERTIES
+add_executable(sides_bench benchmarks/sides.c)
+target_link_libraries(sides_bench PRIVATE boxgate_bench)
+add_library(side MODULE benchmarks/side.c)
+target_link_libraries(side PRIVATE boxgate::static)
+target_link_options(side PRIVATE -Wl,--exclude-libs,ALL)
+set_target_properties(counted_frames library_bench sides_bench PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_library(instruction_counter MODULE instructions/plugin.c)
 
@@ -28,4 +33,9 @@ if(CMAKE_CROSSCOMPILING)
   add_test(NAME neon_instructions
            COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/instructions/count.py"
                    "${PROJECT_BINARY_DIR}/..")
+elseif(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT CMAKE_C_FLAGS MATCHES "sanitize")
+  add_test(NAME avx2_instructions
+           COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/callgrind.py"
+                   "${PROJECT_BINARY_DIR}")
+  set_tests_properties(avx2_instructions PROPERTIES SKIP_RETURN_CODE 77)
 endif()
