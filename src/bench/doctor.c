@@ -103,6 +103,21 @@ static void check_load(doctor_report *self) {
     add(self, check);
 }
 
+static void check_quota(doctor_report *self) {
+    const double cpus = json_number_at(self->machine, "cpu_quota");
+    doctor_check check = {
+        .name = "cpu_quota",
+        .value = fact(self, "cpu_quota"),
+        .summary =
+            cpus > 0 ? g_strdup_printf("this cgroup may use %g CPUs", cpus) : g_strdup("none"),
+        .ok = cpus == 0 || cpus >= json_number_at(self->machine, "cpus"),
+        .advice = "The kernel stops the whole cgroup whenever it has used its quota, even within a "
+                  "frame. Lift it; to confine a container, give it whole CPUs, as with "
+                  "--cpuset-cpus.",
+    };
+    add(self, check);
+}
+
 static void check_clock_tick(doctor_report *self, double tick_ns) {
     doctor_check check = {
         .name = "clock_tick_ns",
@@ -241,6 +256,7 @@ doctor_report doctor_examine(void) {
     check_governor(&self);
     check_temperature(&self);
     check_load(&self);
+    check_quota(&self);
 
     const double tick_ns = json_number_at(self.machine, "clock_tick_ns");
     check_clock_tick(&self, tick_ns);

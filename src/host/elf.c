@@ -14,6 +14,11 @@ static gboolean read_at(GBytes *file, guint64 offset, void *record, gsize size) 
     return source != NULL;
 }
 
+static gboolean read_header(GBytes *file, Elf64_Ehdr *header) {
+    return file && read_at(file, 0, header, sizeof *header) &&
+           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64;
+}
+
 static gboolean read_section(GBytes *file, const Elf64_Ehdr *header, guint index,
                              Elf64_Shdr *section) {
     return index < header->e_shnum &&
@@ -69,8 +74,7 @@ static void add_glibc(GBytes *file, const Elf64_Shdr *strings, elf_needs *needs)
 void elf_add_needs(const char *path, elf_needs *needs) {
     g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, NULL);
     Elf64_Ehdr header;
-    if (!file || !read_at(file, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+    if (!read_header(file, &header))
         return;
 
     Elf64_Shdr section, strings;
@@ -87,4 +91,39 @@ void elf_needs_clear(elf_needs *self) {
     g_clear_pointer(&self->libraries, g_ptr_array_unref);
     g_free(self->glibc);
     g_free(self->run_path);
+}
+
+/* A function may have several names, as "__usleep" and "usleep". The shortest is the familiar one.
+ */
+static const char *function_in(GBytes *file, const Elf64_Shdr *symbols, const Elf64_Shdr *strings,
+                               guint64 address) {
+    const char *shortest = NULL;
+    Elf64_Sym symbol;
+    for (guint64 at = 0;
+         at < symbols->sh_size && read_at(file, symbols->sh_offset + at, &symbol, sizeof symbol);
+         at += sizeof symbol) {
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
+            address - symbol.st_value >= symbol.st_size)
+            continue;
+
+        const char *name = string_at(file, strings, symbol.st_name);
+        if (name && (!shortest || strlen(name) < strlen(shortest)))
+            shortest = name;
+    }
+    return shortest;
+}
+
+char *elf_function_at(const char *path, guint64 address) {
+    g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, NULL);
+    Elf64_Ehdr header;
+    if (!read_header(file, &header))
+        return NULL;
+
+    const char *name = NULL;
+    Elf64_Shdr section, strings;
+    for (guint i = 0; !name && read_section(file, &header, i, &section); i++)
+        if ((section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM) &&
+            read_section(file, &header, section.sh_link, &strings))
+            name = function_in(file, &section, &strings, address);
+    return g_strdup(name);
 }

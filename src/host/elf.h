@@ -1,4 +1,4 @@
-/* What a program or a shared library asks of the dynamic loader. */
+/* What a program or a shared library asks of the dynamic loader, and its functions. */
 #ifndef BOXGATE_HOST_ELF_H
 #define BOXGATE_HOST_ELF_H
 
@@ -16,5 +16,9 @@ void elf_add_needs(const char *path, elf_needs *needs);
 
 void elf_needs_clear(elf_needs *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(elf_needs, elf_needs_clear)
+
+/* The name of the function at an address in the file, static ones included; or NULL. Of a stripped
+ * file only the exported functions are known. */
+char *elf_function_at(const char *path, guint64 address);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "host/cgroup.h"
 #include "host/sensors.h"
 #include "host/sysfs.h"
 #include "host/timing.h"
@@ -127,6 +128,7 @@ json_t *host_facts(void) {
                    "devices/system/clocksource/clocksource0/current_clocksource");
 
     json_object_set_new(facts, "clock_tick_ns", json_integer(host_clock_tick_ns()));
+    json_object_set_new(facts, "cpu_quota", json_real(cgroup_cpu_quota()));
 
     double load = 0;
     getloadavg(&load, 1);

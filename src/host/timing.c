@@ -1,6 +1,7 @@
 #include "host/timing.h"
 
 #include "base/error.h"
+#include "host/cgroup.h"
 
 #include <sched.h>
 #include <time.h>
@@ -46,9 +47,17 @@ gboolean host_set_priority(int priority, GError **error) {
     if (sched_setscheduler(0, priority > 0 ? SCHED_FIFO : SCHED_OTHER, &parameters) == 0)
         return TRUE;
 
+    const int cause = errno;
+    if (cgroup_forbids_real_time())
+        return FAIL(error,
+                    "--priority %d: this cgroup has no real-time budget, as its cpu.rt_runtime_us "
+                    "is 0, so not even root may use SCHED_FIFO in it; give it one, as Docker's "
+                    "--cpu-rt-runtime does, or run outside it",
+                    priority);
+
     return FAIL(error,
                 "--priority %d: this process may not use SCHED_FIFO (%s); allow it with `ulimit -r "
                 "%d` (rtprio in /etc/security/limits.conf), run as root, or give a container "
                 "--cap-add SYS_NICE",
-                priority, g_strerror(errno), priority);
+                priority, g_strerror(cause), priority);
 }

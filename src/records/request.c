@@ -17,6 +17,7 @@ static const field machine_parts[] = {{FIELD("hostname", TEXT, hostname)},
                                       {FIELD("emulated", FLAG, emulated)},
                                       {FIELD("virtual_a65", FLAG, virtual_a65)},
                                       {FIELD("clock_tick_ns", REAL, clock_tick_ns)},
+                                      {FIELD("cpu_quota", REAL, cpu_quota)},
                                       {0}};
 #undef RECORD
 

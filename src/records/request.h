@@ -22,6 +22,7 @@ typedef struct {
     gint64 cpus;
     gboolean emulated, virtual_a65;
     double clock_tick_ns;
+    double cpu_quota; /* in CPUs, of the cgroup that boxgate ran in */
 } machine_facts;
 
 /* The machine on which the user typed the command, which under `devkit` is not the one that

@@ -19,6 +19,31 @@ enum { ROUNDING_NS = 2000 };
 /* The statistics cost a system call for each thread, so they are read only after a recent sleep. */
 enum { ROUNDS_AFTER_A_SLEEP = 16 };
 
+gint64 timeval_ns(struct timeval time) {
+    return 1000 * (time.tv_sec * G_USEC_PER_SEC + time.tv_usec);
+}
+
+static gint64 cpu_time_ns(const struct rusage *usage) {
+    return timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
+}
+
+/* A microsecond on Linux, but 10 ms under gVisor. It is an hour for a clock that has stopped. */
+static gint64 find_cpu_tick_ns(void) {
+    enum { STEPS_WATCHED = 4, MOST_READINGS = 1000000 };
+    gint64 smallest_step = G_TIME_SPAN_HOUR * 1000;
+    struct rusage last, now;
+    getrusage(RUSAGE_SELF, &last);
+    for (int steps = 0, i = 0; steps < STEPS_WATCHED && i < MOST_READINGS; i++, last = now) {
+        getrusage(RUSAGE_SELF, &now);
+        const gint64 step = cpu_time_ns(&now) - cpu_time_ns(&last);
+        if (step > 0) {
+            smallest_step = MIN(smallest_step, step);
+            steps++;
+        }
+    }
+    return smallest_step;
+}
+
 void meter_clear(interference_meter *self) {
     while (self->threads > 0)
         close(self->schedstats[--self->threads]);
@@ -26,6 +51,7 @@ void meter_clear(interference_meter *self) {
 
 void meter_find_threads(interference_meter *self) {
     meter_clear(self);
+    self->cpu_tick_ns = find_cpu_tick_ns();
 
     /* A sleep is likeliest in the first frames, which fault pages in while the workers settle. */
     self->rounds_to_watch = ROUNDS_AFTER_A_SLEEP;
@@ -39,20 +65,18 @@ void meter_find_threads(interference_meter *self) {
     }
 }
 
-/* The second number of each file. Always 0 on a kernel without CONFIG_SCHED_INFO. */
-static gint64 time_on_run_queues(const interference_meter *self) {
-    gint64 total = 0;
-    for (guint i = 0; i < self->threads; i++) {
-        char text[96] = "";
-        if (pread(self->schedstats[i], text, sizeof text - 1, 0) > 0 && strchr(text, ' '))
-            total += g_ascii_strtoll(strchr(text, ' '), NULL, 10);
-    }
-    return total;
+gint64 time_on_run_queue_ns(int schedstat) {
+    char text[96] = "";
+    if (pread(schedstat, text, sizeof text - 1, 0) <= 0 || !strchr(text, ' '))
+        return 0;
+    return g_ascii_strtoll(strchr(text, ' '), NULL, 10);
 }
 
-static gint64 cpu_time_ns(const struct rusage *usage) {
-    const gint64 seconds = usage->ru_utime.tv_sec + usage->ru_stime.tv_sec;
-    return 1000 * (seconds * G_USEC_PER_SEC + usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+static gint64 time_on_run_queues(const interference_meter *self) {
+    gint64 total = 0;
+    for (guint i = 0; i < self->threads; i++)
+        total += time_on_run_queue_ns(self->schedstats[i]);
+    return total;
 }
 
 void meter_start(interference_meter *self) {
@@ -66,7 +90,8 @@ interference meter_stop(interference_meter *self, gint64 in_flight_ns) {
     struct rusage after;
     getrusage(RUSAGE_SELF, &after);
 
-    gint64 wait_ns = in_flight_ns - (cpu_time_ns(&after) - cpu_time_ns(before));
+    /* The process may have computed for up to a tick more than its clock shows. */
+    gint64 wait_ns = in_flight_ns - (cpu_time_ns(&after) - cpu_time_ns(before)) - self->cpu_tick_ns;
     if (after.ru_nvcsw != before->ru_nvcsw) {
         const gint64 queued_ns =
             self->rounds_to_watch > 0 ? time_on_run_queues(self) - self->queued_before_ns : 0;

@@ -20,6 +20,7 @@ typedef struct {
     guint rounds_to_watch; /* for which those files are still read */
     gint64 queued_before_ns;
     struct rusage before;
+    gint64 cpu_tick_ns; /* the step in which CPU time advances */
 } interference_meter;
 
 /* Watches the threads that the process has now, a provider's included. */
@@ -29,5 +30,10 @@ void meter_clear(interference_meter *self);
 /* Around frames that were in flight for `in_flight_ns`. Neither allocates. */
 void meter_start(interference_meter *self);
 interference meter_stop(interference_meter *self, gint64 in_flight_ns);
+
+gint64 timeval_ns(struct timeval time);
+
+/* From a thread's open schedstat file. Always 0 on a kernel without CONFIG_SCHED_INFO. */
+gint64 time_on_run_queue_ns(int schedstat);
 
 #endif

@@ -136,13 +136,24 @@ static disturbance disturbance_of(const attempt_result *result, const samples *r
     return found;
 }
 
-static const char *remedy_for_waits(const observation *seen) {
+static const char *remedy_for_rivals(const observation *seen) {
     if (!observed_builtin(seen))
         return "Stop other work on that machine, or measure under a real-time priority";
     if (seen->request->identity.work.options.given[OPT_PRIORITY])
         return "Stop other real-time work on the machine or its host, or raise the priority";
     return "Stop other work on the machine, or give the profile a priority with `baseline "
            "--priority`";
+}
+
+/* A recording's waits were on another machine than the one that is described. */
+static char *remedy_for_waits(const observation *seen) {
+    const machine_facts *host = &seen->request->host;
+    if (!(host->cpu_quota < (double)host->cpus) ||
+        request_source(seen->request) == SOURCE_RECORDING)
+        return g_strdup(remedy_for_rivals(seen));
+    return g_strdup_printf("Its cgroup has a CPU quota of %g CPUs, and is stopped whenever that is "
+                           "used up. Lift the quota, stop any other work",
+                           host->cpu_quota);
 }
 
 void conditions_explain_waits(const observation *seen, attempt_result *result) {
@@ -156,10 +167,9 @@ void conditions_explain_waits(const observation *seen, attempt_result *result) {
     result->disturbed = TRUE;
     result->disturbance = found;
 
-    g_autofree char *failure = result->detail;
+    g_autofree char *failure = result->detail, *remedy = remedy_for_waits(seen);
     result->detail = g_strdup_printf(
         "%s The run was disturbed: %" G_GINT64_FORMAT " slow frame%s waited for a CPU, for up to "
         "%.3g ms, and without those waits every limit holds. %s, and run again.",
-        failure, found.frames, found.frames == 1 ? "" : "s", found.longest_wait_ms,
-        remedy_for_waits(seen));
+        failure, found.frames, found.frames == 1 ? "" : "s", found.longest_wait_ms, remedy);
 }
