@@ -7,6 +7,7 @@
 #include "gate/preflight.h"
 #include "gate/recording/reading.h"
 #include "gate/settle.h"
+#include "gate/stacks.h"
 #include "launch/interrupt.h"
 #include "launch/launch.h"
 #include "launch/lock.h"
@@ -105,6 +106,8 @@ static attempt_result *launch_and_judge(running *self, guint index, attempt_outc
     attempt_result *result = attempt_judge(s->request->folder, s->request, s->limits, outcome);
     if (stops_the_run)
         result->not_run = scenarios_after(self->plan, index);
+    else
+        stacks_take(s, result);
     return result;
 }
 

@@ -168,6 +168,8 @@ static void release(replay *self, replay_round *round) {
     if (round->release_ns)
         sleep_until(round->release_ns);
 
+    if (self->hooks.before_round)
+        self->hooks.before_round(self->hooks.context);
     meter_start(&self->meter);
     if (!round->release_ns)
         round->release_ns = bg_now_ns();
@@ -179,6 +181,8 @@ static void release(replay *self, replay_round *round) {
     round->in_flight_ns = end_ns - self->streams[0].result->edges[BG_STAGE_BEGIN];
     round->interference = meter_stop(&self->meter, round->in_flight_ns);
     self->busy_ns += end_ns - round->release_ns;
+    if (self->hooks.after_round)
+        self->hooks.after_round(self->hooks.context);
 }
 
 static gboolean check(replay *self, const replay_stream *stream, GError **error) {
@@ -230,12 +234,7 @@ static gboolean play(replay *self, replay_round round, samples *out, GError **er
     if (!deliver(self, &round, error))
         return FALSE;
 
-    if (self->hooks.before_round)
-        self->hooks.before_round(self->hooks.context);
     release(self, &round);
-    if (self->hooks.after_round)
-        self->hooks.after_round(self->hooks.context);
-
     for (guint s = 0; s < round.streams; s++) {
         const replay_stream *stream = &self->streams[s];
         if (!check(self, stream, error) || (out && !record(self, &round, stream, out, error)))

@@ -1,6 +1,7 @@
 /* The real members on the real frames. The linker routes their calls through the functions below,
  * which advance an injected clock. */
-#include "replay/program/instruments.h"
+#include "replay/program/allocations.h"
+#include "replay/replay.h"
 #include "tests/unit.h"
 
 #include <boxgate/wire.h>
@@ -71,12 +72,12 @@ static void warmed_frames_allocate_nothing(G_GNUC_UNUSED void **state) {
         "", "--streams 4 --dispatch queued --storage hwc16",
         "--streams 4 --selection all_classes --score-threshold 0.05"};
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-        guint64 at_start = allocations_so_far();
+        gint64 at_start = allocations_so_far();
         g_autoptr(fixture) frames = load(lines[i]);
         g_autoptr(replay) measured = replay_new(frames, &frames->settings, NULL, NULL);
         g_autoptr(samples) rows = samples_new(56);
         assert_true(replay_warm_up(measured, 1, NULL));
-        guint64 warmed = allocations_so_far();
+        gint64 warmed = allocations_so_far();
         assert_true(warmed > at_start);
         assert_true(replay_measure(measured, rows, 56, 0, 0, NULL));
         assert_int_equal(allocations_so_far(), warmed);

@@ -1,8 +1,13 @@
 #include "replay/program/instruments.h"
 
 #include "base/error.h"
+#include "replay/program/allocations.h"
+#include "replay/program/costs.h"
+#include "replay/program/sampler.h"
 #include "samples/csv.h"
+#include "samples/stacks.h"
 
+/* A row of phases.csv has these, and ends with the frame's costs. */
 enum { FRAME_ID, FIRST_MOMENT };
 enum { ALLOCATIONS, IMPORTS, COPIED_BYTES, QUEUE_OPERATIONS, WAKE_UPS, COUNTS };
 
@@ -11,16 +16,26 @@ static struct {
     pages rows; /* each is `columns` values of gint64 */
     gsize count, columns;
     guint64 counts_at_start[COUNTS], counts_at_stop[COUNTS];
-    guint64 allocations_before_round;
-    guint64 allocations_in_flight; /* leaves out those of boxgate's checks, between the rounds */
+    gint64 allocations_before_round;
+    gint64 allocations_in_flight; /* leaves out those of boxgate's checks, between the rounds */
+    void (*trace)(void *context, const void *frame, bg_edge edge, int64_t ns); /* or NULL */
 } recorded;
 
 static void before_round(G_GNUC_UNUSED void *context) {
+    costs_before_round();
     recorded.allocations_before_round = allocations_so_far();
+}
+
+static void observe(void *context, const void *frame, bg_edge edge, int64_t ns) {
+    if (edge == BG_BACKEND_BEGIN)
+        costs_note_decoder(((const replay_frame *)frame)->stream);
+    if (recorded.trace)
+        recorded.trace(context, frame, edge, ns);
 }
 
 static void after_round(G_GNUC_UNUSED void *context) {
     recorded.allocations_in_flight += allocations_so_far() - recorded.allocations_before_round;
+    costs_after_round();
 }
 
 static gboolean after_frame(G_GNUC_UNUSED void *context, const replay_frame *frame,
@@ -29,12 +44,32 @@ static gboolean after_frame(G_GNUC_UNUSED void *context, const replay_frame *fra
         return FAIL(error, "out of memory after the phases of %zu frames", recorded.count);
 
     gint64 *row = (gint64 *)recorded.rows.data + recorded.count++ * recorded.columns;
+    const gsize moments = recorded.columns - FIRST_MOMENT - COSTS;
     row[FRAME_ID] = frame->frame_id;
-    memcpy(row + FIRST_MOMENT, result->moments, (recorded.columns - FIRST_MOMENT) * sizeof *row);
+    memcpy(row + FIRST_MOMENT, result->moments, moments * sizeof *row);
+    costs_of_frame(frame->stream, result->edges[BG_STAGE_END] - result->edges[BG_STAGE_BEGIN],
+                   row + FIRST_MOMENT + moments);
     return TRUE;
 }
 
+gboolean instruments_take_stacks(void) {
+    return g_getenv(STACKS_VARIABLE) != NULL;
+}
+
+gboolean instruments_save_stacks(const replay *played, const samples *rows, const char *folder,
+                                 GError **error) {
+    return sampler_save(played, rows, folder, error);
+}
+
 void instruments_attach(replay_hooks *hooks) {
+    if (instruments_take_stacks()) {
+        sampler_attach(hooks, g_getenv(STACKS_VARIABLE));
+        return;
+    }
+
+    costs_init();
+    recorded.trace = hooks->observe;
+    hooks->observe = observe;
     hooks->before_round = before_round;
     hooks->after_round = after_round;
     hooks->after_frame = after_frame;
@@ -42,7 +77,7 @@ void instruments_attach(replay_hooks *hooks) {
 
 static void take_counts(const replay *measured, guint64 counts[COUNTS]) {
     const bg_counters *counters = bg_scheduler_counters(bg_stage_scheduler(measured->stage));
-    counts[ALLOCATIONS] = recorded.allocations_in_flight;
+    counts[ALLOCATIONS] = (guint64)recorded.allocations_in_flight;
     counts[IMPORTS] = counters->imports;
     counts[COPIED_BYTES] = counters->copied_bytes;
     counts[QUEUE_OPERATIONS] = counters->queue_operations;
@@ -50,7 +85,9 @@ static void take_counts(const replay *measured, guint64 counts[COUNTS]) {
 }
 
 void instruments_start(const replay *measured) {
-    recorded.columns = FIRST_MOMENT + BG_MOMENT(bg_stage_graph(measured->stage)->member_count, 0);
+    const uint32_t members = bg_stage_graph(measured->stage)->member_count;
+    recorded.columns = FIRST_MOMENT + BG_MOMENT(members, 0) + COSTS;
+    costs_start(measured);
     take_counts(measured, recorded.counts_at_start);
 }
 
@@ -69,6 +106,8 @@ static gboolean write_moments(const bg_graph *graph, const char *folder, GError 
     for (uint32_t m = 0; m < graph->member_count; m++)
         for (int i = 0; i < BG_MEMBER_MOMENTS; i++)
             g_string_append_printf(header, ",%s_%s_ns", graph->members[m].name, moments[i]);
+    for (int cost = 0; cost < COSTS; cost++)
+        g_string_append_printf(header, ",%s", cost_columns[cost]);
 
     g_autofree char *path = g_build_filename(folder, PHASES_FILE, NULL);
     csv_writer *writer = csv_create(path, header->str, error);

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "replay/replay.h"
 
-/* Adds the hooks that record each frame's moments. */
+/* Adds the hooks that record each frame's moments and costs, or take its stack. */
 void instruments_attach(replay_hooks *hooks);
 
 /* Around the warmed window. */
@@ -19,7 +19,9 @@ gsize instruments_size(void);
 gboolean instruments_report(const replay *measured, json_t *metrics, const char *folder,
                             GError **error);
 
-/* Calls to the allocator so far, from any thread and library. */
-guint64 allocations_so_far(void);
+/* Whether this process is to take stacks in place of measuring; and what then ends it. */
+gboolean instruments_take_stacks(void);
+gboolean instruments_save_stacks(const replay *played, const samples *rows, const char *folder,
+                                 GError **error);
 
 #endif

@@ -235,6 +235,23 @@ static int report(const measurement *self, int metrics_fd) {
     return text && dprintf(metrics_fd, "%s\n", text) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+/* Plays the same frames at the same pace, but for a few seconds at most, and reports no time. */
+static int take_stacks(measurement *self) {
+    const double most_seconds = 10, seconds = options_real(&self->given, OPT_DURATION);
+    g_autoptr(GError) error = NULL;
+    if (!load(self, &error) ||
+        !replay_warm_up(self->replay, options_integer(&self->given, OPT_WARMUP), &error))
+        return fail(BAD_INPUT, error);
+
+    /* A decoder may fail on being interrupted, and the stacks so far are still worth having. */
+    replay_measure(self->replay, self->rows, self->frames_asked,
+                   options_real(&self->given, OPT_RATE),
+                   seconds > 0 ? MIN(seconds, most_seconds) : most_seconds, NULL);
+    if (!instruments_save_stacks(self->replay, self->rows, self->attempt_folder, &error))
+        return fail(NULL, error);
+    return EXIT_SUCCESS;
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autoptr(GError) error = NULL;
@@ -252,6 +269,8 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
 
     if (!check_installed(&self, &error))
         return fail(BAD_INPUT, error);
+    if (instruments_take_stacks() && self.attempt_folder)
+        return take_stacks(&self);
     if (!start_trace(&self, &error))
         return fail(UNRELIABLE, error);
     if (!load(&self, &error))

@@ -14,3 +14,13 @@ gboolean instruments_report(G_GNUC_UNUSED const replay *measured, G_GNUC_UNUSED 
                             G_GNUC_UNUSED const char *folder, G_GNUC_UNUSED GError **error) {
     return TRUE;
 }
+
+gboolean instruments_take_stacks(void) {
+    return FALSE;
+}
+
+gboolean instruments_save_stacks(G_GNUC_UNUSED const replay *played,
+                                 G_GNUC_UNUSED const samples *rows,
+                                 G_GNUC_UNUSED const char *folder, G_GNUC_UNUSED GError **error) {
+    return TRUE;
+}
