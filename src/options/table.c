@@ -66,6 +66,8 @@ const option_spec option_specs[OPT_COUNT] = {
                       .help = "Decode with this shared library or Python file"},
     [OPT_PYTHON] = {"python", OPTIONS_DECODE, ROLE_SUBJECT, OPTION_TEXT, .argument = "EXE",
                     .help = "The interpreter of a Python provider (default: python3)"},
+    [OPT_MANIFEST] = {"manifest", OPTIONS_DECODE, ROLE_WORK_FILE, OPTION_PATH, .argument = "FILE",
+                      .help = "The Neat package's *_mpk.json that describes raw .bin dumps"},
     [OPT_LOC] = {"loc", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME,...",
                  .help = "The arrays of box offsets, level by level"},
     [OPT_CONF] = {"conf", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME,...",

@@ -36,6 +36,7 @@ typedef enum {
     OPT_KERNEL,
     OPT_PROVIDER,
     OPT_PYTHON,
+    OPT_MANIFEST,
     OPT_LOC,
     OPT_CONF,
     OPT_PRIORS,

@@ -5,6 +5,7 @@
 #include "check/difference.h"
 #include "check/expected.h"
 #include "fixture/labels.h"
+#include "fixture/package.h"
 #include "fixture/packing.h"
 #include "fixture/plausibility.h"
 #include "fixture/priors.h"
@@ -108,6 +109,11 @@ static void fuzz_labels(input in) {
                 if (names->pdata[i] && !g_utf8_validate(names->pdata[i], -1, NULL))
                     abort();
         }
+}
+
+static void fuzz_package(input in) {
+    g_autoptr(json_t) manifest = json_parse((const char *)in.at, (gsize)(in.end - in.at), NULL);
+    json_decref(package_describe_dump(manifest, NULL));
 }
 
 static void fuzz_priors(input in) {
@@ -234,6 +240,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         void (*run)(input in);
     } targets[] = {{"npy", fuzz_npy},
                    {"labels", fuzz_labels},
+                   {"package", fuzz_package},
                    {"priors", fuzz_priors},
                    {"fixture", fuzz_fixture},
                    {"bbox", fuzz_bbox},
