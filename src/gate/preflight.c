@@ -7,13 +7,32 @@
 #define PREFLIGHT_PATTERN ("^" PREFLIGHT_TEST "$")
 #define PREFLIGHT_LOG "preflight.log"
 
+/* Asks CTest for the tests of that name, which runs nothing. NULL if CTest cannot tell. */
+static json_t *listed_tests(const char *folder) {
+    const char *argv[] = {"ctest", "--show-only=json-v1", "-R", PREFLIGHT_PATTERN, NULL};
+    g_autofree char *printed = NULL;
+    int wait_status;
+    if (!g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+                      NULL, NULL, &printed, NULL, &wait_status, NULL) ||
+        wait_status != 0)
+        return NULL;
+
+    g_autoptr(json_t) listing = json_parse(printed, strlen(printed), NULL);
+    return json_incref(json_at(listing, "tests"));
+}
+
 static gboolean is_needed(const gate_plan *plan) {
     gboolean launches = FALSE;
     for (guint i = 0; i < plan->scenarios->len; i++)
         launches |= !((scenario *)plan->scenarios->pdata[i])->refused.why;
 
-    g_autofree char *tests = g_build_filename(plan->programs_dir, "CTestTestfile.cmake", NULL);
-    return launches && g_file_test(tests, G_FILE_TEST_EXISTS);
+    g_autofree char *file = g_build_filename(plan->programs_dir, "CTestTestfile.cmake", NULL);
+    if (!launches || !g_file_test(file, G_FILE_TEST_EXISTS))
+        return FALSE;
+
+    /* Only CTest's own word shows that there is no preflight. */
+    g_autoptr(json_t) tests = listed_tests(plan->programs_dir);
+    return !json_is_array(tests) || json_array_size(tests) > 0;
 }
 
 static attempt_outcome run_ctest(const gate_plan *plan, const scenario *first) {
@@ -64,17 +83,9 @@ char *preflight_run(const gate_plan *plan) {
     return g_steal_pointer(&outcome.fail_stop);
 }
 
-/* Asks CTest for the test's command line, which runs nothing. */
 static GStrv listed_command(const char *folder, GError **error) {
-    const char *argv[] = {"ctest", "--show-only=json-v1", "-R", PREFLIGHT_PATTERN, NULL};
-    g_autofree char *printed = NULL;
-    if (!g_spawn_sync(folder, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &printed, NULL,
-                      NULL, error))
-        return NULL;
-
-    g_autoptr(json_t) listing = json_parse(printed, strlen(printed), NULL);
-    const json_t *test = json_array_get(json_at(listing, "tests"), 0);
-    GStrv command = json_to_strv(json_at(test, "command"));
+    g_autoptr(json_t) tests = listed_tests(folder);
+    GStrv command = json_to_strv(json_at(json_array_get(tests, 0), "command"));
     if (!command)
         return FAIL_NULL(error, "%s: CTest has no command for " PREFLIGHT_TEST "; build it first",
                          folder);

@@ -17,7 +17,7 @@ from checkout import (
     write_preflight,
 )
 from harness import eventually, start, write_program
-from supervision import state, supervised
+from supervision import neats_supervisor, state, supervised
 
 SANITIZED = True
 
@@ -62,6 +62,25 @@ def test_nothing_starts_in_a_sealed_scope(monkeypatch, open_folder, socket_name)
     with supervised(monkeypatch, open_folder / "state", *WEEKLY, socket=socket_path):
         assert neat_client.request(["/bin/true"], None)["status"] == "refused"
         assert_nothing_starts("the scope is sealed")
+
+
+def test_nothing_starts_in_a_sealed_scope_of_neats(monkeypatch):
+    unguarded("true")
+    with neats_supervisor(monkeypatch, sealed_because="Owner died by signal") as requests:
+        assert_nothing_starts("the scope is sealed: Owner died by signal")
+    assert requests == []
+
+
+def test_a_ctest_file_without_the_test_means_no_preflight():
+    (PROGRAMS / "CTestTestfile.cmake").write_text("add_test(other /bin/false)")
+    matrix("--include-long")
+    assert started() == list(SCENARIOS)
+
+
+def test_a_ctest_file_that_cannot_be_read_is_not_taken_for_that():
+    (PROGRAMS / "CTestTestfile.cmake").write_text("add_test(other")
+    matrix(status=1)
+    assert started() == []
 
 
 def test_nothing_starts_in_a_dead_scope(monkeypatch, open_folder):
