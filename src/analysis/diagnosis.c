@@ -1,115 +1,42 @@
 #include "analysis/diagnosis.h"
 
+#include "analysis/period.h"
 #include "records/files.h"
-#include "samples/statistics.h"
+#include "samples/stacks.h"
 #include "trace/trace.h"
 
-#include <math.h>
-
-enum { MOST_NAMED = 10, MOST_NS_A_FAULT = 20000 };
-
-typedef enum {
-    BY_ACQUISITION,
-    BY_CONVERSION,
-    BY_DISPATCH,
-    BY_DECODE,
-    BY_PUBLICATION,
-    BY_RETIREMENT,
-    BY_SYSTEM,
-    BY_CROWDING,
-    CAUSES
-} cause;
+enum { MOST_NAMED = 10 };
 
 static const struct {
-    const char *finding, *where, *next_step;
+    const char *finding, *where;
 } causes[CAUSES] = {
-    [BY_ACQUISITION] =
-        {"acquisition", "acquiring and binding buffers",
-         "Look for a consumer that holds outputs too long, or slow dma-buf synchronisation."},
-    [BY_CONVERSION] =
-        {"conversion", "converting tensors",
-         "Give the decoder a storage that it reads directly: --storage cblock, hwc or chw."},
-    [BY_DISPATCH] = {"dispatch", "dispatch, waiting for a thread to take a member",
-                     "Use --dispatch continuation or fewer streams, and check the wake-up latency "
-                     "with `boxgate doctor`."},
-    [BY_DECODE] = {"decode", "the decode member",
-                   "Hold the decoder against the read floor with `boxgate bench`, and profile it "
-                   "with --wrapper 'perf record'."},
-    [BY_PUBLICATION] = {"publication", "publishing the BBOX bytes",
-                        "Lower --top-k, which sets the message's size, and check that the output "
-                        "memory is cached."},
-    [BY_RETIREMENT] = {"retirement", "retiring the frame and releasing its input",
-                       "Look at what closing the access epoch costs, and for earlier frames that "
-                       "hold this one back."},
-    [BY_SYSTEM] = {"operating_system", "the operating system's preemptions and page faults",
-                   "Stop other work on the machine or give the run a --priority, check `boxgate "
-                   "doctor`, and run the gate again."},
-    [BY_CROWDING] = {"crowded_input", "decoding crowded inputs",
-                     "Look at them with `boxgate decode`; raise the score threshold or "
-                     "budget for such scenes."},
+    [BY_ACQUISITION] = {"acquisition", "acquiring and binding buffers"},
+    [BY_CONVERSION] = {"conversion", "converting tensors"},
+    [BY_DISPATCH] = {"dispatch", "dispatch, waiting for a thread to take a member"},
+    [BY_DECODE] = {"decode", "computing in the decoder"},
+    [BY_PUBLICATION] = {"publication", "publishing the BBOX bytes"},
+    [BY_RETIREMENT] = {"retirement", "retiring the frame and releasing its input"},
+    [BY_CROWDING] = {"crowded_input", "decoding crowded inputs"},
+    [BY_FAULTS] = {"page_faults", "page faults"},
+    [BY_SLEEP] = {"sleeping", "sleeping in the decoder, as on a lock, a timer or a device"},
+    [BY_SYSTEM] = {"operating_system", "waiting for a CPU that other work had"},
+    [BY_QUOTA] = {"throttled", "waiting while the cgroup had used up its CPU quota"},
 };
 
-static const cause phase_causes[PHASES] = {
-    BY_ACQUISITION, BY_ACQUISITION, BY_CONVERSION,  BY_DISPATCH,   BY_DISPATCH,
-    BY_DECODE,      BY_DISPATCH,    BY_PUBLICATION, BY_RETIREMENT, BY_RETIREMENT};
-
-typedef struct {
-    const samples *rows;
-    const phased_frame *frames, *typical;
-    const input_latency *inputs;
-    double limit_ms[SPAN_COMPONENTS];
-    gboolean within_limits; /* then the slowest hundredth stand in for frames over a limit */
-} study;
-
-static gboolean is_over(const study *self, const phased_frame *frame, span_kind span) {
-    return sample_ms(frame->row, span) > self->limit_ms[span];
+/* Takes over `explanation`, and the remedy's command. */
+static void set_finding(diagnosis *self, const char *finding, char *explanation, remedy next) {
+    g_free(self->explanation);
+    g_free(self->next.command);
+    self->finding = finding;
+    self->explanation = explanation;
+    self->next = next;
 }
 
-static gboolean is_slow(const study *self, const phased_frame *frame) {
-    return is_over(self, frame, SPAN_BACKEND) || is_over(self, frame, SPAN_STAGE);
-}
+static void name_crowded_inputs(const diagnosis *self, const blame *found, GString *sentence) {
+    g_autofree gsize *blamed = g_new0(gsize, self->rows->inputs->len);
+    for (guint i = 0; i < found->frames->len; i++)
+        blamed[((const phased_frame *)found->frames->pdata[i])->row->input]++;
 
-/* The system is blamed only if, without the time that it may have taken, the frame was in time. */
-static gboolean system_explains(const study *self, const phased_frame *frame, span_kind span) {
-    const sample *row = frame->row;
-    double off_cpu_ms = (double)frame->cpu_wait_ns / 1e6;
-    double system_ms = off_cpu_ms + (double)row->page_faults * MOST_NS_A_FAULT / 1e6;
-    return system_ms >= sample_ms(row, span) - self->limit_ms[span] &&
-           2 * system_ms >= sample_ms(row, span) - sample_ms(self->typical->row, span);
-}
-
-/* A crowded input is blamed only if its usual decode accounts for most of this frame's excess. */
-static gboolean crowding_explains(const study *self, const phased_frame *frame) {
-    const input_latency *input = &self->inputs[frame->row->input];
-    const double typical_ns = (double)self->typical->phases_ns[DECODE];
-    return input->crowded && !is_slow(self, self->typical) &&
-           2 * (input->decode_p50_ms * 1e6 - typical_ns) >=
-               (double)frame->phases_ns[DECODE] - typical_ns;
-}
-
-/* One whole frame against another: the typical one, unless that is slow too. */
-static cause blame(const study *self, const phased_frame *frame) {
-    const span_kind span = is_over(self, frame, SPAN_STAGE) ? SPAN_STAGE : SPAN_BACKEND;
-    if (system_explains(self, frame, span))
-        return BY_SYSTEM;
-
-    const int first = span == SPAN_STAGE ? ACQUISITION : DECODE;
-    const int last = span == SPAN_STAGE ? FINISH : PUBLISH;
-    gint64 excess[CAUSES] = {0};
-    for (int phase = first; phase <= last; phase++) {
-        const gint64 usual_ns = is_slow(self, self->typical) ? 0 : self->typical->phases_ns[phase];
-        excess[phase_causes[phase]] += frame->phases_ns[phase] - usual_ns;
-    }
-
-    cause largest = BY_DECODE;
-    for (cause other = 0; other < BY_SYSTEM; other++)
-        if (excess[other] > excess[largest])
-            largest = other;
-    return largest == BY_DECODE && crowding_explains(self, frame) ? BY_CROWDING : largest;
-}
-
-/* `blamed` counts, for each input, the slow frames that its crowding explains. */
-static void name_crowded_inputs(const study *self, const gsize *blamed, GString *sentence) {
     guint named = 0;
     for (guint i = 0; i < self->rows->inputs->len; i++) {
         const input_latency *input = &self->inputs[i];
@@ -124,44 +51,79 @@ static void name_crowded_inputs(const study *self, const gsize *blamed, GString 
         g_string_append_printf(sentence, ", and %u more that the table marks", named - MOST_NAMED);
 }
 
-/* Takes over `explanation`. */
-static void set_finding(diagnosis *self, const char *finding, char *explanation,
-                        const char *next_step) {
-    g_free(self->explanation);
-    self->finding = finding;
-    self->explanation = explanation;
-    self->next_step = next_step;
+static void append_memory(GString *sentence, const char *lead, const phased_frame *frame) {
+    const gint64 calls = frame->costs[COST_ALLOCATIONS];
+    g_autofree char *bytes = g_format_size((guint64)frame->costs[COST_ALLOCATED_BYTES]);
+    g_string_append_printf(sentence,
+                           "%s %u faults, and allocated %s in %" G_GINT64_FORMAT " call%s", lead,
+                           frame->row->page_faults, bytes, calls, calls == 1 ? "" : "s");
 }
 
-/* The finding is the cause that most of the slow frames are blamed on. */
-static void conclude(const study *self, diagnosis *into) {
-    gsize votes[CAUSES] = {0}, slow = 0;
-    g_autofree gsize *crowded_frames = g_new0(gsize, self->rows->inputs->len);
-    for (gsize i = 0; i < self->rows->count; i++) {
-        const phased_frame *frame = &self->frames[i];
-        if (!is_slow(self, frame))
-            continue;
-        const cause blamed = blame(self, frame);
-        slow++;
-        votes[blamed]++;
-        crowded_frames[frame->row->input] += blamed == BY_CROWDING;
+static void append_details(const diagnosis *self, const blame *found,
+                           const attempt_request *request, GString *sentence) {
+    if (found->cause == BY_CROWDING)
+        name_crowded_inputs(self, found, sentence);
+    if (found->cause == BY_QUOTA && request->host.cpu_quota > 0)
+        g_string_append_printf(sentence, " of %g CPUs", request->host.cpu_quota);
+    if (found->cause == BY_FAULTS) {
+        append_memory(sentence, ". Such a frame had", self->slow);
+        append_memory(sentence, "; the typical one had", self->typical);
     }
-
-    cause found = BY_DECODE;
-    for (cause other = 0; other < CAUSES; other++)
-        if (votes[other] > votes[found])
-            found = other;
-
-    GString *sentence = g_string_new(self->within_limits ? "No frame was over a limit. " : "");
-    g_string_append_printf(sentence, "In %zu of the %zu %s, the time went to %s", votes[found],
-                           slow, self->within_limits ? "slowest" : "frames over a limit",
-                           causes[found].where);
-    if (found == BY_CROWDING)
-        name_crowded_inputs(self, crowded_frames, sentence);
     g_string_append_c(sentence, '.');
 
-    set_finding(into, causes[found].finding, g_string_free(sentence, FALSE),
-                causes[found].next_step);
+    if (self->period > 0)
+        g_string_append_printf(sentence, " They recur every %u frames.", self->period);
+
+    gint64 in_function, total;
+    const char *function = stacks_commonest_function(self->stacks, &in_function, &total);
+    if (function)
+        g_string_append_printf(sentence,
+                               " The code was in %s, in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+                               " samples of its stack.",
+                               function, in_function, total);
+}
+
+static void conclude(diagnosis *self, const blame *found, const attempt_request *request) {
+    GString *sentence = g_string_new(found->within_limits ? "No frame was over a limit. " : "");
+    g_string_append_printf(sentence, "In %u of the %zu %s, the time went to %s", found->frames->len,
+                           found->slow_frames,
+                           found->within_limits ? "slowest" : "frames over a limit",
+                           causes[found->cause].where);
+    append_details(self, found, request, sentence);
+    set_finding(self, causes[found->cause].finding, g_string_free(sentence, FALSE),
+                remedy_for(found->cause, request));
+}
+
+/* In rounds, which have one frame of each stream. A crowded input recurs only as the fixture does.
+ */
+static guint period_in(const diagnosis *self, const blame *found) {
+    if (found->cause == BY_CROWDING)
+        return 0;
+
+    gsize streams = 1;
+    while (streams < self->rows->count && self->rows->rows[streams].stream > 0)
+        streams++;
+
+    g_autofree gsize *rounds = g_new(gsize, found->frames->len);
+    gsize count = 0;
+    for (guint i = 0; i < found->frames->len; i++) {
+        const gsize round =
+            (gsize)((phased_frame *)found->frames->pdata[i] - self->frames) / streams;
+        if (count == 0 || rounds[count - 1] != round)
+            rounds[count++] = round;
+    }
+    return period_of(rounds, count, self->rows->count / streams);
+}
+
+/* Every 40th frame is always the same one of 8 inputs, which would look guilty in the table. Only a
+ * period that divides the number of inputs may be theirs. */
+static void clear_innocent_inputs(diagnosis *self, const blame *found) {
+    if (self->period == 0 || self->rows->inputs->len % self->period == 0)
+        return;
+
+    g_free(self->inputs);
+    self->inputs = inputs_latency(self->rows, self->frames, found->frames);
+    self->not_of_inputs = found->frames->len;
 }
 
 static int by_falling_median(const void *a, const void *b) {
@@ -180,40 +142,27 @@ static char *remark_on_allocations(gint64 allocations, gsize frames) {
         frames, allocations, (double)allocations / (double)frames);
 }
 
-static double limit_of(const attempt_result *result, span_kind span) {
-    const component_statistics *component = result_component(result, span_components[span].id);
-    return component && !isnan(component_limit_ms(component)) ? component_limit_ms(component)
-                                                              : INFINITY;
+static int by_rising_stage(gconstpointer a, gconstpointer b) {
+    const double first = sample_ms((*(const phased_frame *const *)a)->row, SPAN_STAGE);
+    const double second = sample_ms((*(const phased_frame *const *)b)->row, SPAN_STAGE);
+    return (first > second) - (first < second);
 }
 
-static void set_limits(study *self, const attempt_result *result, const distribution *stage) {
-    for (int span = 0; span < SPAN_COMPONENTS; span++)
-        self->limit_ms[span] = limit_of(result, span);
+/* A real frame with the median stage span, since the phases' own medians add up to no frame. It
+ * leaves `frames` sorted by that span. */
+static const phased_frame *middle_frame(GPtrArray *frames) {
+    g_ptr_array_sort(frames, by_rising_stage);
+    return frames->pdata[(frames->len - 1) / 2];
+}
 
-    self->within_limits = TRUE;
+static void find_typical_and_slowest(diagnosis *self) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (gsize i = 0; i < self->rows->count; i++)
-        self->within_limits &= !is_slow(self, &self->frames[i]);
-    if (self->within_limits)
-        self->limit_ms[SPAN_STAGE] = nextafter(percentile(stage, 0.99), 0);
-}
+        g_ptr_array_add(all, &self->frames[i]);
 
-/* A real frame with the median stage span, since the phases' own medians add up to no frame. */
-static const phased_frame *typical_frame(const phased_frame *frames, const distribution *stage) {
-    const double median_ms = stage->sorted[(stage->count - 1) / 2];
-    while (sample_ms(frames->row, SPAN_STAGE) != median_ms)
-        frames++;
-    return frames;
-}
-
-static void find_slowest(diagnosis *self) {
-    g_autofree double *ms = g_new(double, self->rows->count);
-    for (gsize i = 0; i < self->rows->count; i++)
-        ms[i] = sample_ms(&self->rows->rows[i], SPAN_STAGE);
-
-    gsize order[DIAGNOSIS_SLOWEST];
-    const gsize found = highest_values(ms, self->rows->count, order, DIAGNOSIS_SLOWEST);
-    for (gsize i = 0; i < found; i++)
-        self->slowest[i] = &self->frames[order[i]];
+    self->typical = middle_frame(all);
+    for (guint rank = 0; rank < MIN(all->len, DIAGNOSIS_SLOWEST); rank++)
+        self->slowest[rank] = all->pdata[all->len - 1 - rank];
 }
 
 gboolean diagnosis_exists(const char *folder) {
@@ -231,17 +180,19 @@ diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError
     if (!self->frames)
         return NULL;
 
-    g_auto(distribution) stage = distribution_of_span(rows->rows, rows->count, SPAN_STAGE);
-    self->typical = typical_frame(self->frames, &stage);
-    self->inputs = inputs_latency(rows, self->frames);
-    find_slowest(self);
+    find_typical_and_slowest(self);
+    self->inputs = inputs_latency(rows, self->frames, NULL);
+    g_auto(blame) found =
+        blame_slow_frames(rows, self->frames, self->typical, self->inputs, result);
+    self->period = period_in(self, &found);
+    self->slow = middle_frame(found.frames);
+    clear_innocent_inputs(self, &found);
 
-    study measured = {
-        .rows = rows, .frames = self->frames, .typical = self->typical, .inputs = self->inputs};
-    set_limits(&measured, result, &stage);
-    conclude(&measured, self);
+    /* A thread that waits for a CPU is stopped in code that has nothing to do with it. */
+    self->stacks = found.cause < BY_SYSTEM ? stacks_read(folder) : stacks_new();
+    conclude(self, &found, result->request);
 
-    /* Only now, since the study finds an input by its place. */
+    /* Only now, since an input is found by its place. */
     qsort(self->inputs, rows->inputs->len, sizeof *self->inputs, by_falling_median);
 
     const runtime_counters *counters = &result->output.measured.counters;
@@ -253,7 +204,8 @@ diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError
 static diagnosis *unavailable(const char *why, const char *more, const char *next_step) {
     diagnosis *self = g_new0(diagnosis, 1);
     set_finding(self, "unavailable",
-                g_strdup_printf("%s, so phases are unavailable. %s", why, more), next_step);
+                g_strdup_printf("%s, so phases are unavailable. %s", why, more),
+                (remedy){.advice = next_step});
     return self;
 }
 
@@ -305,8 +257,10 @@ void diagnosis_compare(diagnosis *self, const attempt_result *failure,
         set_finding(
             self, "unavailable",
             g_strdup_printf("The work of %s could not be run again: %s", name, result->detail),
-            "If its files have moved, give --profile-dir with the profile's new place, "
-            "and again any file that was given on the command line, such as --fixture.");
+            (remedy){
+                .advice =
+                    "If its files have moved, give --profile-dir with the profile's new place, "
+                    "and again any file that was given on the command line, such as --fixture."});
         return;
     }
 
@@ -316,13 +270,20 @@ void diagnosis_compare(diagnosis *self, const attempt_result *failure,
     if (!self->reproduced)
         set_finding(self, "not_reproduced",
                     g_strdup_printf("The failure in %s was not reproduced.", name),
-                    "Look at that attempt's slowest frames with `boxgate verify`, then run the "
-                    "gate again: only a canonical pass clears it.");
+                    remedy_for_no_repeat(result->request));
+}
+
+char *diagnosis_next_step(const diagnosis *self) {
+    return self->next.command
+               ? g_strdup_printf("%s Run `%s`.", self->next.advice, self->next.command)
+               : g_strdup(self->next.advice);
 }
 
 void diagnosis_free(diagnosis *self) {
     g_free(self->explanation);
+    g_free(self->next.command);
     g_free(self->remark);
+    g_clear_pointer(&self->stacks, g_ptr_array_unref);
     g_clear_pointer(&self->rows, samples_free);
     g_free(self->frames);
     g_free(self->inputs);

@@ -44,13 +44,24 @@ static void mark_crowded(input_latency *inputs, guint count) {
         inputs[i].crowded = candidates[i] >= many && decode_ms[i] >= long_ms;
 }
 
-input_latency *inputs_latency(const samples *rows, const phased_frame *frames) {
+input_latency *inputs_latency(const samples *rows, const phased_frame *frames,
+                              const GPtrArray *left_out) {
     const guint count = rows->inputs->len;
     g_autoptr(GPtrArray) by_input = g_ptr_array_new_full(count, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(by_input, g_ptr_array_new());
+
+    g_autoptr(GHashTable) is_left_out = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; left_out && i < left_out->len; i++)
+        g_hash_table_add(is_left_out, left_out->pdata[i]);
     for (const phased_frame *frame = frames; frame < frames + rows->count; frame++)
-        g_ptr_array_add(by_input->pdata[frame->row->input], (gpointer)frame);
+        if (!g_hash_table_contains(is_left_out, frame))
+            g_ptr_array_add(by_input->pdata[frame->row->input], (gpointer)frame);
+    for (guint i = 0; left_out && i < left_out->len; i++) {
+        GPtrArray *others = by_input->pdata[((phased_frame *)left_out->pdata[i])->row->input];
+        if (others->len == 0)
+            g_ptr_array_add(others, left_out->pdata[i]);
+    }
 
     input_latency *inputs = g_new(input_latency, count);
     for (guint i = 0; i < count; i++) {

@@ -14,7 +14,9 @@ typedef struct {
     gboolean crowded;
 } input_latency;
 
-/* One for each of rows->inputs, whose names they borrow. `frames` has one for each row. */
-input_latency *inputs_latency(const samples *rows, const phased_frame *frames);
+/* One for each of rows->inputs, whose names they borrow. `frames` has one for each row. Those of
+ * them that are in `left_out`, which may be NULL, count only for an input that has no others. */
+input_latency *inputs_latency(const samples *rows, const phased_frame *frames,
+                              const GPtrArray *left_out);
 
 #endif

@@ -8,7 +8,7 @@ const char *const phase_names[PHASES] = {"acquisition",  "binding", "conversion"
                                          "worker_start", "decode",  "publish_gap", "publish",
                                          "retirement",   "finish"};
 
-enum { FRAME_ID = PHASES, KEPT_WAITING, UNUSED, ROLES };
+enum { FRAME_ID = PHASES, KEPT_WAITING, FIRST_COST, UNUSED = FIRST_COST + COSTS, ROLES };
 
 /* The phase that a column ends. The samples end the others, so the spans' own edges are boundaries.
  */
@@ -22,10 +22,31 @@ static int role_of(const char *column) {
                                                [FRAME_ID] = "frame_id",
                                                [KEPT_WAITING] = "kept_waiting_ns"};
     for (int role = 0; role < UNUSED; role++)
-        if (g_strcmp0(column, columns[role]) == 0)
+        if (g_strcmp0(column,
+                      role < FIRST_COST ? columns[role] : cost_columns[role - FIRST_COST]) == 0)
             return role;
     return g_str_has_prefix(column, "convert") && g_str_has_suffix(column, "_end_ns") ? CONVERSION
                                                                                       : UNUSED;
+}
+
+/* The best known part comes first, and each gets no more than those before it have left. Time that
+ * a quota took looks like sleep to a thread that also slept. */
+static void split(phased_frame *frame, gint64 waited_ns) {
+    const gint64 *costs = frame->costs;
+    const gint64 throttled_ns = MIN(costs[COST_SLEEP_NS], costs[COST_THROTTLED_NS]);
+    const struct {
+        int part;
+        gint64 ns;
+    } claims[] = {{SLEEPING, costs[COST_SLEEP_NS] - throttled_ns},
+                  {WAITING, MAX(waited_ns, MAX(costs[COST_WAIT_NS], throttled_ns))},
+                  {FAULTING, costs[COST_FAULT_NS]},
+                  {COMPUTING, G_MAXINT64}};
+
+    gint64 left_ns = frame->row->stage_end_ns - frame->row->stage_begin_ns;
+    for (size_t i = 0; i < G_N_ELEMENTS(claims); i++) {
+        frame->parts_ns[claims[i].part] = MIN(claims[i].ns, left_ns);
+        left_ns -= frame->parts_ns[claims[i].part];
+    }
 }
 
 static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
@@ -43,9 +64,9 @@ static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
     ends[FINISH] = frame->row->stage_end_ns;
 
     /* Format 1 had the wait here and not in the samples, and it counted only with a preemption. */
-    frame->cpu_wait_ns = frame->row->cpu_wait_ns;
-    if (frame->row->preemptions > 0)
-        frame->cpu_wait_ns = MAX(frame->cpu_wait_ns, ends[KEPT_WAITING]);
+    const gint64 kept_waiting_ns = frame->row->preemptions > 0 ? ends[KEPT_WAITING] : 0;
+    memcpy(frame->costs, ends + FIRST_COST, sizeof frame->costs);
+    split(frame, MAX(frame->row->cpu_wait_ns, kept_waiting_ns));
 
     for (int phase = 0; phase < PHASES; phase++) {
         frame->phases_ns[phase] =
@@ -69,9 +90,11 @@ phased_frame *phases_read(const char *folder, const samples *rows, GError **erro
     for (guint column = 0; column < columns; column++)
         roles[column] = role_of(names[column]);
 
+    const gboolean has_costs = g_strv_contains((const char **)names, cost_columns[COST_SLEEP_NS]);
     g_autofree phased_frame *frames = g_new(phased_frame, rows->count);
     for (gsize i = 0; i < rows->count; i++) {
         frames[i].row = &rows->rows[i];
+        frames[i].has_costs = has_costs;
         if (!csv_has_row(&reader) || !read_frame(&reader, roles, columns, &frames[i]))
             return FAIL_NULL(error, "%s: row %zu is not the moments of that frame in " SAMPLES_FILE,
                              path, i + 1);

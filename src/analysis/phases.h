@@ -2,6 +2,7 @@
 #ifndef BOXGATE_ANALYSIS_PHASES_H
 #define BOXGATE_ANALYSIS_PHASES_H
 
+#include "samples/costs.h"
 #include "samples/samples.h"
 
 /* Consecutive, so they sum to the stage span exactly. */
@@ -20,10 +21,14 @@ enum {
 };
 extern const char *const phase_names[PHASES];
 
+/* The same span by what the thread that decoded it was doing. These also sum to it exactly. */
+enum { COMPUTING, FAULTING, SLEEPING, WAITING, PARTS };
+
 typedef struct {
     const sample *row;
-    gint64 phases_ns[PHASES];
-    gint64 cpu_wait_ns;
+    gint64 phases_ns[PHASES], parts_ns[PARTS];
+    gint64 costs[COSTS];
+    gboolean has_costs; /* before format 3 they are all 0, and only WAITING is told apart */
 } phased_frame;
 
 /* One for each of `rows`, from the folder's phases.csv. */

@@ -33,6 +33,8 @@ static void show_paragraph(const char *lead, const char *text) {
 static void show(const diagnosis *found, const attempt_result *result) {
     show_verdict(result->status, result, NULL);
     cli_print_table(phases_table(found));
+    cli_print_table(parts_table(found));
+    cli_print_table(stacks_table(found));
     cli_print_table(inputs_table(found));
     if (found->trace)
         show_trace(found->trace);
@@ -40,7 +42,10 @@ static void show(const diagnosis *found, const attempt_result *result) {
 
     cli_print(CLI_BOLD, "\nFinding: %s\n", found->finding);
     cli_print_sentences(CLI_PLAIN, "  ", found->explanation);
-    show_paragraph("Next: ", found->next_step);
+    show_paragraph("Next: ", found->next.advice);
+    /* On a line of its own, however long, so that it can be copied. */
+    if (found->next.command)
+        cli_print(CLI_BOLD, "  %s\n", found->next.command);
     if (found->remark)
         show_paragraph("Also: ", found->remark);
 }

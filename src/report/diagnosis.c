@@ -1,11 +1,24 @@
 #include "report/diagnosis.h"
 
-enum { MOST_INPUTS_SHOWN = 15 };
+#include "samples/stacks.h"
+
+enum { MOST_INPUTS_SHOWN = 15, MOST_STACKS_SHOWN = 3, MOST_CALLS_SHOWN = 8 };
+
+static const struct {
+    const char *key, *title;
+} parts[PARTS] = {[COMPUTING] = {"computing", "computing"},
+                  [FAULTING] = {"page_faults", "page faults"},
+                  [SLEEPING] = {"sleeping", "sleeping"},
+                  [WAITING] = {"waiting", "waiting for a CPU"}};
 
 static json_t *frame_to_json(const diagnosis *self, const phased_frame *frame) {
     json_t *phases = json_object();
     for (int phase = 0; phase < PHASES; phase++)
         json_object_set_new(phases, phase_names[phase], json_integer(frame->phases_ns[phase]));
+
+    json_t *split = json_object();
+    for (int part = 0; part < PARTS; part++)
+        json_object_set_new(split, parts[part].key, json_integer(frame->parts_ns[part]));
 
     const sample *row = frame->row;
     json_t *object = json_object();
@@ -14,8 +27,12 @@ static json_t *frame_to_json(const diagnosis *self, const phased_frame *frame) {
     json_object_set_new(object, "candidates", json_integer(row->candidates));
     json_object_set_new(object, "preemptions", json_integer(row->preemptions));
     json_object_set_new(object, "page_faults", json_integer(row->page_faults));
+    json_object_set_new(object, "allocations", json_integer(frame->costs[COST_ALLOCATIONS]));
+    json_object_set_new(object, "allocated_bytes",
+                        json_integer(frame->costs[COST_ALLOCATED_BYTES]));
     json_object_set_new(object, "stage_ns", json_integer(row->stage_end_ns - row->stage_begin_ns));
     json_object_set_new(object, "phases_ns", phases);
+    json_object_set_new(object, "parts_ns", split);
     return object;
 }
 
@@ -38,6 +55,7 @@ static void add_measurements(const diagnosis *self, json_t *object) {
 
     json_object_set_new(object, "remarks", json_pack("[s*]", self->remark));
     json_object_set_new(object, "typical", frame_to_json(self, self->typical));
+    json_object_set_new(object, "slow", frame_to_json(self, self->slow));
     json_object_set_new(object, "inputs", inputs);
     json_object_set(object, "counters", self->counters ? self->counters : json_null());
 }
@@ -47,9 +65,15 @@ json_t *diagnosis_to_json(const diagnosis *self) {
     for (int rank = 0; rank < DIAGNOSIS_SLOWEST && self->slowest[rank]; rank++)
         json_array_append_new(slowest, frame_to_json(self, self->slowest[rank]));
 
-    json_t *object =
-        json_pack("{s:s, s:o, s:s, s:o}", "finding", self->finding, "explanation",
-                  json_text(self->explanation), "next_step", self->next_step, "slowest", slowest);
+    g_autofree char *next_step = diagnosis_next_step(self);
+    json_t *object = json_object();
+    json_object_set_new(object, "finding", json_string(self->finding));
+    json_object_set_new(object, "explanation", json_text(self->explanation));
+    json_object_set_new(object, "next_step", json_text(next_step));
+    json_object_set_new(object, "period", self->period ? json_integer(self->period) : json_null());
+    json_object_set_new(object, "stacks",
+                        self->stacks ? stacks_to_json(self->stacks) : json_array());
+    json_object_set_new(object, "slowest", slowest);
     if (self->rows)
         add_measurements(self, object);
     if (self->trace)
@@ -99,6 +123,51 @@ text_table *phases_table(const diagnosis *self) {
     return table;
 }
 
+static void add_pair(text_table *table, const char *title, gint64 typical, gint64 slow) {
+    table_add(table, "%s", title);
+    table_add(table, "%" G_GINT64_FORMAT, typical);
+    table_add(table, "%" G_GINT64_FORMAT, slow);
+}
+
+text_table *parts_table(const diagnosis *self) {
+    static const char *const titles[] = {"the decoding thread", ">typical frame", ">slow frame",
+                                         NULL};
+    text_table *table = table_new(titles);
+    const phased_frame *typical = self->typical, *slow = self->slow;
+    if (!self->rows || !typical->has_costs)
+        return table;
+
+    for (int part = 0; part < PARTS; part++) {
+        table_add(table, "%s (µs)", parts[part].title);
+        table_add(table, "%.2f", (double)typical->parts_ns[part] / 1e3);
+        table_add(table, "%.2f", (double)slow->parts_ns[part] / 1e3);
+    }
+
+    add_pair(table, "page faults", typical->row->page_faults, slow->row->page_faults);
+    add_pair(table, "allocations", typical->costs[COST_ALLOCATIONS], slow->costs[COST_ALLOCATIONS]);
+    add_pair(table, "allocated bytes", typical->costs[COST_ALLOCATED_BYTES],
+             slow->costs[COST_ALLOCATED_BYTES]);
+    return table;
+}
+
+static void add_stack(text_table *table, const call_stack *stack) {
+    table_add(table, "%" G_GINT64_FORMAT, stack->samples);
+    table_add(table, "%s", stack->calls[0]);
+    for (guint i = 1; stack->calls[i] && i <= MOST_CALLS_SHOWN; i++) {
+        table_add(table, "%s", "");
+        table_add(table, "  from %s", i < MOST_CALLS_SHOWN ? stack->calls[i] : "...");
+    }
+}
+
+text_table *stacks_table(const diagnosis *self) {
+    static const char *const titles[] = {">samples", "where slow frames were", NULL};
+    text_table *table = table_new(titles);
+    const guint count = self->stacks ? self->stacks->len : 0;
+    for (guint i = 0; i < MIN(count, MOST_STACKS_SHOWN); i++)
+        add_stack(table, self->stacks->pdata[i]);
+    return table;
+}
+
 text_table *inputs_table(const diagnosis *self) {
     static const char *const titles[] = {
         "input (ms)", ">frames", ">candidates", ">decode p50", ">stage p50", ">max", "", NULL};
@@ -123,6 +192,11 @@ text_table *inputs_table(const diagnosis *self) {
         table_add(table, "%s", input->crowded ? "crowded" : "");
     }
 
+    if (self->not_of_inputs > 0)
+        g_ptr_array_add(
+            table->notes,
+            g_strdup_printf("Without the %u slow frames, which come by count and not by input",
+                            self->not_of_inputs));
     if (left_out > 0)
         g_ptr_array_add(table->notes, g_strdup_printf("--json has the %u others", left_out));
     return table;

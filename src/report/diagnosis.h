@@ -10,7 +10,11 @@ json_t *diagnosis_to_json(const diagnosis *self);
 
 /* A row for each phase, and a column for the typical frame and each slow one. */
 text_table *phases_table(const diagnosis *self);
-/* The slowest inputs, and every crowded one. Both tables are empty without phases. */
+/* The typical frame and a slow one, by what their thread did and by their use of memory. */
+text_table *parts_table(const diagnosis *self);
+/* The commonest stacks, with a row for each call. */
+text_table *stacks_table(const diagnosis *self);
+/* The slowest inputs, and every crowded one. All four tables are empty without phases. */
 text_table *inputs_table(const diagnosis *self);
 
 #endif

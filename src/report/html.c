@@ -103,11 +103,14 @@ static void latest_diagnosis(GString *out, const standing *scenario) {
         if (!found)
             continue;
 
+        g_autofree char *next_step = diagnosis_next_step(found);
         markup(out,
                "<h3>Where the time went</h3><p><b>%s</b> %s <span class=\"folder\">%s</span></p>",
-               found->explanation, found->next_step, next->record->request->attempt);
+               found->explanation, next_step, next->record->request->attempt);
         figure_phases(out, found);
         table(out, NULL, phases_table(found));
+        table(out, NULL, parts_table(found));
+        table(out, NULL, stacks_table(found));
         return;
     }
 }

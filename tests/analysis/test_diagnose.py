@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    BOXGATE,
     BUILD,
     FRAMES,
     LIBEXEC,
@@ -25,6 +26,15 @@ from harness import (
 )
 
 
+def follow_advice(diagnosis, program=BOXGATE, status=0):
+    """Runs the advised command in a shell, and gives its name; None if there is none."""
+    if "`" not in diagnosis["next_step"]:
+        return None
+    _, command, _ = diagnosis["next_step"].split("`")
+    run("sh", "-c", command, env={"PATH": f"{program.parent}:{os.environ['PATH']}"}, status=status)
+    return command.split()[1]
+
+
 @pytest.mark.parametrize(
     "plant, finding, how",
     [
@@ -32,10 +42,10 @@ from harness import (
         ("dispatch", "dispatch", {}),
         ("dispatch", "dispatch", {"dispatch": "queued"}),
         ("conversion", "conversion", {"storage": "hwc16"}),
-        ("decode", "decode", {}),
+        ("decode", "sleeping", {}),
         ("publication", "publication", {}),
         ("retirement", "retirement", {}),
-        ("faults", "operating_system", {}),
+        ("faults", "page_faults", {}),
         ("preemption", "operating_system", {"cpu": min(os.sched_getaffinity(0))}),
         ("nothing", "crowded_input", {"provider": str(PROVIDERS / "crowded.so")}),
     ],
@@ -64,6 +74,9 @@ def test_the_planted_cause_is_named(plant, finding, how):
         assert (
             len(frame["phases_ns"]) == 10 and sum(frame["phases_ns"].values()) == frame["stage_ns"]
         )
+
+    advised = {"dispatch": "doctor", "operating_system": "doctor", "crowded_input": "decode"}
+    assert follow_advice(diagnosis, program) == advised.get(finding)
 
 
 def test_the_counts_are_of_the_warmed_window():
@@ -94,12 +107,19 @@ def test_from_repeats_the_failed_work_and_says_when_it_is_not_reproduced():
     failure = gate(status=1)
     shutil.rmtree("profile")
     diagnosis = boxgate_json("diagnose", "--from", "boxgate-results", status=1)
-    assert (diagnosis["finding"], diagnosis["reproduced"]) == ("decode", True)
+    assert (diagnosis["finding"], diagnosis["reproduced"]) == ("sleeping", True)
     assert diagnosis["result"]["run_meta"]["work"] == failure["run_meta"]["work"]
     shutil.copy(PROVIDERS / "right.so", "decoder.so")
     shown = boxgate("diagnose", "--from", "boxgate-results").stdout
     assert "not reproduced" in shown and "the provider is not the failed attempt's" in shown
     assert read_json(f"boxgate-results/{SCENARIO}.json") == failure
+    assert follow_advice(boxgate_json("diagnose", "--from", "boxgate-results"), status=1) == "verify"
+
+
+def test_the_built_in_decoder_can_be_benched_as_advised():
+    write_baseline("profile", iterations=14, backend_ms=1e-4, how={"dtype": "bf16", "top_k": 7})
+    diagnosis = boxgate_json("diagnose", "--profile-dir", "profile", status=1)
+    assert follow_advice(diagnosis) == "bench" and "--top-k 7" in diagnosis["next_step"]
 
 
 def test_there_must_be_a_failure_to_repeat_and_another_program_has_no_phases():
