@@ -1,6 +1,6 @@
 boxgate_part(kernels LIBS m)
 file(GLOB step_sources CONFIGURE_DEPENDS model/*.c reference/*.c fast/*.c selection/*.c selection/*/*.c
-     wire/*.c)
+     wire/*.c extras/*.c extras/masks/*.c extras/rotated/*.c)
 target_sources(boxgate_kernels PRIVATE ${step_sources})
 
 # A sanitizer sees the workspace as one buffer, so only the assertions guard the arrays within it.
@@ -12,8 +12,9 @@ endif()
 # -fno-trapping-math changes no value; it lets loops with comparisons become vector code.
 set(BOXGATE_KERNEL_OPTIMISATION -O3 CACHE STRING "The optimisation level of the vector kernels")
 function(add_instruction_set name)
-  target_sources(boxgate_kernels PRIVATE isa/${name}.c)
-  set_source_files_properties(isa/${name}.c PROPERTIES
+  file(GLOB sources isa/${name}.c extras/isa/${name}.c)
+  target_sources(boxgate_kernels PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES
     COMPILE_OPTIONS "${BOXGATE_KERNEL_OPTIMISATION};-fopenmp-simd;-fno-trapping-math;${ARGN}")
 endfunction()
 

@@ -1,6 +1,6 @@
 /* Which kernels this build has, and which of them this CPU can run. */
+#include "kernels/extras/extras.h"
 #include "kernels/fail.h"
-#include "kernels/model/plan.h"
 
 #include <stdio.h>
 
@@ -17,6 +17,17 @@ static const bg_kernel *kernel_at(size_t index) {
     usable[2] = &bg_kernel_neon;
 #endif
     return index < sizeof usable / sizeof *usable ? usable[index] : NULL;
+}
+
+const bg_extras_kernel *bg_extras_kernel_of(const bg_kernel *kernel) {
+#if defined(__x86_64__)
+    if (kernel == &bg_kernel_avx2 || kernel == &bg_kernel_avx512)
+        return &bg_extras_avx2;
+#elif defined(__aarch64__)
+    if (kernel == &bg_kernel_neon)
+        return &bg_extras_neon;
+#endif
+    return kernel == &bg_kernel_reference ? &bg_extras_reference : &bg_extras_portable;
 }
 
 const char *bg_kernel_at(size_t index) {

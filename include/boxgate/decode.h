@@ -109,6 +109,9 @@ typedef struct {
     uint32_t extra_values; /* for each anchor; 0: as the shapes tell */
     bg_level_extra extras[BG_MAX_LEVELS];
     bg_tensor prototype;
+    uint32_t point_values; /* of each keypoint: 3, or 2 without visibility; 0: as the shapes tell */
+    bg_point_coding point_coding;
+    bg_angle_coding angle_coding;
 } bg_config;
 
 #define BG_CONFIG_REVISION 1
@@ -208,8 +211,9 @@ typedef struct {
     /* NULL if they are not wanted. Anchors are numbered level by level, as the rows of an export.
      */
     uint32_t *anchors;
-    bg_keypoint *keypoints;
-    bg_rotated_box *rotated;
+    /* Each is NULL if it is not wanted, and is left alone by a model without such extras. */
+    bg_keypoint *keypoints;  /* bg_extras.keypoints for each detection, one after another */
+    bg_rotated_box *rotated; /* `boxes` and `corners` then enclose these */
     bg_masks *masks;
 } bg_detections;
 
@@ -244,17 +248,26 @@ BG_API const bg_plan_info *bg_plan_describe(const bg_plan *plan);
 BG_API bg_status bg_frame_fit(const bg_plan *plan, bg_frame *frame, bg_error *error);
 
 /* Decodes one frame, best detection first. On failure `detections` is left untouched. The caller's
- * floating-point mode changes no result, and is the same afterwards. */
+ * floating-point mode changes no result, and is the same afterwards.
+ *
+ * Masks come last. If they alone fail, as bg_decode_masks() may, all else has been set. */
 BG_API bg_status bg_decode(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
                            bg_detections *detections, bg_error *error);
 
 /* bg_decode() in steps, for a scheduler: bg_convert() for each index below `conversions`, in any
- * order and on any threads, then bg_decode_converted(), all with one frame and one workspace. */
+ * order and on any threads, then bg_decode_converted(), and then any bg_decode_masks(), all with
+ * one frame and one workspace. */
 BG_API bg_status bg_convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
                             bg_workspace workspace, bg_error *error);
 BG_API bg_status bg_decode_converted(const bg_plan *plan, const bg_frame *frame,
                                      bg_workspace workspace, bg_detections *detections,
                                      bg_error *error);
+
+/* Sets detections->masks. Call it after decoding, with the same frame and workspace, and as often
+ * as you like. If the masks need more than their `capacity` it returns BG_ERROR_BUFFER and writes
+ * no pixel, but sets `size` and the windows. So a capacity of 0 asks for the size. */
+BG_API bg_status bg_decode_masks(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
+                                 const bg_detections *detections, bg_error *error);
 
 #ifdef __cplusplus
 }

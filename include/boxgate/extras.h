@@ -17,6 +17,21 @@ extern "C" {
 
 typedef enum { BG_BOXES_ALONE, BG_MASKS, BG_KEYPOINTS, BG_ROTATED } bg_extra_kind;
 
+/* How a keypoint's value t gives its place, where `cell` is the anchor's column or row. */
+typedef enum {
+    BG_RECIPE_POINTS,
+    BG_POINTS_FROM_CORNER, /* YOLOv8: (cell + 2t) * stride */
+    BG_POINTS_FROM_CENTRE, /* YOLO26: (cell + 0.5 + t) * stride */
+    BG_POINTS_DECODED,     /* exports: t, in the boxes' units. Visibility has had its sigmoid */
+} bg_point_coding;
+
+/* How an angle's value t gives its radians. */
+typedef enum {
+    BG_RECIPE_ANGLE,
+    BG_ANGLE_SIGMOID, /* (sigmoid(t) - 0.25) * pi */
+    BG_ANGLE_RADIANS,
+} bg_angle_coding;
+
 /* What each of a model's detections has. Zeros mean boxes alone. */
 typedef struct {
     bg_extra_kind kind;
@@ -57,6 +72,11 @@ typedef struct {
     uint32_t width, height; /* of the whole grid */
     uint64_t reserved[2];
 } bg_masks;
+
+/* Mask number `index` as the "counts" of COCO's compressed run lengths, whose "size" is [height,
+ * width]. Like snprintf(), it writes at most `size` bytes with the last a NUL, and returns the
+ * whole text's length. It returns 0 if the window leaves the grid or the pixels. */
+BG_API size_t bg_mask_to_coco(const bg_masks *masks, uint32_t index, char *text, size_t size);
 
 #ifdef __cplusplus
 }

@@ -148,6 +148,8 @@ typedef struct bg_recipe {
     bg_cell_point cell_offset;
     /* Extra values have a head of their own where the boxes do, and otherwise end the conf. */
     bg_extra_kind extra;
+    bg_point_coding point_coding;
+    bg_angle_coding angle_coding;
 } bg_recipe;
 
 /* The built-in recipes, without their exports; NULL past the end. */

@@ -2,6 +2,7 @@
 #ifndef BOXGATE_KERNELS_BOXES_OUTPUT_TMPL_H
 #define BOXGATE_KERNELS_BOXES_OUTPUT_TMPL_H
 
+#include "kernels/extras/extras.h"
 #include "kernels/ranking/keys_tmpl.h"
 
 /* A box's ymin, xmin, ymax and xmax. */
@@ -25,6 +26,10 @@ BG_INLINE corner_ints in_pixels(corner_floats corners, corner_floats sides) {
     corner_ints pixels = __builtin_convertvector(corners * sides + 0.5f, corner_ints);
     pixels = __builtin_shufflevector(pixels, pixels, 1, 0, 3, 2);
     return pixels - __builtin_shufflevector(pixels, (corner_ints){0}, 4, 5, 0, 1);
+}
+
+BG_INLINE bg_anchored_box anchored(const bg_kept_box *box, unsigned rotation) {
+    return (bg_anchored_box){box->corners, anchor_of_id(id_of_key(box->key, rotation)), box->group};
 }
 
 BG_INLINE void write_detections(const bg_work *work, bg_detections *detections) {
@@ -55,6 +60,10 @@ BG_INLINE void write_detections(const bg_work *work, bg_detections *detections) 
 
     for (size_t k = 0; out.anchors && k < out.count; k++)
         out.anchors[k] = anchor_of_id(id_of_key(kept[k].key, rotation));
+
+    const bg_extras_work *extras = work->input->extras;
+    for (size_t k = 0; extras && k < out.count; k++)
+        extras->kept[k] = anchored(&kept[k], rotation);
 }
 
 #endif

@@ -258,23 +258,4 @@ BG_INLINE float choose(bool condition, float if_so, float otherwise) {
 #define FOR_LANES(lane)                                                                            \
     _Pragma("omp simd simdlen(16)") for (size_t lane = 0; lane < BG_LANES; lane++) /* NOLINT */
 
-/* Runs `statement` with ELEMENT a constant equal to `element`, so each type gets its own code. */
-#define WITH_ELEMENT(element, statement)                                                           \
-    do                                                                                             \
-        switch (element) {                                                                         \
-            ELEMENT_CASE(BG_I8, statement)                                                         \
-            ELEMENT_CASE(BG_U8, statement)                                                         \
-            ELEMENT_CASE(BG_B16, statement)                                                        \
-            ELEMENT_CASE(BG_F32, statement)                                                        \
-            ELEMENT_CASE(BG_F16, statement)                                                        \
-            ELEMENT_CASE(BG_B16_SPLIT, statement)                                                  \
-        }                                                                                          \
-    while (0)
-#define ELEMENT_CASE(value, statement)                                                             \
-    case value: {                                                                                  \
-        const bg_element ELEMENT = value;                                                          \
-        statement;                                                                                 \
-        break;                                                                                     \
-    }
-
 #endif

@@ -1,4 +1,5 @@
 /* Creating and destroying a plan. */
+#include "kernels/extras/extras.h"
 #include "kernels/fail.h"
 #include "kernels/model/config.h"
 #include "kernels/model/float_mode.h"
@@ -106,6 +107,8 @@ static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *conf
     status = bg_plan_add_levels(plan, error);
     if (status == BG_OK)
         status = add_priors(plan, &fit, error);
+    if (status == BG_OK)
+        status = bg_extras_prepare(plan, error);
     if (status != BG_OK)
         return status;
 
@@ -157,6 +160,7 @@ void bg_plan_destroy(bg_plan *plan) {
         plan->kernel->release(plan->tables);
     free(plan->priors);
     free(plan->anchor_sizes);
+    free(plan->extras.blocks);
     free(plan);
 }
 

@@ -1,4 +1,5 @@
 /* The checked way from a caller's frame into a plan's kernel. */
+#include "kernels/extras/extras.h"
 #include "kernels/fail.h"
 #include "kernels/model/float_mode.h"
 #include "kernels/model/plan.h"
@@ -81,6 +82,7 @@ bg_status bg_convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
 BG_INLINE bg_status find_input(const bg_plan *plan, const bg_frame *frame, const uint8_t *workspace,
                                bg_input *input, bg_error *error) {
     input->frame = frame;
+    input->extras = NULL;
     for (uint32_t i = 0; i < plan->tensor_count; i++) {
         const bg_status status = locate(&plan->tensors[i], frame, &input->stored[i], error);
         if (status != BG_OK)
@@ -109,12 +111,18 @@ static BG_IN_DEFAULT_MODE bg_status run_kernel(const bg_plan *plan, const bg_fra
                                                uint8_t *workspace, bg_detections *detections,
                                                bg_error *error) {
     bg_input input;
-    const bg_status status = find_input(plan, frame, workspace, &input, error);
+    bg_status status = find_input(plan, frame, workspace, &input, error);
     if (status != BG_OK)
         return status;
 
     bg_detections out = wanted_by(plan, detections);
-    plan->kernel->decode(plan, &input, workspace + plan->scratch_at, &out);
+    if (plan->extras.kernel)
+        status = bg_extras_decode(plan, &input, workspace, &out, error);
+    else
+        plan->kernel->decode(plan, &input, workspace + plan->scratch_at, &out);
+    if (status != BG_OK)
+        return status;
+
     detections->count = out.count;
     detections->candidates = plan->config.skip_candidates ? 0 : out.candidates;
     return BG_OK;
@@ -134,6 +142,27 @@ bg_status bg_decode_converted(const bg_plan *plan, const bg_frame *frame, bg_wor
     return status;
 }
 
+static BG_IN_DEFAULT_MODE bg_status run_masks(const bg_plan *plan, const bg_frame *frame,
+                                              uint8_t *workspace, const bg_detections *detections,
+                                              bg_error *error) {
+    bg_input input;
+    const bg_status status = find_input(plan, frame, workspace, &input, error);
+    const bg_extras_work work = bg_extras_work_in(plan, &input, workspace);
+    return status == BG_OK ? bg_masks_decode(&work, detections, error) : status;
+}
+
+bg_status bg_decode_masks(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
+                          const bg_detections *detections, bg_error *error) {
+    bg_status status = check_input(plan, frame, workspace, error);
+    if (status != BG_OK)
+        return status;
+
+    const bg_float_mode callers = bg_float_mode_enter();
+    status = run_masks(plan, frame, aligned(workspace), detections, error);
+    bg_float_mode_leave(callers);
+    return status;
+}
+
 bg_status bg_decode(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
                     bg_detections *detections, bg_error *error) {
     for (uint32_t i = 0; plan && i < plan->info.conversions; i++) {
@@ -141,5 +170,8 @@ bg_status bg_decode(const bg_plan *plan, const bg_frame *frame, bg_workspace wor
         if (status != BG_OK)
             return status;
     }
-    return bg_decode_converted(plan, frame, workspace, detections, error);
+    const bg_status status = bg_decode_converted(plan, frame, workspace, detections, error);
+    if (status != BG_OK || !plan->prototype || !detections->masks)
+        return status;
+    return bg_decode_masks(plan, frame, workspace, detections, error);
 }

@@ -39,4 +39,9 @@ BG_INLINE int32_t bg_to_pixel(float corner, uint32_t side) {
     return (int32_t)(corner * (float)side + 0.5f);
 }
 
+BG_INLINE bg_box bg_to_pixels(bg_corners box, uint32_t width, uint32_t height) {
+    const int32_t x = bg_to_pixel(box.xmin, width), y = bg_to_pixel(box.ymin, height);
+    return (bg_box){x, y, bg_to_pixel(box.xmax, width) - x, bg_to_pixel(box.ymax, height) - y};
+}
+
 #endif

@@ -14,10 +14,15 @@ enum { BG_ALIGNMENT = 64 };
 #define BG_ALL_HEADS (BG_PROTOTYPE + 1)
 #define BG_MAX_TENSORS (BG_LEVEL_HEADS * BG_MAX_LEVELS + 1)
 
+/* See extras/extras.h. */
+typedef struct bg_extras_work bg_extras_work;
+typedef struct bg_extras_kernel bg_extras_kernel;
+
 /* One frame, as a kernel gets it. Both lists follow the plan's tensors. */
 typedef struct {
     const bg_frame *frame; /* for its image size */
     bg_mapping mapping;
+    bg_extras_work *extras;                /* NULL for boxes alone */
     const uint8_t *stored[BG_MAX_TENSORS]; /* laid out as `stored` */
     const uint8_t *data[BG_MAX_TENSORS];   /* laid out as `readable` */
 } bg_input;
@@ -62,6 +67,15 @@ typedef struct {
     bg_box_coder coder;
 } bg_plan_level;
 
+/* For masks, keypoints and rotated boxes. */
+typedef struct {
+    const bg_extras_kernel *kernel;
+    /* The prototype's byte offsets, by row, block of channels and column; or NULL. */
+    uint32_t *blocks;
+    uint32_t slots;                                                /* of rotated NMS, or 0 */
+    size_t kept_count_at, kept_at, plane_at, newest_at, rivals_at; /* in the workspace */
+} bg_plan_extras;
+
 struct bg_plan {
     bg_plan_info info;
     bg_config config; /* settled: the rules and the activation are read from here */
@@ -79,6 +93,7 @@ struct bg_plan {
     uint32_t tensor_count;
     bg_plan_tensor tensors[BG_MAX_TENSORS];
     uint8_t conversions[BG_MAX_TENSORS]; /* the tensors that are rearranged before decoding */
+    bg_plan_extras extras;
 };
 
 extern const bg_kernel bg_kernel_reference, bg_kernel_portable, bg_kernel_avx2, bg_kernel_avx512,

@@ -101,8 +101,7 @@ static size_t tile_depth(const bg_tensor *t, uint32_t channel) {
     return bg_round_up(BG_MIN(t->tile_channels, t->channels - first), BG_BLOCK);
 }
 
-/* Split bf16 keeps the low bytes of a block (cblock) or of a cell (hwc16), then the high ones. */
-static size_t high_byte_distance(const bg_tensor *t, uint32_t channel) {
+size_t bg_high_byte_distance(const bg_tensor *t, uint32_t channel) {
     if (t->storage == BG_HWC16)
         return tile_depth(t, channel);
     return t->storage == BG_CBLOCK ? BG_BLOCK : 1;
@@ -147,7 +146,7 @@ float bg_tensor_real(const bg_tensor *tensor, const uint8_t *data, uint32_t y, u
     if (tensor->dtype != BG_BF16)
         return bg_element_real(bg_tensor_element(tensor), tensor, at);
 
-    const uint32_t low = at[0], high = at[high_byte_distance(tensor, channel)];
+    const uint32_t low = at[0], high = at[bg_high_byte_distance(tensor, channel)];
     return bg_float(high << 24 | low << 16);
 }
 
@@ -194,7 +193,7 @@ static channel_run run_at(const bg_tensor *t, uint32_t y, uint32_t x, uint32_t c
         .stored = bg_tensor_offset(t, y, x, channel),
         .dense = (((size_t)y * t->width + x) * t->channels + channel) * bg_dtype_size(t->dtype),
         .count = BG_MIN(t->tile_channels, t->channels - channel),
-        .high_byte = high_byte_distance(t, channel),
+        .high_byte = bg_high_byte_distance(t, channel),
     };
 
     bool in_blocks = t->storage == BG_CBLOCK || bg_tensor_element(t) == BG_B16_SPLIT;

@@ -22,6 +22,10 @@ bg_element bg_tensor_element(const bg_tensor *tensor);
 /* The byte offset of an element, or of its low byte. */
 size_t bg_tensor_offset(const bg_tensor *tensor, uint32_t y, uint32_t x, uint32_t channel);
 
+/* From a bf16's low byte to its high one. The tiled kinds keep the low bytes of a block (cblock) or
+ * of a cell (hwc16), and then the high ones. */
+size_t bg_high_byte_distance(const bg_tensor *t, uint32_t channel);
+
 /* What an element is worth, in any storage. */
 float bg_tensor_real(const bg_tensor *tensor, const uint8_t *data, uint32_t y, uint32_t x,
                      uint32_t channel);
@@ -50,5 +54,24 @@ BG_INLINE float bg_element_real(bg_element element, const bg_tensor *tensor, con
     int32_t quantised = element == BG_I8 ? (int8_t)*at : *at;
     return (float)(quantised - tensor->zero_point) * tensor->scale;
 }
+
+/* Runs `statement` with ELEMENT a constant equal to `element`, so each type gets its own code. */
+#define WITH_ELEMENT(element, statement)                                                           \
+    do                                                                                             \
+        switch (element) {                                                                         \
+            ELEMENT_CASE(BG_I8, statement)                                                         \
+            ELEMENT_CASE(BG_U8, statement)                                                         \
+            ELEMENT_CASE(BG_B16, statement)                                                        \
+            ELEMENT_CASE(BG_F32, statement)                                                        \
+            ELEMENT_CASE(BG_F16, statement)                                                        \
+            ELEMENT_CASE(BG_B16_SPLIT, statement)                                                  \
+        }                                                                                          \
+    while (0)
+#define ELEMENT_CASE(value, statement)                                                             \
+    case value: {                                                                                  \
+        const bg_element ELEMENT = value;                                                          \
+        statement;                                                                                 \
+        break;                                                                                     \
+    }
 
 #endif

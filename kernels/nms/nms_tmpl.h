@@ -7,6 +7,7 @@
 #define BOXGATE_KERNELS_NMS_NMS_TMPL_H
 
 #include "kernels/boxes/boxes_tmpl.h"
+#include "kernels/boxes/output_tmpl.h"
 
 enum {
     CLASS_BUCKETS = 32,           /* which classes share by their low bits */
@@ -186,6 +187,23 @@ BG_INLINE void suppress_none(batch *b) {
     b->survivor_count = count;
 }
 
+/* Rotated boxes have an NMS of their own, which sees each candidate that has a box. */
+__attribute__((noinline)) static void suppress_rotated(const bg_work *work, batch *b) {
+    suppress_none(b);
+    const size_t count = b->survivor_count;
+    b->survivor_count = 0;
+    for (size_t first = 0; first < count; first += BG_TURNED_AT_ONCE) {
+        const uint32_t some = (uint32_t)BG_MIN(count - first, BG_TURNED_AT_ONCE);
+        bg_anchored_box boxes[BG_TURNED_AT_ONCE];
+        for (size_t i = 0; i < some; i++)
+            boxes[i] = anchored(&b->survivors[first + i], id_rotation(work));
+
+        for (uint32_t left = bg_rotated_survivors(work->input->extras, boxes, some); left != 0;
+             left &= left - 1)
+            b->survivors[b->survivor_count++] = b->survivors[first + __builtin_ctz(left)];
+    }
+}
+
 /* A box of distributions has several cache lines, so later ones are fetched meanwhile. */
 BG_INLINE void decode_batch(const bg_work *work, batch *b) {
     const bool fetches = work->band.count > FETCHED_AT_ONCE && work->plan->levels[0].coder.bins > 1;
@@ -203,7 +221,8 @@ BG_INLINE void decode_batch(const bg_work *work, batch *b) {
 /* Visits up to BG_BATCH candidates, whose keys are sorted. */
 static void visit_batch(bg_work *work, const uint64_t *keys, size_t count) {
     assert(count <= BG_BATCH);
-    const bg_nms nms = work->plan->config.nms;
+    const bool rotated = work->plan->config.extra == BG_ROTATED;
+    const bg_nms nms = rotated ? BG_NMS_NONE : work->plan->config.nms;
     batch b;
     b.count = count;
 
@@ -216,10 +235,12 @@ static void visit_batch(bg_work *work, const uint64_t *keys, size_t count) {
         memcpy(b.keys, keys, count * sizeof *keys);
 
     decode_batch(work, &b);
-    if (nms == BG_NMS_NONE)
-        suppress_none(&b);
-    else
+    if (nms != BG_NMS_NONE)
         suppress(work, &b);
+    else if (rotated)
+        suppress_rotated(work, &b);
+    else
+        suppress_none(&b);
     keep_survivors(work, &b);
 }
 

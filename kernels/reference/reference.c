@@ -1,6 +1,6 @@
 /* The scalar reference: a plain reading of docs/decoding.md, and the oracle for every fast path.
  * It reads the tensors as the caller stored them, so it checks the conversions too. */
-#include "kernels/model/plan.h"
+#include "kernels/extras/extras.h"
 
 typedef struct {
     float score;
@@ -180,10 +180,17 @@ static float intersection_over_union(bg_corners a, bg_corners b) {
 }
 
 static bool suppressed(const decoding *d, const bg_detections *out, bg_corners box,
-                       uint32_t class_id) {
+                       candidate chosen) {
     const bg_config *config = &d->plan->config;
+    const int32_t class_id = (int32_t)chosen.class_id;
+    if (config->extra == BG_ROTATED) {
+        const int32_t group = config->nms == BG_NMS_PER_CLASS ? class_id : 0;
+        return !bg_rotated_survivors(d->input->extras,
+                                     &(bg_anchored_box){box, chosen.anchor, group}, 1);
+    }
+
     for (uint32_t k = 0; config->nms != BG_NMS_NONE && k < out->count; k++)
-        if ((config->nms == BG_NMS_ANY_CLASS || out->classes[k] == (int32_t)class_id) &&
+        if ((config->nms == BG_NMS_ANY_CLASS || out->classes[k] == class_id) &&
             intersection_over_union(box, d->kept[k]) > config->iou_threshold)
             return true;
     return false;
@@ -196,16 +203,15 @@ static void keep(decoding *d, bg_detections *out, candidate chosen, bg_corners b
     out->classes[k] = (int32_t)chosen.class_id;
     if (out->anchors)
         out->anchors[k] = chosen.anchor;
+    if (d->input->extras)
+        d->input->extras->kept[k] = (bg_anchored_box){.corners = box, .anchor = chosen.anchor};
 
     box = bg_to_source(&d->input->mapping, box);
     if (out->corners)
         out->corners[k] = box;
-    if (out->boxes) {
-        const uint32_t width = d->input->frame->image_width, height = d->input->frame->image_height;
-        const int32_t x = bg_to_pixel(box.xmin, width), y = bg_to_pixel(box.ymin, height);
+    if (out->boxes)
         out->boxes[k] =
-            (bg_box){x, y, bg_to_pixel(box.xmax, width) - x, bg_to_pixel(box.ymax, height) - y};
-    }
+            bg_to_pixels(box, d->input->frame->image_width, d->input->frame->image_height);
 }
 
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
@@ -228,7 +234,7 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
             continue;
 
         bg_corners box;
-        if (decode_box(&d, next.anchor, &box) && !suppressed(&d, out, box, next.class_id))
+        if (decode_box(&d, next.anchor, &box) && !suppressed(&d, out, box, next))
             keep(&d, out, next, box);
     }
 }

@@ -1,10 +1,6 @@
-#include "kernels/fail.h"
+#include "kernels/wire/checks.h"
 
-#include <boxgate/wire.h>
-#include <stdbool.h>
 #include <string.h>
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are copied as they lie");
 
 enum { HEADER = 4, RECORD = 24, SCORE_AT = 16, CLASS_AT = 20 };
 
@@ -12,18 +8,14 @@ size_t bg_bbox_size(uint32_t top_k) {
     return HEADER + (size_t)RECORD * top_k;
 }
 
-static bool overlap(const void *a, size_t a_size, const void *b, size_t b_size) {
-    return (uintptr_t)a < (uintptr_t)b + b_size && (uintptr_t)b < (uintptr_t)a + a_size;
-}
-
 static bg_status check_buffers(const bg_detections *d, const void *wire, size_t size,
                                bg_error *error) {
     if (!d || !d->boxes || !d->scores || !d->classes || !wire)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "BBOX needs a buffer, boxes, scores and classes");
-    if (overlap(wire, size, d, sizeof *d) ||
-        overlap(wire, size, d->boxes, d->capacity * sizeof *d->boxes) ||
-        overlap(wire, size, d->scores, d->capacity * sizeof *d->scores) ||
-        overlap(wire, size, d->classes, d->capacity * sizeof *d->classes))
+    if (bg_overlap(wire, size, d, sizeof *d) ||
+        bg_overlap(wire, size, d->boxes, d->capacity * sizeof *d->boxes) ||
+        bg_overlap(wire, size, d->scores, d->capacity * sizeof *d->scores) ||
+        bg_overlap(wire, size, d->classes, d->capacity * sizeof *d->classes))
         return BG_FAIL(error, BG_ERROR_BUFFER, "the BBOX buffer overlaps the detections");
     return BG_OK;
 }
@@ -35,13 +27,12 @@ bg_status bg_bbox_publish(const bg_detections *detections, uint32_t top_k, void 
         return BG_FAIL(error, BG_ERROR_BUFFER, "top-K %u needs a BBOX buffer of %zu bytes, not %zu",
                        top_k, size, wire_size);
     bg_status status = check_buffers(detections, wire, size, error);
+    if (status == BG_OK)
+        status = bg_check_count(detections, top_k, error);
     if (status != BG_OK)
         return status;
-    const bg_detections from = *detections;
-    if (from.count > top_k || from.count > from.capacity)
-        return BG_FAIL(error, BG_ERROR_ARGUMENT, "%u detections exceed top-K %u or capacity %u",
-                       from.count, top_k, from.capacity);
 
+    const bg_detections from = *detections;
     memcpy(wire, &from.count, HEADER);
     uint8_t *record = (uint8_t *)wire + HEADER;
     for (uint32_t i = 0; i < from.count; i++, record += RECORD) {
@@ -66,9 +57,9 @@ bg_status bg_bbox_parse(const void *wire, size_t wire_size, bg_detections *detec
     if (bg_bbox_size(count) > wire_size)
         return BG_FAIL(error, BG_ERROR_BUFFER, "a BBOX message of %zu bytes claims %u boxes",
                        wire_size, count);
-    if (count > detections->capacity)
-        return BG_FAIL(error, BG_ERROR_BUFFER, "the message has %u boxes, with room for only %u",
-                       count, detections->capacity);
+    status = bg_check_room(detections, count, error);
+    if (status != BG_OK)
+        return status;
 
     const uint8_t *record = (const uint8_t *)wire + HEADER;
     for (uint32_t i = 0; i < count; i++, record += RECORD) {

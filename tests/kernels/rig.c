@@ -21,8 +21,7 @@ void guarded_free(guarded memory) {
 }
 
 bg_tensor *rig_tensor(rig *self, uint32_t level, bg_head head) {
-    bg_level *tensors = &self->config.levels[level];
-    return (bg_tensor *[]){&tensors->loc, &tensors->conf, &tensors->obj}[head];
+    return bg_config_place(&self->config, level, head);
 }
 
 void rig_use_model(rig *self, const bg_recipe *recipe, uint32_t side, uint32_t classes,
@@ -65,8 +64,8 @@ void rig_use_recipe(rig *self, const char *name, uint32_t classes, bg_dtype dtyp
 
 void rig_allocate(rig *self) {
     for (uint32_t l = 0; l < self->config.level_count; l++)
-        for (bg_head head = 0; head < BG_HEADS; head++) {
-            const bg_tensor *t = bg_level_tensor(&self->config.levels[l], head);
+        for (bg_head head = 0; head < BG_ALL_HEADS; head++) {
+            const bg_tensor *t = bg_config_tensor(&self->config, l, head);
             if (t)
                 self->dense[l][head] =
                     calloc((size_t)t->height * t->width * t->channels, bg_dtype_size(t->dtype));
@@ -80,13 +79,14 @@ void rig_allocate(rig *self) {
 
 void rig_free(rig *self) {
     for (uint32_t l = 0; l < self->config.level_count; l++)
-        for (bg_head head = 0; head < BG_HEADS; head++)
+        for (bg_head head = 0; head < BG_ALL_HEADS; head++)
             free(self->dense[l][head]);
     free(self->boxes);
     free(self->corners);
     free(self->scores);
     free(self->classes);
     free(self->anchors);
+    free(self->extras);
 }
 
 void rig_put(const bg_tensor *tensor, uint8_t *dense, size_t index, float value) {
@@ -109,6 +109,54 @@ static guarded packed(const rig *self, const bg_tensor *tensor, const uint8_t *d
     return memory;
 }
 
+/* The reference's bytes are added to its answer, and another kernel's are held to those from `*at`.
+ */
+static bool has_extras(rig *self, const bg_plan *plan, const void *bytes, size_t size, size_t *at) {
+    if (plan->kernel == &bg_kernel_reference) {
+        self->extras_size = *at + size;
+        self->extras = realloc(self->extras, self->extras_size + 1);
+        memcpy(self->extras + *at, bytes, size);
+    }
+    *at += size;
+    return *at <= self->extras_size && memcmp(self->extras + *at - size, bytes, size) == 0;
+}
+
+/* The pixels have just the size that the library asks for. */
+static bool has_masks(rig *self, const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
+                      bg_detections out, bg_mask_grid grid, size_t *at) {
+    const guarded windows = guarded_new(out.count * sizeof(bg_mask_window), self->at_end, 0x55);
+    bg_masks masks = {.grid = grid, .windows = (void *)windows.data};
+    out.masks = &masks;
+    const bg_status status = bg_decode_masks(plan, frame, workspace, &out, NULL);
+    assert_int_equal(status, masks.size > 0 ? BG_ERROR_BUFFER : BG_OK);
+
+    const guarded pixels = guarded_new(masks.size, self->at_end, 0x55);
+    masks.pixels = pixels.data;
+    masks.capacity = pixels.size;
+    assert_int_equal(bg_decode_masks(plan, frame, workspace, &out, NULL), BG_OK);
+    const bool same = has_extras(self, plan, windows.data, windows.size, at) &&
+                      has_extras(self, plan, pixels.data, pixels.size, at);
+    guarded_free(pixels);
+    guarded_free(windows);
+    return same;
+}
+
+/* The bytes of one detection's keypoints or rotated box. */
+static size_t extra_size(const bg_plan *plan) {
+    const bg_extras *extras = &plan->info.extras;
+    return extras->kind == BG_ROTATED ? sizeof(bg_rotated_box)
+                                      : extras->keypoints * sizeof(bg_keypoint);
+}
+
+static bool has_all_extras(rig *self, const bg_plan *plan, const bg_frame *frame,
+                           bg_workspace workspace, const bg_detections *out) {
+    size_t at = 0;
+    if (!plan->prototype)
+        return has_extras(self, plan, out->keypoints, out->count * extra_size(plan), &at);
+    return has_masks(self, plan, frame, workspace, *out, BG_AT_PROTOTYPE, &at) &&
+           has_masks(self, plan, frame, workspace, *out, BG_AT_SOURCE, &at);
+}
+
 static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame, bool counting,
                       const char *context) {
     self->config.skip_candidates = !counting;
@@ -124,14 +172,18 @@ static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
         scratch = guarded_new(bg_plan_describe(plan)->workspace_size, self->at_end, self->padding);
     for (int i = 0; i < 5; i++)
         arrays[i] = guarded_new(self->config.top_k * sizes[i], self->at_end, 0x55);
+    const guarded extras = guarded_new(self->config.top_k * extra_size(plan), self->at_end, 0x55);
     bg_detections out = {.capacity = self->config.top_k,
                          .boxes = (void *)arrays[0].data,
                          .corners = (void *)arrays[1].data,
                          .scores = (void *)arrays[2].data,
                          .classes = (void *)arrays[3].data,
-                         .anchors = (void *)arrays[4].data};
-    assert_int_equal(bg_decode(plan, frame, (bg_workspace){scratch.data, scratch.size}, &out, NULL),
-                     BG_OK);
+                         .anchors = (void *)arrays[4].data,
+                         .keypoints = (void *)extras.data,
+                         .rotated = (void *)extras.data};
+    const bg_workspace workspace = {scratch.data, scratch.size};
+    if (bg_decode(plan, frame, workspace, &out, &error) != BG_OK)
+        fail_msg("%s: %s", context, error.message);
 
     if (kernel == &bg_kernel_reference) {
         self->count = out.count;
@@ -147,6 +199,9 @@ static void decode_on(rig *self, const bg_kernel *kernel, const bg_frame *frame,
             fail_msg("%s: %s differs from the reference in array %d", context, kernel->name, i);
         guarded_free(arrays[i]);
     }
+    if (!has_all_extras(self, plan, frame, workspace, &out))
+        fail_msg("%s: %s differs from the reference in its extras", context, kernel->name);
+    guarded_free(extras);
     guarded_free(scratch);
     bg_plan_destroy(plan);
 }
@@ -159,21 +214,21 @@ static void decode_both_ways(rig *self, const bg_kernel *kernel, const bg_frame 
 }
 
 void rig_decode(rig *self, const char *context) {
-    const uint32_t tensors = BG_HEADS * self->config.level_count;
-    guarded stored[BG_HEADS * BG_MAX_LEVELS] = {0};
+    const uint32_t tensors = BG_ALL_HEADS * self->config.level_count;
+    guarded stored[BG_ALL_HEADS * BG_MAX_LEVELS] = {0};
     bg_heads heads[BG_MAX_LEVELS] = {0};
+    bg_frame frame = {.heads = heads,
+                      .image_width = self->image_width,
+                      .image_height = self->image_height,
+                      .transform = self->transform};
     for (uint32_t i = 0; i < tensors; i++) {
-        const uint32_t l = i / BG_HEADS, head = i % BG_HEADS;
+        const uint32_t l = i / BG_ALL_HEADS, head = i % BG_ALL_HEADS;
         if (!self->dense[l][head])
             continue;
         stored[i] = packed(self, rig_tensor(self, l, head), self->dense[l][head]);
-        bg_heads_set(&heads[l], head, stored[i].data, stored[i].size);
+        bg_frame_set_tensor(&frame, heads, l, head, (bg_bytes){stored[i].data, stored[i].size});
     }
 
-    const bg_frame frame = {.heads = heads,
-                            .image_width = self->image_width,
-                            .image_height = self->image_height,
-                            .transform = self->transform};
     for (size_t i = 0; bg_kernel_at(i); i++) {
         const bg_kernel *kernel = NULL;
         assert_int_equal(bg_kernel_select(bg_kernel_at(i), &kernel, NULL), BG_OK);

@@ -18,8 +18,8 @@ typedef struct {
     bg_config config;
     uint32_t image_width, image_height;
     bg_transform transform;
-    uint8_t *dense[BG_MAX_LEVELS][BG_HEADS]; /* hwc */
-    int padding;                             /* the byte in every padding lane */
+    uint8_t *dense[BG_MAX_LEVELS][BG_ALL_HEADS]; /* hwc */
+    int padding;                                 /* the byte in every padding lane */
     bool at_end;
 
     /* The reference's answer, after rig_decode(). */
@@ -29,6 +29,9 @@ typedef struct {
     float *scores;
     int32_t *classes;
     uint32_t *anchors;
+    uint8_t
+        *extras; /* its keypoints, its rotated boxes, or the pixels of its masks on both grids */
+    size_t extras_size;
 } rig;
 
 /* Gives the configuration a recipe's levels at `side` pixels, which must be its own if its grids

@@ -75,6 +75,10 @@ static float draw_objectness(const bg_config *model, mood kind) {
     return model->activation == BG_NO_ACTIVATION ? between(-0.2f, 1.2f) : between(-5, 6);
 }
 
+static float draw_extra(mood kind) {
+    return below(kind == WILD ? 100 : 5000) == 0 ? extreme() : between(-3, 3);
+}
+
 static void put_value(rig *r, uint32_t l, const bg_view *view, size_t cell, uint32_t a, uint32_t n,
                       float value) {
     const bg_tensor *tensor = rig_tensor(r, l, view->head);
@@ -89,7 +93,7 @@ static void fill_level(rig *r, const bg_config *model, uint32_t l, mood kind, fl
     const uint32_t background = model->background == BG_BACKGROUND_LAST ? classes - 1 : 0;
 
     /* A channel that no view covers looks like a sure detection. */
-    for (bg_head head = 0; head < BG_HEADS; head++)
+    for (bg_head head = 0; head < BG_LEVEL_HEADS; head++)
         for (size_t i = 0; i < cells * rig_tensor(r, l, head)->channels; i++)
             rig_put(rig_tensor(r, l, head), r->dense[l][head], i, 50);
 
@@ -100,10 +104,25 @@ static void fill_level(rig *r, const bg_config *model, uint32_t l, mood kind, fl
                 put_value(r, l, &level->boxes, cell, a, n, draw_box_value(model, kind));
             for (uint32_t n = 0; n < level->objectness.values; n++)
                 put_value(r, l, &level->objectness, cell, a, n, draw_objectness(model, kind));
+            for (uint32_t n = 0; n < model->extra_values; n++)
+                put_value(r, l, &model->extras[l].view, cell, a, n, draw_extra(kind));
             for (uint32_t c = 0; c < classes; c++)
                 put_value(r, l, &level->classes, cell, a, c,
                           draw_logit(kind, flat, index++, c == background));
         }
+}
+
+/* Most cells repeat a neighbour, so that a mask has an inside as well as an outline. */
+static void fill_prototype(rig *r, mood kind) {
+    const bg_tensor *t = &r->config.prototype;
+    const size_t size = t->channels * bg_dtype_size(t->dtype), patch = ONE_OF(size_t, 1, 3, 12);
+    uint8_t *dense = r->dense[0][BG_PROTOTYPE];
+    for (size_t cell = 0; cell < (size_t)t->height * t->width; cell++) {
+        const size_t first = cell - cell % t->width % patch - cell / t->width % patch * t->width;
+        for (size_t k = 0; first == cell && k < t->channels; k++)
+            rig_put(t, dense, cell * t->channels + k, draw_extra(kind));
+        memmove(dense + cell * size, dense + first * size, size);
+    }
 }
 
 static void fill(rig *r, mood kind, const char *context) {
@@ -116,6 +135,7 @@ static void fill(rig *r, mood kind, const char *context) {
     rig_allocate(r);
     for (uint32_t l = 0; l < r->config.level_count; l++)
         fill_level(r, bg_plan_describe(plan)->config, l, kind, flat);
+    fill_prototype(r, kind);
     bg_plan_destroy(plan);
 }
 
@@ -145,11 +165,25 @@ static void vary_rules(bg_config *c, uint32_t classes) {
     c->resize = below(5);
 }
 
+/* Masks get images that the reference draws quickly, and rotated boxes get no stretch. */
+static void suit_extras(rig *r, bg_extra_kind kind) {
+    if (kind == BG_MASKS) {
+        r->config.top_k = 1 + r->config.top_k % 12;
+        r->image_width = ONE_OF(uint32_t, 1, 31, 32, 33, 1 + below(300));
+        r->image_height = 1 + below(100);
+    }
+    if (kind == BG_ROTATED) {
+        r->config.clip = BG_CLIP_AFTER_NMS;
+        r->config.resize = ONE_OF(bg_resize, BG_LETTERBOX, BG_LETTERBOX_TOP_LEFT, BG_CROP);
+        r->transform.factor_y = r->transform.factor_x;
+    }
+}
+
 static void vary_settings(rig *r, uint32_t classes) {
     const bool may_tile = below(3) == 0, odd_scales = below(3) == 0;
     for (uint32_t l = 0; l < r->config.level_count; l++)
-        for (bg_head head = 0; head < BG_HEADS; head++)
-            if (rig_tensor(r, l, head)->channels)
+        for (bg_head head = 0; head < BG_ALL_HEADS; head++)
+            if (bg_config_tensor(&r->config, l, head))
                 vary_layout(rig_tensor(r, l, head), may_tile, odd_scales);
     vary_rules(&r->config, classes);
 
@@ -159,6 +193,7 @@ static void vary_settings(rig *r, uint32_t classes) {
         r->transform = (bg_transform){between(0.1f, 2), between(0.1f, 2), between(-20, 40), 7};
     r->padding = ONE_OF(int, 0x7f, 0x80, 0xff, 0);
     r->at_end = below(4) != 0;
+    suit_extras(r, r->config.extra);
 }
 
 /* Returns the number of boxes, so that a test can tell that it compared some. */
@@ -223,7 +258,7 @@ static uint32_t shape_level(rig *r, uint32_t l, uint32_t per_cell, bg_dtype dtyp
                             bg_storage storage) {
     const uint32_t height = 1 + below(MOST_ROWS);
     const uint32_t width = 1 + below(r->config.levels[l].conf.channels < 20 ? MOST_COLUMNS : 14);
-    for (bg_head head = 0; head < BG_HEADS; head++) {
+    for (bg_head head = 0; head < BG_LEVEL_HEADS; head++) {
         bg_tensor *tensor = rig_tensor(r, l, head);
         if (tensor->channels == 0)
             continue;
@@ -269,17 +304,19 @@ static void every_activation_and_channel_order_with_custom_priors(void **unused)
     assert_true(boxes > 10 * models);
 }
 
+enum { VIEWS = 4 };
+
 /* Lays the parts that have `head` out in it: anchor by anchor, value by value, or part by part.
  * With `gaps`, some channels belong to nothing. */
-static uint32_t lay_out_head(bg_view *const parts[BG_PARTS], bg_head head, uint32_t per_cell,
+static uint32_t lay_out_head(bg_view *const parts[VIEWS], bg_head head, uint32_t per_cell,
                              bool gaps) {
     enum { BY_ANCHOR, BY_VALUE, BY_PART } const order = below(3);
     const uint32_t first = gaps ? below(20) : 0, spread = gaps ? 1 + below(2) : 1;
-    const uint32_t start = below(BG_PARTS);
+    const uint32_t start = below(VIEWS);
 
     uint32_t depth = 0; /* of an anchor, so far */
-    for (uint32_t i = 0; i < BG_PARTS; i++) {
-        bg_view *view = parts[(start + i) % BG_PARTS];
+    for (uint32_t i = 0; i < VIEWS; i++) {
+        bg_view *view = parts[(start + i) % VIEWS];
         if (view->head != head || view->values == 0)
             continue;
         view->first_channel = first + depth * (order == BY_ANCHOR ? 1 : per_cell);
@@ -288,7 +325,7 @@ static uint32_t lay_out_head(bg_view *const parts[BG_PARTS], bg_head head, uint3
         depth += spread * view->values + (gaps ? below(3) : 0);
     }
 
-    for (uint32_t i = 0; order == BY_ANCHOR && i < BG_PARTS; i++)
+    for (uint32_t i = 0; order == BY_ANCHOR && i < VIEWS; i++)
         if (parts[i]->head == head)
             parts[i]->anchor_step = depth;
     return depth > 0 ? first + depth * per_cell : 0;
@@ -307,8 +344,11 @@ static void describe_levels(rig *r, uint32_t classes, bg_dtype dtype, bg_storage
         level->classes = (bg_view){.head = BG_CONF, .values = classes};
         level->objectness = (bg_view){.head = below(BG_HEADS), .values = has_objectness};
 
-        bg_view *const parts[] = {&level->boxes, &level->classes, &level->objectness};
-        for (bg_head head = 0; head < BG_HEADS; head++)
+        bg_view *extra = &c->extras[l].view;
+        *extra = (bg_view){.head = ONE_OF(bg_head, BG_CONF, BG_EXTRA), .values = c->extra_values};
+
+        bg_view *const parts[VIEWS] = {&level->boxes, &level->classes, &level->objectness, extra};
+        for (bg_head head = 0; head < BG_LEVEL_HEADS; head++)
             rig_tensor(r, l, head)->channels =
                 lay_out_head(parts, head, level->anchors_per_cell, gaps);
         anchors += shape_level(r, l, level->anchors_per_cell, dtype, storage);
@@ -343,11 +383,60 @@ static void every_coding_with_views_of_any_kind(void **unused) {
     assert_true(boxes > 10 * models);
 }
 
+static void describe_extras(bg_config *c, bg_dtype dtype, bg_storage storage) {
+    if (c->extra == BG_MASKS) {
+        c->extra_values = ONE_OF(uint32_t, 32, 32, 32, 16, 48, 1 + below(40));
+        c->prototype = (bg_tensor){.height = 1 + below(24),
+                                   .width = ONE_OF(uint32_t, 1 + below(40), 1 + below(300)),
+                                   .channels = c->extra_values,
+                                   .dtype = dtype,
+                                   .storage = storage};
+    } else if (c->extra == BG_KEYPOINTS) {
+        c->point_values = 2 + below(2);
+        c->extra_values = c->point_values * ONE_OF(uint32_t, 17, 1 + below(30), BG_MAX_KEYPOINTS);
+        c->point_coding = bg_is_decoded(c->coding) ? BG_POINTS_DECODED : 1 + below(2);
+    } else {
+        c->extra_values = 1;
+        c->angle_coding = 1 + below(2);
+    }
+}
+
+static void masks_keypoints_and_rotated_boxes_in_every_type_and_storage(void **unused) {
+    (void)unused;
+    const uint64_t models = (uint64_t)(FORMS * 3) * rounds(12);
+    uint64_t boxes[BG_ROTATED + 1] = {0};
+    for (uint64_t model = 0; model < models; model++) {
+        const uint64_t seed = state = 3000000 + model;
+        const uint32_t classes = ONE_OF(uint32_t, 1, 2, 15);
+        rig r = {.config = bg_config_default()};
+        bg_config *c = &r.config;
+        c->extra = 1 + model / FORMS % 3;
+        c->selection = 1 + below(2);
+        c->activation = BG_SIGMOID;
+        c->coding =
+            ONE_OF(bg_coding, BG_CODING_DISTANCES, BG_CODING_SIGMOID_OFFSETS, BG_CODING_DECODED);
+        c->bins = c->coding == BG_CODING_DISTANCES ? ONE_OF(uint32_t, 1, 16) : 1;
+        c->box_order = BG_XYWH;
+        c->box_units = 1 + below(2);
+        c->numbering = 1 + below(2);
+        c->input_width = 8 + below(700);
+        c->input_height = 8 + below(700);
+
+        describe_extras(c, type_of(model), storage_of(model));
+        describe_levels(&r, classes, type_of(model), storage_of(model));
+        vary_settings(&r, classes);
+        boxes[c->extra] += check(&r, seed);
+    }
+    for (bg_extra_kind kind = BG_MASKS; kind <= BG_ROTATED; kind++)
+        assert_true(boxes[kind] > models / 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_recipe_and_export_in_every_type_storage_and_selection),
         cmocka_unit_test(every_activation_and_channel_order_with_custom_priors),
         cmocka_unit_test(every_coding_with_views_of_any_kind),
+        cmocka_unit_test(masks_keypoints_and_rotated_boxes_in_every_type_and_storage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
