@@ -1,8 +1,12 @@
 #include "check/provider.h"
 
 #include "base/error.h"
+#include "check/python/interpreter.h"
+#include "check/python/provider.h"
 #include "check/reading.h"
+#include "fixture/listing.h"
 #include "host/machine.h"
+#include "host/modules.h"
 
 #include <boxgate/wire.h>
 #include <dlfcn.h>
@@ -15,7 +19,21 @@
 
 #define NO_PROCESS "no process could be started for the provider"
 
+gboolean provider_prepare(const options *given, GError **error) {
+    /* Loading the fixture will say what is wrong with it. */
+    g_auto(listing) listed = {0};
+    if (!listing_read(&listed, given, NULL))
+        return TRUE;
+
+    const char *python = options_text(&listed.settings, OPT_PYTHON);
+    return !module_is_python(options_text(&listed.settings, OPT_PROVIDER)) ||
+           interpreter_choose(python ? python : "python3", error);
+}
+
 const bg_provider *provider_load(const char *path, GError **error) {
+    if (module_is_python(path))
+        return python_provider_load(path, error);
+
     /* dlopen() reports a library of another architecture as missing. */
     const char *architecture = host_architecture_of(path);
     if (architecture && !g_str_equal(architecture, host_architecture()))

@@ -10,7 +10,12 @@
 #define RECORDING_ADVICE                                                                           \
     "To hold a provider to its own output, record that with `boxgate baseline`."
 
-/* The library stays loaded until the process ends. */
+/* Readies this process for the provider that the options or their fixture.json name, if any. For a
+ * Python file the program may start again from the beginning, so call this before all other work.
+ */
+gboolean provider_prepare(const options *given, GError **error);
+
+/* A shared library or a Python file. Either stays loaded until the process ends. */
 const bg_provider *provider_load(const char *path, GError **error);
 
 /* Like detections_of_frames(), with the provider at `path`. What it prints goes to stderr. */

@@ -2,6 +2,7 @@
 
 #include "host/elf.h"
 #include "host/machine.h"
+#include "host/modules.h"
 
 #include <link.h>
 
@@ -32,6 +33,9 @@ static char *ask_loader(const char *path, char **environment) {
 
 GStrv libraries_loaded(const char *path, char **environment) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    if (module_is_python(absolute))
+        return modules_beside(absolute);
+
     g_autofree char *listing = ask_loader(absolute, environment);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     g_autoptr(GRegex) line = g_regex_new("^\\t(?:.* => )?(.*/.*) \\(0x[0-9a-f]+\\)$",
@@ -91,6 +95,9 @@ static void add_beside(const char *path, const char *inherited, GHashTable *aske
 
 GStrv libraries_beside(const char *path) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    if (module_is_python(absolute))
+        return modules_beside(absolute);
+
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     add_beside(absolute, "", asked, found);

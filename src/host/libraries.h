@@ -1,6 +1,6 @@
 /* The shared libraries that a program or a provider is linked to, directly or through others.
- * Nothing of the file is run. Each call gives absolute paths, and none for a file that is not ELF.
- */
+ * Nothing of the file is run. Each call gives absolute paths. For a Python file they are the
+ * modules beside it (modules.h), and any other file that is not ELF has none. */
 #ifndef BOXGATE_HOST_LIBRARIES_H
 #define BOXGATE_HOST_LIBRARIES_H
 

@@ -23,6 +23,18 @@ function(boxgate_program name folder)
   install(TARGETS ${name} RUNTIME DESTINATION ${folder})
 endfunction()
 
+# boxgate_embed(TARGET file...): each text file as NAME.inc, the initialiser of a C string.
+function(boxgate_embed target)
+  foreach(path IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+    get_filename_component(name ${path} NAME)
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "${bytes}0\n")
+  endforeach()
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
 # Adds every folder of src/, and the shipped fixtures.
 function(boxgate_add_program_parts)
   # A bundle has its libraries in lib/boxgate. DT_RPATH, unlike DT_RUNPATH, also finds theirs there.
