@@ -2,6 +2,7 @@
  * and reports. docs/scenarios.md has the protocol. */
 #include "base/error.h"
 #include "base/files.h"
+#include "check/provider.h"
 #include "host/machine.h"
 #include "host/timing.h"
 #include "replay/program/footprint.h"
@@ -256,7 +257,8 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autoptr(GError) error = NULL;
     g_auto(measurement) self = {.attempt_folder = g_getenv("BOXGATE_ATTEMPT_DIR")};
-    if (!parse_arguments(&self, argv, &error) || !count_frames(&self, &error))
+    if (!parse_arguments(&self, argv, &error) || !provider_prepare(&self.given, &error) ||
+        !count_frames(&self, &error))
         return fail(BAD_INPUT, error);
 
     /* Stdout is for the metrics alone, so what a provider prints goes to the other log. */
