@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* About what it takes a slow board to clear a huge page. */
-enum { MOST_NS_A_FAULT = 1000000 };
+enum { MOST_NS_A_FAULT = 1000000, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Each count is the total so far while a round runs, and that round's share after it. */
 typedef struct {
@@ -29,34 +29,43 @@ static struct {
     const decoding_thread **decoders; /* by stream */
     gint64 process[COUNTS];
     int cgroup;
-    gint64 ns_a_fault, cpu_tick_ns;
+    gint64 ns_a_fault, ns_a_huge_fault, cpu_tick_ns;
 } watched = {.cgroup = -1};
 
-/* What a small page costs here: its fault, clearing it, and giving it back. */
-static gint64 time_a_fault(void) {
-    enum { PAGES = 32, TRIES = 5 };
-    const size_t page = (size_t)getpagesize(), size = PAGES * page;
+/* The least that one fault took in new memory of this size, with clearing its page and giving that
+ * back. 0 if the kernel gave no pages of this size. */
+static gint64 time_a_fault(size_t page, size_t count, int advice) {
+    enum { TRIES = 3 };
+    const size_t size = (count + 1) * page;
     gint64 least_ns = MOST_NS_A_FAULT;
     for (int try = 0; try < TRIES; try++) {
-        const gint64 begin = bg_now_ns();
+        const gint64 begin = bg_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             return 0;
-        for (size_t at = 0; at < size; at += page)
-            ((volatile char *)memory)[at] = 1;
+
+        char *first = memory + -(uintptr_t)memory % page;
+        madvise(memory, size, advice);
+        for (size_t i = 0; i < count; i++)
+            ((volatile char *)first)[i * page] = 1;
+
+        unsigned char is_whole = 0;
+        mincore(first + page - (size_t)getpagesize(), 1, &is_whole);
         munmap(memory, size);
-        least_ns = MIN(least_ns, (bg_now_ns() - begin) / PAGES);
+        const gint64 ns = (bg_clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin) / (gint64)count;
+        least_ns = is_whole & 1 ? MIN(least_ns, ns) : 0;
     }
     return least_ns;
 }
 
 void costs_init(void) {
     watched.decoders = g_new(const decoding_thread *, (gsize)option_specs[OPT_STREAMS].max);
+    watched.ns_a_fault = time_a_fault((size_t)getpagesize(), 256, MADV_NOHUGEPAGE);
+    watched.ns_a_huge_fault = time_a_fault(HUGE_PAGE_BYTES, 8, MADV_HUGEPAGE);
 }
 
 void costs_start(const replay *measured) {
     watched.cgroup = cgroup_open_statistics();
-    watched.ns_a_fault = time_a_fault();
     watched.cpu_tick_ns = measured->meter.cpu_tick_ns;
 }
 
@@ -109,10 +118,13 @@ void costs_after_round(void) {
 }
 
 /* Most kernels only sample system time, at their timer's ticks, so it misses short bursts. The
- * count of faults does not, but it takes a huge page for a small one. */
+ * count of faults does not, but it does not say which were of huge pages. Those are taken to cover
+ * what the frame allocated beyond its small ones. */
 static gint64 fault_ns(void) {
     const gint64 faults = watched.process[FAULTS];
-    return MAX(faults * watched.ns_a_fault,
+    const gint64 other_bytes = MAX(0, watched.process[BYTES] - faults * getpagesize());
+    const gint64 huge_faults = MIN(faults, other_bytes / HUGE_PAGE_BYTES);
+    return MAX(faults * watched.ns_a_fault + huge_faults * watched.ns_a_huge_fault,
                MIN(watched.process[SYSTEM_NS], faults * MOST_NS_A_FAULT));
 }
 
