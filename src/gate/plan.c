@@ -83,8 +83,8 @@ static gboolean check_options_apply(const GPtrArray *scenarios, const options *g
     }
 
     for (int id = 0; id < OPT_COUNT; id++)
-        if (given->given[id] && option_specs[id].group != OPTIONS_GATE && id != OPT_ITERATIONS &&
-            !option_specs[id].variable)
+        if (given->given[id] && (option_specs[id].group & SCENARIO_GROUPS) &&
+            id != OPT_ITERATIONS && !option_specs[id].variable)
             return FAIL(
                 error,
                 "--%s is for the built-in scenario, and every scenario chosen is another program",

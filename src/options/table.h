@@ -7,12 +7,31 @@
 
 #define OPTIONS_MAX_ITERATIONS 10000000
 
+/* A command takes the options of its groups. An option may be in several. */
 typedef enum {
     OPTIONS_DECODE = 1, /* how tensors are read and decoded */
     OPTIONS_WORK = 2,   /* how the scenario program runs them */
     OPTIONS_GATE = 4,   /* what the gate launches and where it keeps the evidence */
     OPTIONS_LIMITS = 8, /* limits given in place of a profile's */
+
+    OPTIONS_JSON = 1 << 4, /* of each command that prints a finding */
+    OPTIONS_SIDE = 1 << 5, /* only inside `compare --a` and `--b` */
+    /* A command's own. */
+    OF_BASELINE = 1 << 6,
+    OF_BENCH = 1 << 7,
+    OF_COMPARE = 1 << 8,
+    OF_DECODE = 1 << 9,
+    OF_DEVKIT = 1 << 10,
+    OF_DIAGNOSE = 1 << 11,
+    OF_JUDGE = 1 << 12,
+    OF_REPORT = 1 << 13,
+    OF_SUPERVISOR = 1 << 14,
+    OF_VERIFY = 1 << 15,
+    OPTIONS_ALL = (1 << 16) - 1,
 } option_groups;
+
+/* Those that a line of options, such as a side of `compare`, may have. */
+#define LINE_GROUPS (OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_SIDE)
 
 typedef enum {
     OPT_RECIPE,
@@ -83,6 +102,34 @@ typedef enum {
     OPT_SUITE,
     OPT_BACKEND_P99_MS,
     OPT_STAGE_P99_MS,
+
+    OPT_SCENARIO,
+    OPT_FROM,
+    OPT_RUNS,
+    OPT_MARGIN,
+    OPT_FORCE,
+    OPT_A,
+    OPT_B,
+    OPT_INSTALLATION,
+    OPT_THRESHOLD,
+    OPT_PAIRS,
+    OPT_DENSITY,
+    OPT_HEADROOM,
+    OPT_WIRE,
+    OPT_DRAW,
+    OPT_PICTURES,
+    OPT_FORMAT,
+    OPT_OUTPUT,
+    OPT_BUNDLE,
+    OPT_SSH_CONFIG,
+    OPT_REMOTE_DIR,
+    OPT_FETCH,
+    OPT_TIMEOUT,
+    OPT_CACHE_SIZE,
+    OPT_CONFIG,
+    OPT_PRINT_CONFIG,
+    OPT_STATE_DIR,
+    OPT_JSON,
     OPT_COUNT
 } option_id;
 
@@ -92,15 +139,31 @@ enum { STORAGE_SAVED = BG_HWC16 + 1 };
 typedef enum {
     OPTION_TEXT,
     OPTION_PATH,     /* kept absolute */
+    OPTION_FILE,     /* a path that is never stored, and stays as it was typed */
+    OPTION_LINE,     /* more options in one word, which may be empty */
     OPTION_FLAG,     /* "true" or "false" */
     OPTION_CHOICE,   /* one of `choices` */
     OPTION_INTEGER,  /* min..max */
     OPTION_REAL,     /* min..max */
+    OPTION_PERCENT,  /* min..max; may end in % */
     OPTION_DURATION, /* min..max seconds; may end in ms, s, m or h */
     OPTION_SIZES,    /* as many integers as `argument` has, separated by x */
     OPTION_REALS,    /* two or four reals, separated by commas */
     OPTION_PAIRS,    /* any even number of reals, separated by commas or spaces */
 } option_kind;
+
+/* What a command does with a path. `devkit` learns from this what travels, and the command line
+ * what may not be replaced. */
+typedef enum {
+    PATH_INPUT,     /* a file or a folder that it reads; the default */
+    PATH_FIXTURE,   /* frames, with the files that they name */
+    PATH_PROFILE,   /* a profile, with the files that it names */
+    PATH_PICTURES,  /* a folder, of which it reads the frames' photographs */
+    PATH_EDITED,    /* a folder that it reads and adds to */
+    PATH_OUTPUT,    /* a file that it writes, or - for stdout */
+    PATH_EVIDENCE,  /* a folder that it keeps evidence in */
+    PATH_INSTALLED, /* something that was built or installed on the machine that runs it */
+} path_use;
 
 /* What an option contributes to an attempt's identity (docs/gate.md). An option is work if it
  * changes what is measured or checked. The table is the only place that says which are. */
@@ -122,6 +185,8 @@ typedef struct {
     const char *fallback; /* the default's text, or NULL where there is none or it depends */
     const char *variable; /* Neat's environment variable for it, or NULL */
     const char *help;
+    path_use use; /* of OPTION_PATH and OPTION_FILE */
+    char letter;  /* its short flag, or 0 */
 } option_spec;
 
 extern const option_spec option_specs[OPT_COUNT];

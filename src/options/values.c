@@ -41,7 +41,7 @@ static bg_status spell_number(FILE *spelling, const option_spec *spec, const cha
     double value = strtod(text, &end);
     if (spec->kind == OPTION_DURATION)
         value *= seconds_per(end);
-    else if (*end)
+    else if (*end && !(spec->kind == OPTION_PERCENT && strcmp(end, "%") == 0))
         value = NAN;
     if (end == text || !(value >= spec->min && value <= spec->max) ||
         (whole && value != floor(value)))
@@ -116,11 +116,12 @@ static bg_status refuse_choice(const option_spec *spec, const char *text, bg_err
 }
 
 static bg_status spell(FILE *spelling, const option_spec *spec, const char *text, bg_error *error) {
-    if (!*text)
+    if (!*text && spec->kind != OPTION_LINE)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "the value is empty");
     switch (spec->kind) {
     case OPTION_INTEGER:
     case OPTION_REAL:
+    case OPTION_PERCENT:
     case OPTION_DURATION:
         return spell_number(spelling, spec, text, error);
     case OPTION_SIZES:
@@ -136,6 +137,8 @@ static bg_status spell(FILE *spelling, const option_spec *spec, const char *text
             return BG_FAIL(error, BG_ERROR_ARGUMENT, "'%.500s' is neither true nor false", text);
         break;
     case OPTION_PATH:
+    case OPTION_FILE:
+    case OPTION_LINE:
     case OPTION_TEXT:
         break;
     }
