@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "samples/csv.h"
+#include "base/sheet.h"
 
 const char *const phase_names[PHASES] = {"acquisition",  "binding", "conversion",  "queue_wait",
                                          "worker_start", "decode",  "publish_gap", "publish",
@@ -49,11 +49,11 @@ static void split(phased_frame *frame, gint64 waited_ns) {
     }
 }
 
-static gboolean read_frame(csv_reader *reader, const int *roles, guint columns,
+static gboolean read_frame(const sheet_row *row, const int *roles, guint columns,
                            phased_frame *frame) {
     gint64 ends[ROLES] = {0}, value;
     for (guint column = 0; column < columns; column++) {
-        if (!csv_integer(reader, &value, column + 1 == columns))
+        if (row->count != columns || !sheet_integer(row->cells[column], &value))
             return FALSE;
         ends[roles[column]] = MAX(ends[roles[column]], value);
     }
@@ -83,8 +83,10 @@ phased_frame *phases_read(const char *folder, const samples *rows, GError **erro
     if (!file)
         return NULL;
 
-    csv_reader reader = csv_start(file);
-    g_auto(GStrv) names = csv_header(&reader);
+    sheet rest = sheet_of_bytes(file, ',');
+    g_auto(sheet_row) row = {0};
+    sheet_next(&rest, &row);
+    g_auto(GStrv) names = sheet_texts(&row);
     guint columns = g_strv_length(names);
     g_autofree int *roles = g_new(int, columns + 1);
     for (guint column = 0; column < columns; column++)
@@ -95,7 +97,7 @@ phased_frame *phases_read(const char *folder, const samples *rows, GError **erro
     for (gsize i = 0; i < rows->count; i++) {
         frames[i].row = &rows->rows[i];
         frames[i].has_costs = has_costs;
-        if (!csv_has_row(&reader) || !read_frame(&reader, roles, columns, &frames[i]))
+        if (!sheet_next(&rest, &row) || !read_frame(&row, roles, columns, &frames[i]))
             return FAIL_NULL(error, "%s: row %zu is not the moments of that frame in " SAMPLES_FILE,
                              path, i + 1);
     }

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BYTE_ORDER_MARK 0xfeff
+
 static gboolean check_regular(int fd, const char *path, gsize limit, GError **error) {
     struct stat info;
     if (fstat(fd, &info) != 0)
@@ -49,26 +51,54 @@ GBytes *file_map(const char *path, gsize limit, GError **error) {
     return g_mapped_file_get_bytes(mapped);
 }
 
-char *file_read_text(const char *path, gsize limit, GError **error) {
-    g_autoptr(GBytes) bytes = file_map(path, limit, error);
-    if (!bytes)
-        return NULL;
+/* `mark` is the byte-order mark as this machine reads it. GLib's own converter is used, since a
+ * board may lack the modules of iconv. */
+static char *text_of_utf16(const char *data, gsize size, gunichar2 mark, GError **error) {
+    g_autofree gunichar2 *units = g_memdup2(data, size);
+    const glong count = (glong)size / 2;
+    for (glong i = 0; i < count; i++) {
+        if (units[i] == 0)
+            return FAIL_NULL(error, "it has a NUL at byte %ld, so it is damaged, or not text",
+                             2 * i);
+        if (mark != BYTE_ORDER_MARK)
+            units[i] = GUINT16_SWAP_LE_BE(units[i]);
+    }
 
+    char *text = size % 2 ? NULL : g_utf16_to_utf8(units + 1, count - 1, NULL, NULL, NULL);
+    return text ? text : FAIL_NULL(error, "damaged UTF-16; save it as UTF-8");
+}
+
+char *text_of_bytes(GBytes *bytes, GError **error) {
     gsize size;
     const char *data = g_bytes_get_data(bytes, &size);
     if (size == 0)
         return g_strdup("");
 
     /* Windows PowerShell's `>` writes UTF-16, and Notepad may mark UTF-8. */
-    if (size >= 2 && memcmp(data, "\xff\xfe", 2) == 0) {
-        char *text = g_utf16_to_utf8((const gunichar2 *)data + 1, (glong)size / 2 - 1, 0, 0, NULL);
-        return text ? text : FAIL_NULL(error, "%s: damaged UTF-16; save it as UTF-8", path);
-    }
+    gunichar2 first = 0;
+    memcpy(&first, data, MIN(size, sizeof first));
+    if (first == BYTE_ORDER_MARK || first == GUINT16_SWAP_LE_BE(BYTE_ORDER_MARK))
+        return text_of_utf16(data, size, first, error);
 
-    gsize mark = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    if (!g_utf8_validate_len(data + mark, size - mark, NULL))
-        return FAIL_NULL(error, "%s: not UTF-8 text; save it as UTF-8", path);
-    return g_strndup(data + mark, size - mark);
+    const gsize mark = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    const char *bad;
+    if (g_utf8_validate_len(data + mark, size - mark, &bad))
+        return g_strndup(data + mark, size - mark);
+    if (*bad == '\0')
+        return FAIL_NULL(error, "it has a NUL at byte %td, so it is damaged, or not UTF-8 text",
+                         bad - data);
+    return FAIL_NULL(error, "not UTF-8 text, at byte %td; save it as UTF-8", bad - data);
+}
+
+char *file_read_text(const char *path, gsize limit, GError **error) {
+    g_autoptr(GBytes) bytes = file_map(path, limit, error);
+    if (!bytes)
+        return NULL;
+
+    char *text = text_of_bytes(bytes, error);
+    if (!text)
+        g_prefix_error(error, "%s: ", path);
+    return text;
 }
 
 gboolean file_write(const char *path, const void *data, gssize size, GError **error) {

@@ -11,7 +11,10 @@ int file_open(const char *path, gsize limit, GError **error);
 /* Maps a regular file likewise. */
 GBytes *file_map(const char *path, gsize limit, GError **error);
 
-/* Reads such a file as text: UTF-8, or UTF-16 with a byte-order mark. Returns UTF-8, unmarked. */
+/* Takes UTF-8, or UTF-16 with a byte-order mark, and gives UTF-8 with none. A NUL is refused. */
+char *text_of_bytes(GBytes *bytes, GError **error);
+
+/* Reads a regular file as such text. */
 char *file_read_text(const char *path, gsize limit, GError **error);
 
 /* Replaces `path` atomically and durably. A negative `size` means a NUL-terminated string. */

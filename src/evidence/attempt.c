@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "evidence/digests.h"
 #include "samples/spans.h"
+#include "samples/tabular.h"
 
 #include <sys/file.h>
 #include <unistd.h>
@@ -66,27 +67,39 @@ static GBytes *read_stdout(const char *folder) {
     return file_map(path, JSON_MAX_BYTES, NULL);
 }
 
-/* NULL, with no error, unless the attempt is of a recording. */
-static duration_table *read_durations(const char *folder, const attempt_request *request,
-                                      const scenario_limits *limits, GError **error) {
-    if (!limits || !request->input)
-        return NULL;
+static gboolean has_file(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
 
-    g_autofree char *spans = g_build_filename(folder, SPANS_FILE, NULL);
-    if (g_file_test(spans, G_FILE_TEST_EXISTS))
-        return spans_read(spans, error);
-    if (!g_str_equal(request->input, INPUT_TABLE_FILE))
-        return NULL;
+static gboolean is_table_of_format_2(const attempt_request *request) {
+    return request->format == 2 && g_strcmp0(request->input, INPUT_TABLE_FILE) == 0;
+}
 
-    g_autofree char *table = g_build_filename(folder, INPUT_TABLE_FILE, NULL);
-    g_auto(GStrv) components = limits_component_ids(limits);
-    return durations_read(table, (const char **)components, error);
+/* Format 2 stored no spans of a table, but only their figures. Today's reader may refuse the table
+ * or read it otherwise, so this is for plots and slowest frames, and never for the verdict. */
+static duration_table *read_table_of_format_2(const char *folder, const scenario_limits *limits) {
+    g_autofree char *path = g_build_filename(folder, INPUT_TABLE_FILE, NULL);
+    g_autofree char *text = file_read_text(path, DURATIONS_MAX_BYTES, NULL);
+    g_auto(GStrv) ids = limits_component_ids(limits);
+    return text ? tabular_parse(text, &(span_choice){.spans = (const char **)ids}, NULL) : NULL;
+}
+
+static gboolean has_stored_spans(const char *folder, const attempt_request *request) {
+    return request->format >= 3 ? has_file(folder, RECORDING_FILE)
+                                : request->input && has_file(folder, SPANS_FILE);
 }
 
 duration_table *attempt_durations(const attempt *self) {
     if (!self->folder || !self->finished || self->damaged)
         return NULL;
-    return read_durations(self->folder, self->record->request, self->limits, NULL);
+
+    const attempt_request *request = self->record->request;
+    if (has_stored_spans(self->folder, request))
+        return spans_load(self->folder, NULL);
+    return is_table_of_format_2(request) && self->limits
+               ? read_table_of_format_2(self->folder, self->limits)
+               : NULL;
 }
 
 attempt_result *attempt_judge(const char *folder, attempt_request *request,
@@ -102,10 +115,10 @@ attempt_result *attempt_judge(const char *folder, attempt_request *request,
     g_autoptr(GError) problem = NULL;
     g_autoptr(samples) rows = NULL;
     g_autoptr(duration_table) durations = NULL;
-    if (g_file_test(samples_path, G_FILE_TEST_EXISTS))
+    if (has_stored_spans(folder, request))
+        durations = spans_load(folder, &problem);
+    else if (has_file(folder, SAMPLES_FILE))
         rows = samples_read(samples_path, &problem);
-    else if (outcome_is_clean(outcome))
-        durations = read_durations(folder, request, limits, &problem);
 
     return verdict_judge(&(observation){.request = request,
                                         .limits = limits,
@@ -194,6 +207,10 @@ static attempt_result *recompute(const char *folder, attempt_result *stored,
 
     g_autoptr(attempt_result) again = attempt_judge(folder, stored->request, limits, &outcome);
     const char *difference = result_verdict_difference(again, stored);
+
+    /* Of a table, format 2 has the slowest frames and the proofs only in its result. */
+    if (!difference && is_table_of_format_2(stored->request))
+        return result_ref(stored);
     if (!difference) {
         again->timestamp = g_strdup(stored->timestamp);
         again->not_run = g_strdupv(stored->not_run);

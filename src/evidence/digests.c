@@ -112,8 +112,9 @@ static gboolean check_file(const char *folder, const char *name, const char *lis
 static gboolean check_complete(const char *folder, GHashTable *listed, GError **error) {
     static const char *const always[] = {STDOUT_FILE,  STDERR_FILE, INVOCATION_FILE,
                                          OUTCOME_FILE, RESULT_FILE, NULL};
-    static const char *const if_present[] = {
-        REQUEST_FILE, BASELINE_FILE, SAMPLES_FILE, PHASES_FILE, SPANS_FILE, INPUT_TABLE_FILE, NULL};
+    static const char *const if_present[] = {REQUEST_FILE,     BASELINE_FILE,   SAMPLES_FILE,
+                                             PHASES_FILE,      SPANS_FILE,      RECORDING_FILE,
+                                             INPUT_TABLE_FILE, INPUT_JSON_FILE, NULL};
 
     for (const char *const *name = always; *name; name++)
         if (!g_hash_table_contains(listed, *name))

@@ -82,7 +82,11 @@ attempt_outcome gate_launch(const scenario *s, const char *folder, void (*on_tic
                               .context = context};
 
     const char *supervisor = g_getenv(SUPERVISOR_SOCKET_VARIABLE);
-    return supervisor ? launch_supervised(supervisor, &request) : launch_direct(&request);
+    const attempt_outcome outcome =
+        supervisor ? launch_supervised(supervisor, &request) : launch_direct(&request);
+    if (scenario_source(s) == SOURCE_PROGRAM && outcome_is_clean(&outcome))
+        recording_take_samples(s, folder);
+    return outcome;
 }
 
 static GStrv scenarios_after(const gate_plan *plan, guint index) {

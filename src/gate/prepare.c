@@ -1,7 +1,7 @@
 #include "gate/prepare.h"
 
 #include "gate/command.h"
-#include "records/files.h"
+#include "gate/recording/copy.h"
 #include "samples/samples.h"
 
 #include <math.h>
@@ -136,8 +136,7 @@ static void prepare_recording(const scenario *self, const options *given) {
     request->canonical = TRUE;
     request->identity.work.kind = SUBJECT_RECORDED;
     request->recording = g_strdup(self->recording);
-    request->input = g_strdup(g_file_test(self->recording, G_FILE_TEST_IS_DIR) ? INPUT_TRACE_FOLDER
-                                                                               : INPUT_TABLE_FILE);
+    request->input = g_strdup(copy_name(self->recording));
 
     /* For the advice on what to run after a failure. */
     for (int span = 0; span < SPAN_COMPONENTS; span++)

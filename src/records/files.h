@@ -12,8 +12,9 @@
 #define OUTCOME_FILE "outcome.json"
 #define BASELINE_FILE "baseline.json"
 #define RESULT_FILE "result.json"
-/* The copy of what `judge` was given is one of these two. */
+/* The copy of what `judge` was given is one of these. */
 #define INPUT_TABLE_FILE "input.csv"
+#define INPUT_JSON_FILE "input.json"
 #define INPUT_TRACE_FOLDER "input-trace"
 #define DIGESTS_FILE "SHA256SUMS"
 /* There from before an attempt is planned until all its files are on disk. It tells an attempt that

@@ -1,25 +1,8 @@
-/* Reading and writing the CSV files of the evidence. */
+/* Writing the CSV files of the evidence. base/sheet.h reads them. */
 #ifndef BOXGATE_SAMPLES_CSV_H
 #define BOXGATE_SAMPLES_CSV_H
 
-#include <glib.h>
-#include <stdio.h>
-
-typedef struct {
-    const char *at, *end;
-    gsize line;
-} csv_reader;
-
-/* Skips a byte-order mark. Lines end in LF or CRLF. */
-csv_reader csv_start(GBytes *file);
-/* Skips empty lines, and tells whether a row follows. */
-gboolean csv_has_row(csv_reader *reader);
-/* Each reads one field, quoted or not, and the comma after it or, if `last`, the end of the line.
- */
-gboolean csv_integer(csv_reader *reader, gint64 *value, gboolean last);
-gboolean csv_text(csv_reader *reader, GString *value, gboolean last);
-/* The fields of the first row; none if it is malformed. */
-GStrv csv_header(csv_reader *reader);
+#include "base/sheet.h"
 
 /* Writes a new file row by row, and gives it its name only when it is whole and on disk. */
 typedef struct csv_writer csv_writer;
@@ -29,5 +12,8 @@ void csv_put_integer(csv_writer *writer, gint64 value, gboolean last);
 void csv_put_text(csv_writer *writer, const char *text, gboolean last);
 /* Frees the writer. */
 gboolean csv_finish(csv_writer *writer, GError **error);
+
+/* What csv_put_text() was given. It lasts until `buffer` changes. */
+const char *csv_text(sheet_cell cell, GString *buffer);
 
 #endif

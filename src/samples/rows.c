@@ -34,3 +34,19 @@ json_t *rows_of_samples(const samples *measured, const char *backend, const char
     }
     return component_latency;
 }
+
+json_t *rows_of_durations(const duration_table *table) {
+    json_t *rows = json_object();
+    for (guint i = 0; i < table->columns->len; i++) {
+        const duration_column *column = table->columns->pdata[i];
+        if (column->ms->len == 0)
+            continue;
+
+        const int span = span_of_component(column->component);
+        const row_labels labels = {.component = column->component,
+                                   .phase = span >= 0 ? span_components[span].phase : NULL};
+        g_auto(distribution) ms = distribution_of((double *)column->ms->data, column->ms->len);
+        rows_add(rows, &labels, distribution_summary(&ms));
+    }
+    return rows;
+}

@@ -3,7 +3,7 @@
 #define BOXGATE_SAMPLES_ROWS_H
 
 #include "base/json.h"
-#include "samples/samples.h"
+#include "samples/durations.h"
 
 /* The labels of a row. Those that are NULL are left empty. */
 typedef struct {
@@ -16,5 +16,8 @@ void rows_add(json_t *component_latency, const row_labels *labels, json_t *summa
 
 /* A `component_latency` object with a row for each of the two spans. */
 json_t *rows_of_samples(const samples *measured, const char *backend, const char *instance);
+
+/* The same with a row for each column that has spans. */
+json_t *rows_of_durations(const duration_table *table);
 
 #endif

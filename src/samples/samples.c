@@ -37,6 +37,13 @@ const char *component_of_kernel(const char *kernel_name) {
                                                       : kernel_name;
 }
 
+const char *component_named(const char *name) {
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        if (g_str_equal(name, span_components[span].title))
+            return span_components[span].id;
+    return component_of_kernel(name);
+}
+
 int span_of_component(const char *id) {
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         if (g_str_equal(id, span_components[span].id))
@@ -150,29 +157,23 @@ static gboolean is_timestamp(int column) {
     return column >= RELEASE && column <= STAGE_END;
 }
 
-static gboolean read_number(csv_reader *reader, int column, gboolean last, gint64 *value) {
+static gboolean read_number(sheet_cell cell, int column, gint64 *value) {
     const gboolean is_wide = column == FRAME_ID || column == CPU_WAIT || is_timestamp(column);
     const gint64 least = column == CPU ? -1 : 0, most = is_wide ? G_MAXINT64 : G_MAXINT32;
-    return csv_integer(reader, value, last) && *value >= least && *value <= most;
+    return sheet_integer(cell, value) && *value >= least && *value <= most;
 }
 
-static gboolean read_fields(csv_reader *reader, char *const *names, int columns,
-                            gint64 values[COLUMNS], GString *input, GError **error) {
-    const gsize line = reader->line;
-    for (int column = 0; column < columns; column++) {
-        gboolean read;
-        if (column == INPUT)
-            read = csv_text(reader, input, FALSE);
-        else
-            read = read_number(reader, column, column == columns - 1, &values[column]);
-        if (!read)
-            return FAIL(error,
-                        "line %zu: %s is missing, negative or not a plain whole number, or the row "
-                        "does not have %d fields",
-                        line, names[column], columns);
+static gboolean read_numbers(const sheet_row *row, char *const *names, int columns,
+                             gint64 values[COLUMNS], GError **error) {
+    if (row->count > (guint)columns)
+        return FAIL(error, "line %zu has more than %d cells", row->line, columns);
 
+    for (int column = 0; column < columns; column++) {
+        if (column != INPUT && !read_number(sheet_at(row, (guint)column), column, &values[column]))
+            return FAIL(error, "line %zu: %s is missing, negative or not a plain whole number",
+                        row->line, names[column]);
         if (is_timestamp(column) && column > RELEASE && values[column] < values[column - 1])
-            return FAIL(error, "line %zu: %s is earlier than %s", line, names[column],
+            return FAIL(error, "line %zu: %s is earlier than %s", row->line, names[column],
                         names[column - 1]);
     }
     return TRUE;
@@ -234,39 +235,45 @@ static gboolean check_unique(const samples *self, GError **error) {
     return TRUE;
 }
 
-samples *samples_parse(GBytes *file, GError **error) {
+static gboolean read_rows(samples *self, sheet *rest, char *const *names, GError **error) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) input = g_string_new("");
+    g_auto(sheet_row) cells = {0};
+    while (sheet_next(rest, &cells)) {
+        gint64 values[COLUMNS] = {0};
+        if (!read_numbers(&cells, names, column_count(self), values, error))
+            return FALSE;
+
+        values[INPUT] = input_index(self, known, csv_text(sheet_at(&cells, INPUT), input));
+        const sample row = sample_from(values);
+        if (!samples_append(self, &row, error))
+            return FALSE;
+    }
+    return sheet_check(rest, error) && (self->count > 0 || FAIL(error, "it has no rows"));
+}
+
+samples *samples_of_sheet(sheet rest, GError **error) {
     g_autoptr(samples) self = samples_new(0);
     if (!self)
         return FAIL_NULL(error, "out of memory");
 
-    csv_reader reader = csv_start(file);
-    g_auto(GStrv) names = csv_header(&reader);
+    g_auto(sheet_row) first = {0};
+    sheet_next(&rest, &first);
+    g_auto(GStrv) names = sheet_texts(&first);
     g_autofree char *header = g_strjoinv(",", names);
     self->has_waits = g_str_equal(header, FULL_HEADER);
     if ((!self->has_waits && !g_str_equal(header, REQUIRED_HEADER)) ||
-        (int)g_strv_length(names) != column_count(self))
-        return FAIL_NULL(error,
-                         "the first line must be this header, in UTF-8 and with commas; its last "
-                         "column is optional: " FULL_HEADER);
+        (int)first.count != column_count(self))
+        return FAIL_NULL(
+            error, "the header must be this one, whose last column is optional: " FULL_HEADER);
 
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GString) input = g_string_new("");
-    while (csv_has_row(&reader)) {
-        gint64 values[COLUMNS] = {0};
-        if (!read_fields(&reader, names, column_count(self), values, input, error))
-            return NULL;
-
-        values[INPUT] = input_index(self, known, input->str);
-        const sample row = sample_from(values);
-        if (!samples_append(self, &row, error))
-            return NULL;
-    }
-
-    if (self->count == 0)
-        return FAIL_NULL(error, "it has no rows");
-    if (!check_unique(self, error))
+    if (!read_rows(self, &rest, names, error) || !check_unique(self, error))
         return NULL;
     return g_steal_pointer(&self);
+}
+
+samples *samples_parse(GBytes *file, GError **error) {
+    return samples_of_sheet(sheet_of_bytes(file, ','), error);
 }
 
 samples *samples_read(const char *path, GError **error) {

@@ -2,6 +2,7 @@
 #ifndef BOXGATE_SAMPLES_SAMPLES_H
 #define BOXGATE_SAMPLES_SAMPLES_H
 
+#include "base/sheet.h"
 #include "samples/pages.h"
 
 #define SAMPLES_FILE "samples.csv"
@@ -44,6 +45,9 @@ extern const span_component span_components[SPAN_COMPONENTS];
 /* The id of the component that a trace's kernel_name stands for. */
 const char *component_of_kernel(const char *kernel_name);
 
+/* The same, and "backend" and "stage" stand for the two usual spans. */
+const char *component_named(const char *name);
+
 /* The span of the component with this id, or -1. */
 int span_of_component(const char *id);
 
@@ -69,6 +73,7 @@ gboolean samples_write(const samples *self, const char *path, GError **error);
 
 /* Takes the columns with or without the last, cpu_wait_ns. Refuses another header, a malformed row,
  * no rows, a repeated frame of a stream, and times that are out of order within a frame. */
+samples *samples_of_sheet(sheet rest, GError **error);
 samples *samples_parse(GBytes *file, GError **error);
 samples *samples_read(const char *path, GError **error);
 

@@ -8,7 +8,7 @@ boxgate_part(trace USES samples LIBS ${CMAKE_DL_LIBS})
 boxgate_program(boxgate-trace-recorder libexec/boxgate SOURCES recorder/main.c
                 LIBS boxgate_base PkgConfig::LTTNG_CTL)
 boxgate_program(boxgate-trace-reader libexec/boxgate
-                SOURCES reader/main.c reader/fields.c reader/pairing.c
+                SOURCES reader/main.c reader/extraction.c reader/fields.c reader/pairing.c
                 LIBS boxgate_trace PkgConfig::BABELTRACE)
 
 add_library(tracepoints MODULE module/tracepoints.c)

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "samples/rows.h"
+#include "samples/spans.h"
 
 #include <dlfcn.h>
 #include <sys/wait.h>
@@ -132,9 +132,9 @@ static json_t *fail_as_reader(const char *folder, int status, char *output, GErr
                      stuck ? "made no progress on it" : "aborted on it");
 }
 
-json_t *trace_extract(const char *folder, const char *spans_path, GError **error) {
+static json_t *run_reader(const char *folder, const char *spans_folder, GError **error) {
     g_autofree char *helper = file_installed("libexec/boxgate/boxgate-trace-reader");
-    char *argv[] = {helper, (char *)folder, (char *)spans_path, NULL};
+    char *argv[] = {helper, (char *)folder, (char *)spans_folder, NULL};
     g_autofree char *output = NULL;
     int status;
     if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
@@ -150,27 +150,12 @@ json_t *trace_extract(const char *folder, const char *spans_path, GError **error
 }
 
 json_t *trace_read(const char *folder, GError **error) {
-    return trace_extract(folder, NULL, error);
+    return run_reader(folder, NULL, error);
 }
 
-json_t *trace_rows(const json_t *summary) {
-    static const char *const figures[] = {"samples", "avg_ms", "p50_ms",
-                                          "p95_ms",  "p99_ms", "max_ms"};
-    json_t *component_latency = json_object();
-    size_t i;
-    json_t *series;
-    json_array_foreach (json_at(summary, "components"), i, series) {
-        const char *kernel = json_text_at(series, "kernel_name");
-        const row_labels labels = {.component = component_of_kernel(kernel),
-                                   .phase = json_text_at(series, "phase"),
-                                   .instance = json_text_at(series, "plugin_instance_id")};
-
-        json_t *statistics = json_object();
-        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
-            json_object_set(statistics, figures[k], json_at(series, figures[k]));
-        rows_add(component_latency, &labels, statistics);
-    }
-    return component_latency;
+duration_table *trace_extract(const char *folder, const char *spans_folder, GError **error) {
+    g_autoptr(json_t) summary = run_reader(folder, spans_folder, error);
+    return summary ? spans_load(spans_folder, error) : NULL;
 }
 
 char *trace_loss(const json_t *summary) {

@@ -8,7 +8,7 @@
 #define BOXGATE_TRACE_TRACE_H
 
 #include "base/json.h"
-#include "samples/samples.h"
+#include "samples/durations.h"
 #include "trace/event.h"
 
 typedef struct {
@@ -32,12 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace_session, trace_session_free)
 /* What `boxgate trace --json` prints, for every CTF trace under `folder`. */
 json_t *trace_read(const char *folder, GError **error);
 
-/* The same, and it writes their spans to `spans_path`, as spans_read() takes them. */
-json_t *trace_extract(const char *folder, const char *spans_path, GError **error);
-
-/* That summary as a `component_latency` object. A span has a row for each process, plugin instance
- * and phase that recorded it. */
-json_t *trace_rows(const json_t *summary);
+/* The spans of those traces, as they are also stored in `spans_folder`. */
+duration_table *trace_extract(const char *folder, const char *spans_folder, GError **error);
 
 /* In words, what that summary's trace has lost or has twice; NULL if it is complete. */
 char *trace_loss(const json_t *summary);

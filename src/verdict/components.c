@@ -1,9 +1,12 @@
 #include "verdict/components.h"
 
+#include "samples/groups.h"
+
 #include <math.h>
 
 typedef struct {
-    const duration_column *column; /* NULL unless its spans came as a table */
+    const duration_table *table;   /* NULL unless the spans came as one */
+    const duration_column *column; /* its own there, or NULL */
     const component_limits *limits;
     const reported_component *row;
     const component_statistics *statistics;
@@ -58,18 +61,20 @@ static gboolean check_possible(const component *self) {
     return TRUE;
 }
 
-/* A trace has both spans of every frame. A table's columns may be of different lengths, and then
- * only their medians say whether they were swapped, or one has the wrong unit. */
+/* A trace has both spans of every frame, but for the stages that its edges cut through. Until
+ * format 3 a table's columns could be of different lengths, and then only their medians say whether
+ * they were swapped, or one has the wrong unit. */
 static gboolean check_uneven_columns(const component *self, const reported_component *inner) {
-    if (self->column->places->len > 0)
+    const gint64 more = inner->samples - self->row->samples;
+    if (self->column->places->len > 0 && (more < 0 || more > self->column->cut))
         return fail(self, HARNESS_COMPONENT_UNRELIABLE,
                     "has %" G_GINT64_FORMAT " spans and the backend %" G_GINT64_FORMAT
                     ", so the trace lacks some, which may be the slowest",
                     self->row->samples, inner->samples);
     if (is_below(self->row->ms[STAT_P50], inner->ms[STAT_P50]))
         return fail(self, HARNESS_COMPONENT_UNRELIABLE,
-                    "has a lower p50_ms than the backend span inside it; check the columns' "
-                    "headings and units");
+                    "has a lower p50_ms than the backend span inside it; check the spans' names "
+                    "and units");
     return TRUE;
 }
 
@@ -129,23 +134,71 @@ static gboolean check_usable(const component *self) {
     return TRUE;
 }
 
+/* A time that was cut down to its last digit may have been up to a tick longer. Where a tick is a
+ * large part of the limit, one that was rounded up may as well have been within it. */
+static gboolean check_tick(const component *self, const char *name, double value, double limit) {
+    enum { TICKS_IN_A_LIMIT = 10 };
+    const double tick = self->column ? self->column->tick_ms : 0;
+    const double doubt = tick * TICKS_IN_A_LIMIT > limit ? tick : 0;
+    if (tick == 0 || value + tick <= limit * (1 + 1e-12) || value - doubt > limit)
+        return TRUE;
+    return fail(self, ENV_RUNTIME_CRASH,
+                "is written in steps of %g ms, which is too coarse to hold its %s of %.6g ms to a "
+                "limit of %g ms; record it with a finer clock, or more digits",
+                tick, name, value, limit);
+}
+
 /* Where there are samples, rounding in the report cannot hide a breach: the worse figure counts. */
 static void check_limit(const component *self, statistic_id stat, double limit, reason why) {
-    double value = fmax(self->row->ms[stat], self->statistics->ms[stat] * (1 - 1e-12));
-    if (isnan(limit) || value <= limit)
+    if (isnan(limit))
         return;
 
-    fail(self, why, "has a %s of %.6g ms, which is %.4g ms over its limit of %g ms",
-         stat == STAT_P99 ? "p99" : "max", value, value - limit, limit);
+    const char *name = stat == STAT_P99 ? "p99" : "max";
+    group_figure slowest = {0};
+    if (self->column && self->table->groups->len > 0)
+        slowest = slowest_group(self->table, self->column, stat == STAT_P99 ? 0.99 : 1);
+    const double value =
+        fmax(self->row->ms[stat], fmax(self->statistics->ms[stat], slowest.ms) * (1 - 1e-12));
+    if (!check_tick(self, name, value, limit) || value <= limit)
+        return;
+
+    g_autofree char *where =
+        slowest.name ? g_strdup_printf(" in the %zu spans of %s", slowest.count, slowest.name)
+                     : g_strdup("");
+    fail(self, why, "has a %s of %.6g ms%s, which is %.4g ms over its limit of %g ms", name, value,
+         where, value - limit, limit);
     LIST_ADD(self->result->regressions, why);
 }
 
+static gboolean check_events(const component *self) {
+    const duration_column *column = self->column;
+    if (column->broken > 0)
+        return fail(self, HARNESS_COMPONENT_UNRELIABLE,
+                    "has %" G_GINT64_FORMAT
+                    " spans in the midst of the trace that lack an event, or "
+                    "have one twice, and they may be the slowest; record it again",
+                    column->broken);
+
+    const double limit =
+        isnan(self->limits->max_max_ms) ? self->limits->p99_max_ms : self->limits->max_max_ms;
+    if (!(column->hang_ms > limit))
+        return TRUE;
+    LIST_ADD(self->result->regressions, REGRESSION_COMPONENT_MAX);
+    return fail(self, REGRESSION_COMPONENT_MAX,
+                "hung: it began, and had not ended when the trace did %.6g ms later, which is over "
+                "its limit of %g ms",
+                column->hang_ms, limit);
+}
+
 static void judge(const observation *seen, const component_limits *limits, attempt_result *result) {
-    component self = {.column = seen->durations ? durations_of(seen->durations, limits->id) : NULL,
+    component self = {.table = seen->durations,
+                      .column = seen->durations ? durations_of(seen->durations, limits->id) : NULL,
                       .limits = limits,
                       .row = output_component(&result->output, limits->id),
                       .statistics = result_component(result, limits->id),
                       .result = result};
+    if (self.column && !check_events(&self))
+        return;
     if (!self.row && limits->required)
         fail(&self, HARNESS_COMPONENT_MISSING, "is required, and has no row");
     if (!self.row || !check_usable(&self))

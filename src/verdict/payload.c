@@ -87,8 +87,11 @@ gboolean payload_read(const observation *seen, attempt_result *result) {
     const gboolean may_omit_rows = !observed_builtin(seen) && seen->request->format != 1;
     if (may_omit_rows && seen->samples_problem && output.components.count == 0)
         return fail_for_samples(seen, result);
-    if (may_omit_rows && seen->samples) {
-        g_autoptr(json_t) rows = rows_of_samples(seen->samples, NULL, NULL);
+    if (seen->durations && seen->durations->loss)
+        return verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE, "%s.", seen->durations->loss);
+    if (may_omit_rows && (seen->samples || seen->durations)) {
+        g_autoptr(json_t) rows = seen->samples ? rows_of_samples(seen->samples, NULL, NULL)
+                                               : rows_of_durations(seen->durations);
         output_add_rows(&output, rows);
     }
 

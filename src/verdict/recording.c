@@ -1,30 +1,16 @@
 #include "verdict/recording.h"
 
 #include "samples/rows.h"
-#include "samples/statistics.h"
-
-static json_t *rows_of_table(const duration_table *table) {
-    json_t *rows = json_object();
-    for (guint i = 0; i < table->columns->len; i++) {
-        const duration_column *column = table->columns->pdata[i];
-        const int span = span_of_component(column->component);
-        const row_labels labels = {.component = column->component,
-                                   .phase = span >= 0 ? span_components[span].phase : NULL};
-        g_auto(distribution) ms = distribution_of((double *)column->ms->data, column->ms->len);
-        rows_add(rows, &labels, distribution_summary(&ms));
-    }
-    return rows;
-}
 
 static void read_table(const observation *seen, scenario_output *output) {
     const duration_table *table = seen->durations;
     g_autoptr(json_t) rows =
-        seen->samples ? rows_of_samples(seen->samples, NULL, NULL) : rows_of_table(table);
+        seen->samples ? rows_of_samples(seen->samples, NULL, NULL) : rows_of_durations(table);
     output_of_rows(output, rows, table ? table->ignored : NULL);
 }
 
 gboolean recording_read_rows(const observation *seen, attempt_result *result) {
-    if (!seen->samples && !seen->durations)
+    if (!seen->samples && !seen->durations && (seen->samples_problem || seen->request->format >= 3))
         return verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE, "The spans cannot be read: %s.",
                             seen->samples_problem ? seen->samples_problem : "there are none");
 
@@ -34,6 +20,8 @@ gboolean recording_read_rows(const observation *seen, attempt_result *result) {
     else if (!seen->printed || !output_parse(&result->output, seen->printed, NULL))
         return verdict_fail(result, HARNESS_SCHEMA_INVALID, "The stored rows cannot be read.");
 
+    if (seen->durations && seen->durations->loss)
+        verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE, "%s.", seen->durations->loss);
     memset(result->output.metrics, 0, sizeof result->output.metrics);
     return TRUE;
 }

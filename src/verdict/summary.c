@@ -132,12 +132,13 @@ static void add_slowest_durations(attempt_result *result, const duration_table *
     const gsize found = highest_values(ms, ranked->ms->len, order, SLOWEST);
     for (gsize i = 0; i < found; i++) {
         const guint index = (guint)order[i];
-        slow_frame frame = {.frame_id = index + 1,
-                            .stage_ms = stage ? ms[index] : NAN,
+        slow_frame frame = {.stage_ms = stage ? ms[index] : NAN,
                             .backend_ms = stage ? backend_ms_of(stage, index, backend) : ms[index],
                             .wait_ms = NAN};
         if (ranked->places->len > 0)
             frame.frame_id = g_array_index(ranked->places, span_place, index).frame_id;
+        else
+            frame.frame_id = g_array_index(ranked->rows, guint32, index) + 1;
         LIST_ADD(result->slowest, frame);
     }
 }
@@ -146,7 +147,7 @@ void summarize_durations(attempt_result *result, const duration_table *table) {
     for (guint i = 0; i < result->components.count; i++) {
         component_statistics *component = &result->components.items[i];
         const duration_column *column = durations_of(table, component->id);
-        if (!column)
+        if (!column || column->ms->len == 0)
             continue;
 
         g_auto(distribution) ms =

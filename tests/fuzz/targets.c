@@ -10,17 +10,22 @@
 #include "fixture/plausibility.h"
 #include "fixture/priors.h"
 #include "gate/gate.h"
+#include "gate/recording/checks.h"
 #include "gate/trial.h"
 #include "launch/channel.h"
 #include "launch/scope.h"
 #include "launch/supervisor.h"
 #include "report/describe.h"
-#include "samples/durations.h"
+#include "samples/rows.h"
+#include "samples/spans.h"
 #include "samples/statistics.h"
+#include "samples/tabular.h"
 #include "samples/windows.h"
+#include "trace/chrome.h"
 #include "verdict/verdict.h"
 
 #include <boxgate/wire.h>
+#include <math.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -42,11 +47,15 @@ static void remove_folder(void) {
     file_remove_tree(folder);
 }
 
-static void write_next(input *in, const char *name) {
+static void make_folder(void) {
     if (!folder) {
         folder = g_dir_make_tmp("boxgate-fuzz-XXXXXX", NULL);
         atexit(remove_folder);
     }
+}
+
+static void write_next(input *in, const char *name) {
+    make_folder();
     g_autoptr(GBytes) content = next_file(in);
     g_autofree char *path = g_build_filename(folder, name, NULL),
                     *parent = g_path_get_dirname(path);
@@ -160,11 +169,29 @@ static void fuzz_profile(input in) {
         abort();
 }
 
+static scenario_limits *usual_limits(void) {
+    component_limits spans[SPAN_COMPONENTS];
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        spans[span] = (component_limits){(char *)span_components[span].id, TRUE, 1, 0.93, NAN};
+
+    const scenario_limits draft = {.scenario_id = (char *)"s",
+                                   .model_id = (char *)"m",
+                                   .pipeline_id = (char *)"p",
+                                   .run_mode = (char *)"sync",
+                                   .iterations = 1,
+                                   .metrics = {1, 9, 9, 9, 9},
+                                   .components = {spans, SPAN_COMPONENTS}};
+    g_autoptr(json_t) object = limits_to_json(&draft);
+    scenario_limits *limits = limits_from_json(object, "s", NULL);
+    if (!limits)
+        abort();
+    return limits;
+}
+
 static void fuzz_output(input in) {
     g_autoptr(GBytes) output = next_file(&in), file = next_file(&in);
     g_autoptr(samples) rows = samples_parse(file, NULL);
-    g_autoptr(scenario_limits) limits =
-        baseline_new("s", "", 1, (double[]){1, 9, 9, 9, 9, 0, 0}, (double[]){0.7, 0.93});
+    g_autoptr(scenario_limits) limits = usual_limits();
     g_autoptr(attempt_request) request = request_new("s");
     request->identity.work.kind = rows ? SUBJECT_BUILTIN : SUBJECT_EXTERNAL;
 
@@ -193,20 +220,69 @@ static void fuzz_samples(input in) {
         abort();
 }
 
-static void fuzz_durations(input in) {
-    g_autofree char *text = g_utf8_make_valid((const char *)in.at, in.end - in.at);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(duration_table) table = durations_parse(text, (const char *[]){"nms", NULL}, &error);
-    if (!table != (error != NULL) || (table && !table->samples == (table->columns->len == 0)))
+/* What a reader gives can be checked, and comes back from its stored form as it was. */
+static void use_spans(duration_table *table, const GError *error) {
+    if (!table != (error != NULL))
         abort();
+    if (!table)
+        return;
 
-    for (guint i = 0; table && i < table->columns->len; i++) {
-        const GArray *ms = ((const duration_column *)table->columns->pdata[i])->ms;
-        g_auto(distribution) sorted = distribution_of((const double *)ms->data, ms->len);
-        g_autoptr(json_t) summary = distribution_summary(&sorted);
-        if (!summary || sorted.sorted[0] < 0)
-            abort();
+    component_limits limit = {.id = (char *)"nms", .p99_max_ms = 1, .max_max_ms = 9};
+    const scenario_limits limits = {.components = {&limit, 1}};
+    durations_skip(table, 1);
+    if (table->columns->len == 0 || !spans_check(table, &limits, NULL))
+        return;
+    const hidden_group hidden = spans_find_hidden(table, &limits);
+    if (hidden.split && !durations_group_by(table, hidden.split->heading, NULL))
+        return;
+
+    make_folder();
+    g_autoptr(duration_table) stored =
+        spans_store(table, folder, NULL) ? spans_load(folder, NULL) : NULL;
+    g_autoptr(json_t) rows = rows_of_durations(table),
+                      again = stored ? rows_of_durations(stored) : NULL;
+    if (!json_equal(rows, again))
+        abort();
+}
+
+static void fuzz_spans(input in,
+                       duration_table *(*parse)(const char *, const span_choice *, GError **)) {
+    g_autofree char *text = g_utf8_make_valid((const char *)in.at, in.end - in.at);
+    const span_choice choices[] = {
+        {.spans = (const char *[]){"nms", NULL}}, {.where = "tid", .is = "1"}, {0}};
+    for (gsize i = 0; i < G_N_ELEMENTS(choices); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(duration_table) table = parse(text, &choices[i], &error);
+        use_spans(table, error);
     }
+}
+
+static void fuzz_durations(input in) {
+    g_autoptr(GBytes) file = g_bytes_new(in.at, (gsize)(in.end - in.at));
+    g_autofree char *text = text_of_bytes(file, NULL);
+    if (text && !g_utf8_validate(text, -1, NULL))
+        abort();
+    fuzz_spans(in, tabular_parse);
+}
+
+static void fuzz_chrome(input in) {
+    fuzz_spans(in, chrome_parse);
+}
+
+static void fuzz_stored_spans(input in) {
+    g_autoptr(GBytes) spans = next_file(&in);
+    g_autoptr(json_t) facts = json_parse((const char *)in.at, (gsize)(in.end - in.at), NULL);
+    g_autoptr(duration_table) table = spans_parse(spans, facts, NULL);
+    if (!table)
+        return;
+
+    g_autoptr(scenario_limits) limits = usual_limits();
+    g_autoptr(attempt_request) request = request_new("s");
+    request->identity.work.kind = SUBJECT_RECORDED;
+    result_unref(verdict_judge(&(observation){.request = request,
+                                              .limits = limits,
+                                              .outcome = &(attempt_outcome){.kind = OUTCOME_READ},
+                                              .durations = table}));
 }
 
 static void fuzz_supervisor(input in) {
@@ -248,6 +324,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"output", fuzz_output},
                    {"samples", fuzz_samples},
                    {"durations", fuzz_durations},
+                   {"chrome", fuzz_chrome},
+                   {"stored_spans", fuzz_stored_spans},
                    {"supervisor", fuzz_supervisor}};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_str_equal(targets[i].name, TARGET))

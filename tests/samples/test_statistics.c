@@ -72,7 +72,7 @@ static void ordinary_files_are_read_and_damaged_ones_are_refused(G_GNUC_UNUSED v
         {HEADER "\n7,0,a,1,2,3,4,5,0,0,0,0,0", NULL},
         {"", "header"},
         {HEADER "\n", "no rows"},
-        {HEADER "\n7,0,a,1,2,3,4,5,0,0,0,0\n", "line 2: preemptions"},
+        {HEADER "\n7,0,a,1,2,3,4,5,0,0,0,0\n", "line 2: page_faults"},
         {HEADER "\n7,0,a,1,2,3,4,5E+2,0,0,0,0,0\n", "line 2: stage_end_ns"},
         {HEADER "\n7,0,a,1,2,3,4,99999999999999999999,0,0,0,0,0\n", "stage_end_ns"},
         {HEADER "\n7,0,a,1,2,4,3,5,0,0,0,0,0\n", "backend_end_ns is earlier"},

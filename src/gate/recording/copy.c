@@ -1,8 +1,15 @@
 #include "gate/recording/copy.h"
 
 #include "base/files.h"
+#include "records/files.h"
 #include "samples/durations.h"
 #include "trace/folders.h"
+
+const char *copy_name(const char *recording) {
+    if (g_file_test(recording, G_FILE_TEST_IS_DIR))
+        return INPUT_TRACE_FOLDER;
+    return file_has_ending(recording, ".json") ? INPUT_JSON_FILE : INPUT_TABLE_FILE;
+}
 
 static char *copy_file(const char *from, const char *to, gsize limit, GError **error) {
     g_autoptr(GBytes) content = file_map(from, limit, error);

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* What the copy is called there. */
+const char *copy_name(const char *recording);
+
 /* Each gives a SHA-256 of what it copied: of the table, or of a listing of the traces' files. */
 char *copy_table(const char *from, const char *to, GError **error);
 

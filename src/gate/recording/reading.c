@@ -1,77 +1,120 @@
 #include "gate/recording/reading.h"
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/shell.h"
+#include "gate/recording/checks.h"
 #include "gate/recording/copy.h"
-#include "records/files.h"
+#include "gate/recording/input.h"
 #include "samples/spans.h"
-#include "trace/trace.h"
 
-static duration_table *read_table(const scenario *s, const char *path, GError **error) {
-    g_auto(GStrv) components = limits_component_ids(s->limits);
-    g_autoptr(duration_table) table = durations_read(path, (const char **)components, error);
-    g_autofree char *samples_path = g_build_filename(s->request->folder, SAMPLES_FILE, NULL);
-    if (!table || (table->samples && !samples_write(table->samples, samples_path, error)))
-        return NULL;
-    return g_steal_pointer(&table);
-}
+enum { MOST_NAMES_SHOWN = 12 };
 
-/* The table of spans tells neither what the trace lost, nor whose each span is. */
-static void check_trace(scenario *s, const json_t *summary) {
-    g_autofree char *loss = trace_loss(summary);
-    if (loss) {
-        g_autofree char *detail = g_strdup_printf(
-            "The trace is incomplete, and what it lost may be the slowest spans: %s. Record it "
-            "again, with larger buffers, and stop the pipeline before the session.",
-            loss);
-        scenario_refuse(s, HARNESS_COMPONENT_UNRELIABLE, STEP_RUN, detail);
-    }
+static gboolean fail_with_names(const duration_table *table, const scenario *s, GError **error) {
+    g_autoptr(GString) wanted = g_string_new(""), found = g_string_new(""),
+                       example = g_string_new("");
+    for (guint i = 0; i < s->limits->components.count; i++)
+        g_string_append_printf(wanted, "%s%s", i ? ", " : "", s->limits->components.items[i].id);
+    for (guint i = 0; i < MIN(table->found->len, MOST_NAMES_SHOWN); i++)
+        g_string_append_printf(found, "%s%.80s", i ? ", " : "", (char *)table->found->pdata[i]);
+    if (table->found->len > MOST_NAMES_SHOWN)
+        g_string_append_printf(found, " and %u more", table->found->len - MOST_NAMES_SHOWN);
+    if (table->found->len == 0)
+        return FAIL(error, "it has no span that has a limit (%s), and no other", wanted->str);
 
-    g_autoptr(json_t) rows = trace_rows(summary);
-    for (guint i = 0; i < s->limits->components.count; i++) {
-        const char *id = s->limits->components.items[i].id;
-        const size_t count = json_array_size(json_object_get(rows, id));
-        g_autofree char *detail = g_strdup_printf("%s has %zu rows, and must have one.", id, count);
-        if (count > 1)
-            scenario_refuse(s, HARNESS_COMPONENT_AMBIGUOUS, STEP_COMPARE, detail);
-    }
-}
-
-static duration_table *read_trace(scenario *s, const char *path, GError **error) {
-    g_autofree char *spans_path = g_build_filename(s->request->folder, SPANS_FILE, NULL);
-    g_autoptr(json_t) summary = trace_extract(path, spans_path, error);
-    if (!summary)
-        return NULL;
-
-    check_trace(s, summary);
-    return spans_read(spans_path, error);
+    g_autofree char *limit = g_strconcat(table->found->pdata[0], "=16ms", NULL);
+    shell_append(example, s->recording);
+    g_string_append(example, " --limit");
+    shell_append(example, limit);
+    return FAIL(error,
+                "it has no span that has a limit (%s). Its spans are %s. Give each a limit of its "
+                "own, as in: boxgate judge%s",
+                wanted->str, found->str, example->str);
 }
 
 /* Without this, limits that are all optional would pass a recording of something else. */
 static gboolean check_something_is_judged(const duration_table *table, const scenario *s,
                                           GError **error) {
+    gboolean is_named = FALSE;
     for (guint i = 0; i < s->limits->components.count; i++) {
-        const component_limits *component = &s->limits->components.items[i];
-        if (component->required || durations_of(table, component->id) ||
-            (table->samples && span_of_component(component->id) >= 0))
+        const duration_column *column = durations_of(table, s->limits->components.items[i].id);
+        if (column && (column->ms->len > 0 || column->broken > 0 || column->gap_line))
             return TRUE;
+        is_named |= column != NULL;
     }
-    return FAIL(error, "%s has no span that the baseline of %s sets a limit for", s->recording,
-                s->id);
+    if (!is_named)
+        return fail_with_names(table, s, error);
+    return FAIL(error, "none of its spans that have a limit is whole, and left after any --skip");
+}
+
+static gboolean check_groups(const duration_table *table, const scenario_limits *limits,
+                             GError **error) {
+    const hidden_group hidden = spans_find_hidden(table, limits);
+    if (!hidden.split)
+        return TRUE;
+
+    const row_split *split = hidden.split;
+    g_autofree char *name = split_group_name(split, hidden.value);
+    g_autoptr(GString) choices = g_string_new("--by");
+    shell_append(choices, split->heading);
+    g_string_append(choices,
+                    split->is_runs ? " to judge each run" : " to judge each group, --where");
+    if (!split->is_runs) {
+        g_autofree char *one =
+            g_strconcat(split->heading, "=", split->values->pdata[hidden.value], NULL);
+        shell_append(choices, one);
+        g_string_append(choices, " to judge one");
+    }
+    return FAIL(
+        error,
+        "the whole would pass, but %s%s has %s over its limit of %g ms in %zu of %zu frames. "
+        "Give %s, or --pool to accept the mixture",
+        split->is_runs ? "the frames' numbers start again, and " : "", name, hidden.limits->id,
+        hidden.limits->p99_max_ms, hidden.over, hidden.count, choices->str);
+}
+
+static gboolean store(duration_table *table, const char *folder, GError **error) {
+    input_settle_samples(table);
+    g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
+    return table->samples ? samples_write(table->samples, path, error)
+                          : spans_store(table, folder, error);
+}
+
+static void settle_spans(attempt_identity *identity, const duration_table *table) {
+    identity->subject.spans = durations_digest(table);
+    identity->profile_subject.spans = g_strdup(identity->subject.spans);
+    identity->recorded_at = g_strdup(table->time);
+    identity->recorded_on = g_strdup(table->host);
 }
 
 /* The copy comes first, so that the digest is of the very bytes that are judged. */
 static duration_table *copy_and_read(scenario *s, const char *copy, GError **error) {
     attempt_request *request = s->request;
-    const gboolean is_table = g_str_equal(request->input, INPUT_TABLE_FILE);
-    char *digest =
-        is_table ? copy_table(s->recording, copy, error) : copy_traces(s->recording, copy, error);
+    char *digest = g_file_test(s->recording, G_FILE_TEST_IS_DIR)
+                       ? copy_traces(s->recording, copy, error)
+                       : copy_table(s->recording, copy, error);
     if (!digest)
         return NULL;
 
     request->identity.subject.input = digest;
     request->identity.profile_subject.input = g_strdup(digest);
     request->settled = TRUE;
-    return is_table ? read_table(s, copy, error) : read_trace(s, copy, error);
+
+    g_auto(GStrv) ids = limits_component_ids(s->limits);
+    g_autoptr(duration_table) table =
+        input_read(copy, &(span_choice){.spans = (const char **)ids}, request->folder, error);
+    if (!table)
+        return NULL;
+    if (!check_something_is_judged(table, s, error) || !spans_check(table, s->limits, error) ||
+        !check_groups(table, s->limits, error)) {
+        g_prefix_error(error, "%s: ", copy);
+        return NULL;
+    }
+    if (!store(table, request->folder, error))
+        return NULL;
+
+    settle_spans(&request->identity, table);
+    return g_steal_pointer(&table);
 }
 
 duration_table *recording_take(scenario *self) {
@@ -80,11 +123,45 @@ duration_table *recording_take(scenario *self) {
 
     g_autofree char *copy = g_build_filename(self->request->folder, self->request->input, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(duration_table) table = copy_and_read(self, copy, &error);
-    if (!table || !check_something_is_judged(table, self, &error)) {
+    duration_table *table = copy_and_read(self, copy, &error);
+    if (!table) {
         g_autoptr(GString) detail = g_string_new(error->message);
         g_string_replace(detail, copy, self->recording, 0);
         scenario_refuse(self, HARNESS_SCHEMA_INVALID, STEP_PREFLIGHT, detail->str);
     }
-    return self->refused.why ? NULL : g_steal_pointer(&table);
+    return table;
+}
+
+/* No option can choose among its rows, so a group that the whole would hide is judged by itself. */
+static duration_table *read_samples(const scenario *s, const char *path, const char *folder,
+                                    GError **error) {
+    g_auto(GStrv) ids = s->limits ? limits_component_ids(s->limits) : g_new0(char *, 1);
+    g_autoptr(duration_table) table =
+        input_read(path, &(span_choice){.spans = (const char **)ids}, folder, error);
+    if (!table || !(spans_check(table, s->limits, error) || FAIL_IN(error, path)))
+        return NULL;
+    if (table->columns->len == 0)
+        return FAIL_NULL(error, "%s: no column is that of a span with a limit", path);
+
+    const hidden_group hidden = spans_find_hidden(table, s->limits);
+    if (hidden.split && !durations_group_by(table, hidden.split->heading, error))
+        return NULL;
+    return g_steal_pointer(&table);
+}
+
+void recording_take_samples(const scenario *self, const char *folder) {
+    g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
+    g_autoptr(samples) own = samples_read(path, NULL);
+    if (own || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(duration_table) table = read_samples(self, path, folder, &error);
+    if (!table) {
+        table = durations_new();
+        table->loss = g_strconcat("The samples cannot be read: ", error->message, NULL);
+    }
+
+    /* If this fails, the verdict finds only a samples.csv that it cannot read. */
+    spans_store(table, folder, NULL);
 }

@@ -125,6 +125,20 @@ static gint64 tracer_time(const bt_message *message) {
     return ns;
 }
 
+gint64 fields_wall_time_ns(const bt_message *message) {
+    const bt_clock_class *clock =
+        bt_message_event_borrow_stream_class_default_clock_class_const(message);
+    return clock && bt_clock_class_origin_is_unix_epoch(clock) ? tracer_time(message) : 0;
+}
+
+const char *fields_host(const bt_message *stream_beginning) {
+    const bt_value *name = bt_trace_borrow_environment_entry_value_by_name_const(
+        bt_stream_borrow_trace_const(
+            bt_message_stream_beginning_borrow_stream_const(stream_beginning)),
+        "hostname");
+    return name && bt_value_is_string(name) ? bt_value_string_get(name) : NULL;
+}
+
 /* 0 unless the session added the vpid context. */
 static guint64 process_of(const bt_event *source) {
     const bt_field *context = bt_event_borrow_common_context_field_const(source);
@@ -176,6 +190,7 @@ gboolean fields_read(GHashTable *cache, const bt_message *message, span_event *e
         .is_end = values[TYPE].number == TYPE_END,
         .identity = identity,
         .recording = recording_of(source),
+        .has_own_clock = has_clock,
         .time_ns = has_clock ? (gint64)values[CLOCK].number : tracer_time(message),
         .process = (gint64)process,
         .frame_id = (gint64)values[FRAME].number,
@@ -185,6 +200,7 @@ gboolean fields_read(GHashTable *cache, const bt_message *message, span_event *e
         .component = text_of(values[COMPONENT]),
         .phase = text_of(values[PHASE]),
         .instance = text_of(values[INSTANCE]),
+        .stream = text_of(values[STREAM]),
     };
     return TRUE;
 }

@@ -1,7 +1,8 @@
 /* boxgate-trace-reader FOLDER [SPANS]: finds CTF traces, reads them with libbabeltrace2, and prints
- * their summary or what is wrong with them. It also writes their spans to the file SPANS. */
+ * their summary or what is wrong with them. It also stores their spans in the folder SPANS. */
 #include "base/error.h"
 #include "base/files.h"
+#include "samples/spans.h"
 #include "trace/event.h"
 #include "trace/folders.h"
 #include "trace/reader/fields.h"
@@ -21,6 +22,8 @@ typedef struct {
     pairing *spans;
     GHashTable *layouts;
     guint64 discarded_events, discarded_packets, batches;
+    gint64 began_ns;  /* by the wall clock; 0 if that is not known */
+    GPtrArray *hosts; /* interned */
 } reader;
 
 /* Ends this process unless called again soon. The short limit is on CPU time, so that a busy
@@ -35,6 +38,17 @@ static void stop_watching_progress(void) {
     alarm(0);
 }
 
+static void note_time(reader *self, gint64 ns) {
+    if (ns > 0 && (self->began_ns == 0 || ns < self->began_ns))
+        self->began_ns = ns;
+}
+
+static void note_host(reader *self, const char *name) {
+    const char *host = g_intern_string(name);
+    if (host && *host && !g_ptr_array_find(self->hosts, host, NULL))
+        g_ptr_array_add(self->hosts, (char *)host);
+}
+
 static void read_message(reader *self, const bt_message *message) {
     uint64_t count = 1;
     span_event event;
@@ -42,6 +56,10 @@ static void read_message(reader *self, const bt_message *message) {
     case BT_MESSAGE_TYPE_EVENT:
         if (fields_read(self->layouts, message, &event))
             pairing_add(self->spans, &event);
+        note_time(self, fields_wall_time_ns(message));
+        break;
+    case BT_MESSAGE_TYPE_STREAM_BEGINNING:
+        note_host(self, fields_host(message));
         break;
     case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
         self->discarded_events +=
@@ -171,8 +189,11 @@ static gboolean check_stream_lengths(const char *folder, GError **error) {
 static gboolean read_trace(reader *self, const bt_plugin *ctf, const char *folder, GError **error) {
     note_progress();
     if (is_ctf_2(folder))
-        return FAIL(error, "the trace is in CTF 2, which LTTng writes from 2.15 on, and boxgate "
-                           "reads only CTF 1.8; record it in that format, or with LTTng 2.13");
+        return FAIL(
+            error,
+            "the trace is in CTF 2, which LTTng writes from 2.15 on, and boxgate "
+            "reads only CTF 1.8; record it again, with `lttng create --trace-format=ctf-1.8`, or "
+            "start the daemon with LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT=ctf-1.8");
     if (!check_stream_lengths(folder, error))
         return FALSE;
     return run_graph(self, ctf, folder) || fail_as_babeltrace(error);
@@ -204,10 +225,34 @@ static gboolean read_traces(reader *self, const char *folder, GError **error) {
     return TRUE;
 }
 
-/* `spans_path` may be NULL. */
-static json_t *summarise(const char *folder, const char *spans_path, GError **error) {
+static gboolean store(reader *self, const char *folder, GError **error) {
+    g_autoptr(duration_table) table = pairing_table(self->spans, error);
+    if (!table)
+        return FALSE;
+
+    if (self->discarded_events || self->discarded_packets)
+        table->loss = g_strdup_printf("The tracer discarded %" G_GUINT64_FORMAT
+                                      " events and %" G_GUINT64_FORMAT
+                                      " packets, which may hold the slowest spans; record the "
+                                      "trace again, with larger buffers",
+                                      self->discarded_events, self->discarded_packets);
+    if (self->hosts->len > 0) {
+        g_ptr_array_add(self->hosts, NULL);
+        table->host = g_strjoinv("+", (char **)self->hosts->pdata);
+    }
+    if (self->began_ns > 0) {
+        g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
+        g_autoptr(GDateTime) began = g_date_time_add(epoch, self->began_ns / 1000);
+        table->time = g_date_time_format(began, "%Y-%m-%dT%H:%M:%S.%f%:z");
+    }
+    return spans_store(table, folder, error);
+}
+
+/* `spans_folder` may be NULL. */
+static json_t *summarise(const char *folder, const char *spans_folder, GError **error) {
     g_autoptr(pairing) spans = pairing_new();
-    reader self = {.spans = spans};
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+    reader self = {.spans = spans, .hosts = hosts};
     const gboolean read = read_traces(&self, folder, error);
     stop_watching_progress();
     if (!read)
@@ -217,7 +262,7 @@ static json_t *summarise(const char *folder, const char *spans_path, GError **er
         pairing_summary(spans, self.discarded_events, self.discarded_packets);
     if (json_number_at(summary, "events") == 0)
         return FAIL_NULL(error, "the trace has no " TRACE_EVENT_NAME " events");
-    if (spans_path && !pairing_write_spans(spans, spans_path, error))
+    if (spans_folder && !store(&self, spans_folder, error))
         return NULL;
     return g_steal_pointer(&summary);
 }

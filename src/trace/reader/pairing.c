@@ -2,6 +2,7 @@
 
 #include "samples/spans.h"
 #include "samples/statistics.h"
+#include "trace/reader/extraction.h"
 
 enum { SLOWEST = 5 };
 enum { BEGIN, END, EDGES };
@@ -11,18 +12,28 @@ typedef struct {
     guint seen[EDGES]; /* how many events of each there were */
     gint64 frame_id, request_id;
     guint64 run_id, graph_id;
+    const char *stream; /* interned */
 } span;
+
+/* One of LTTng's sessions. */
+typedef struct {
+    guint64 recording;
+    guint number;      /* from 1 */
+    gint64 last_ns[2]; /* of its last event by the tracer's clock, and by a program's own */
+} session;
 
 /* The spans of one component of one plugin instance, in one process and one recording. */
 typedef struct {
     char *component, *phase, *instance;
     gint64 process;
+    session *session;
+    gboolean has_own_clock;
     GArray *spans;
     GHashTable *by_identity; /* to an index */
 } series;
 
 struct pairing {
-    GPtrArray *series;
+    GPtrArray *series, *sessions;
     GHashTable *by_name;
     GString *name; /* kept between events, to save an allocation for each */
     gint64 events;
@@ -41,6 +52,7 @@ static void series_free(gpointer data) {
 pairing *pairing_new(void) {
     pairing *self = g_new(pairing, 1);
     *self = (pairing){.series = g_ptr_array_new_with_free_func(series_free),
+                      .sessions = g_ptr_array_new_with_free_func(g_free),
                       .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .name = g_string_new("")};
     return self;
@@ -48,6 +60,7 @@ pairing *pairing_new(void) {
 
 void pairing_free(pairing *self) {
     g_ptr_array_unref(self->series);
+    g_ptr_array_unref(self->sessions);
     g_hash_table_unref(self->by_name);
     g_string_free(self->name, TRUE);
     g_free(self);
@@ -67,6 +80,17 @@ static const char *series_name(pairing *self, const span_event *event) {
     return self->name->str;
 }
 
+static session *session_of(pairing *self, const span_event *event) {
+    for (guint i = 0; i < self->sessions->len; i++)
+        if (((session *)self->sessions->pdata[i])->recording == event->recording)
+            return self->sessions->pdata[i];
+
+    session *added = g_new(session, 1);
+    *added = (session){event->recording, self->sessions->len + 1, {G_MININT64, G_MININT64}};
+    g_ptr_array_add(self->sessions, added);
+    return added;
+}
+
 static series *series_of(pairing *self, const span_event *event) {
     const char *name = series_name(self, event);
     series *found = g_hash_table_lookup(self->by_name, name);
@@ -78,6 +102,8 @@ static series *series_of(pairing *self, const span_event *event) {
                       .phase = g_strdup(event->phase),
                       .instance = g_strdup(event->instance),
                       .process = event->process,
+                      .session = session_of(self, event),
+                      .has_own_clock = event->has_own_clock,
                       .spans = g_array_new(FALSE, FALSE, sizeof(span)),
                       .by_identity = g_hash_table_new(NULL, NULL)};
     g_ptr_array_add(self->series, added);
@@ -94,14 +120,19 @@ static span *span_of(series *owner, const span_event *event) {
         const span added = {.frame_id = event->frame_id,
                             .request_id = event->request_id,
                             .run_id = event->run_id,
-                            .graph_id = event->graph_id};
+                            .graph_id = event->graph_id,
+                            .stream = g_intern_string(event->stream)};
         g_array_append_val(owner->spans, added);
     }
     return &g_array_index(owner->spans, span, GPOINTER_TO_UINT(index));
 }
 
 void pairing_add(pairing *self, const span_event *event) {
-    span *found = span_of(series_of(self, event), event);
+    series *owner = series_of(self, event);
+    gint64 *last_ns = &owner->session->last_ns[owner->has_own_clock];
+    *last_ns = MAX(*last_ns, event->time_ns);
+
+    span *found = span_of(owner, event);
     const int edge = event->is_end ? END : BEGIN;
     found->time_ns[edge] = event->time_ns;
     found->seen[edge]++;
@@ -204,32 +235,41 @@ json_t *pairing_summary(const pairing *self, guint64 discarded_events, guint64 d
     return summary;
 }
 
-static int compare_begins(gconstpointer a, gconstpointer b) {
-    const span *first = a, *second = b;
-    return (first->time_ns[BEGIN] > second->time_ns[BEGIN]) -
-           (first->time_ns[BEGIN] < second->time_ns[BEGIN]);
+static trace_span extracted(const series *owner, const span *self) {
+    trace_span found = {.state = is_whole(self) ? SPAN_WHOLE : SPAN_BROKEN,
+                        .frame_id = self->frame_id,
+                        .begin_ns = self->time_ns[BEGIN],
+                        .end_ns = self->time_ns[END]};
+    if (self->seen[BEGIN] + self->seen[END] > 1)
+        return found;
+
+    found.state = self->seen[BEGIN] ? SPAN_UNENDED : SPAN_UNBEGUN;
+    if (self->seen[BEGIN])
+        found.end_ns = owner->session->last_ns[owner->has_own_clock];
+    else
+        found.begin_ns = found.end_ns;
+    return found;
 }
 
-static void write_series(const series *self, csv_writer *writer) {
-    /* The events came CPU by CPU, and not in order of time. */
-    g_autoptr(GArray) spans = g_array_copy(self->spans);
-    g_array_sort(spans, compare_begins);
+static const char *interned_number(gint64 number) {
+    g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, number);
+    return g_intern_string(digits);
+}
 
-    const char *component = component_of_kernel(self->component);
-    for (guint i = 0; i < spans->len; i++) {
-        const span *next = &g_array_index(spans, span, i);
-        if (is_whole(next))
-            spans_put(writer, component, (span_place){next->frame_id, next->time_ns[BEGIN]},
-                      next->time_ns[END]);
+duration_table *pairing_table(const pairing *self, GError **error) {
+    g_autoptr(extraction) all = extraction_new();
+    for (guint s = 0; s < self->series->len; s++) {
+        const series *owner = self->series->pdata[s];
+        const char *component = g_intern_string(component_of_kernel(owner->component));
+        const char *owners[OWNERS] = {[OF_SESSION] = interned_number(owner->session->number),
+                                      [OF_PROCESS] = interned_number(owner->process),
+                                      [OF_INSTANCE] = g_intern_string(owner->instance),
+                                      [OF_PHASE] = g_intern_string(owner->phase)};
+        for (guint i = 0; i < owner->spans->len; i++) {
+            const span *next = &g_array_index(owner->spans, span, i);
+            owners[OF_STREAM] = next->stream;
+            extraction_add(all, component, owners, extracted(owner, next));
+        }
     }
-}
-
-gboolean pairing_write_spans(const pairing *self, const char *path, GError **error) {
-    csv_writer *writer = spans_create(path, error);
-    if (!writer)
-        return FALSE;
-
-    for (guint i = 0; i < self->series->len; i++)
-        write_series(self->series->pdata[i], writer);
-    return csv_finish(writer, error);
+    return extraction_table(all, error);
 }

@@ -3,14 +3,16 @@
 #define BOXGATE_TRACE_READER_PAIRING_H
 
 #include "base/json.h"
+#include "samples/durations.h"
 
 typedef struct {
     gboolean is_end;
-    guint64 identity;  /* a hash of every identity field, and the process */
-    guint64 recording; /* a hash of its trace's UUID */
+    guint64 identity;       /* a hash of every identity field, and the process */
+    guint64 recording;      /* a hash of its trace's UUID */
+    gboolean has_own_clock; /* or else its time is the tracer's */
     gint64 time_ns, process, frame_id, request_id;
     guint64 run_id, graph_id;
-    const char *component, *phase, *instance;
+    const char *component, *phase, *instance, *stream;
 } span_event;
 
 typedef struct pairing pairing;
@@ -24,7 +26,7 @@ void pairing_add(pairing *self, const span_event *event);
 /* The summary of all events, given what the tracer says that it lost. */
 json_t *pairing_summary(const pairing *self, guint64 discarded_events, guint64 discarded_packets);
 
-/* Writes every whole span as spans.csv, those of each series in the order in which they began. */
-gboolean pairing_write_spans(const pairing *self, const char *path, GError **error);
+/* Every span, in a group for each stream, plugin instance, process and session. */
+duration_table *pairing_table(const pairing *self, GError **error);
 
 #endif

@@ -40,6 +40,9 @@ static gboolean start_daemon(recorder *self, GError **error) {
         g_setenv("LTTNG_HOME", self->home, TRUE);
     }
 
+    /* From 2.15 on, LTTng would write CTF 2, which the reader does not take. */
+    g_setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", TRUE);
+
     /* The daemon sends SIGUSR1 once it is ready, and SIGCHLD comes if it ends first. */
     sigset_t news;
     sigemptyset(&news);

@@ -1,0 +1,22 @@
+/* Refusing spans that could be read, but whose verdict could not be believed. */
+#ifndef BOXGATE_GATE_RECORDING_CHECKS_H
+#define BOXGATE_GATE_RECORDING_CHECKS_H
+
+#include "records/limits.h"
+#include "samples/groups.h"
+
+/* Fails if frames are missing from a table, or if a span has a time that no frame can take. It
+ * looks at the spans that have `limits`, or with NULL at all. */
+gboolean spans_check(const duration_table *table, const scenario_limits *limits, GError **error);
+
+/* A group that is surely over a limit, though the table as it is would pass. */
+typedef struct {
+    const row_split *split; /* NULL if there is no such group */
+    guint value;
+    const component_limits *limits;
+    gsize over, count; /* its frames over the p99 limit, and all of them */
+} hidden_group;
+
+hidden_group spans_find_hidden(const duration_table *table, const scenario_limits *limits);
+
+#endif

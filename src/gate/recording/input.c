@@ -1,0 +1,107 @@
+#include "gate/recording/input.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "samples/groups.h"
+#include "samples/tabular.h"
+#include "trace/chrome.h"
+#include "trace/chrome_events.h"
+#include "trace/trace.h"
+
+#define UNPACK "unpack it, and give the trace's folder or the file that it holds"
+
+/* Replaces the error, if the file is of a kind that users may well try. */
+static void name_what_it_is(GBytes *file, GError **error) {
+    static const struct {
+        gsize at;
+        const char *magic, *what;
+    } kinds[] = {
+        {30, "mimetypeapplication/vnd.oasis", "a spreadsheet; save it as CSV"},
+        {0, "\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV"},
+        {0, "PK\3\4", "a zip archive, or an .xlsx spreadsheet; unpack it, or save it as CSV"},
+        {0, "\x1f\x8b", "a gzip archive; " UNPACK},
+        {0, "\xfd\x37zXZ", "an xz archive; " UNPACK},
+        {0, "\x28\xb5\x2f\xfd", "a zstd archive; " UNPACK},
+        {4, "1AY&SY", "a bzip2 archive; " UNPACK},
+        {257, "ustar", "a tar archive; " UNPACK},
+        {0, "PAR1\x15", "a Parquet file; save it as CSV"},
+        {0, "\x57\x1d\xd1\x75", "the metadata of an LTTng trace; give the trace's folder"},
+        {0, "\xc1\x1f\xfc\xc1", "one stream of an LTTng trace; give the trace's folder"},
+    };
+
+    gsize size;
+    const char *bytes = g_bytes_get_data(file, &size);
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const gsize length = strlen(kinds[i].magic);
+        if (size >= kinds[i].at + length &&
+            memcmp(bytes + kinds[i].at, kinds[i].magic, length) == 0) {
+            g_clear_error(error);
+            (void)FAIL(error, "it is %s", kinds[i].what);
+            return;
+        }
+    }
+}
+
+static duration_table *read_file(const char *path, const span_choice *choice, GError **error) {
+    g_autoptr(GBytes) file = file_map(path, DURATIONS_MAX_BYTES, error);
+    if (!file)
+        return NULL;
+
+    g_autofree char *text = text_of_bytes(file, error);
+    g_autoptr(duration_table) table = NULL;
+    if (text)
+        table = (text_is_json(text) ? chrome_parse : tabular_parse)(text, choice, error);
+    else
+        name_what_it_is(file, error);
+    if (table && (!choice->by || durations_group_by(table, choice->by, error)))
+        return g_steal_pointer(&table);
+
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
+static duration_table *read_traces(const char *folder, const span_choice *choice,
+                                   const char *scratch, GError **error) {
+    if (choice->by || choice->where)
+        return FAIL_NULL(error,
+                         "%s: --by and --where are for files. Each stream, plugin instance and "
+                         "session of an LTTng trace is always judged by itself",
+                         folder);
+
+    duration_table *table = trace_extract(folder, scratch, error);
+    for (guint c = 0; table && c < table->columns->len; c++) {
+        duration_column *column = table->columns->pdata[c];
+        g_ptr_array_add(table->found, g_strdup(column->component));
+
+        const char *id = span_chosen(choice, column->component);
+        if (id && !durations_of(table, id)) {
+            g_free(column->component);
+            column->component = g_strdup(id);
+        }
+    }
+    return table;
+}
+
+duration_table *input_read(const char *path, const span_choice *choice, const char *scratch,
+                           GError **error) {
+    duration_table *table = g_file_test(path, G_FILE_TEST_IS_DIR)
+                                ? read_traces(path, choice, scratch, error)
+                                : read_file(path, choice, error);
+    if (table)
+        durations_skip(table, choice->skip);
+    return table;
+}
+
+void input_settle_samples(duration_table *table) {
+    samples *measured = table->samples;
+    if (!measured || table->groups->len > 0) {
+        g_clear_pointer(&table->samples, samples_free);
+        return;
+    }
+
+    const GArray *rows = ((const duration_column *)table->columns->pdata[0])->rows;
+    for (guint i = 0; i < rows->len; i++)
+        measured->rows[i] = measured->rows[g_array_index(rows, guint32, i)];
+    measured->count = rows->len;
+    g_ptr_array_set_size(table->columns, 0);
+}
