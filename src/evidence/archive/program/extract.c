@@ -1,17 +1,27 @@
 #include "evidence/archive/program/extract.h"
 
 #include "base/error.h"
+#include "records/files.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
-enum { MOST_GIB = 4, MOST_ENTRIES = 100000, BLOCK_BYTES = 1 << 16 };
+enum { MOST_GIB = 4, MOST_ENTRIES = 100000, DEEPEST_ARCHIVE = 3, BLOCK_BYTES = 1 << 16 };
+
+/* What an archive shares with those inside it. */
+typedef struct {
+    const char *root;
+    gint64 bytes_left, entries_left;
+    int depth;
+} allowance;
 
 typedef struct {
     struct archive *reader, *disk;
     const char *folder;
-    gint64 bytes_left;
+    allowance *allowed;
 } extraction;
 
 static void extraction_clear(extraction *self) {
@@ -86,8 +96,8 @@ static gboolean copy_data(extraction *self, GError **error) {
     char block[BLOCK_BYTES];
     la_ssize_t size;
     while ((size = archive_read_data(self->reader, block, sizeof block)) > 0) {
-        self->bytes_left -= size;
-        if (self->bytes_left < 0)
+        self->allowed->bytes_left -= size;
+        if (self->allowed->bytes_left < 0)
             return fail_too_large(error);
         if (archive_write_data(self->disk, block, (size_t)size) < 0)
             return fail_unwritten(self, error);
@@ -95,18 +105,52 @@ static gboolean copy_data(extraction *self, GError **error) {
     return size == 0 || fail_damaged(cause_of(self->reader), error);
 }
 
+static gboolean extract_within(const char *path, const char *folder, allowance *allowed,
+                               GError **error);
+
+/* It goes by the name, so that a kind which cannot be read is refused and not passed over. What an
+ * attempt stored is its evidence, and a hidden file is Finder's note on the real one. */
+static gboolean is_inner_archive(struct archive_entry *entry) {
+    const char *path = archive_entry_pathname(entry);
+    return !archive_entry_symlink(entry) && archive_entry_filetype(entry) != AE_IFDIR &&
+           !strstr(path, ATTEMPTS_FOLDER "/") &&
+           g_regex_match_simple("(^|/)[^./][^/]*\\.(zip|7z|rar|t[gx]z|tbz2?|tar(\\.\\w+)?)$", path,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* Puts a folder with the archive's content in the archive's place. */
+static gboolean open_inner_archive(const char *path, allowance *allowed, GError **error) {
+    if (allowed->depth == DEEPEST_ARCHIVE)
+        return FAIL(error, "it is inside %d other archives; unpack those yourself",
+                    DEEPEST_ARCHIVE + 1);
+
+    g_autofree char *aside = g_strdup_printf("%s.%d", allowed->root, allowed->depth);
+    if (rename(path, aside) != 0 || mkdir(path, 0700) != 0)
+        return FAIL_ERRNO(error, "it cannot be unpacked");
+
+    allowed->depth++;
+    const gboolean is_open = extract_within(aside, path, allowed, error);
+    allowed->depth--;
+    return is_open;
+}
+
 static gboolean extract_entry(extraction *self, struct archive_entry *entry, GError **error) {
     if (!check_entry(entry, error))
         return FALSE;
-    if (archive_entry_size(entry) > self->bytes_left)
+    if (archive_entry_size(entry) > self->allowed->bytes_left)
         return fail_too_large(error);
 
+    g_autofree char *inner =
+        is_inner_archive(entry) ? g_strdup(archive_entry_pathname(entry)) : NULL;
     relocate(entry, self->folder);
     if (archive_write_header(self->disk, entry) < ARCHIVE_WARN)
         return fail_unwritten(self, error);
     if (!copy_data(self, error))
         return FALSE;
-    return archive_write_finish_entry(self->disk) == ARCHIVE_OK || fail_unwritten(self, error);
+    if (archive_write_finish_entry(self->disk) != ARCHIVE_OK)
+        return fail_unwritten(self, error);
+    return !inner || open_inner_archive(archive_entry_pathname(entry), self->allowed, error) ||
+           FAIL_IN(error, inner);
 }
 
 /* libarchive does not check a gzip file's CRC, and damage would then pass for changed evidence. */
@@ -129,11 +173,12 @@ static gboolean check_gzip(const char *path, GError **error) {
     return code == Z_OK || fail_damaged("its gzip checksum is wrong or missing", error);
 }
 
-gboolean extract(const char *path, const char *folder, GError **error) {
+static gboolean extract_within(const char *path, const char *folder, allowance *allowed,
+                               GError **error) {
     g_auto(extraction) self = {.reader = archive_read_new(),
                                .disk = archive_write_disk_new(),
                                .folder = folder,
-                               .bytes_left = (gint64)MOST_GIB << 30};
+                               .allowed = allowed};
     archive_read_support_filter_gzip(self.reader);
     archive_read_support_format_tar(self.reader);
     archive_read_support_format_zip(self.reader);
@@ -144,7 +189,7 @@ gboolean extract(const char *path, const char *folder, GError **error) {
         return FAIL(error, "not a results folder, or a whole .tar.gz or .zip of one (%s)",
                     cause_of(self.reader));
 
-    for (int entries = 0; entries <= MOST_ENTRIES; entries++) {
+    while (allowed->entries_left-- >= 0) {
         struct archive_entry *entry;
         int outcome = archive_read_next_header(self.reader, &entry);
         if (outcome == ARCHIVE_EOF)
@@ -155,4 +200,10 @@ gboolean extract(const char *path, const char *folder, GError **error) {
             return FALSE;
     }
     return fail_too_large(error);
+}
+
+gboolean extract(const char *path, const char *folder, GError **error) {
+    allowance allowed = {
+        .root = folder, .bytes_left = (gint64)MOST_GIB << 30, .entries_left = MOST_ENTRIES};
+    return extract_within(path, folder, &allowed, error);
 }

@@ -5,7 +5,8 @@
 #include <glib.h>
 
 /* Unpacks the .tar, .tar.gz or .zip at `path` into `folder`, which must be an empty folder with no
- * link in its path. Fails if the archive is damaged or too large, or if an entry could lead out of
+ * link in its path. An archive inside it becomes a folder of the same name, and is moved to a name
+ * beside `folder`. Fails if the archive is damaged or too large, or if an entry could lead out of
  * the folder; what was unpacked until then is left there. */
 gboolean extract(const char *path, const char *folder, GError **error);
 
