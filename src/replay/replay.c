@@ -229,6 +229,18 @@ static gboolean record(replay *self, const replay_round *round, const replay_str
            self->hooks.after_frame(self->hooks.context, &stream->frame, stream->result, error);
 }
 
+static void count_decode(replay *self, guint input, const int64_t *edges) {
+    if (input >= WATCHED_INPUTS)
+        return;
+
+    input_decodes *decodes = &self->decodes[input];
+    const gint64 ns = edges[BG_BACKEND_END] - edges[BG_BACKEND_BEGIN];
+    if (decodes->count++ == 0)
+        decodes->first_ns = ns;
+    else
+        decodes->later_ns += ns;
+}
+
 /* `out` is NULL while warming up. */
 static gboolean play(replay *self, replay_round round, samples *out, GError **error) {
     if (!deliver(self, &round, error))
@@ -243,6 +255,7 @@ static gboolean play(replay *self, replay_round round, samples *out, GError **er
         const int64_t *edges = stream->result->edges;
         if (self->rounds == 1 && s == 0)
             self->first_frame_ms = (double)(edges[BG_STAGE_END] - edges[BG_STAGE_BEGIN]) / 1e6;
+        count_decode(self, stream->frame.input, edges);
 
         bg_stage_poison(stream->result);
         bg_scheduler_release(bg_stage_scheduler(self->stage), s);

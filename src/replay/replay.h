@@ -38,6 +38,14 @@ typedef struct {
     const bg_result *result;
 } replay_stream;
 
+/* The backend spans of one input, with those of the warm-up. */
+typedef struct {
+    gint64 count, first_ns, later_ns; /* the last is their sum */
+} input_decodes;
+
+/* The first so many inputs are enough to show a provider that remembers its answers. */
+enum { WATCHED_INPUTS = 64 };
+
 typedef struct {
     const fixture *frames;
     replay_hooks hooks;
@@ -55,6 +63,7 @@ typedef struct {
     guint stream_count;
     guint64 rounds; /* so far */
     double first_frame_ms;
+    input_decodes decodes[WATCHED_INPUTS];
     /* From each round's release to the end of its last frame, over the latest replay_measure(). */
     gint64 busy_ns;
 } replay;

@@ -2,6 +2,7 @@
 
 #include "verdict/components.h"
 #include "verdict/conditions.h"
+#include "verdict/memory.h"
 #include "verdict/payload.h"
 #include "verdict/recording.h"
 #include "verdict/summary.h"
@@ -163,6 +164,7 @@ static void judge_program(const observation *seen, attempt_result *result) {
 
     judge_spans(seen, result);
     payload_cross_check(seen, result);
+    memory_judge(seen, result);
     for (int id = 0; id < METRICS && seen->limits; id++)
         judge_metric(seen->limits, id, result);
     skip_virtual_board(seen, result);

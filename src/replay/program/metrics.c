@@ -20,6 +20,20 @@ static json_t *work_done(const fixture *frames) {
     return options_to_json(&work, OPTIONS_DECODE | OPTIONS_WORK);
 }
 
+/* Input 0 is left out: it has the very first call, in which any decoder may set itself up. */
+static json_t *first_decodes(const replay *measured) {
+    json_t *list = json_array();
+    for (int input = 1; input < WATCHED_INPUTS; input++) {
+        const input_decodes *decodes = &measured->decodes[input];
+        if (decodes->count > 1)
+            json_array_append_new(
+                list,
+                json_pack("{s:f, s:f}", "first_ms", (double)decodes->first_ns / 1e6, "repeat_ms",
+                          (double)decodes->later_ns / (double)(decodes->count - 1) / 1e6));
+    }
+    return list;
+}
+
 static json_t *what_ran(const replay *measured, const run_facts *facts) {
     const bg_plan_info *info = bg_plan_describe(measured->plan);
     const char *kernel = measured->provider ? measured->provider->name : info->kernel;
@@ -39,6 +53,8 @@ static json_t *what_ran(const replay *measured, const run_facts *facts) {
     json_object_set_new(ran, "window_seconds", json_real(facts->window_seconds));
     json_object_set_new(ran, "clock_tick_ns", json_integer(facts->clock_tick_ns));
     json_object_set_new(ran, "sensors", sensors_history(facts->sensors));
+    if (measured->provider)
+        json_object_set_new(ran, "first_decodes", first_decodes(measured));
     return ran;
 }
 
