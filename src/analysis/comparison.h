@@ -32,7 +32,7 @@ typedef struct {
     double threshold_percent;
     gboolean paired;
     LIST_OF(change) changes;
-    GPtrArray *problems; /* sentences on what B failed to measure */
+    GPtrArray *problems; /* sentences on what B fails, or did not measure */
     GPtrArray *notes;    /* sentences that decide nothing */
 } comparison;
 

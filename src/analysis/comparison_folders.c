@@ -70,6 +70,10 @@ static void check_side_b(comparison *self, const standing *scenario) {
                      result->detail);
         if (scenario->next_step)
             ADD_SENTENCE(self->notes, "%s", scenario->next_step);
+    } else if (scenario->status == STATUS_FAIL) {
+        ADD_SENTENCE(self->problems, "In B, %s fails on %s: %s%s%s", scenario->id,
+                     machine_of(scenario), scenario->deciding->record->detail,
+                     scenario->note ? " " : "", scenario->note ? scenario->note : "");
     } else if (scenario->status != STATUS_PASS) {
         ADD_SENTENCE(self->notes, "In B, %s stands as %s on %s; `boxgate verify` says why.",
                      scenario->id, status_name(scenario->status), machine_of(scenario));

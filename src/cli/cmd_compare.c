@@ -41,7 +41,7 @@ static void show_verdict_line(const comparison *found) {
         [FINDING_INCONCLUSIVE] = {CLI_WARN,
                                   "inconclusive: the runs neither show a change nor rule one out"},
         [FINDING_FASTER] = {CLI_GOOD, "B is faster than A"},
-        [FINDING_FAILED] = {CLI_BAD, "failed: B lacks a measurement"},
+        [FINDING_FAILED] = {CLI_BAD, "failed: B fails, or lacks a measurement"},
         [FINDING_SLOWER] = {CLI_BAD, "B is slower than A"},
     };
     finding verdict = comparison_verdict(found);
