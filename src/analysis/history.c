@@ -1,11 +1,8 @@
 #include "analysis/history.h"
 
-#include <math.h>
+#include "verdict/clearing.h"
 
-enum {
-    EARLIEST_SET_CLOCK_S = 1577836800, /* the start of 2020 */
-    LONGEST_ROUND_S = 20 * 60 * 60, /* under a day, so that nightly jobs are rounds of their own */
-};
+#include <math.h>
 
 const statistic_id tracked_statistics[TRACKED_STATISTICS] = {STAT_P50, STAT_P99};
 
@@ -19,22 +16,9 @@ gboolean attempt_is_measurement(const attempt *self) {
            (result->status == STATUS_PASS || reason_is_regression(result->reason));
 }
 
-double seconds_of_timestamp(const char *text) {
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, utc) : NULL;
-    if (!time)
-        return NAN;
-    return (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6;
-}
-
 double run_ms(const history_run *run, const char *component_id, statistic_id which) {
     const component_statistics *component = result_component(run->result, component_id);
     return component && component->ms[which] > 0 ? component->ms[which] : NAN;
-}
-
-/* By the clock of the machine that launched it: a board's own may say 1970. NAN if not recorded. */
-static double launch_time(const attempt_result *result) {
-    return seconds_of_timestamp(result->request->origin.timestamp);
 }
 
 typedef struct {
@@ -47,7 +31,8 @@ static int compare_times(gconstpointer a, gconstpointer b) {
     return (first->time > second->time) - (first->time < second->time);
 }
 
-/* By their latest launch. A folder that recorded none keeps the place at which it was given. */
+/* By their latest launch, on the launching machine's clock. A folder that has no such time keeps
+ * the place at which it was given. */
 static GPtrArray *in_order_of_time(const GPtrArray *folders) {
     GPtrArray *ordered = g_ptr_array_new();
     g_autoptr(GArray) timed = g_array_new(FALSE, FALSE, sizeof(timed_folder));
@@ -55,7 +40,8 @@ static GPtrArray *in_order_of_time(const GPtrArray *folders) {
         timed_folder next = {folders->pdata[i], NAN};
         for (guint a = 0; a < next.folder->attempts->len; a++) {
             const attempt *launched = next.folder->attempts->pdata[a];
-            next.time = fmax(next.time, launch_time(launched->record));
+            next.time =
+                fmax(next.time, seconds_of_set_clock(launched->record->request->origin.timestamp));
         }
         if (!isnan(next.time))
             g_array_append_val(timed, next);
@@ -69,91 +55,13 @@ static GPtrArray *in_order_of_time(const GPtrArray *folders) {
     return ordered;
 }
 
-/* Format 1 and Neat's runner gave a machine no name. What was not recorded matches anything. */
-static gboolean ran_on_machine_of(const attempt_request *pass, const attempt_request *old) {
-    if (old->identity.machine)
-        return g_strcmp0(old->identity.machine, pass->identity.machine) == 0;
-    return !old->host.hostname || g_strcmp0(old->host.hostname, pass->host.hostname) == 0;
-}
-
-static gboolean same_or_unknown(const char *old, const char *later) {
-    return !old || !*old || g_strcmp0(old, later) == 0;
-}
-
-gboolean machine_is_in_doubt(const attempt_request *request) {
-    return !*request_machine(request) || request_is_from_unnamed_board(request);
-}
-
-/* Whether the times bear out that the pass followed. The order of the folders is not enough: one
- * that is used again and again is the later one, and undated ones may be given in any order. */
-static gboolean is_timed_after(const attempt_result *pass, const attempt_result *old) {
-    const double passed = seconds_of_timestamp(result_time(pass));
-    const double before = seconds_of_timestamp(result_time(old));
-    if (!machine_is_in_doubt(pass->request))
-        return isnan(passed) || isnan(before) || passed >= before;
-
-    /* This may be another board's pass from the same round of jobs. Only one from a later round
-     * counts, and a board whose clock was never set cannot show that. */
-    return before >= EARLIEST_SET_CLOCK_S && passed - before >= LONGEST_ROUND_S;
-}
-
-/* Unlike a pass within one folder, this one may have other limits and other work. */
-static gboolean supersedes(const attempt_result *pass, const attempt_result *old) {
-    if (pass->status != STATUS_PASS || !pass->request->canonical)
-        return FALSE;
-
-    const attempt_identity *before = &old->request->identity, *after = &pass->request->identity;
-    return ran_on_machine_of(pass->request, old->request) &&
-           same_or_unknown(before->limits.profile_id, after->limits.profile_id) &&
-           same_or_unknown(before->limits.board_class, after->limits.board_class) &&
-           same_source(&before->work, &after->work) && is_timed_after(pass, old);
-}
-
-static const attempt_result *pass_in_later_folder(const history *self, guint folder_index,
-                                                  const attempt_result *old) {
-    for (guint later = folder_index + 1; later < self->folders->len; later++) {
-        const GPtrArray *attempts = ((const results_folder *)self->folders->pdata[later])->attempts;
-        for (guint i = 0; i < attempts->len; i++) {
-            const attempt_result *pass = ((const attempt *)attempts->pdata[i])->record;
-            if (g_str_equal(pass->request->scenario_id, old->request->scenario_id) &&
-                supersedes(pass, old))
-                return pass;
-        }
-    }
-    return NULL;
-}
-
-static gboolean is_passed_later_in_standing(const standing *scenario, guint index) {
-    const attempt *failure = scenario->attempts->pdata[index];
-    for (guint later = index + 1; later < scenario->attempts->len; later++)
-        if (supersedes(((const attempt *)scenario->attempts->pdata[later])->record,
-                       failure->record))
-            return TRUE;
-    return FALSE;
-}
-
-/* A standing may hold failures under several profiles, and each of them needs its pass. */
-static const attempt_result *superseding_pass(const history *self, guint folder_index,
-                                              const standing *scenario) {
-    if (scenario->status == STATUS_PASS)
-        return NULL;
-
-    for (guint i = 0; i < scenario->attempts->len; i++) {
-        const attempt_result *old = ((const attempt *)scenario->attempts->pdata[i])->record;
-        if (old->status == STATUS_FAIL && old->request->canonical &&
-            !is_passed_later_in_standing(scenario, i) &&
-            !pass_in_later_folder(self, folder_index, old))
-            return NULL;
-    }
-    return pass_in_later_folder(self, folder_index, scenario->deciding->record);
-}
-
 static void series_free(gpointer data) {
     history_series *self = data;
     g_array_unref(self->entries);
     g_array_unref(self->runs);
     g_array_unref(self->steps);
     g_ptr_array_unref(self->components);
+    g_free(self->deciding);
     g_free(self);
 }
 
@@ -200,10 +108,14 @@ static void add_run(history_series *self, history_run run) {
     }
 }
 
-static void add_standing(history *self, guint folder_index, const standing *scenario) {
+static void add_standing(history *self, const timeline *past, guint folder_index,
+                         const standing *scenario) {
     const results_folder *folder = self->folders->pdata[folder_index];
     history_series *series = series_of(self, scenario->id, scenario->machine);
-    history_entry entry = {folder, scenario, superseding_pass(self, folder_index, scenario)};
+    const attempt_result *deciding = scenario->deciding->record;
+    const gboolean failed = deciding->status == STATUS_FAIL && deciding->request->canonical;
+    const attempt *pass = failed ? clearing_pass(past, scenario->deciding) : NULL;
+    history_entry entry = {folder, scenario, pass ? pass->record : NULL};
     g_array_append_val(series->entries, entry);
 
     for (guint i = 0; i < scenario->attempts->len; i++) {
@@ -244,17 +156,19 @@ static void find_steps(history_series *self, const char *component_id, statistic
     }
 }
 
-static void conclude(history_series *self) {
-    for (guint i = 0; i < self->entries->len; i++) {
-        const history_entry *entry = SERIES_ENTRY(self, i);
-        if (!entry->superseded_by &&
-            (!self->deciding || entry->standing->status >= self->deciding->standing->status))
-            self->deciding = entry;
-    }
+/* Reports list the attempts of the deciding folder, and the other folders by their verdicts. */
+static void add_deciding(history *self, standing *scenario) {
+    for (guint i = scenario->attempts->len; i-- > 0;)
+        if (((const attempt *)scenario->attempts->pdata[i])->place != scenario->deciding->place)
+            g_ptr_array_remove_index(scenario->attempts, i);
 
-    for (guint i = 0; i < self->components->len; i++)
-        for (int s = 0; s < TRACKED_STATISTICS; s++)
-            find_steps(self, self->components->pdata[i], tracked_statistics[s]);
+    history_entry entry = {.standing = scenario};
+    for (guint i = 0; i < self->folders->len; i++) {
+        const results_folder *folder = self->folders->pdata[i];
+        if (&folder->place == scenario->deciding->place)
+            entry.folder = folder;
+    }
+    series_of(self, scenario->id, scenario->machine)->deciding = g_memdup2(&entry, sizeof entry);
 }
 
 static status status_of(const history_series *self) {
@@ -277,27 +191,37 @@ history *history_new(const GPtrArray *folders) {
                       .series = g_ptr_array_new_with_free_func(series_free)};
 
     gboolean unreadable = FALSE;
+    g_autoptr(GPtrArray) attempts = g_ptr_array_new();
     for (guint i = 0; i < self->folders->len; i++) {
         const results_folder *folder = self->folders->pdata[i];
         unreadable |= folder->problems->len > 0;
-        for (guint s = 0; s < folder->standings->len; s++)
-            add_standing(self, i, folder->standings->pdata[s]);
+        g_ptr_array_extend(attempts, folder->attempts, NULL, NULL);
     }
+    g_autoptr(timeline) past = timeline_new(attempts);
+    self->standings = standings_judge(past);
+    self->status = standings_verdict(self->standings, unreadable);
 
-    g_autoptr(GPtrArray) deciding = g_ptr_array_new();
+    for (guint i = 0; i < self->folders->len; i++) {
+        const GPtrArray *standings = ((const results_folder *)self->folders->pdata[i])->standings;
+        for (guint s = 0; s < standings->len; s++)
+            add_standing(self, past, i, standings->pdata[s]);
+    }
+    for (guint i = 0; i < self->standings->len; i++)
+        add_deciding(self, self->standings->pdata[i]);
+
     for (guint i = 0; i < self->series->len; i++) {
         history_series *series = self->series->pdata[i];
-        conclude(series);
-        if (series->deciding)
-            g_ptr_array_add(deciding, (gpointer)series->deciding->standing);
+        for (guint c = 0; c < series->components->len; c++)
+            for (int s = 0; s < TRACKED_STATISTICS; s++)
+                find_steps(series, series->components->pdata[c], tracked_statistics[s]);
     }
-    self->status = standings_verdict(deciding, unreadable);
     g_ptr_array_sort(self->series, compare_series);
     return self;
 }
 
 void history_free(history *self) {
     g_ptr_array_unref(self->series);
+    g_ptr_array_unref(self->standings);
     g_ptr_array_unref(self->folders);
     g_free(self);
 }

@@ -1,6 +1,6 @@
 /* Results folders in order of time: where each scenario stands now on each machine, and when its
- * latency changed. A folder's own standings come from verdict/standings.h; this only decides which
- * folders still count. docs/history.md has the rules. */
+ * latency changed. The standings are those of verdict/standings.h, over all the folders' attempts.
+ */
 #ifndef BOXGATE_ANALYSIS_HISTORY_H
 #define BOXGATE_ANALYSIS_HISTORY_H
 
@@ -12,12 +12,11 @@ enum { TRACKED_STATISTICS = 2 };
 extern const statistic_id tracked_statistics[TRACKED_STATISTICS];
 const char *statistic_name(statistic_id which);
 
-/* One folder's standing. */
+/* A standing, and the folder of the attempt that decides it. */
 typedef struct {
     const results_folder *folder;
     const standing *standing;
-    /* The first canonical pass in a later folder that keeps a failed, skipped or unproven standing
-     * from deciding; or NULL. */
+    /* The pass in another folder that has cleared the failure which decides it, or NULL. */
     const attempt_result *superseded_by;
 } history_entry;
 
@@ -42,19 +41,19 @@ typedef struct {
 /* One scenario on one machine. */
 typedef struct {
     const char *scenario_id, *machine;
-    GArray *entries;       /* of history_entry, oldest first */
+    GArray *entries;       /* of history_entry: each folder's own standing, oldest first */
     GArray *runs;          /* of history_run, oldest first */
     GArray *steps;         /* of history_step */
     GPtrArray *components; /* the ids that any run has */
-    /* The latest of the worst entries that are not superseded. It is NULL if passes under the
-     * machine's newer name superseded them all. */
-    const history_entry *deciding;
+    /* The standing over all folders. It is NULL if the machine has gone on under a newer name. */
+    history_entry *deciding;
 } history_series;
 
 typedef struct {
-    GPtrArray *folders; /* of results_folder, oldest first; not owned */
-    GPtrArray *series;  /* of history_series: the worst first, then by scenario and machine */
-    status status;      /* the worst series', or a failure if any folder has a problem */
+    GPtrArray *folders;   /* of results_folder, oldest first; not owned */
+    GPtrArray *series;    /* of history_series: the worst first, then by scenario and machine */
+    GPtrArray *standings; /* over all folders */
+    status status;        /* the worst series', or a failure if any folder has a problem */
 } history;
 
 /* It points into the folders, which are in the order in which the user gave them. */
@@ -68,12 +67,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(history, history_free)
 
 /* Whether the attempt's spans were measured and its outputs were right. */
 gboolean attempt_is_measurement(const attempt *self);
-
-/* Whether results that look like this one's may be of several machines. */
-gboolean machine_is_in_doubt(const attempt_request *request);
-
-/* Seconds since 1970 of an ISO 8601 time; NAN if it is NULL or none. */
-double seconds_of_timestamp(const char *text);
 
 /* A run's figure in milliseconds; NAN if it has none. */
 double run_ms(const history_run *run, const char *component_id, statistic_id which);

@@ -71,9 +71,16 @@ static void show(results_folder *results) {
 
     for (guint i = 0; i < results->problems->len; i++)
         cli_print_sentences(CLI_BAD, "FAIL  ", results->problems->pdata[i]);
-    if (results->problems->len == 0)
+    if (results->problems->len == 0 && !results->foreign)
         cli_print(CLI_PLAIN, "The evidence of %u attempt%s is intact.\n", results->attempts->len,
                   results->attempts->len == 1 ? "" : "s");
+}
+
+static gboolean is_of_neats_runner(const results_folder *results) {
+    for (guint i = 0; i < results->attempts->len; i++)
+        if (((const attempt *)results->attempts->pdata[i])->record->request->format != FORMAT_NEAT)
+            return FALSE;
+    return TRUE;
 }
 
 static int verify(char **argv) {
@@ -94,7 +101,7 @@ static int verify(char **argv) {
     g_autoptr(results_folder) results = source_read(source_at(sources, 0), &error);
     if (!results)
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    if (results->foreign && results->problems->len == 0)
+    if (results->problems->len == 0 && is_of_neats_runner(results))
         return cli_fail(EXIT_USAGE,
                         "%s: these results have no boxgate evidence to verify; `boxgate report` "
                         "can still show them",

@@ -53,6 +53,7 @@ static void add_attempt(results_folder *self, const run_record *run, attempt_req
                         thoroughness how) {
     attempt *added = g_new0(attempt, 1);
     g_ptr_array_add(self->attempts, added);
+    added->place = &self->place;
     added->folder = g_build_filename(self->folder, planned->attempt, NULL);
     added->finished = !attempt_is_unfinished(added->folder);
     if (!added->finished) {
@@ -146,14 +147,18 @@ static void list_other_entries(results_folder *self) {
     }
 }
 
-static void add_neats_result(results_folder *self, const top_result *top) {
-    if (top->result->request->format != FORMAT_NEAT)
+/* Of Neat's runner, or of a CI job that kept only the files at the top of boxgate's folder. */
+static void add_bare_result(results_folder *self, const top_result *top) {
+    if (top->result->request->format != FORMAT_NEAT && folder_has_evidence(self->folder))
         ADD_SENTENCE(self->problems, "%s is in no run record", top->name);
-    else if (top->result->components.count == 0)
+    if (top->result->components.count == 0)
         summarize(top->result, NULL, NULL);
+    for (guint i = 0; i < top->result->components.count; i++)
+        top->result->components.items[i].recomputed = FALSE;
 
     attempt *added = g_new0(attempt, 1);
     added->record = result_ref(top->result);
+    added->place = &self->place;
     added->finished = TRUE;
     g_ptr_array_add(self->attempts, added);
 }
@@ -170,7 +175,7 @@ static void read_folder(results_folder *self, thoroughness how) {
     if (!self->foreign)
         top_level_check(self->folder, found, runs, self->attempts, self->problems);
     for (guint i = 0; i < found->len && self->foreign; i++)
-        add_neats_result(self, found->pdata[i]);
+        add_bare_result(self, found->pdata[i]);
 }
 
 static results_folder *no_results(const char *folder, const char *label, GError **error) {
@@ -201,13 +206,14 @@ static results_folder *open_folder(const char *folder, const char *label, gboole
                              .ignored = g_ptr_array_new_with_free_func(g_free),
                              .nested = g_ptr_array_new_with_free_func(g_free),
                              .not_run = g_ptr_array_new_with_free_func(g_free)};
+    self->place = (results_place){.folder_name = self->label,
+                                  .folder = self->folder,
+                                  .is_unpacked = is_unpacked,
+                                  .path_exists = path_exists};
     read_folder(self, how);
 
-    const advice_place place = {.folder_name = self->label,
-                                .folder = self->folder,
-                                .is_unpacked = is_unpacked,
-                                .path_exists = path_exists};
-    self->standings = standings_judge(self->attempts, &place);
+    g_autoptr(timeline) past = timeline_new(self->attempts);
+    self->standings = standings_judge(past);
     self->status = standings_verdict(self->standings, self->problems->len > 0);
     if (self->attempts->len == 0 && self->problems->len == 0)
         return no_results(folder, label, error);

@@ -9,7 +9,8 @@ typedef struct {
     char *folder;         /* absolute */
     char *label;          /* what the user calls it */
     gboolean is_unpacked; /* a temporary copy of the .tar.gz or .zip that `label` names */
-    gboolean foreign;     /* written by Neat's runner, with nothing to recompute */
+    results_place place;  /* the same three, for its attempts */
+    gboolean foreign; /* it has results alone, as Neat's runner writes, and nothing to recompute */
     GPtrArray *attempts, *standings;
     GPtrArray *problems; /* sentences about results and evidence that cannot be read or trusted */
     GPtrArray *ignored;  /* names of files that are no results, and decide nothing */

@@ -78,7 +78,7 @@ static void add_component(suite *self, const standing *scenario, const char *nam
 static gboolean has_several_machines(const results_folder *folder, const standing *scenario) {
     for (guint i = 0; i < folder->standings->len; i++) {
         const standing *other = folder->standings->pdata[i];
-        if (other != scenario && g_str_equal(other->id, scenario->id))
+        if (g_str_equal(other->id, scenario->id) && !g_str_equal(other->machine, scenario->machine))
             return TRUE;
     }
     return FALSE;

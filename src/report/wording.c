@@ -50,8 +50,7 @@ char *wording_why(const standing *scenario) {
     return g_string_free(text, FALSE);
 }
 
-char *wording_next_step(const history *all, const history_series *series) {
-    const history_entry *latest = SERIES_ENTRY(series, series->entries->len - 1);
+char *wording_next_step(G_GNUC_UNUSED const history *all, const history_series *series) {
     const standing *scenario = series->deciding->standing;
     const attempt_result *result = scenario->deciding->record;
     GString *text = g_string_new("");
@@ -61,25 +60,6 @@ char *wording_next_step(const history *all, const history_series *series) {
         result->request->identity.work.kind != SUBJECT_RECORDED)
         g_string_append(text, "`boxgate diagnose` on that machine says where the time goes.");
     append_sentence(text, scenario->next_step);
-    if (all->folders->len == 1 || !scenario->next_step)
-        return g_string_free(text, FALSE);
-
-    const char *profile = result->request->identity.limits.profile_id;
-    if (latest != series->deciding && !result->request->origin.timestamp)
-        g_string_append_printf(text,
-                               " Its machine had no name, and no pass here is shown to be a later "
-                               "one on that machine and profile; if one is, leave %s out.",
-                               series->deciding->folder->label);
-    else if (latest != series->deciding)
-        g_string_append_printf(
-            text,
-            " No later folder has a canonical pass under profile %s with the same "
-            "board class, and of the same kind, run or recording; if that gate is retired, leave "
-            "%s out.",
-            profile ? profile : "unknown", series->deciding->folder->label);
-    else
-        append_sentence(text, "A canonical pass in a later folder also ends it. If the machine is "
-                              "retired, leave its folders out.");
     return g_string_free(text, FALSE);
 }
 

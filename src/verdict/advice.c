@@ -1,6 +1,7 @@
 #include "verdict/advice.h"
 
 #include "base/shell.h"
+#include "records/files.h"
 
 #define NEW_FOLDER "start a new results folder"
 
@@ -29,7 +30,7 @@ static const char *launchers_path(option_id id, const attempt_request *request) 
 
 /* The path of a recorded option as the user can give it now; NULL if that is not known. */
 static const char *usable_path(option_id id, const attempt_request *request,
-                               const advice_place *place) {
+                               const results_place *place) {
     if (ran_through_devkit(request))
         return launchers_path(id, request);
 
@@ -48,7 +49,7 @@ static const char *usable_path(option_id id, const attempt_request *request,
 
 /* Returns whether the options that it appended are enough to choose the same profile. */
 static gboolean append_selection(GString *command, const attempt_request *request,
-                                 const advice_place *place) {
+                                 const results_place *place) {
     /* A format 1 attempt that never finished did not record its profile. */
     gboolean is_complete = request->format != 1 || request->profile_dir;
 
@@ -68,12 +69,12 @@ static gboolean append_selection(GString *command, const attempt_request *reques
 }
 
 /* Under --repo-root, a relative path would be taken from that root and not from here. */
-static const char *results_dir_for(const attempt_request *request, const advice_place *place) {
+static const char *results_dir_for(const attempt_request *request, const results_place *place) {
     return request->selection.given[OPT_REPO_ROOT] ? place->folder : place->folder_name;
 }
 
 /* The canonical form of an attempt, to follow the word "run". */
-static char *rerun_phrase(const attempt_request *request, const advice_place *place) {
+static char *rerun_phrase(const attempt_request *request, const results_place *place) {
     if (request->format == FORMAT_NEAT)
         return g_strdup("Neat's runner again, with no option that makes it diagnostic");
 
@@ -103,42 +104,63 @@ static char *rerun_phrase(const attempt_request *request, const advice_place *pl
     return g_string_free(phrase, FALSE);
 }
 
-static const char *what_differs(const attempt_result *failure, const attempt_result *pass) {
-    if (!pass)
-        return NULL;
-
-    const attempt_identity *failed = &failure->request->identity,
-                           *passed = &pass->request->identity;
-    if (!same_source(&failed->work, &passed->work))
-        return "the kind of subject";
-    if (result_judged_nothing(failure))
-        return limits_difference(&(limits_identity){.profile_id = failed->limits.profile_id},
-                                 &passed->limits);
-
-    const char *limit = limits_difference(&failed->limits, &passed->limits);
-    return limit ? limit : work_difference(&failed->work, &passed->work);
+char *attempt_name(const timeline *past, const attempt *self) {
+    const char *name = self->record->request->attempt;
+    if (name && !timeline_has_several_folders(past))
+        return g_strdup(name);
+    return g_build_filename(self->place->folder_name, name, NULL);
 }
 
-char *note_on_failure(const attempt_result *failure, const attempt_result *pass,
-                      gboolean is_old_recording, guint others) {
-    const char *difference = what_differs(failure, pass);
+static const char *why_not_later(const attempt *pass, const attempt *failure) {
+    if (pass->place == failure->place)
+        return "it was launched before the failure was in this folder";
+    if (machine_is_in_doubt(pass->record->request))
+        return "it names no machine, and is not shown to be of a later day";
+    return "it is not shown to be later";
+}
+
+/* It follows "because". */
+static char *describe_obstacle(obstacle found, const attempt *pass, const attempt *failure) {
+    const char *revision = pass->record->request->origin.revision;
+    switch (found.kind) {
+    case WITHOUT_EVIDENCE:
+        return g_strdup("its evidence is missing");
+    case NOT_LATER:
+        return g_strdup(why_not_later(pass, failure));
+    case OLD_REVISION:
+        return g_strdup_printf("its revision, %s, is older: it had been run before the failure",
+                               revision);
+    case OLD_RECORDING:
+        return g_strdup("its recording is older: the failure is of a new one, and this one was "
+                        "judged before it");
+    case OLDER_TRACE:
+        return g_strdup("its trace was recorded before the one that failed");
+    case OTHER_SETTING:
+        return g_strdup_printf("they differ in %s", found.part);
+    case SIBLING_JOB:
+        return g_strdup_printf("they differ in %s, and both are of revision %s, so it is another "
+                               "job and no fix",
+                               found.part, revision);
+    default:
+        return g_strdup("it is not shown to be of the same machine");
+    }
+}
+
+char *note_on_failure(const timeline *past, const attempt *failure, const attempt *pass,
+                      guint count) {
+    g_autofree char *failed = attempt_name(past, failure);
     GString *note = g_string_new("");
-    g_string_append_printf(note, "The failure in %s stands: ", failure->request->attempt);
+    g_string_printf(note, "The failure in %s still stands.", failed);
 
-    if (difference)
-        g_string_append_printf(note, "the pass in %s differs from it in %s.",
-                               pass->request->attempt, difference);
-    else if (is_old_recording)
-        g_string_append_printf(note, "the pass in %s is of a recording that was judged before it.",
-                               pass->request->attempt);
-    else if (pass)
-        g_string_append_printf(note, "the pass in %s was launched before it was in this folder.",
-                               pass->request->attempt);
-    else
-        g_string_append(note, "no canonical pass has followed it.");
-
-    if (others > 0)
-        g_string_append_printf(note, " So %s %u more.", others == 1 ? "does" : "do", others);
+    if (pass) {
+        g_autofree char *passed = attempt_name(past, pass);
+        g_autofree char *cause =
+            describe_obstacle(clearing_obstacle(past, pass, failure), pass, failure);
+        g_string_append_printf(note, " The pass in %s does not clear it, because %s.", passed,
+                               cause);
+    }
+    if (count > 1)
+        g_string_append_printf(note, " In all, %u failures have not been cleared.", count);
     return g_string_free(note, FALSE);
 }
 
@@ -148,43 +170,79 @@ static gboolean ran_on_wrong_board(const attempt_result *failure) {
            failure->components.count > 0;
 }
 
-char *advice_on_failure(const attempt_result *failure, const attempt_result *pass,
-                        const attempt_request *pattern, const advice_place *place) {
-    if (ran_on_wrong_board(failure))
-        return g_strdup("No run on that machine can clear this: " NEW_FOLDER ".");
-
-    g_autofree char *rerun = rerun_phrase(pattern, place);
-    const char *difference = what_differs(failure, pass);
-    if (difference)
-        return g_strdup_printf("With %s as it was, run %s. If the change is meant, no rerun can "
-                               "clear the failure: " NEW_FOLDER ".",
-                               difference, rerun);
-
-    return g_strdup_printf(
-        "Mend the cause, and run %s. If that machine or scenario is retired or was "
-        "mistyped, or the limits or work must change, " NEW_FOLDER ".",
-        rerun);
+/* What to do about a failure that no rerun is meant to clear. */
+static char *way_out(const timeline *past, const attempt *failure) {
+    if (!timeline_has_several_folders(past))
+        return g_strdup(NEW_FOLDER);
+    return g_strdup_printf("leave %s out of the report", failure->place->folder_name);
 }
 
-char *advice_on_damage(gboolean is_denied, const advice_place *place) {
-    if (!is_denied)
+static char *first_step(obstacle found, const attempt *failure) {
+    const char *revision = failure->record->request->origin.revision;
+    if (found.part)
+        return g_strdup_printf("Go back to %s of the attempt that failed", found.part);
+    if (found.kind == OLD_RECORDING || found.kind == OLDER_TRACE)
+        return g_strdup("Fix the cause and make a new recording");
+    if (found.kind == OLD_REVISION)
+        return g_strdup_printf("Fix the cause in a new revision%s%s",
+                               revision ? ", or go back to " : "", revision ? revision : "");
+    return g_strdup("Fix the cause");
+}
+
+char *advice_on_failure(const timeline *past, const attempt *failure, const attempt *pass,
+                        const attempt_request *pattern) {
+    g_autofree char *out = way_out(past, failure);
+    if (ran_on_wrong_board(failure->record))
+        return g_strdup_printf("No run on that machine can clear this: %s.", out);
+
+    const obstacle found = pass ? clearing_obstacle(past, pass, failure) : (obstacle){0};
+    g_autofree char *first = first_step(found, failure);
+    g_autofree char *rerun = rerun_phrase(pattern, failure->place);
+    GString *advice = g_string_new("");
+    g_string_printf(advice, "%s, then run %s.", first, rerun);
+
+    if (found.kind == SIBLING_JOB)
+        g_string_append(advice,
+                        " If the change is meant, pass at a new revision, in a new folder.");
+    else if (found.kind == OTHER_SETTING)
+        g_string_append_printf(advice,
+                               " If the change is meant, no rerun can clear the failure: %s.",
+                               pass->place == failure->place ? NEW_FOLDER : out);
+    else if (timeline_has_several_folders(past))
+        g_string_append_printf(advice,
+                               " A pass in a later folder clears it too. If that machine or "
+                               "scenario is retired, %s.",
+                               out);
+    else
+        g_string_append(advice,
+                        " If that machine or scenario is retired or was mistyped, or if the "
+                        "limits or work must change, " NEW_FOLDER ".");
+    return g_string_free(advice, FALSE);
+}
+
+char *advice_on_damage(const attempt *damaged) {
+    if (!damaged->denied)
         return g_strdup(
             "No rerun can clear this: take an unchanged copy of the folder, or " NEW_FOLDER ".");
 
     GString *advice = g_string_new("Have its owner run `chmod -R a+rX");
-    append_word(advice, place->folder_name);
+    append_word(advice, damaged->place->folder_name);
     return g_string_free(g_string_append(advice, "`, and verify again."), FALSE);
 }
 
-char *advice_on_diagnostic(const attempt_request *diagnostic, const attempt_request *pattern,
-                           const advice_place *place) {
-    g_autofree char *rerun = rerun_phrase(pattern, place);
+char *advice_on_unproven(const attempt *deciding, const attempt_request *pattern) {
+    const attempt_request *request = deciding->record->request;
+    if (request->canonical && attempt_lacks_evidence(deciding))
+        return g_strdup("Give `boxgate verify` the whole results folder, with " RUNS_FOLDER
+                        "/ and " ATTEMPTS_FOLDER "/ in it. In CI, upload all of it.");
+
+    g_autofree char *rerun = rerun_phrase(pattern, deciding->place);
     GString *advice = g_string_new("");
-    g_string_append_printf(advice, "For a canonical attempt, run %s", rerun);
+    g_string_append_printf(advice, "To measure the profile as it stands, run %s", rerun);
 
     /* A variable that was left set makes a run diagnostic without showing on its command line. */
     for (int id = 0; id < OPT_COUNT; id++)
-        if (diagnostic->overrides.given[id] && option_specs[id].variable)
+        if (request->overrides.given[id] && option_specs[id].variable)
             g_string_append_printf(advice, ", with %s unset", option_specs[id].variable);
     return g_string_free(g_string_append_c(advice, '.'), FALSE);
 }

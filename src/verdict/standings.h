@@ -1,19 +1,9 @@
-/* A folder's verdict, as a pure function of its attempts. `verify`, `run`, every report and
- * `compare` share it. docs/results.md states the six rules. */
+/* The verdict of a folder or a history, as a pure function of its attempts. `verify`, `run`, every
+ * report and `compare` share it. docs/concepts.md states the six rules. */
 #ifndef BOXGATE_VERDICT_STANDINGS_H
 #define BOXGATE_VERDICT_STANDINGS_H
 
-#include "verdict/advice.h"
-
-typedef struct {
-    /* Recomputed from the evidence, or else a failure that says why it cannot be. Never NULL. */
-    attempt_result *record;
-    scenario_limits *limits; /* those that were applied, or NULL */
-    char *folder;            /* where its evidence is now; NULL for a result of Neat's runner */
-    gboolean finished;
-    gboolean damaged; /* its evidence is changed, missing or unreadable */
-    gboolean denied;  /* unreadable, that is, by this user */
-} attempt;
+#include "verdict/timeline.h"
 
 /* Where one scenario stands on one machine. */
 typedef struct {
@@ -27,9 +17,9 @@ typedef struct {
     char *next_step; /* sentences on what to run; NULL unless it has failed or is unproven */
 } standing;
 
-/* `attempts` are in the order of their run records, which decides nothing. The standings point into
- * the attempts. */
-GPtrArray *standings_judge(const GPtrArray *attempts, const advice_place *place);
+/* The standings point into the timeline's attempts. A machine's name has none if passes under its
+ * newer name have followed all of its attempts. */
+GPtrArray *standings_judge(const timeline *past);
 
 /* The worst of them; a failure if anything was `unreadable`. */
 status standings_verdict(const GPtrArray *standings, gboolean unreadable);

@@ -226,7 +226,7 @@ def test_a_table_that_cannot_be_read_is_named_and_leaves_no_stale_pass(content, 
     assert {path.name for path in Path().iterdir()} <= {"good.csv", "spans.csv", "boxgate-results"}
 
     boxgate("verify", "boxgate-results", status=1)
-    judge(None, name="good.csv")
+    judge(table([(b, s + 1) for b, s in FRAMES]), name="good.csv")
     boxgate("verify", "boxgate-results")
 
 

@@ -1,19 +1,34 @@
 /* libboxgate as a provider that ends as the variable ENDING says, so that one and the same file can
- * pass, fail, skip, refuse to load, or wait to be killed. */
+ * pass, fail, skip, refuse to load, or wait to be killed.
+ *
+ * With REMEMBER set, it takes that many milliseconds over each output that it has not given before.
+ * With SLOW_CALLS too, it takes them over its first so many calls instead. */
 #include <boxgate/provider.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* Of libdec.so, in the build that is linked to it. */
+__attribute__((weak, visibility("default"))) int dec_is_broken(void);
+
+enum { MOST_OUTPUTS = 64 };
+
 typedef struct {
     bg_plan *plan;
     bg_workspace workspace;
+    float scores[MOST_OUTPUTS]; /* an output is known by its best score */
+    long known, calls;
 } decoder;
 
 static int ending_is(const char *name) {
     const char *ending = getenv("ENDING");
     return ending && strcmp(ending, name) == 0;
+}
+
+static long setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : 0;
 }
 
 static bg_status create(const bg_config *config, void **state, bg_error *error) {
@@ -38,10 +53,23 @@ static bg_status create(const bg_config *config, void **state, bg_error *error) 
     return BG_OK;
 }
 
+static int is_new(decoder *self, const bg_detections *out) {
+    const float score = out->count > 0 ? out->scores[0] : 0;
+    for (long i = 0; i < self->known; i++)
+        if (self->scores[i] == score)
+            return 0;
+    if (self->known < MOST_OUTPUTS)
+        self->scores[self->known++] = score;
+    return 1;
+}
+
 static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, bg_error *error) {
-    const decoder *self = state;
+    decoder *self = state;
     bg_status status = bg_decode(self->plan, frame, self->workspace, out, error);
-    if (ending_is("fail"))
+    const long slow_calls = setting("SLOW_CALLS");
+    if (setting("REMEMBER") && (slow_calls ? self->calls++ < slow_calls : is_new(self, out)))
+        usleep((useconds_t)setting("REMEMBER") * 1000);
+    if (ending_is("fail") || (dec_is_broken && dec_is_broken()))
         out->count = 0;
     return status;
 }
