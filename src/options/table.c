@@ -5,6 +5,7 @@
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define QUOTED(text) #text
 #define TEXT_OF(macro) QUOTED(macro)
+#define OF_RECORDINGS (OPTIONS_RECORDING | OF_JUDGE | OF_BASELINE)
 
 const option_spec option_specs[OPT_COUNT] = {
     [OPT_RECIPE] = {"recipe", OPTIONS_DECODE, ROLE_WORK, OPTION_TEXT, .argument = "NAME",
@@ -188,6 +189,19 @@ const option_spec option_specs[OPT_COUNT] = {
                             .help = "The backend span's p99 limit"},
     [OPT_STAGE_P99_MS] = {"stage-p99-ms", OPTIONS_LIMITS, ROLE_NONE, OPTION_REAL, .argument = "MS",
                           .min = 1e-6, .max = 1e9, .help = "The stage span's p99 limit"},
+    [OPT_LIMIT] = {"limit", OF_JUDGE | OF_BASELINE, ROLE_NONE, OPTION_TEXT, .again = AGAIN_ADDS,
+                   .argument = "NAME=TIME", .help = "A recorded span's p99 limit, as in inference=16ms"},
+
+    [OPT_RECORDING] = {"recording", OF_BASELINE, ROLE_NONE, OPTION_PATH, .argument = "INPUT",
+                       .help = "Take the limits from these spans, for `judge`"},
+    [OPT_BY] = {"by", OF_RECORDINGS, ROLE_WORK, OPTION_TEXT, .again = AGAIN_IS_REFUSED, .argument = "COLUMN",
+                .help = "Hold each of the column's groups to the limits by itself"},
+    [OPT_WHERE] = {"where", OF_RECORDINGS, ROLE_WORK, OPTION_TEXT, .again = AGAIN_IS_REFUSED, .argument = "COLUMN=VALUE",
+                   .help = "Take only the rows that have this value"},
+    [OPT_POOL] = {"pool", OF_RECORDINGS, ROLE_WORK, OPTION_FLAG,
+                  .help = "Accept a mixture, even if one group is over a limit"},
+    [OPT_SKIP] = {"skip", OF_RECORDINGS, ROLE_WORK, OPTION_INTEGER, .argument = "N", .min = 0,
+                  .max = OPTIONS_MAX_ITERATIONS, .help = "Leave out the first N of each span, as warm-up"},
 
     [OPT_SCENARIO] = {"scenario", OF_JUDGE | OF_BASELINE | OF_COMPARE, ROLE_NONE, OPTION_TEXT,
                       .argument = "ID",

@@ -27,7 +27,8 @@ typedef enum {
     OF_REPORT = 1 << 13,
     OF_SUPERVISOR = 1 << 14,
     OF_VERIFY = 1 << 15,
-    OPTIONS_ALL = (1 << 16) - 1,
+    OPTIONS_RECORDING = 1 << 16, /* which of a recording's spans count, and in which groups */
+    OPTIONS_ALL = (1 << 17) - 1,
 } option_groups;
 
 /* Those that a line of options, such as a side of `compare`, may have. */
@@ -102,6 +103,13 @@ typedef enum {
     OPT_SUITE,
     OPT_BACKEND_P99_MS,
     OPT_STAGE_P99_MS,
+    OPT_LIMIT,
+
+    OPT_RECORDING,
+    OPT_BY,
+    OPT_WHERE,
+    OPT_POOL,
+    OPT_SKIP,
 
     OPT_SCENARIO,
     OPT_FROM,
@@ -152,6 +160,9 @@ typedef enum {
     OPTION_PAIRS,    /* any even number of reals, separated by commas or spaces */
 } option_kind;
 
+/* What a second value does. */
+typedef enum { AGAIN_REPLACES, AGAIN_ADDS /* after a comma */, AGAIN_IS_REFUSED } option_repeat;
+
 /* What a command does with a path. `devkit` learns from this what travels, and the command line
  * what may not be replaced. */
 typedef enum {
@@ -179,6 +190,7 @@ typedef struct {
     option_groups group;
     option_role role;
     option_kind kind;
+    option_repeat again;
     const char *argument;       /* the value's form, for help; NULL for a flag or a choice */
     const char *const *choices; /* NULL-terminated, in the order of the enum that they stand for */
     double min, max;

@@ -147,12 +147,18 @@ static bg_status spell(FILE *spelling, const option_spec *spec, const char *text
 }
 
 bg_status options_store(options *self, option_id id, const char *text, bg_error *error) {
+    const option_repeat again = self->given[id] ? option_specs[id].again : AGAIN_REPLACES;
+    if (again == AGAIN_IS_REFUSED)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "it can be given only once");
+
     char *spelled;
     size_t size;
     FILE *spelling = open_memstream(&spelled, &size);
     if (!spelling)
         return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory");
 
+    if (again == AGAIN_ADDS)
+        fprintf(spelling, "%s,", self->given[id]);
     const locale_t callers = uselocale(c_locale());
     const bg_status status = spell(spelling, &option_specs[id], text, error);
     uselocale(callers);
