@@ -24,7 +24,10 @@ typedef struct {
 
     /* The timed call, on any thread. Fill `boxes`, `scores`, `classes` and `count` with at most
      * top_k detections. The frame's `transform` is always filled in, and its tensors are valid only
-     * during the call. */
+     * during the call.
+     *
+     * Also fill whichever of these is not NULL: `keypoints`; `rotated`, in place of `boxes`; or the
+     * `windows` and `pixels` of `masks`, which are at the prototype's size. */
     bg_status (*decode)(void *state, const bg_frame *frame, bg_detections *detections,
                         bg_error *error);
 

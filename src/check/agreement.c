@@ -1,5 +1,6 @@
 #include "check/agreement.h"
 
+#include "check/extras.h"
 #include "kernels/model/geometry.h"
 
 /* Two boxes are the same object at this overlap, or with all corners this near. It allows for an
@@ -43,6 +44,7 @@ static gboolean same_object(rectangle a, rectangle b) {
 /* A way in which the found boxes may have been meant. */
 typedef enum {
     AS_THEY_ARE,
+    OTHER_EXTRAS,
     SWAPPED_PIXELS,
     SWAPPED_FRACTIONS,
     CORNERS_FOR_SIZE,
@@ -58,6 +60,7 @@ typedef struct {
 } guess;
 
 static const guess guesses[] = {
+    {.kind = OTHER_EXTRAS, .words = "the boxes agree, but not their masks, keypoints or angles"},
     {.kind = SWAPPED_PIXELS, .words = "x and y are swapped"},
     {.kind = SWAPPED_FRACTIONS, .words = "x and y are swapped"},
     {.kind = CORNERS_FOR_SIZE, .words = "w and h hold the right and bottom edges"},
@@ -169,6 +172,8 @@ static guint count_shifts(const frame_geometry *g, const bg_detections *found,
             const double gap = fabs((double)found->scores[given] - right->scores[wanted]);
             if (ABS(shift) >= BG_MAX_CLASSES || !(gap <= MOST_SCORE_GAP) ||
                 !same_object(meant[f], place))
+                continue;
+            if (g->kind == AS_THEY_ARE && !extras_agree(found, given, right, wanted))
                 continue;
 
             const guint slot = (guint)(shift + BG_MAX_CLASSES);

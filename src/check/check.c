@@ -15,18 +15,53 @@ struct output_check {
     GPtrArray *reference; /* none without a recipe */
     GPtrArray *expected;  /* none without such a file */
 
-    /* For each input, the GBytes of a BBOX message that is right, or NULL until one has been seen.
+    /* For each input, the pieces of a message that is right, or NULL until one has been seen.
      * Comparing with it leaves the caches and the heap as the next frame would find them. */
     GPtrArray *accepted;
+    gsize wire_size;
     bg_detections *published;
 };
 
-/* The message's count and boxes, without the zeros after them. */
-static GBytes *message_of(const bg_detections *boxes) {
-    const gsize size = bg_bbox_size(boxes->count);
-    void *wire = g_malloc(size);
-    bg_bbox_publish(boxes, boxes->count, wire, size, NULL);
-    return g_bytes_new_take(wire, size);
+/* A message is mostly zeros, so it is kept as the pieces that are not, each after its offset. */
+enum { PIECE_BYTES = 256 };
+
+static gboolean is_zero(const guint8 *bytes, gsize size) {
+    /* Bytes are all zero if the first is, and each equals the next. */
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+static GBytes *pieces_of(const guint8 *wire, gsize size) {
+    GByteArray *pieces = g_byte_array_new();
+    for (gsize offset = 0; offset < size; offset += PIECE_BYTES) {
+        const guint length = (guint)MIN(PIECE_BYTES, size - offset);
+        if (is_zero(wire + offset, length))
+            continue;
+        g_byte_array_append(pieces, (const guint8 *)&offset, sizeof offset);
+        g_byte_array_append(pieces, wire + offset, length);
+    }
+    return g_byte_array_free_to_bytes(pieces);
+}
+
+static gboolean has_pieces(const guint8 *wire, gsize size, GBytes *pieces) {
+    gsize stored, checked = 0;
+    const guint8 *bytes = g_bytes_get_data(pieces, &stored);
+    for (gsize at = 0, offset; at < stored;) {
+        memcpy(&offset, bytes + at, sizeof offset);
+        const gsize length = MIN(PIECE_BYTES, size - offset);
+        if (!is_zero(wire + checked, offset - checked) ||
+            memcmp(wire + offset, bytes + at + sizeof offset, length) != 0)
+            return FALSE;
+        checked = offset + length;
+        at += sizeof offset + length;
+    }
+    return is_zero(wire + checked, size - checked);
+}
+
+static GBytes *message_of(const output_check *self, const bg_detections *boxes) {
+    g_autofree guint8 *wire = g_malloc(self->wire_size);
+    bg_message_publish(detections_extras(boxes), boxes, self->frames->config.top_k, wire,
+                       self->wire_size, NULL);
+    return pieces_of(wire, self->wire_size);
 }
 
 static gboolean add_reference(output_check *self, GError **error) {
@@ -45,19 +80,24 @@ static gboolean add_reference(output_check *self, GError **error) {
 }
 
 output_check *output_check_new(const fixture *frames, const options *settings, GError **error) {
+    bg_detections *published = detections_for_message(frames->plan, error);
+    if (!published)
+        return NULL;
+
     g_autoptr(output_check) self = g_new(output_check, 1);
-    *self =
-        (output_check){.frames = frames,
-                       .provider = g_strdup(options_text(settings, OPT_PROVIDER)),
-                       .expected = expected_read(frames, error),
-                       .accepted = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-                       .published = detections_new(frames->config.top_k)};
+    *self = (output_check){
+        .frames = frames,
+        .provider = g_strdup(options_text(settings, OPT_PROVIDER)),
+        .expected = expected_read(frames, error),
+        .accepted = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .wire_size = bg_message_size(detections_extras(published), published->capacity),
+        .published = published};
     if (!self->expected || !add_reference(self, error))
         return NULL;
 
     for (guint i = 0; i < frames->frames->len; i++)
         g_ptr_array_add(self->accepted,
-                        self->provider ? NULL : message_of(self->reference->pdata[i]));
+                        self->provider ? NULL : message_of(self, self->reference->pdata[i]));
     return g_steal_pointer(&self);
 }
 
@@ -72,17 +112,8 @@ void output_check_free(output_check *self) {
 
 static gboolean was_accepted(const output_check *self, guint input, const guint8 *wire,
                              gsize wire_size) {
-    if (!self->accepted->pdata[input])
-        return FALSE;
-
-    gsize size;
-    const void *right = g_bytes_get_data(self->accepted->pdata[input], &size);
-    if (size > wire_size || memcmp(right, wire, size) != 0)
-        return FALSE;
-
-    /* Bytes are all zero if the first is, and each equals the next. */
-    const gsize rest = wire_size - size;
-    return rest == 0 || (wire[size] == 0 && memcmp(wire + size, wire + size + 1, rest - 1) == 0);
+    return self->accepted->pdata[input] && wire_size == self->wire_size &&
+           has_pieces(wire, wire_size, self->accepted->pdata[input]);
 }
 
 /* The subject's output for every frame, with the one that has just been published in its place. */
@@ -130,15 +161,18 @@ gboolean output_check_frame(output_check *self, guint input, const void *wire, g
         return TRUE;
 
     bg_error refusal;
-    if (bg_bbox_parse(wire, wire_size, self->published, &refusal) != BG_OK)
+    if (bg_message_parse(detections_extras(self->published), wire, wire_size, self->published,
+                         &refusal) != BG_OK)
         return FAIL(error, "%s", refusal.message);
+
+    detections_enclose(self->published, self->frames->frames->pdata[input]);
     if (!self->provider)
         return refuse_kernel(self, input, error);
     if (!check_provider(self, input, error))
         return FALSE;
 
     g_bytes_unref(self->accepted->pdata[input]);
-    self->accepted->pdata[input] = message_of(self->published);
+    self->accepted->pdata[input] = pieces_of(wire, wire_size);
     return TRUE;
 }
 

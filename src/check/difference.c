@@ -1,6 +1,7 @@
 #include "check/difference.h"
 
 #include "check/agreement.h"
+#include "check/extras.h"
 
 #include <math.h>
 
@@ -13,10 +14,10 @@ enum {
 /* A missing box and an extra one that overlap by this much are one box, changed. */
 #define SAME_BOX_OVERLAP 0.5
 
-typedef enum { MISSING, EXTRA, MOVED, RESCORED, RELABELLED, CHANGES } change;
+typedef enum { MISSING, EXTRA, MOVED, RESCORED, RELABELLED, RESHAPED, CHANGES } change;
 
-static const char *const change_names[CHANGES] = {"missing", "extra", "moved", "rescored",
-                                                  "relabelled"};
+static const char *const change_names[CHANGES] = {"missing",  "extra",      "moved",
+                                                  "rescored", "relabelled", "reshaped"};
 
 typedef struct {
     const match_rules *rules;
@@ -44,7 +45,11 @@ static void note(report *r, change kind, guint found, guint right) {
 
     g_string_append_printf(r->lines, "\n    %-10s  ", change_names[kind]);
     append_box(r->lines, kind == EXTRA ? r->found : r->right, kind == EXTRA ? found : right);
-    if (kind != EXTRA && kind != MISSING) {
+    if (kind == RESHAPED) {
+        g_autofree char *how =
+            extras_difference(r->found, found, r->right, right, r->rules->pixels, r->rules->score);
+        g_string_append_printf(r->lines, "\n    %10s  %s", "but", how);
+    } else if (kind != EXTRA && kind != MISSING) {
         g_string_append_printf(r->lines, "\n    %10s  ", "is now");
         append_box(r->lines, r->found, found);
     }
@@ -64,7 +69,11 @@ static change classify(report *r, guint found, guint right) {
     const bg_box box = r->found->boxes[found], wanted = r->right->boxes[right];
     const double far_x = (double)box.x + box.w, far_y = (double)box.y + box.h;
     const double gap = fabs((double)r->found->scores[found] - r->right->scores[right]);
-    if (is_within(r, wanted, box.x, box.y, far_x, far_y))
+    const gboolean in_place = is_within(r, wanted, box.x, box.y, far_x, far_y);
+    if ((in_place || r->right->rotated) &&
+        !extras_match(r->found, found, r->right, right, r->rules->pixels, r->rules->score))
+        return RESHAPED;
+    if (in_place)
         return gap <= r->rules->score ? MOVED : RESCORED;
 
     r->unclipped +=
@@ -151,6 +160,8 @@ static guint append_counts(GString *text, const report *r) {
 static const char *slight_pattern(const report *r, guint changes) {
     if (changes == 0)
         return "the boxes are right, but not best first";
+    if (r->counts[RESHAPED] == changes && !r->right->rotated)
+        return r->right->masks ? "only the masks differ" : "only the keypoints differ";
     if (r->counts[RESCORED] == changes)
         return "only the scores differ";
     return 2 * r->unclipped > changes ? "boxes are not clipped to the image" : NULL;

@@ -1,6 +1,7 @@
 #include "check/expected.h"
 
 #include "base/error.h"
+#include "check/extras.h"
 
 #include <math.h>
 
@@ -38,6 +39,9 @@ static gboolean read_box(const json_t *entry, bg_detections *boxes, GError **err
     if (class_id != floor(class_id))
         return FAIL(error, "\"class_id\" is %g, which is not a whole number", class_id);
 
+    if (!extras_from_json(boxes, boxes->count, entry, error))
+        return FALSE;
+
     const uint32_t i = boxes->count++;
     boxes->boxes[i] = (bg_box){rounded_length(0, x), rounded_length(0, y), rounded_length(x, w),
                                rounded_length(y, h)};
@@ -46,14 +50,15 @@ static gboolean read_box(const json_t *entry, bg_detections *boxes, GError **err
     return TRUE;
 }
 
-static bg_detections *read_frame(const json_t *entry, GError **error) {
+static bg_detections *read_frame(const json_t *entry, const bg_extras *extras, GError **error) {
     const json_t *list = json_object_get(entry, "detections");
     if (!entry)
         return FAIL_NULL(error, "it is not listed; add it, or record the output again");
     if (!json_is_array(list))
         return FAIL_NULL(error, "no \"detections\" are listed");
 
-    g_autoptr(bg_detections) boxes = detections_new((uint32_t)json_array_size(list));
+    g_autoptr(bg_detections) boxes =
+        detections_with_extras((uint32_t)json_array_size(list), extras);
     while (boxes->count < boxes->capacity)
         if (!read_box(json_array_get(list, boxes->count), boxes, error)) {
             g_prefix_error(error, "detection %u: ", boxes->count);
@@ -87,7 +92,7 @@ GPtrArray *expected_read(const fixture *frames, GError **error) {
         if (!g_str_equal(json_text_at(entry, "name"), name))
             entry = json_object_get(by_name, name);
 
-        bg_detections *boxes = read_frame(entry, error);
+        bg_detections *boxes = read_frame(entry, &bg_plan_describe(frames->plan)->extras, error);
         if (!boxes) {
             g_prefix_error(error, "%s: frame '%s': ", path, name);
             return NULL;
@@ -117,6 +122,15 @@ static void append_score(GString *text, float score) {
     g_string_append(text, digits);
 }
 
+/* Nine digits give any float back. */
+static void append_extras(GString *text, const bg_detections *boxes, guint i) {
+    g_autoptr(json_t) extras = json_object();
+    extras_to_json(boxes, i, extras);
+    g_autofree char *members = json_format(extras, JSON_EMBED | JSON_REAL_PRECISION(9));
+    if (json_object_size(extras) > 0)
+        g_string_append_printf(text, ", %s", members);
+}
+
 static gboolean append_frame(GString *text, const fixture_frame *frame, const bg_detections *boxes,
                              GError **error) {
     g_autoptr(json_t) name = json_text(frame->name);
@@ -136,8 +150,10 @@ static gboolean append_frame(GString *text, const fixture_frame *frame, const bg
         g_string_append_printf(text, "%s\n    {\"class_id\": %d, \"score\": ", rank ? "," : "",
                                boxes->classes[i]);
         append_score(text, boxes->scores[i]);
-        g_string_append_printf(text, ", \"x\": %d, \"y\": %d, \"w\": %d, \"h\": %d}", box.x, box.y,
+        g_string_append_printf(text, ", \"x\": %d, \"y\": %d, \"w\": %d, \"h\": %d", box.x, box.y,
                                box.w, box.h);
+        append_extras(text, boxes, i);
+        g_string_append_c(text, '}');
     }
     g_string_append(text, boxes->count ? "\n  ]}" : "]}");
     return TRUE;
@@ -154,4 +170,27 @@ char *expected_format(const fixture *frames, const GPtrArray *found, GError **er
                                     "frames or a lower --top-k");
     }
     return g_string_free(g_steal_pointer(&text), FALSE);
+}
+
+static json_t *detection_to_json(const bg_detections *self, guint i, const bg_frame *frame) {
+    const bg_box box = self->boxes[i];
+    const bg_corners corners = self->corners[i];
+    const float width = (float)frame->image_width, height = (float)frame->image_height;
+    /* JSON has no infinity, which a tensor of ready scores may hold. */
+    json_t *detection = json_pack(
+        "{s:i, s:i, s:i, s:i, s:f, s:i, s:[f,f,f,f]}", "x", box.x, "y", box.y, "w", box.w, "h",
+        box.h, "score", (double)fminf(self->scores[i], G_MAXFLOAT), "class_id", self->classes[i],
+        "box", (double)(corners.xmin * width), (double)(corners.ymin * height),
+        (double)(corners.xmax * width), (double)(corners.ymax * height));
+    extras_to_json(self, i, detection);
+    return detection;
+}
+
+json_t *detections_to_json(const bg_detections *self, const fixture_frame *frame) {
+    json_t *list = json_array();
+    for (guint i = 0; i < self->count; i++)
+        json_array_append_new(list, detection_to_json(self, i, &frame->frame));
+    return json_pack("{s:o, s:i, s:i, s:o}", "name", json_text(frame->name), "width",
+                     frame->frame.image_width, "height", frame->frame.image_height, "detections",
+                     list);
 }

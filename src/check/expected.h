@@ -19,4 +19,7 @@ GPtrArray *expected_read(const fixture *frames, GError **error);
  * are in one order whatever the decoder's. Fails if expected_read() could not read it back. */
 char *expected_format(const fixture *frames, const GPtrArray *found, GError **error);
 
+/* One frame as `decode --json` prints it. */
+json_t *detections_to_json(const bg_detections *self, const fixture_frame *frame);
+
 #endif

@@ -1,5 +1,7 @@
 #include "check/match.h"
 
+#include "check/extras.h"
+
 #include <math.h>
 
 #define EXPECTED_SCORE_TOLERANCE 1e-4
@@ -34,11 +36,7 @@ typedef struct {
     guint *queue;     /* of right boxes */
 } pairing;
 
-static gboolean is_near(const pairing *p, guint found, guint right) {
-    const float score = p->found->scores[found], wanted = p->right->scores[right];
-    if (score != wanted && !(fabs((double)score - wanted) <= p->rules->score))
-        return FALSE;
-
+static gboolean is_in_place(const pairing *p, guint found, guint right) {
     const bg_box a = p->found->boxes[found], b = p->right->boxes[right];
     const double dx = (double)a.x - b.x, dy = (double)a.y - b.y;
     const double dw = (double)a.w - b.w, dh = (double)a.h - b.h;
@@ -47,17 +45,29 @@ static gboolean is_near(const pairing *p, guint found, guint right) {
     return fmax(far, fmax(fabs(dx), fabs(dy))) <= p->rules->pixels;
 }
 
+/* A rotated message has no upright boxes. */
+static gboolean is_near(const pairing *p, guint found, guint right) {
+    const float score = p->found->scores[found], wanted = p->right->scores[right];
+    return (score == wanted || fabs((double)score - wanted) <= p->rules->score) &&
+           (p->right->rotated || is_in_place(p, found, right)) &&
+           extras_match(p->found, found, p->right, right, p->rules->pixels, p->rules->score);
+}
+
+/* Two boxes can be near only if this is. NaN sorts last. */
+static double x_of(const bg_detections *boxes, guint index) {
+    return boxes->rotated ? fmin(boxes->rotated[index].cx, INFINITY) : boxes->boxes[index].x;
+}
+
 static int compare_place(const bg_detections *boxes, guint index, int32_t class_id, double x) {
     if (boxes->classes[index] != class_id)
         return boxes->classes[index] < class_id ? -1 : 1;
-    return (boxes->boxes[index].x > x) - (boxes->boxes[index].x < x);
+    return (x_of(boxes, index) > x) - (x_of(boxes, index) < x);
 }
 
 static int by_place(gconstpointer first, gconstpointer second, gpointer data) {
     const bg_detections *boxes = data;
     const guint other = *(const guint *)second;
-    return compare_place(boxes, *(const guint *)first, boxes->classes[other],
-                         boxes->boxes[other].x);
+    return compare_place(boxes, *(const guint *)first, boxes->classes[other], x_of(boxes, other));
 }
 
 /* The first position in `by_place` that is not before this class and x. */
@@ -91,7 +101,7 @@ static void pair_up(pairing *p, guint start) {
     for (guint next = 0; next < queued; next++) {
         const guint right = p->queue[next];
         const int32_t class_id = p->right->classes[right];
-        const double x = p->right->boxes[right].x, reach = p->rules->pixels;
+        const double x = x_of(p->right, right), reach = p->rules->pixels;
 
         for (guint i = first_from(p, class_id, x - reach); i < p->found->count; i++) {
             const guint found = p->by_place[i];

@@ -1,16 +1,18 @@
 #include "check/provider.h"
 
 #include "base/error.h"
+#include "check/extras.h"
 #include "check/python/interpreter.h"
 #include "check/python/provider.h"
 #include "check/reading.h"
 #include "fixture/listing.h"
 #include "host/machine.h"
 #include "host/modules.h"
+#include "kernels/wire/checks.h"
 
-#include <boxgate/wire.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -61,23 +63,90 @@ const bg_provider *provider_load(const char *path, GError **error) {
     return provider;
 }
 
-static gboolean decode_frame(const bg_provider *provider, void *state, const fixture_frame *frame,
-                             bg_detections *found, GError **error) {
+/* Fills what a provider may leave out with bytes that show it: NaN, or a window past any grid. */
+static void mark_unset(bg_detections *found) {
+    const gsize room = found->capacity;
+    memset(found->corners, 0xff, room * sizeof *found->corners);
+    if (found->keypoints)
+        memset(found->keypoints, 0xff,
+               room * detections_extras(found)->keypoints * sizeof *found->keypoints);
+    if (found->rotated)
+        memset(found->rotated, 0xff, room * sizeof *found->rotated);
+    if (found->masks) {
+        memset(found->masks->windows, 0xff, room * sizeof *found->masks->windows);
+        memset(found->masks->pixels, 0xff, found->masks->capacity);
+    }
+}
+
+static gboolean are_finite(const void *fields, gsize size) {
+    for (const float *value = fields; size > 0; value++, size -= sizeof *value)
+        if (!isfinite(*value))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean has_extras(const bg_detections *found, guint i) {
+    if (found->keypoints)
+        return are_finite(detections_points(found, i),
+                          detections_extras(found)->keypoints * sizeof *found->keypoints);
+    if (found->rotated)
+        return are_finite(&found->rotated[i], sizeof *found->rotated);
+    return !found->masks || bg_window_fits(found->masks, &found->masks->windows[i]);
+}
+
+static gboolean check_extras(const bg_detections *found, const fixture_frame *frame,
+                             GError **error) {
+    const bg_extra_kind kind = detections_extras(found)->kind;
+    for (guint i = 0; i < found->count; i++)
+        if (!has_extras(found, i))
+            return FAIL(error,
+                        "the provider failed on frame '%s': the model has %s, but detection %u has "
+                        "none that is valid; fill them in%s",
+                        frame->name, extras_name(kind), i,
+                        kind == BG_ROTATED ? "" : ", or " PLAIN_RECIPE_ADVICE);
+    return TRUE;
+}
+
+/* A provider need not give corners, nor upright boxes beside rotated ones. */
+static void complete(bg_detections *found, const fixture_frame *frame) {
+    const float width = (float)frame->frame.image_width, height = (float)frame->frame.image_height;
+    for (guint i = 0; i < found->count; i++) {
+        const bg_box box = found->boxes[i];
+        if (!are_finite(&found->corners[i], sizeof *found->corners))
+            found->corners[i] = (bg_corners){(float)box.y / height, (float)box.x / width,
+                                             ((float)box.y + (float)box.h) / height,
+                                             ((float)box.x + (float)box.w) / width};
+    }
+    detections_enclose(found, frame);
+}
+
+bg_detections *provider_decode_frame(const bg_provider *provider, void *state, const bg_plan *plan,
+                                     const fixture_frame *frame, GError **error) {
+    g_autoptr(bg_detections) found = detections_for_message(plan, error);
+    if (!found)
+        return NULL;
+    mark_unset(found);
+
     /* The provider gets a copy, since it may change the pointers; no count is valid until set. */
     bg_detections out = *found;
+    bg_masks masks = found->masks ? *found->masks : (bg_masks){0};
+    out.masks = found->masks ? &masks : NULL;
     out.count = UINT32_MAX;
-    out.candidates = 0;
     bg_error refusal = {"it gave no reason"};
     if (provider->decode(state, &frame->frame, &out, &refusal) != BG_OK)
-        return FAIL(error, "the provider failed on frame '%s': %.1000s", frame->name,
-                    refusal.message);
+        return FAIL_NULL(error, "the provider failed on frame '%s': %.1000s", frame->name,
+                         refusal.message);
     if (out.count > found->capacity)
-        return FAIL(error, "the provider failed on frame '%s': it gave no count, or one past top-K",
-                    frame->name);
+        return FAIL_NULL(error,
+                         "the provider failed on frame '%s': it gave no count, or one past top-K",
+                         frame->name);
 
     found->count = out.count;
     found->candidates = out.candidates;
-    return TRUE;
+    if (!check_extras(found, frame, error))
+        return NULL;
+    complete(found, frame);
+    return detections_copy(found);
 }
 
 static GPtrArray *decode_all(const char *path, const fixture *frames, gboolean backwards,
@@ -93,12 +162,13 @@ static GPtrArray *decode_all(const char *path, const fixture *frames, gboolean b
 
     const guint count = frames->frames->len;
     g_autoptr(GPtrArray) all = detections_list_new();
-    g_autoptr(bg_detections) found = detections_new(frames->config.top_k);
     while (all->len < count) {
         const guint index = backwards ? count - 1 - all->len : all->len;
-        if (!decode_frame(provider, state, frames->frames->pdata[index], found, error))
+        bg_detections *found = provider_decode_frame(provider, state, frames->plan,
+                                                     frames->frames->pdata[index], error);
+        if (!found)
             break;
-        g_ptr_array_insert(all, backwards ? 0 : -1, detections_copy(found));
+        g_ptr_array_insert(all, backwards ? 0 : -1, found);
     }
     if (provider->destroy)
         provider->destroy(state);
@@ -128,8 +198,7 @@ GPtrArray *provider_decode(const char *path, const fixture *frames, GError **err
 /* The child's exit status once it has written its answer. A provider is unlikely to use either. */
 enum { CHILD_DECODED = 90, CHILD_FAILED };
 
-/* Writes the error's message. Without one it writes, for each frame, the count of candidates and
- * then a BBOX message with no spare room. */
+/* Writes the error's message or, without one, each frame's detections. */
 G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *frames,
                                             gboolean backwards, int answer_fd) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -139,14 +208,8 @@ G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *fra
     GError *error = NULL;
     GPtrArray *all = decode_all(path, frames, backwards, &error);
     GString *answer = g_string_new(all ? "" : error->message);
-    for (guint i = 0; all && i < all->len; i++) {
-        const bg_detections *found = all->pdata[i];
-        g_string_append_len(answer, (const char *)&found->candidates, sizeof found->candidates);
-
-        const gsize start = answer->len, size = bg_bbox_size(found->count);
-        g_string_set_size(answer, start + size);
-        bg_bbox_publish(found, found->count, answer->str + start, size, NULL);
-    }
+    for (guint i = 0; all && i < all->len; i++)
+        detections_pack(all->pdata[i], answer);
 
     fflush(stdout);
     if (write(answer_fd, answer->str, answer->len) != (ssize_t)answer->len)
@@ -154,25 +217,14 @@ G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *fra
     _exit(all ? CHILD_DECODED : CHILD_FAILED);
 }
 
-static GPtrArray *parse_answer(const char *bytes, gsize size, guint frames, GError **error) {
+static GPtrArray *parse_answer(const char *bytes, gsize size, const fixture *frames,
+                               GError **error) {
+    const bg_extras *extras = &bg_plan_describe(frames->plan)->extras;
     g_autoptr(GPtrArray) all = detections_list_new();
-    uint32_t candidates, count;
-    while (size >= sizeof candidates + sizeof count) {
-        memcpy(&candidates, bytes, sizeof candidates);
-        memcpy(&count, bytes + sizeof candidates, sizeof count);
-        const gsize length = sizeof candidates + bg_bbox_size(count);
-        if (length > size)
-            break;
-
-        bg_detections *found = detections_new(count);
-        bg_bbox_parse(bytes + sizeof candidates, bg_bbox_size(count), found, NULL);
-        found->candidates = candidates;
+    for (bg_detections *found; (found = detections_unpack(extras, &bytes, &size));)
         g_ptr_array_add(all, found);
 
-        bytes += length;
-        size -= length;
-    }
-    if (all->len != frames)
+    if (all->len != frames->frames->len)
         return FAIL_NULL(error, "the provider ended the process before it had decoded every frame");
     return g_steal_pointer(&all);
 }
@@ -203,7 +255,7 @@ static GPtrArray *await_answer(pid_t child, int answer_fd, const fixture *frames
     const gsize size = g_mapped_file_get_length(answer);
     if (WEXITSTATUS(status) == CHILD_FAILED && size > 0)
         return FAIL_NULL(error, "%.*s", (int)size, bytes);
-    return parse_answer(bytes, size, frames->frames->len, error);
+    return parse_answer(bytes, size, frames, error);
 }
 
 GPtrArray *provider_decode_apart(const char *path, const fixture *frames, gboolean backwards,

@@ -18,6 +18,10 @@ gboolean provider_prepare(const options *given, GError **error);
 /* A shared library or a Python file. Either stays loaded until the process ends. */
 const bg_provider *provider_load(const char *path, GError **error);
 
+/* Like detections_of_frame(), with a state that the provider has created. */
+bg_detections *provider_decode_frame(const bg_provider *provider, void *state, const bg_plan *plan,
+                                     const fixture_frame *frame, GError **error);
+
 /* Like detections_of_frames(), with the provider at `path`. What it prints goes to stderr. */
 GPtrArray *provider_decode(const char *path, const fixture *frames, GError **error);
 

@@ -12,15 +12,15 @@
 /* The ports. */
 enum { WIRE, DETECTIONS, WORKSPACE, FIRST_INPUT };
 enum { MOST_INPUTS = BG_STAGE_MOST_INPUTS };
-enum { BYTES_PER_BOX = sizeof(bg_box) + sizeof(float) + sizeof(int32_t), POISON = 0xa5 };
+enum { POISON = 0xa5 };
 
 static_assert(BG_MAX_ARRAYS <= MOST_INPUTS && FIRST_INPUT + MOST_INPUTS <= BG_MAX_PORTS,
               "every tensor or array has a port");
 
+/* Where the DETECTIONS port has its arrays, in bytes. A bg_detections and a bg_masks come first. */
 typedef struct {
-    uint32_t level;
-    bg_head head;
-} tensor_place;
+    size_t extras, boxes, scores, classes, pixels, end;
+} output_layout;
 
 struct bg_stage {
     const bg_plan *plan;
@@ -31,15 +31,15 @@ struct bg_stage {
     bg_scheduler *scheduler;
 
     /* The inputs are tensors or arrays, so one of the two counts is 0. */
-    tensor_place tensors[MOST_INPUTS];
     uint32_t tensor_count, array_count;
+    output_layout layout;
 
     bg_graph graph;
     bg_port ports[FIRST_INPUT + MOST_INPUTS];
-    bg_member members[MOST_INPUTS + 2];
-    /* Decode has all of these loans, and a conversion all but the first. */
+    bg_member members[MOST_INPUTS + 3];
+    /* Decode and masks have all of these loans, and a conversion all but the first. */
     bg_use decode_uses[2 + MOST_INPUTS], publish_uses[2];
-    uint32_t member_numbers[MOST_INPUTS + 1]; /* 0, 1, 2 and so on, for the members' `after` */
+    uint32_t member_numbers[MOST_INPUTS + 2]; /* 0, 1, 2 and so on, for the members' `after` */
     char names[MOST_INPUTS][20];
 };
 
@@ -63,8 +63,9 @@ static bg_frame frame_of(const bg_stage *stage, const bg_stage_frame *bound,
 
     memset(parts->heads, 0, stage->info->level_count * sizeof *parts->heads);
     for (uint32_t i = 0; i < stage->tensor_count; i++) {
-        const tensor_place place = stage->tensors[i];
-        bg_heads_set(&parts->heads[place.level], place.head, inputs[i].data, inputs[i].size);
+        const bg_plan_tensor *tensor = &stage->plan->tensors[i];
+        bg_frame_set_tensor(&frame, parts->heads, tensor->level, tensor->head,
+                            (bg_bytes){inputs[i].data, inputs[i].size});
     }
     frame.heads = parts->heads;
     return frame;
@@ -78,24 +79,52 @@ static bg_status convert(void *context, const bg_call *call, bg_error *error) {
     return bg_convert(stage->plan, &frame, call->argument, workspace, error);
 }
 
-/* Lays the structure and its arrays out in the port's memory. */
-static bg_detections *empty_detections(void *memory, uint32_t top_k) {
-    bg_detections *self = memory;
-    bg_box *boxes = (bg_box *)(self + 1);
-    float *scores = (float *)(boxes + top_k);
+static output_layout layout_of(const bg_plan_info *info) {
+    const bg_extras *extras = &info->extras;
+    const size_t top_k = info->top_k;
+    const size_t extra_sizes[] = {[BG_MASKS] = sizeof(bg_mask_window),
+                                  [BG_KEYPOINTS] = extras->keypoints * sizeof(bg_keypoint),
+                                  [BG_ROTATED] = sizeof(bg_rotated_box)};
+    output_layout at = {.extras = sizeof(bg_detections) + sizeof(bg_masks)};
+    at.boxes = at.extras + top_k * extra_sizes[extras->kind];
+    at.scores = at.boxes + top_k * sizeof(bg_box);
+    at.classes = at.scores + top_k * sizeof(float);
+    at.pixels = at.classes + top_k * sizeof(int32_t);
+    at.end = at.pixels + top_k * extras->mask_width * extras->mask_height;
+    return at;
+}
+
+/* Lays the structures and their arrays out in the port's memory. */
+static bg_detections *empty_detections(const bg_stage *stage, uint8_t *memory) {
+    const output_layout *at = &stage->layout;
+    const bg_extras *extras = &stage->info->extras;
+    bg_detections *self = (void *)memory;
 
     /* No count is valid until the decoder gives one. */
-    *self = (bg_detections){.capacity = top_k,
-                            .boxes = boxes,
-                            .scores = scores,
-                            .classes = (int32_t *)(scores + top_k),
+    *self = (bg_detections){.capacity = stage->info->top_k,
+                            .boxes = (void *)(memory + at->boxes),
+                            .scores = (void *)(memory + at->scores),
+                            .classes = (void *)(memory + at->classes),
                             .count = UINT32_MAX};
+    if (extras->kind == BG_KEYPOINTS) {
+        self->keypoints = (void *)(memory + at->extras);
+    } else if (extras->kind == BG_ROTATED) {
+        self->rotated = (void *)(memory + at->extras);
+    } else if (extras->kind == BG_MASKS) {
+        self->masks = (void *)(self + 1);
+        *self->masks = (bg_masks){.grid = BG_AT_PROTOTYPE,
+                                  .windows = (void *)(memory + at->extras),
+                                  .pixels = memory + at->pixels,
+                                  .capacity = at->end - at->pixels,
+                                  .width = extras->mask_width,
+                                  .height = extras->mask_height};
+    }
     return self;
 }
 
 static bg_status decode(void *context, const bg_call *call, bg_error *error) {
     const bg_stage *stage = context;
-    bg_detections *out = empty_detections(call->loans[0].data, stage->info->top_k);
+    bg_detections *out = empty_detections(stage, call->loans[0].data);
     const bg_workspace workspace = {call->loans[1].data, call->loans[1].size};
     frame_parts parts;
     const bg_frame frame = frame_of(stage, call->tag, call->loans + 2, &parts);
@@ -105,10 +134,18 @@ static bg_status decode(void *context, const bg_call *call, bg_error *error) {
     return bg_decode_converted(stage->plan, &frame, workspace, out, error);
 }
 
+static bg_status masks(void *context, const bg_call *call, bg_error *error) {
+    const bg_stage *stage = context;
+    const bg_workspace workspace = {call->loans[1].data, call->loans[1].size};
+    frame_parts parts;
+    const bg_frame frame = frame_of(stage, call->tag, call->loans + 2, &parts);
+    return bg_decode_masks(stage->plan, &frame, workspace, call->loans[0].data, error);
+}
+
 static bg_status publish(void *context, const bg_call *call, bg_error *error) {
     const bg_stage *stage = context;
-    return bg_bbox_publish(call->loans[0].data, stage->info->top_k, call->loans[1].data,
-                           call->loans[1].size, error);
+    return bg_message_publish(&stage->info->extras, call->loans[0].data, stage->info->top_k,
+                              call->loans[1].data, call->loans[1].size, error);
 }
 
 static void add_port(bg_stage *stage, bg_port_kind kind, size_t size) {
@@ -117,15 +154,9 @@ static void add_port(bg_stage *stage, bg_port_kind kind, size_t size) {
 
 static void describe_inputs(bg_stage *stage) {
     const bg_config *config = stage->info->config;
-    for (uint32_t level = 0; level < stage->info->level_count; level++) {
-        for (bg_head head = 0; head < BG_HEADS; head++) {
-            const bg_tensor *tensor = bg_level_tensor(&config->levels[level], head);
-            if (!tensor)
-                continue;
-            stage->tensors[stage->tensor_count++] = (tensor_place){level, head};
-            add_port(stage, BG_PORT_INPUT, bg_tensor_size(tensor));
-        }
-    }
+    stage->tensor_count = stage->plan->tensor_count;
+    for (uint32_t i = 0; i < stage->tensor_count; i++)
+        add_port(stage, BG_PORT_INPUT, stage->plan->tensors[i].stored_size);
 
     stage->array_count = stage->tensor_count == 0 ? config->array_count : 0;
     for (uint32_t i = 0; i < stage->array_count; i++)
@@ -135,8 +166,8 @@ static void describe_inputs(bg_stage *stage) {
 static void describe_ports(bg_stage *stage) {
     const bg_plan_info *info = stage->info;
     const bg_port *ports = stage->graph.ports = stage->ports;
-    add_port(stage, BG_PORT_OUTPUT, bg_bbox_size(info->top_k));
-    add_port(stage, BG_PORT_PRIVATE, sizeof(bg_detections) + (size_t)BYTES_PER_BOX * info->top_k);
+    add_port(stage, BG_PORT_OUTPUT, bg_message_size(&info->extras, info->top_k));
+    add_port(stage, BG_PORT_PRIVATE, stage->layout.end);
     add_port(stage, BG_PORT_PRIVATE, stage->provider ? 1 : info->workspace_size);
     describe_inputs(stage);
 
@@ -147,10 +178,19 @@ static void describe_ports(bg_stage *stage) {
     stage->publish_uses[1] = (bg_use){.port = WIRE, .writes = true, .size = ports[WIRE].size};
 }
 
+/* Adds a member that ends the backend span, after the one that did. */
+static void add_last(bg_stage *stage, bg_member member) {
+    const uint32_t number = stage->graph.backend_last = stage->graph.member_count++;
+    member.context = stage;
+    member.after = stage->member_numbers + number - 1;
+    member.after_count = 1;
+    stage->members[number] = member;
+}
+
 static void describe_members(bg_stage *stage) {
     const uint32_t uses = stage->graph.port_count - DETECTIONS;
     const uint32_t conversions = stage->provider ? 0 : stage->info->conversions;
-    for (uint32_t i = 0; i <= conversions; i++)
+    for (uint32_t i = 0; i <= conversions + 1; i++)
         stage->member_numbers[i] = i;
 
     for (uint32_t i = 0; i < conversions; i++) {
@@ -170,18 +210,17 @@ static void describe_members(bg_stage *stage) {
                                               .use_count = uses,
                                               .after = stage->member_numbers,
                                               .after_count = conversions};
-    stage->members[conversions + 1] = (bg_member){.name = "publish",
-                                                  .run = publish,
-                                                  .context = stage,
-                                                  .uses = stage->publish_uses,
-                                                  .use_count = 2,
-                                                  .after = stage->member_numbers + conversions,
-                                                  .after_count = 1};
-
     stage->graph.members = stage->members;
-    stage->graph.member_count = conversions + 2;
+    stage->graph.member_count = conversions + 1;
     stage->graph.backend_first = conversions;
-    stage->graph.backend_last = conversions + 1;
+
+    if (stage->info->extras.kind == BG_MASKS && !stage->provider)
+        add_last(stage,
+                 (bg_member){
+                     .name = "masks", .run = masks, .uses = stage->decode_uses, .use_count = uses});
+    add_last(stage,
+             (bg_member){
+                 .name = "publish", .run = publish, .uses = stage->publish_uses, .use_count = 2});
 }
 
 static bg_status create_states(bg_stage *stage, uint32_t streams, bg_error *error) {
@@ -208,6 +247,12 @@ bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
         return BG_FAIL(error, BG_ERROR_ARGUMENT,
                        "boxgate decodes nothing under --recipe none; give a --provider");
 
+    if (plan->tensor_count > MOST_INPUTS)
+        return BG_FAIL(error, BG_ERROR_LIMIT, "a stage takes up to %d tensors, not %u", MOST_INPUTS,
+                       plan->tensor_count);
+    if (bg_message_size(&plan->info.extras, plan->info.top_k) == 0)
+        return BG_FAIL(error, BG_ERROR_LIMIT, "a message would be past the limit of 256 MiB");
+
     bg_stage *created = *stage = calloc(1, sizeof *created);
     if (!created)
         return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory for a stage");
@@ -215,6 +260,7 @@ bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
     created->plan = plan;
     created->info = bg_plan_describe(plan);
     created->provider = provider;
+    created->layout = layout_of(created->info);
     describe_ports(created);
     describe_members(created);
 
@@ -251,10 +297,9 @@ void bg_stage_bind(const bg_stage *stage, bg_stage_frame *bound, const bg_frame 
     bound->input_count = stage->tensor_count + stage->array_count;
 
     for (uint32_t i = 0; i < stage->tensor_count; i++) {
-        const bg_heads *heads = &frame->heads[stage->tensors[i].level];
-        const bg_head head = stage->tensors[i].head;
-        bound->inputs[i] = (bg_buffer){.data = (void *)bg_heads_data(heads, head),
-                                       .size = bg_heads_size(heads, head)};
+        const bg_plan_tensor *tensor = &stage->plan->tensors[i];
+        const bg_bytes bytes = bg_frame_tensor(frame, tensor->level, tensor->head);
+        bound->inputs[i] = (bg_buffer){.data = (void *)bytes.data, .size = bytes.size};
     }
     for (uint32_t i = 0; i < stage->array_count; i++)
         bound->inputs[i] =

@@ -1,4 +1,5 @@
-/* BoxDecode as members: a conversion for each tensor that needs one, then decode, then publish. */
+/* BoxDecode as members: a conversion for each tensor that needs one, then decode, then the masks
+ * of a model that has them, then publish. */
 #ifndef BOXGATE_RUNTIME_STAGE_H
 #define BOXGATE_RUNTIME_STAGE_H
 
@@ -8,18 +9,19 @@
 
 typedef struct bg_stage bg_stage;
 
-enum { BG_STAGE_MOST_INPUTS = BG_HEADS * BG_MAX_LEVELS };
+enum { BG_STAGE_MOST_INPUTS = BG_HEADS * BG_MAX_LEVELS + 1 };
 
 /* A frame for the stage. A submission's tag points to one, or to a structure that begins with one.
  */
 typedef struct {
     bg_frame frame; /* for its geometry; the members take the data from their ports */
     uint32_t input_count;
-    /* The model's tensors, by level and then by bg_head; with the recipe "none", the arrays. */
+    /* The model's tensors, by level and then by bg_head, with any prototype last; with the recipe
+     * "none", the arrays. */
     bg_buffer inputs[BG_STAGE_MOST_INPUTS];
 } bg_stage_frame;
 
-/* With a `provider`, its decode takes the place of the plan's and of the conversions. The plan
+/* With a `provider`, its decode takes the place of every member but publish. The plan
  * must outlive the stage. */
 bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
                           const bg_scheduler_settings *settings, bg_stage **stage, bg_error *error);
@@ -35,7 +37,7 @@ void bg_stage_bind(const bg_stage *stage, bg_stage_frame *bound, const bg_frame 
  * copy's descriptor, or -1 for plain memory. */
 void bg_stage_relocate(bg_stage_frame *bound, const void *from, void *copy, int dma_buf);
 
-/* The BBOX bytes of a result, and the private arrays that they were published from. */
+/* The message of a result, and the private arrays that it was published from. */
 bg_buffer bg_stage_wire(const bg_result *result);
 bg_detections *bg_stage_detections(const bg_result *result);
 
