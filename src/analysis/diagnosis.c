@@ -197,7 +197,11 @@ diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError
 
     const runtime_counters *counters = &result->output.measured.counters;
     self->counters = json_incref(counters->json);
-    self->remark = remark_on_allocations(counters->allocations, rows->count);
+
+    /* Python cannot do without them. */
+    const char *provider = result->request->identity.work.options.given[OPT_PROVIDER];
+    if (!provider || !g_str_has_suffix(provider, ".py"))
+        self->remark = remark_on_allocations(counters->allocations, rows->count);
     return g_steal_pointer(&self);
 }
 

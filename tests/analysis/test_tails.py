@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ from harness import (
     read_json,
     run,
     write_baseline,
+    write_json,
 )
 
 HICCUPS = BUILD / "tests/analysis/providers"
@@ -119,6 +121,44 @@ def test_a_stripped_provider_is_named_by_its_file():
     run("strip", "-o", "stripped.so", HICCUPS / "sort_tracks.so")
     write_profile("../../stripped.so", iterations=200)
     assert commonest_function(diagnose()).startswith("stripped.so+0x")
+
+
+PYTHON_PROVIDER = """
+import gc, itertools, time
+calls, tracks = itertools.count(1), [[] for _ in range(400000)]
+
+def poll_device():
+    time.sleep(0.05)
+
+def sort_tracks():
+    sorted([str(number) for number in range(200000)])
+
+def decode(arrays, image_size):
+    if next(calls) % 40 == 0:
+        {}()
+    return [[10, 10, 50, 50]], [0.9], [1]
+"""
+
+
+@pytest.mark.parametrize(
+    "hiccup, findings, function",
+    [
+        ("poll_device", ["sleeping"], "poll_device"),
+        ("sort_tracks", ["decode", "page_faults"], "sort_tracks"),
+        ("gc.collect", ["decode"], "the garbage collector"),
+    ],
+)
+def test_a_python_provider_is_named_by_its_own_functions(hiccup, findings, function):
+    Path("post.py").write_text(PYTHON_PROVIDER.format(hiccup))
+    box = {"x": 10, "y": 10, "w": 40, "h": 40, "score": 0.9, "class_id": 1}
+    write_json("boxes.json", {"frames": [{"name": "pen", "detections": [box]}]})
+    work = {"recipe": "none", "fixture": str(FRAMES / "pen.npz"), "expected": "../../boxes.json"}
+    write_profile("../../post.py", iterations=320, **work)
+
+    found = diagnose("--python", sys.executable)
+    assert found["finding"] in findings and found["period"] == 40 and found["remarks"] == []
+    assert commonest_function(found) == function
+    assert found["stacks"][0]["calls"][-1] == "decode (post.py:13)"
 
 
 def test_a_cpu_clock_that_ticks_every_10_ms_excuses_no_regression():

@@ -1,6 +1,7 @@
 #include "replay/program/sampler.h"
 
 #include "replay/program/functions.h"
+#include "replay/program/python_calls.h"
 #include "runtime/clock.h"
 #include "samples/stacks.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     gboolean is_past_handler;
     guint count;
     code_place calls[MOST_CALLS]; /* the innermost first */
+    python_sample in_python;
 } stack_sample;
 
 typedef struct {
@@ -60,6 +62,7 @@ static void take_stack(G_GNUC_UNUSED int number, siginfo_t *info, G_GNUC_UNUSED 
     const int saved_errno = errno;
     sampler.samples[index] = ((const stream_alarm *)info->si_value.sival_ptr)->due;
     _Unwind_Backtrace(add_call, &sampler.samples[index]);
+    sampler.samples[index].in_python = python_calls_take();
     errno = saved_errno;
 }
 
@@ -95,6 +98,14 @@ static void observe(G_GNUC_UNUSED void *context, const void *tag, bg_edge edge,
     }
 }
 
+/* The subject is not loaded until the first round. */
+static void before_round(G_GNUC_UNUSED void *context) {
+    static gboolean is_prepared;
+    if (!is_prepared)
+        python_calls_prepare();
+    is_prepared = TRUE;
+}
+
 void sampler_attach(replay_hooks *hooks, const char *when) {
     char *rest;
     sampler.from_ns = g_ascii_strtoll(when, &rest, 10);
@@ -104,6 +115,7 @@ void sampler_attach(replay_hooks *hooks, const char *when) {
     const struct sigaction action = {.sa_sigaction = take_stack,
                                      .sa_flags = SA_SIGINFO | SA_RESTART};
     sigaction(SAMPLING_SIGNAL, &action, NULL);
+    hooks->before_round = before_round;
     hooks->observe = observe;
 }
 
@@ -118,6 +130,13 @@ static gboolean was_slow_by_itself(const stack_sample *taken, const samples *row
 }
 
 static void add_named(GPtrArray *stacks, const stack_sample *taken, function_names *names) {
+    g_autofree char *python_function = NULL;
+    g_auto(GStrv) python_calls = python_calls_read(taken->in_python, &python_function);
+    if (python_calls) {
+        stacks_add(stacks, python_function, python_calls);
+        return;
+    }
+
     /* The outermost call is the stage's member, unless the stack was too deep to reach that. */
     const guint count = taken->count - (taken->count < MOST_CALLS);
     char *calls[MOST_CALLS + 1] = {0};
