@@ -17,6 +17,8 @@
 #define USUAL_SPREAD_WEIGHT 6
 /* In standard deviations. */
 #define OUTLIER_DISTANCE 4.5
+/* A ratio that is worth showing however few or noisy the runs are. */
+#define FAR_ABOVE 1.5
 
 enum { SHORTEST_SEGMENT = 2, RUNS_TO_JUDGE_THE_LATEST = 4 };
 
@@ -202,7 +204,9 @@ static void add_step(GArray *steps, const series *self, split where, gboolean co
     step found = {.index = self->index[where.at],
                   .before = exp(mean(self, where.begin, where.at)),
                   .after = exp(mean(self, where.at, where.end)),
-                  .confirmed = confirmed};
+                  .confirmed = confirmed,
+                  .runs_at_level = where.end - where.at,
+                  .runs_since = where.end - where.at};
     g_array_append_val(steps, found);
 }
 
@@ -229,11 +233,60 @@ static void add_steps(GArray *steps, series *self, const double *logs, gsize cou
         add_step(steps, self, latest, FALSE);
 }
 
+static step *last_step(const GArray *steps) {
+    return steps->len > 0 ? &g_array_index(steps, step, steps->len - 1) : NULL;
+}
+
+/* The latest runs that are far above the level that began at `from`, with at most one run between
+ * any two. It has none unless the very latest is one, or they come and go up to the end. */
+static step high_runs_at_end(const double *logs, gsize count, gsize from) {
+    g_auto(distribution) earlier = distribution_of(logs + from, count - 1 - from);
+    const double level = earlier.sorted[(earlier.count - 1) / 2];
+    step high = {.index = count, .before = exp(level)};
+    double sum = 0;
+    for (gsize i = count - 1; i > from && i + 2 >= high.index; i--) {
+        if (logs[i] - level >= log(FAR_ABOVE)) {
+            high.index = i;
+            high.runs_at_level++;
+            sum += logs[i];
+        }
+    }
+
+    high.runs_since = count - high.index;
+    const gboolean is_one_spell = high.runs_since - high.runs_at_level <= 1;
+    if (high.runs_at_level == 0 || (is_one_spell && logs[count - 1] - level < log(FAR_ABOVE)))
+        return (step){0};
+    high.after = exp(sum / (double)high.runs_at_level);
+    return high;
+}
+
+/* The tests above need four runs, and take runs that go up and down for noise. */
+static void add_high_runs(GArray *steps, const double *logs, gsize count) {
+    guint confirmed = steps->len;
+    if (confirmed > 0 && !last_step(steps)->confirmed)
+        confirmed--;
+
+    const gsize from = confirmed > 0 ? g_array_index(steps, step, confirmed - 1).index : 0;
+    const step high = from + 1 < count ? high_runs_at_end(logs, count, from) : (step){0};
+    if (high.runs_at_level > 0) {
+        g_array_set_size(steps, confirmed);
+        g_array_append_val(steps, high);
+    }
+}
+
+/* One good run undoes nothing: it may be luck. */
+static void mark_undone(GArray *steps) {
+    for (guint i = 0; i < steps->len; i++) {
+        step *earlier = &g_array_index(steps, step, i);
+        const double halfway = sqrt(earlier->before * earlier->after);
+        for (const step *later = earlier + 1; later <= last_step(steps); later++)
+            earlier->is_undone |=
+                later->confirmed && (later->after < halfway) == (earlier->before < halfway);
+    }
+}
+
 GArray *steps_find(const double *values, gsize count) {
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(step));
-    if (count / 2 < SHORTEST_SEGMENT)
-        return steps;
-
     g_autofree double *logs = g_new(double, count);
     for (gsize i = 0; i < count; i++)
         logs[i] = log(values[i]);
@@ -242,7 +295,10 @@ GArray *steps_find(const double *values, gsize count) {
     g_autofree double *sums = g_new0(double, count + 1);
     g_autofree double *squares = g_new0(double, count + 1);
     series runs = {.index = index, .sums = sums, .squares = squares};
-    add_steps(steps, &runs, logs, count);
+    if (count / 2 >= SHORTEST_SEGMENT)
+        add_steps(steps, &runs, logs, count);
+    add_high_runs(steps, logs, count);
+    mark_undone(steps);
     return steps;
 }
 

@@ -21,8 +21,17 @@ static char *with_unit(double value, const char *unit) {
     return g_strdup_printf("%.*f %s", decimals, value, unit);
 }
 
+char *describe_duration_beside(double ms, double figure_ms) {
+    return figure_ms < 0.9995 ? with_unit(ms * 1e3, "µs") : with_unit(ms, "ms");
+}
+
 char *describe_duration(double ms) {
-    return ms < 0.9995 ? with_unit(ms * 1e3, "µs") : with_unit(ms, "ms");
+    return describe_duration_beside(ms, ms);
+}
+
+char *describe_limit_beside(double limit_ms, double figure_ms) {
+    return figure_ms < 0.9995 ? g_strdup_printf("%.9g µs", limit_ms * 1e3)
+                              : g_strdup_printf("%.9g ms", limit_ms);
 }
 
 static void add_number(text_table *table, double value, int decimals) {
@@ -75,16 +84,20 @@ const component_statistics *tightest_component(const attempt_result *result) {
     return tightest;
 }
 
+static const char *describe_proof(const component_statistics *component) {
+    if (component->proof != PROOF_NEITHER)
+        return component->proof == PROOF_PASS ? "confident pass" : "confident fail";
+    return p99_confidence(0, (gsize)component->samples) == PROOF_PASS ? "too near 1% to be sure"
+                                                                      : "too few frames to be sure";
+}
+
 static char *describe_frames_over(const component_statistics *component) {
-    static const char *const proofs[] = {[PROOF_PASS] = "confident pass",
-                                         [PROOF_FAIL] = "confident fail",
-                                         [PROOF_NEITHER] = "inconclusive"};
     if (component->proof == PROOF_NONE)
         return g_strdup_printf("%" G_GINT64_FORMAT " samples%s", component->samples,
                                component->recomputed ? "" : ", not recomputed");
     return g_strdup_printf("%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT ", %s",
                            component->frames_over_limit, component->samples,
-                           proofs[component->proof]);
+                           describe_proof(component));
 }
 
 static void add_component(text_table *table, const char *name, const component_statistics *row) {
@@ -107,7 +120,7 @@ text_table *components_table(const attempt_result *result) {
         add_component(table, component_title(row->id), row);
 
         g_autofree char *frames = describe_frames_over(row);
-        const char *label = row->proof == PROOF_NONE ? "" : " frames over its limit";
+        const char *label = row->proof == PROOF_NONE ? "" : " over its limit";
         g_ptr_array_add(table->notes, g_strdup_printf("%s%s: %s", row->id, label, frames));
     }
     return table;

@@ -13,6 +13,9 @@ char *describe_subject(const attempt_result *result);
 char *describe_machine(const attempt_result *result);
 /* "41.2 µs" or "1.35 ms". */
 char *describe_duration(double ms);
+/* The same in the unit that `figure_ms` gets; and a limit likewise, with all its digits. */
+char *describe_duration_beside(double ms, double figure_ms);
+char *describe_limit_beside(double limit_ms, double figure_ms);
 /* "p99 0.7", in milliseconds; "-" without a limit. */
 char *describe_limit(const component_statistics *component);
 /* "35.5x", "12% over" or "12.2x over"; "-" without a limit. */

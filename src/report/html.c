@@ -2,6 +2,7 @@
 #include "report/diagnosis.h"
 #include "report/figures.h"
 #include "report/markup.h"
+#include "report/rises.h"
 #include "report/wording.h"
 #include "samples/statistics.h"
 
@@ -9,14 +10,29 @@ static const char style[] = {
 #include "report.css.inc"
 };
 
+/* Sentences, with their `commands` as code. */
+static void prose(GString *out, const char *sentences) {
+    g_auto(GStrv) parts = wording_split_commands(sentences);
+    for (guint i = 0; parts[i]; i++)
+        markup(out, i % 2 ? "<code>%s</code>" : "%s", parts[i]);
+}
+
+/* `opening` is markup of our own, which starts a <p>. */
+static void paragraph(GString *out, const char *opening, const char *sentences) {
+    g_string_append(out, opening);
+    prose(out, sentences);
+    g_string_append(out, "</p>\n");
+}
+
 static void table_cell(GString *out, const text_table *self, guint index) {
     static const char *const colours[] = {
         [TONE_GOOD] = "PASS", [TONE_DOUBTFUL] = "SKIP", [TONE_BAD] = "FAIL"};
     const char *cell = self->cells->pdata[index], *link = self->links->pdata[index];
     const cell_tone tone = g_array_index(self->tones, cell_tone, index);
 
-    gboolean is_number = table_is_numeric(self, index % table_columns(self));
-    g_string_append(out, is_number ? "<td class=\"number\">" : "<td>");
+    const guint column = index % table_columns(self);
+    markup(out, "<td class=\"%s\" data-title=\"%s\">",
+           table_is_numeric(self, column) ? "number" : "", table_title(self, column));
     if (link)
         markup(out, "<a href=\"%s\">%s</a>", link, cell);
     else if (tone != TONE_PLAIN)
@@ -26,7 +42,9 @@ static void table_cell(GString *out, const text_table *self, guint index) {
     g_string_append(out, "</td>");
 }
 
-static void table(GString *out, const char *heading, text_table *taken) {
+/* `kind` is its class in report.css. On a phone, "cards" makes a card of each row, in which each
+ * cell shows its title; "matrix" scrolls, and is for figures that begin in the first columns. */
+static void table(GString *out, const char *kind, const char *heading, text_table *taken) {
     g_autoptr(text_table) self = taken;
     const guint columns = table_columns(self);
     if (table_rows(self) == 0)
@@ -34,7 +52,7 @@ static void table(GString *out, const char *heading, text_table *taken) {
 
     if (heading)
         markup(out, "<h3>%s</h3>", heading);
-    markup(out, "<div class=\"scroll\"><table class=\"%s\"><tr>", *self->titles[0] ? "" : "facts");
+    markup(out, "<div class=\"scroll\"><table class=\"%s\"><tr>", kind);
     for (guint c = 0; c < columns && *self->titles[0]; c++)
         markup(out, "<th class=\"%s\">%s</th>", table_is_numeric(self, c) ? "number" : "",
                table_title(self, c));
@@ -46,7 +64,7 @@ static void table(GString *out, const char *heading, text_table *taken) {
     }
     g_string_append(out, "</tr></table></div>\n");
     for (guint i = 0; i < self->notes->len; i++)
-        markup(out, "<p class=\"legend\">%s</p>\n", (const char *)self->notes->pdata[i]);
+        paragraph(out, "<p class=\"legend\">", self->notes->pdata[i]);
 }
 
 /* 0 if it has none. */
@@ -104,13 +122,13 @@ static void latest_diagnosis(GString *out, const standing *scenario) {
             continue;
 
         g_autofree char *next_step = diagnosis_next_step(found);
-        markup(out,
-               "<h3>Where the time went</h3><p><b>%s</b> %s <span class=\"folder\">%s</span></p>",
-               found->explanation, next_step, next->record->request->attempt);
+        markup(out, "<h3>Where the time went</h3><p>%s <span class=\"folder\">%s</span></p>",
+               found->explanation, next->record->request->attempt);
+        paragraph(out, "<p><b>Next:</b> ", next_step);
+        table(out, "narrow", NULL, parts_table(found));
+        table(out, "narrow", NULL, stacks_table(found));
         figure_phases(out, found);
-        table(out, NULL, phases_table(found));
-        table(out, NULL, parts_table(found));
-        table(out, NULL, stacks_table(found));
+        table(out, "matrix", NULL, phases_table(found));
         return;
     }
 }
@@ -144,15 +162,15 @@ static void series_section(GString *out, const history *all, guint index) {
         verdict_strip(out, series);
     g_string_append(out, "</summary>\n");
 
-    table(out, NULL, wide_components_table(result));
+    table(out, "cards spans", NULL, wide_components_table(result));
     figures(out, scenario->deciding);
-    table(out, "Over time", windows_table(result));
-    table(out, "Slowest frames", slowest_table(result));
+    table(out, "matrix", "Over time", windows_table(result));
+    table(out, "matrix", "Slowest frames", slowest_table(result));
     latest_diagnosis(out, scenario);
-    table(out, "What was measured", facts_table(result));
-    table(out, "Attempts", report_attempts(scenario));
+    table(out, "facts", "What was measured", facts_table(result));
+    table(out, "cards", "Attempts", report_attempts(scenario));
     if (series->entries->len > 1)
-        table(out, "Every folder", entries_table(series));
+        table(out, "cards", "Every folder", entries_table(series));
     g_string_append(out, "</details></section>\n");
 }
 
@@ -161,33 +179,32 @@ static void verdict_line(GString *out, const history *all, guint index) {
     const standing *scenario = series->deciding->standing;
     const char *word = status_name(scenario->status);
     g_autofree char *name = wording_series(series), *why = wording_why(scenario);
-    g_autofree char *next_step = wording_next_step(all, series);
+    g_autofree char *next_step = wording_next_step(series);
 
-    markup(out, "<p><b class=\"%s\">%s</b> <a href=\"#scenario-%u\">%s</a>: %s</p>\n", word, word,
-           index + 1, name, why);
-    if (!*next_step)
-        return;
-
-    g_auto(GStrv) parts = wording_split_commands(next_step);
-    g_string_append(out, "<p class=\"next\"><b>Next:</b> ");
-    for (guint i = 0; parts[i]; i++)
-        markup(out, i % 2 ? "<code>%s</code>" : "%s", parts[i]);
-    g_string_append(out, "</p>\n");
+    markup(out, "<p><b class=\"%s\">%s</b> <a href=\"#scenario-%u\">%s</a>: ", word, word,
+           index + 1, name);
+    paragraph(out, "", why);
+    if (*next_step)
+        paragraph(out, "<p class=\"next\"><b>Next:</b> ", next_step);
 }
 
 static void header(GString *out, const history *all) {
     const char *word = status_name(all->status);
     g_autofree char *tally = wording_tally(all);
-    markup(out, "<header class=\"%s\"><h1>%s<small>%s</small></h1>\n", word, word, tally);
+    g_autofree char *rise = wording_lasting_rise(all);
+    markup(out, "<header class=\"%s\"><h1>%s<small>%s</small>", word, word, tally);
+    if (rise)
+        markup(out, "<small class=\"rise\">%s</small>", rise);
+    g_string_append(out, "</h1>\n");
 
     g_autoptr(GPtrArray) problems = wording_problems(all);
     for (guint i = 0; i < problems->len; i++)
-        markup(out, "<p><b class=\"FAIL\">Evidence</b> %s</p>\n", (const char *)problems->pdata[i]);
+        paragraph(out, "<p><b class=\"FAIL\">Evidence</b> ", problems->pdata[i]);
 
     /* Of a history, only what needs attention is spelled out. */
     const gboolean several = all->folders->len > 1;
     if (several)
-        table(out, NULL, standings_table(all));
+        table(out, "cards", NULL, standings_table(all));
     for (guint i = 0; i < all->series->len; i++) {
         const history_entry *deciding = ((const history_series *)all->series->pdata[i])->deciding;
         if (deciding &&
@@ -197,7 +214,7 @@ static void header(GString *out, const history *all) {
 
     g_autoptr(GPtrArray) remarks = wording_remarks(all);
     for (guint i = 0; i < remarks->len; i++)
-        markup(out, "<p class=\"remark\">%s</p>\n", (const char *)remarks->pdata[i]);
+        paragraph(out, "<p class=\"remark\">", remarks->pdata[i]);
     g_string_append(out, "</header>\n");
 }
 
@@ -206,8 +223,8 @@ static void trends(GString *out, const history *all) {
     g_string_append(out, "<section><h2>Steps</h2>\n");
     if (table_rows(steps) == 0)
         g_string_append(out, "<p>No step was found in any p50 or p99.</p>\n");
-    table(out, NULL, steps);
-    table(out, "Changes of limits and work", changes_table(all));
+    table(out, "cards", NULL, steps);
+    table(out, "cards", "Changes of limits and work", changes_table(all));
     g_string_append(out, "</section>\n");
 
     figure_trends(out, all);

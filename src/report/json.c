@@ -27,6 +27,7 @@ static json_t *step_to_json(const history_step *found) {
     json_object_set_new(object, "after_ms", json_real(found->change.after));
     json_object_set_new(object, "same_programs", json_boolean(found->same_programs));
     json_object_set_new(object, "confirmed", json_boolean(found->change.confirmed));
+    json_object_set_new(object, "undone", json_boolean(found->change.is_undone));
     return object;
 }
 
@@ -37,14 +38,14 @@ static json_t *change_to_json(const history_run *run) {
     return object;
 }
 
-static void set_standing(json_t *object, const history *all, const history_series *series) {
+static void set_standing(json_t *object, const history_series *series) {
     if (!series->deciding) {
         set_text(object, "status", NULL);
         return;
     }
 
     const standing *scenario = series->deciding->standing;
-    g_autofree char *why = wording_why(scenario), *next_step = wording_next_step(all, series);
+    g_autofree char *why = wording_why(scenario), *next_step = wording_next_step(series);
     set_text(object, "status", status_name(scenario->status));
     set_text(object, "folder", series->deciding->folder->label);
     set_text(object, "detail", why);
@@ -52,7 +53,7 @@ static void set_standing(json_t *object, const history *all, const history_serie
     json_object_set_new(object, "disturbed", json_boolean(standing_is_disturbed(scenario)));
 }
 
-static json_t *series_to_json(const history *all, const history_series *series) {
+static json_t *series_to_json(const history_series *series) {
     json_t *steps = json_array(), *changes = json_array();
     for (guint i = 0; i < series->steps->len; i++)
         json_array_append_new(steps, step_to_json(SERIES_STEP(series, i)));
@@ -65,7 +66,7 @@ static json_t *series_to_json(const history *all, const history_series *series) 
     json_t *object = json_object();
     set_text(object, "scenario_id", series->scenario_id);
     set_text(object, "machine", series->machine);
-    set_standing(object, all, series);
+    set_standing(object, series);
     json_object_set_new(object, "runs", json_integer(series->runs->len));
     json_object_set_new(object, "steps", steps);
     json_object_set_new(object, "changes", changes);
@@ -75,7 +76,7 @@ static json_t *series_to_json(const history *all, const history_series *series) 
 void report_json(GString *out, const history *all) {
     json_t *series = json_array();
     for (guint i = 0; i < all->series->len; i++)
-        json_array_append_new(series, series_to_json(all, all->series->pdata[i]));
+        json_array_append_new(series, series_to_json(all->series->pdata[i]));
 
     g_autoptr(GPtrArray) problems = wording_problems(all);
     g_autoptr(GPtrArray) remarks = wording_remarks(all);

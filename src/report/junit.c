@@ -84,7 +84,7 @@ static gboolean has_several_machines(const results_folder *folder, const standin
     return FALSE;
 }
 
-static void add_series(suite *self, const history *all, const history_series *series) {
+static void add_series(suite *self, const history_series *series) {
     const standing *scenario = series->deciding->standing;
     const attempt_result *result = scenario->deciding->record;
 
@@ -92,7 +92,7 @@ static void add_series(suite *self, const history *all, const history_series *se
     g_autofree char *name = has_several_machines(series->deciding->folder, scenario)
                                 ? wording_series(series)
                                 : g_strdup(scenario->id);
-    g_autofree char *why = wording_why(scenario), *next_step = wording_next_step(all, series);
+    g_autofree char *why = wording_why(scenario), *next_step = wording_next_step(series);
     g_autofree char *message = g_strdup_printf("%s%s%s", why, *next_step ? " " : "", next_step);
     g_autofree char *subject = describe_subject(result), *machine = describe_machine(result);
     g_autofree char *output = g_strdup_printf("subject %s; machine %s. %s", subject, machine,
@@ -118,7 +118,7 @@ static void add_folder(suite *self, const history *all, const results_folder *fo
     for (guint i = 0; i < all->series->len; i++) {
         const history_series *series = all->series->pdata[i];
         if (series->deciding && series->deciding->folder == folder)
-            add_series(self, all, series);
+            add_series(self, series);
     }
 
     for (guint i = 0; self->cases->len > 0 && i < folder->not_run->len; i++)

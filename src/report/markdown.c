@@ -1,3 +1,4 @@
+#include "report/rises.h"
 #include "report/wording.h"
 
 /* GitHub refuses a step summary of over 1 MiB. */
@@ -78,10 +79,10 @@ static void table(GString *out, const char *heading, text_table *taken, guint mo
         g_string_append_printf(out, "The HTML report has %u more.\n\n", rows - most_rows);
 }
 
-static void series_verdict(GString *out, const history *all, const history_series *series) {
+static void series_verdict(GString *out, const history_series *series) {
     const standing *scenario = series->deciding->standing;
     g_autofree char *name = wording_series(series), *why = wording_why(scenario);
-    g_autofree char *next_step = wording_next_step(all, series);
+    g_autofree char *next_step = wording_next_step(series);
 
     g_string_append_printf(out, "### %s: ", status_name(scenario->status));
     line(out, "", name);
@@ -121,6 +122,9 @@ void report_markdown(GString *out, const history *all) {
     const gboolean several = all->folders->len > 1;
     g_autofree char *tally = wording_tally(all);
     g_string_append_printf(out, "# boxgate: %s\n\n%s.\n\n", status_name(all->status), tally);
+    g_autofree char *rise = wording_lasting_rise(all);
+    if (rise)
+        line(out, "> ", rise);
     sentences(out, "- **Evidence:** ", wording_problems(all));
     sentences(out, "- ", wording_remarks(all));
     if (several)
@@ -135,7 +139,7 @@ void report_markdown(GString *out, const history *all) {
         if (!scenario || (several && scenario->status == STATUS_PASS && !scenario->note))
             continue;
 
-        series_verdict(out, all, series);
+        series_verdict(out, series);
         table(out, NULL, wide_components_table(scenario->deciding->record), G_MAXUINT);
         if (!several)
             series_details(out, scenario);

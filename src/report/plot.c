@@ -1,5 +1,6 @@
 #include "report/plot.h"
 
+#include "report/describe.h"
 #include "report/markup.h"
 
 #include <math.h>
@@ -67,8 +68,9 @@ plot plot_begin(GString *out, const char *title, double least, double most, doub
     draw_grid(&self);
     if (limit > 0) {
         rule(&self, "limit", limit);
-        markup(out, "<text class=\"limit-label\" x=\"%d\" y=\"%.1f\">limit %g ms</text>", LEFT + 4,
-               y_of(&self, limit) - 5, limit);
+        g_autofree char *label = describe_limit_beside(limit, limit);
+        markup(out, "<text class=\"limit-label\" x=\"%d\" y=\"%.1f\">limit %s</text>", LEFT + 4,
+               y_of(&self, limit) - 5, label);
     }
     return self;
 }

@@ -1,5 +1,8 @@
 /* The tables of wording.h. */
+#include "report/rises.h"
 #include "report/wording.h"
+
+#include <math.h>
 
 static void add_time(text_table *table, const attempt_result *result) {
     table_add_taken(table, wording_time(result));
@@ -25,7 +28,7 @@ static void add_standing(text_table *table, const standing *scenario) {
     add_verdict(table, scenario->status, standing_is_disturbed(scenario));
 }
 
-#define TIGHTEST_TITLES "span", ">p50", ">p99", ">limit (ms)", ">headroom"
+#define TIGHTEST_TITLES "span", ">p50", ">p99", ">limit", ">headroom"
 
 static void add_tightest(text_table *table, const attempt_result *result) {
     const component_statistics *component = tightest_component(result);
@@ -35,16 +38,34 @@ static void add_tightest(text_table *table, const attempt_result *result) {
         return;
     }
 
+    const double p99_ms = component->ms[STAT_P99], limit_ms = component_limit_ms(component);
+    g_autofree char *limit = describe_limit_beside(limit_ms, p99_ms);
     table_add(table, "%s", component_title(component->id));
-    table_add_taken(table, describe_duration(component->ms[STAT_P50]));
-    table_add_taken(table, describe_duration(component->ms[STAT_P99]));
-    table_add_taken(table, describe_limit(component));
+    table_add_taken(table, describe_duration_beside(component->ms[STAT_P50], p99_ms));
+    table_add_taken(table, describe_duration(p99_ms));
+    if (isnan(limit_ms))
+        table_add(table, "-");
+    else
+        table_add(table, "%s%s", isnan(component->p99_max_ms) ? "max " : "", limit);
     table_add_taken(table, describe_headroom(component));
 }
 
+static void add_step_size(text_table *table, const history_step *found) {
+    if (!found) {
+        table_add(table, "-");
+        return;
+    }
+
+    table_add(table, "%+.0f%%", step_percent(&found->change));
+    if (!found->change.confirmed)
+        table_tone(table, TONE_DOUBTFUL);
+    else
+        table_tone(table, step_percent(&found->change) > 0 ? TONE_BAD : TONE_GOOD);
+}
+
 text_table *standings_table(const history *all) {
-    static const char *const titles[] = {"verdict",  "scenario",      "machine", "time (UTC)",
-                                         "revision", TIGHTEST_TITLES, NULL};
+    static const char *const titles[] = {"verdict", "scenario",   "machine",  TIGHTEST_TITLES,
+                                         ">change", "time (UTC)", "revision", NULL};
     text_table *table = table_new(titles);
     for (guint i = 0; i < all->series->len; i++) {
         const history_series *series = all->series->pdata[i];
@@ -55,9 +76,10 @@ text_table *standings_table(const history *all) {
         add_standing(table, series->deciding->standing);
         table_add(table, "%s", series->scenario_id);
         table_add(table, "%s", series->machine);
+        add_tightest(table, result);
+        add_step_size(table, series_lasting_rise(series));
         add_time(table, result);
         add_revision(table, result);
-        add_tightest(table, result);
     }
     return table;
 }
@@ -123,22 +145,9 @@ static const history_step *step_at(const placed_run *at, const char *component_i
     return NULL;
 }
 
-static void add_step_size(text_table *table, const history_step *found) {
-    if (!found) {
-        table_add(table, "-");
-        return;
-    }
-
-    table_add(table, "%+.0f%%", step_percent(&found->change));
-    if (!found->change.confirmed)
-        table_tone(table, TONE_DOUBTFUL);
-    else
-        table_tone(table, step_percent(&found->change) > 0 ? TONE_BAD : TONE_GOOD);
-}
-
 static void add_step_levels(text_table *table, const history_step *found) {
     g_autofree char *before = describe_duration(found->change.before);
-    g_autofree char *after = describe_duration(found->change.after);
+    g_autofree char *after = describe_duration_beside(found->change.after, found->change.before);
     table_add(table, "%s %s → %s", statistic_name(found->statistic), before, after);
 }
 
@@ -150,8 +159,9 @@ static void add_step_remark(text_table *table, const history_step *found) {
         g_string_append_printf(text, "; the work changed (%s)", found->run->work_change);
     else if (found->same_programs)
         g_string_append(text, "; same programs");
-    if (!found->change.confirmed)
-        g_string_append(text, "; one run so far");
+    g_autofree char *doubt = wording_doubt(&found->change);
+    if (doubt)
+        g_string_append_printf(text, "; %s", doubt);
     table_add(table, "%s", text->str);
 }
 

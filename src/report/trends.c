@@ -204,7 +204,8 @@ static void draw_plot(GString *out, const trend *self, const char *id, statistic
     g_autoptr(GString) title = g_string_new("");
     g_string_printf(title, "%s %s", component_title(id), statistic_name(which));
     if (limit > FURTHEST_LIMIT * most) {
-        g_string_append_printf(title, ", far below its limit of %g ms", limit);
+        g_autofree char *shown = describe_limit_beside(limit, most);
+        g_string_append_printf(title, ", far below its limit of %s", shown);
         limit = 0;
     }
 

@@ -50,7 +50,7 @@ char *wording_why(const standing *scenario) {
     return g_string_free(text, FALSE);
 }
 
-char *wording_next_step(G_GNUC_UNUSED const history *all, const history_series *series) {
+char *wording_next_step(const history_series *series) {
     const standing *scenario = series->deciding->standing;
     const attempt_result *result = scenario->deciding->record;
     GString *text = g_string_new("");
@@ -64,8 +64,8 @@ char *wording_next_step(G_GNUC_UNUSED const history *all, const history_series *
 }
 
 GStrv wording_split_commands(const char *text) {
-    if (g_regex_match_simple("^[^`]*(`boxgate [\\x20-\\x5f\\x61-\\x7e]*`(?!`)[^`]*)*\\z", text,
-                             G_REGEX_RAW, 0))
+    const char *only_commands = "^[^`]*((?<![^ (])`[a-z-][^`\\p{C}]*`(?=[ .,;:)]|\\z)[^`]*)*\\z";
+    if (g_utf8_validate(text, -1, NULL) && g_regex_match_simple(only_commands, text, 0, 0))
         return g_strsplit(text, "`", -1);
     return g_strdupv((char *[]){(char *)text, NULL});
 }
@@ -91,9 +91,11 @@ char *wording_tally(const history *all) {
 
 gboolean history_has_trends(const history *all) {
     enum { FEWEST_RUNS = 4 };
-    for (guint i = 0; i < all->series->len; i++)
-        if (((const history_series *)all->series->pdata[i])->runs->len >= FEWEST_RUNS)
+    for (guint i = 0; i < all->series->len; i++) {
+        const history_series *series = all->series->pdata[i];
+        if (series->runs->len >= FEWEST_RUNS || series->steps->len > 0)
             return TRUE;
+    }
     return all->folders->len > 1;
 }
 

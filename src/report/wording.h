@@ -15,7 +15,7 @@ char *wording_series(const history_series *series);
 /* Why a scenario stands as it does: the reason code, and then sentences. */
 char *wording_why(const standing *scenario);
 /* What to run next about a series that has not passed, or "". */
-char *wording_next_step(const history *all, const history_series *series);
+char *wording_next_step(const history_series *series);
 /* "3 of 4 passed", and for several folders their number and dates. */
 char *wording_tally(const history *all);
 

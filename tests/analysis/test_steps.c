@@ -29,6 +29,12 @@ static void a_mended_regression_is_two_steps(G_GNUC_UNUSED void **state) {
     assert_int_equal(steps->len, 2);
     assert_step(steps, 0, 4, 25);
     assert_step(steps, 1, 7, -20);
+    assert_true(g_array_index(steps, step, 0).is_undone);
+
+    g_autoptr(GArray) partly = STEPS_OF(40, 41, 40, 40, 80, 81, 80, 70, 71, 70, 71, 70);
+    g_autoptr(GArray) by_luck = STEPS_OF(40, 41, 40, 40, 80, 81, 80, 81, 80, 40);
+    assert_true(partly->len == 2 && !g_array_index(partly, step, 0).is_undone);
+    assert_true(by_luck->len == 2 && !g_array_index(by_luck, step, 0).is_undone);
 }
 
 static void outliers_are_no_steps_and_hide_none(G_GNUC_UNUSED void **state) {
@@ -54,12 +60,33 @@ static void a_step_in_the_latest_run_waits_for_the_next(G_GNUC_UNUSED void **sta
     assert_int_equal(passed->len, 0);
 }
 
+static void assert_high_runs(GArray *taken, gsize index, gsize at_level, gsize since) {
+    g_autoptr(GArray) steps = taken;
+    assert_int_equal(steps->len, 1);
+    assert_step(steps, 0, index, 200);
+
+    const step *found = &g_array_index(steps, step, 0);
+    assert_false(found->confirmed);
+    assert_int_equal(found->runs_at_level, at_level);
+    assert_int_equal(found->runs_since, since);
+}
+
+static void runs_far_above_the_rest_are_always_shown(G_GNUC_UNUSED void **state) {
+    assert_high_runs(STEPS_OF(1, 3), 1, 1, 1);
+    assert_high_runs(STEPS_OF(1, 1, 3), 2, 1, 1);
+    assert_high_runs(STEPS_OF(1, 3, 3), 1, 2, 2);
+    assert_high_runs(STEPS_OF(1, 1, 1, 1, 1, 1, 3, 1, 3), 6, 2, 3);
+    assert_high_runs(STEPS_OF(1, 1, 1, 1, 1, 1, 3, 1, 3, 1), 6, 2, 4);
+    assert_high_runs(STEPS_OF(1, 1, 1, 1, 1, 1, 3, 1, 3, 1, 3), 6, 3, 5);
+    assert_high_runs(STEPS_OF(1, 1, 1, 1, 1, 1, 3, 1, 3, 1, 3, 1), 6, 3, 6);
+}
+
 static void short_constant_and_wild_histories_have_no_steps(G_GNUC_UNUSED void **state) {
     g_autoptr(GArray) none = steps_find(NULL, 0);
-    g_autoptr(GArray) few = STEPS_OF(40, 40, 80);
+    g_autoptr(GArray) few = STEPS_OF(40, 40, 50);
     g_autoptr(GArray) constant = STEPS_OF(7, 7, 7, 7, 7, 7, 7, 7);
     g_autoptr(GArray) tiny = STEPS_OF(100, 100, 100, 100, 101, 101, 101, 101);
-    g_autoptr(GArray) wild = STEPS_OF(1e-9, 1e9, 1e-9, 1e9, 1e-9, 1e9);
+    g_autoptr(GArray) wild = STEPS_OF(1e-9, 1e9, 1e-3, 1e6, 1, 1e-9);
     assert_int_equal(none->len + few->len + constant->len + tiny->len + wild->len, 0);
 }
 
@@ -127,6 +154,7 @@ int main(void) {
         cmocka_unit_test(a_mended_regression_is_two_steps),
         cmocka_unit_test(outliers_are_no_steps_and_hide_none),
         cmocka_unit_test(a_step_in_the_latest_run_waits_for_the_next),
+        cmocka_unit_test(runs_far_above_the_rest_are_always_shown),
         cmocka_unit_test(short_constant_and_wild_histories_have_no_steps),
         cmocka_unit_test(flat_histories_seldom_raise_an_alarm),
         cmocka_unit_test(a_small_step_is_placed_within_one_run),

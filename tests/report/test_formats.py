@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from harness import (
     BACKEND,
+    BUILD,
     FRAMES,
     SCENARIO,
     STAGE,
@@ -22,25 +23,33 @@ from harness import (
     write_json,
     write_script,
 )
+from weeks import report, week
 
 HOSTILE = '<img src=x onerror=alert(1)> & "q" | *b* [l](u) ]]>'
-MEASURE = """<script>addEventListener("load", () => document.title = JSON.stringify({
+MEASURE = """<script>addEventListener("load", () => parent.postMessage(JSON.stringify({
   verdict: document.querySelector("h1").innerText, text: document.body.textContent,
   verdicts: [...document.querySelectorAll("td b")].map(cell => cell.textContent),
   foreign: document.querySelectorAll("img, link, iframe, [src]").length,
   wide: document.documentElement.scrollWidth > innerWidth,
+  cells: [...document.querySelectorAll("td")].map(cell => [cell.dataset.title, cell.textContent,
+    cell.offsetWidth > 0 && cell.getBoundingClientRect().right <= innerWidth]),
+  code: [...document.querySelectorAll("code")].map(code => code.textContent), width: innerWidth,
   plots: [...document.querySelectorAll("svg")].map(svg => {
     const box = svg.getBoundingClientRect();
     return [".limit", ".line"].map(part => {
       const drawn = (svg.querySelector(part) ?? svg).getBoundingClientRect();
       return [(drawn.top - box.top) / box.height, (drawn.bottom - box.top) / box.height];
     });
-  })}))</script>"""
+  })}), "*"))</script>"""
+# A window cannot be as narrow as a phone, but a frame can.
+FRAME = """<script>addEventListener("message", event => document.title = event.data)</script>
+<iframe src="page.html" width="{}" height="900"></iframe>"""
 
 
-def in_browser(*folders):
+def in_browser(*folders, width=1280):
     page = boxgate("report", *folders).stdout
-    assert not re.search(r"<script|https?:|url\(", page)
+    assert not re.search(r"<script|https?:|url\(", page.replace('<a href="https://ci.example', ""))
+    Path("frame.html").write_text(FRAME.format(width))
     Path("page.html").write_text(
         page.replace("<details>", "<details open>").replace("</body>", MEASURE + "</body>")
     )
@@ -55,10 +64,10 @@ def in_browser(*folders):
         "--disable-component-update",
         "--host-resolver-rules=MAP * ~NOTFOUND",
         "--user-data-dir=browser",
-        "--window-size=1100,900",
+        "--virtual-time-budget=10000",
         *["--no-sandbox"] * (os.geteuid() == 0),
         "--dump-dom",
-        Path("page.html").resolve().as_uri(),
+        Path("frame.html").resolve().as_uri(),
     ).stdout
     return json.loads(unescape(re.search(r"<title>(.*?)</title>", dom, re.S)[1]))
 
@@ -108,6 +117,52 @@ def test_several_folders_give_a_trend():
     page = in_browser("week0", "week1", "week2")
     assert page["verdict"].startswith("FAIL") and len(page["plots"]) == 4 and not page["wide"]
     assert "14% over" in page["text"] and "not recomputed" in page["text"]
+
+
+def test_a_phone_shows_the_verdict_the_p99_and_the_change():
+    folders = [week(number, p50=0.04 if number < 4 else 0.06) for number in range(1, 7)]
+    page = in_browser(*folders, width=390)
+    assert page["width"] == 390 and not page["wide"]
+    assert all(is_in_view for _, text, is_in_view in page["cells"] if text)
+
+    latest = {title: text for title, text, _ in reversed(page["cells"])}
+    shown = [latest[title] for title in ("verdict", "p50", "p99", "limit", "change")]
+    assert shown == ["PASS", "60.0 µs", "120 µs", "700 µs", "+50%"]
+    assert page["verdict"].startswith("PASS") and "Slower since r4" in page["verdict"]
+    assert "limit of 700 µs" in page["text"]
+
+
+def test_only_a_step_that_lasts_is_in_the_headline():
+    folders = [week(number, p50=0.06 if 4 <= number < 7 else 0.04) for number in range(1, 10)]
+    assert "Slower since r4: the backend p50" in report(*folders[:6], form="markdown")
+    assert "Slower since" not in report(*folders, form="markdown")
+    assert report(*folders)["series"][0]["steps"][0]["undone"] is True
+
+
+@pytest.mark.parametrize(
+    "runs, doubt", [((1, 1, 3), "one run so far"), ((1,) * 6 + (3, 1, 3, 1), "2 of 4 runs so far")]
+)
+def test_late_runs_that_are_far_above_the_rest_are_shown(runs, doubt):
+    for number, run_ms in enumerate(runs, 1):
+        week(number, p50=run_ms / 10, folder="one")
+    text = report("one", form="markdown")
+    assert f"rose by 200%, in {doubt}." in text and "No step was found" not in text
+
+
+def test_a_command_in_a_verdict_is_code():
+    write_baseline("profile", iterations=14, backend_ms=39, stage_ms=39)
+    gate(env={"LD_PRELOAD": str(BUILD / "tests/replay/libcoarse_clock.so")}, status=1)
+    write_script("echo 'PERF_HARNESS_ERROR:HARNESS_SCHEMA_INVALID: try `ulimit -r 5`' >&2; exit 1")
+    boxgate("run", "script", "--profile-dir", "profile", "--results-dir", "répétition", status=1)
+    page = in_browser("boxgate-results", "répétition")
+    assert "`" not in page["text"].partition("addEventListener")[0]
+    assert {"boxgate doctor", "ulimit -r 5"} <= set(page["code"])
+
+
+def test_a_pass_on_few_frames_says_that_they_are_few():
+    write_baseline("profile", iterations=300)
+    said = boxgate("run", "--profile-dir", "profile").stdout + report("boxgate-results", form="html")
+    assert said.count("0 of 300, too few frames to be sure") == 4 and "inconclusive" not in said
 
 
 def test_junit(hostile_failure):
