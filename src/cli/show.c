@@ -63,7 +63,7 @@ static char *log_worth_reading(const attempt_result *result) {
 
 static char *next_step_for_recording(const attempt_request *request) {
     if (!g_str_equal(request->input, INPUT_TRACE_FOLDER))
-        return g_strdup("mend the cause, and judge a new recording");
+        return g_strdup("fix the cause, and judge a new recording");
 
     g_autofree char *copy = g_build_filename(request->folder, request->input, NULL);
     g_autofree char *shown = cli_path(copy);
@@ -96,7 +96,7 @@ static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
 
     g_autofree char *log = log_worth_reading(result);
     return log ? g_strdup_printf("read %s", log)
-               : g_strdup("mend the cause named above, and run again");
+               : g_strdup("fix the cause named above, and run again");
 }
 
 void show_result(const gate_plan *plan, const attempt_result *result) {
