@@ -56,7 +56,6 @@ static bg_status check_modes(const bg_config *c, bg_error *error) {
         {"prior_units", c->prior_units, BG_PIXELS},
         {"resize", c->resize, BG_CROP},
         {"spelling", c->spelling, BG_SPELL_FLAGS},
-        {"cell_offset", c->cell_offset, BG_CELL_CENTRE},
         {"extra", c->extra, BG_ROTATED},
     };
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
@@ -88,6 +87,9 @@ static bg_status check_lengths(const bg_config *c, bg_error *error) {
             return BG_FAIL(error, BG_ERROR_ARGUMENT, "variance %g is not a positive number",
                            (double)c->variances[k]);
 
+    if ((unsigned)c->cell_offset > BG_CELL_CENTRE)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT,
+                       "a cell offset is 0, the corner, or 0.5, the centre");
     if (!(c->scale_xy == 0 || (c->scale_xy >= 1 && c->scale_xy <= 4)))
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "scale_xy is %g, not 1 to 4", (double)c->scale_xy);
 

@@ -14,6 +14,8 @@ bool bg_config_is_opaque(const bg_config *config);
 /* Fills in all that the configuration leaves to a recipe or a default, but for the priors.
  * `fit->recipe` is NULL unless they are to come from a recipe. */
 bg_status bg_config_describe(bg_config *config, bg_fit *fit, bg_error *error);
+/* The same where `fit` already has the recipe, or is zeros. */
+bg_status bg_config_describe_as(bg_config *config, bg_fit *fit, bg_error *error);
 
 /* Checks the plan's described configuration as a whole, and sets its levels, classes and counts. */
 bg_status bg_plan_add_levels(bg_plan *plan, bg_error *error);

@@ -29,29 +29,34 @@ static void inherit(bg_config *config, const bg_recipe *recipe) {
     INHERIT(bins);
     INHERIT(box_order);
     INHERIT(resize);
+    INHERIT(cell_offset);
 #undef INHERIT
 }
 
-/* Sets the level's views of the parts that the recipe has in each head. */
-static void set_views(bg_level *level, const bg_recipe *recipe, bg_channel_order order,
-                      uint32_t classes) {
+/* Sets level l's views of the parts that the recipe has in each head. */
+static void set_views(bg_config *config, uint32_t l, const bg_recipe *recipe, bg_depths depths) {
+    bg_level *level = &config->levels[l];
     bg_view *const views[] = {[BG_BOXES] = &level->boxes,
                               [BG_CLASSES] = &level->classes,
                               [BG_OBJECTNESS] = &level->objectness};
-    level->objectness = (bg_view){0};
+    level->objectness = config->extras[l].view = (bg_view){0};
 
-    for (bg_head head = 0; head < BG_HEADS; head++) {
-        const bool major = order == BG_ANCHOR_MAJOR;
+    for (bg_head head = 0; head <= BG_EXTRA; head++) {
+        const bool major = config->channel_order == BG_ANCHOR_MAJOR;
         bg_view view = {.head = head,
-                        .anchor_step = major ? bg_recipe_depth(recipe, head, classes) : 1,
+                        .anchor_step = major ? bg_head_depth(recipe, head, depths) : 1,
                         .value_step = major ? 1 : level->anchors_per_cell};
 
-        for (size_t i = 0; i < BG_PARTS && recipe->parts[head][i]; i++) {
+        for (size_t i = 0; head < BG_HEADS && i < BG_PARTS && recipe->parts[head][i]; i++) {
             const bg_part part = recipe->parts[head][i];
-            view.values = bg_part_depth(recipe, part, classes);
+            view.values = bg_part_depth(part, depths);
             *views[part] = view;
             view.first_channel += view.values * view.value_step;
         }
+
+        view.values = depths.extras;
+        if (depths.extras > 0 && head == bg_extra_head(recipe))
+            config->extras[l].view = view;
     }
 }
 
@@ -80,11 +85,22 @@ static bg_status settle_anchor_sizes(bg_config *config, const bg_fit *fit, bg_er
 }
 
 static bg_status describe_by_recipe(bg_config *config, bg_fit *fit, bg_error *error) {
-    bg_status status = bg_recipe_select(config, fit, error);
+    bg_status status = fit->recipe ? BG_OK : bg_recipe_select(config, fit, error);
     if (status != BG_OK)
         return status;
 
+    if (fit->recipe->coding == BG_CODING_DISTANCES)
+        config->bins = fit->depths.bins;
+    config->extra = fit->recipe->extra;
+    config->extra_values = fit->depths.extras;
     inherit(config, fit->recipe);
+    if (bg_row_of(fit->recipe)->has_queries && !config->box_units)
+        config->box_units = BG_FRACTIONS;
+
+    /* An export that applies YOLOv5's sigmoid does so to every channel. */
+    if (config->coding == BG_CODING_SIGMOID_OFFSETS && config->activation == BG_NO_ACTIVATION)
+        config->coding = BG_CODING_BOUNDED_OFFSETS;
+
     config->recipe = fit->recipe->name;
     config->input_width = fit->input_width;
     config->input_height = fit->input_height;
@@ -92,7 +108,7 @@ static bg_status describe_by_recipe(bg_config *config, bg_fit *fit, bg_error *er
         bg_level *level = &config->levels[l];
         level->anchors_per_cell = fit->joined ? 1 : fit->grids[l].anchors_per_cell;
         level->stride = fit->joined ? 0 : fit->grids[l].stride;
-        set_views(level, fit->recipe, config->channel_order, fit->classes);
+        set_views(config, l, fit->recipe, fit->depths);
     }
     return settle_anchor_sizes(config, fit, error);
 }
@@ -116,7 +132,7 @@ static bg_status describe_by_priors(bg_config *config, bg_error *error) {
 
         level->anchors_per_cell = per_cell;
         level->stride = 0;
-        set_views(level, &plain_ssd, config->channel_order, conf->channels / per_cell);
+        set_views(config, l, &plain_ssd, (bg_depths){conf->channels / per_cell, 1, 0});
         several |= per_cell > 1;
     }
 
@@ -138,8 +154,25 @@ static bg_status settle_variances(bg_config *config, bg_error *error) {
     return BG_OK;
 }
 
+static bg_status settle_coding(bg_config *config, bg_error *error) {
+    if (config->scale_xy > 0 && config->coding != BG_CODING_DARKNET)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "only Darknet's boxes have a scale_xy");
+    if (config->cell_offset && config->coding != BG_CODING_DISTANCES)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT, "only boxes of distances have a cell offset");
+
+    if (config->coding == BG_CODING_DARKNET && config->scale_xy == 0)
+        config->scale_xy = 1;
+    if (!config->box_units)
+        config->box_units = BG_PIXELS;
+    return settle_variances(config, error);
+}
+
 bg_status bg_config_describe(bg_config *config, bg_fit *fit, bg_error *error) {
     *fit = (bg_fit){0};
+    return bg_config_describe_as(config, fit, error);
+}
+
+bg_status bg_config_describe_as(bg_config *config, bg_fit *fit, bg_error *error) {
     if (bg_config_is_opaque(config)) {
         inherit(config, &(bg_recipe){.resize = BG_STRETCH});
         return BG_OK;
@@ -164,9 +197,5 @@ bg_status bg_config_describe(bg_config *config, bg_fit *fit, bg_error *error) {
         return status;
 
     inherit(config, &plain_ssd);
-    if (config->coding == BG_CODING_DARKNET && config->scale_xy == 0)
-        config->scale_xy = 1;
-    if (!config->box_units)
-        config->box_units = BG_PIXELS;
-    return settle_variances(config, error);
+    return settle_coding(config, error);
 }

@@ -60,7 +60,9 @@ static bg_prior cell_prior(const bg_config *config, const bg_grid *grid, uint32_
                            const float *anchor_size) {
     const double cell_h = (double)grid->stride / config->input_height;
     const double cell_w = (double)grid->stride / config->input_width;
-    const double middle = config->coding == BG_CODING_CELL_OFFSETS ? 0 : 0.5;
+    const bool from_corner =
+        config->coding == BG_CODING_CELL_OFFSETS || config->cell_offset == BG_CELL_CORNER;
+    const double middle = from_corner ? 0 : 0.5;
 
     bg_prior prior = {(float)((y + middle) * cell_h), (float)((x + middle) * cell_w), (float)cell_h,
                       (float)cell_w};

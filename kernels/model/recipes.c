@@ -3,11 +3,9 @@
 
 /* What the SSD recipes share. */
 #define SSD                                                                                        \
-    .fixed_grids = true, .level_count = 6,                                                         \
-    .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}}, .coding = BG_CODING_OFFSETS,       \
-    .bins = 1, .background = BG_BACKGROUND_FIRST, .numbering = BG_NUMBER_BY_CELL,                  \
-    .selection = BG_BEST_CLASS, .nms = BG_NMS_PER_CLASS, .clip = BG_CLIP_BEFORE_NMS,               \
-    .resize = BG_STRETCH
+    .fixed_grids = true, .level_count = 6, APART, .coding = BG_CODING_OFFSETS, .bins = 1,          \
+    .background = BG_BACKGROUND_FIRST, .numbering = BG_NUMBER_BY_CELL, .selection = BG_BEST_CLASS, \
+    .nms = BG_NMS_PER_CLASS, .clip = BG_CLIP_BEFORE_NMS, .resize = BG_STRETCH
 
 /* What the recipes with strides share: an input of `side` pixels, and `a` anchors a cell. */
 #define STRIDED(side, a)                                                                           \
@@ -28,6 +26,32 @@
 #define YOLOV5                                                                                     \
     .name = "yolov5", STRIDED(640, 3), .numbering = BG_NUMBER_BY_SHAPE,                            \
     RULES(BG_BEST_CLASS, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_LETTERBOX)
+#define YOLOV6                                                                                     \
+    .name = "yolov6", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL, .needs_name = true,         \
+    .bins = 1, .activation = BG_NO_ACTIVATION,                                                     \
+    RULES(BG_BEST_CLASS, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_LETTERBOX)
+#define DECODED                                                                                    \
+    .name = "decoded", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL, .is_export = true,         \
+    .needs_name = true, APART, .bins = 1, .activation = BG_NO_ACTIVATION,                          \
+    RULES(BG_BEST_CLASS, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_LETTERBOX)
+
+/* What NanoDet's two models share, and what each has. */
+#define ANY_NANODET                                                                                \
+    .numbering = BG_NUMBER_BY_CELL, .needs_name = true, .coding = BG_CODING_DISTANCES, .bins = 8,  \
+    .activation = BG_SIGMOID
+#define NANODET                                                                                    \
+    .name = "nanodet", STRIDED(416, 1), ANY_NANODET,                                               \
+    RULES(BG_ALL_CLASSES, BG_NMS_PER_CLASS, BG_CLIP_BEFORE_NMS, BG_LETTERBOX)
+#define NANODET_PLUS                                                                               \
+    .name = "nanodet-plus", ANY_NANODET, .input_side = 416, .usual_classes = 80, .level_count = 4, \
+    .grids = {52, 26, 13, 7}, .anchors_per_cell = {1, 1, 1, 1}, .background = BG_NO_BACKGROUND,    \
+    .channel_order = BG_ANCHOR_MAJOR, .box_order = BG_XYWH, .cell_offset = BG_CELL_CORNER,         \
+    RULES(BG_ALL_CLASSES, BG_NMS_PER_CLASS, BG_CLIP_BEFORE_NMS, BG_STRETCH)
+
+/* The parts of the usual heads. */
+#define APART .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}}
+#define CLASSES_FIRST .parts = {[BG_CONF] = {BG_CLASSES, BG_BOXES}}
+#define WITH_OBJECTNESS .parts = {[BG_CONF] = {BG_BOXES, BG_OBJECTNESS, BG_CLASSES}}
 
 /* clang-format off */
 static const float yolov5_anchors[] = {
@@ -41,15 +65,30 @@ static const bg_recipe_row yolov8_export = {.recipe = {
     .parts = {[BG_CONF] = {BG_BOXES, BG_CLASSES}},
     .coding = BG_CODING_DECODED, .bins = 1, .activation = BG_NO_ACTIVATION}};
 
+static const bg_recipe_row yolox_decoded_export = {.recipe = {
+    YOLOX, .is_export = true, WITH_OBJECTNESS,
+    .coding = BG_CODING_DECODED, .bins = 1, .activation = BG_NO_ACTIVATION}};
+
 static const bg_recipe_row yolox_export = {.recipe = {
-    YOLOX, .is_export = true,
-    .parts = {[BG_CONF] = {BG_BOXES, BG_OBJECTNESS, BG_CLASSES}},
-    .coding = BG_CODING_CELL_OFFSETS, .bins = 1, .activation = BG_NO_ACTIVATION}};
+    YOLOX, .is_export = true, WITH_OBJECTNESS,
+    .coding = BG_CODING_CELL_OFFSETS, .bins = 1, .activation = BG_NO_ACTIVATION},
+    .variant = &yolox_decoded_export.recipe};
 
 static const bg_recipe_row yolov5_export = {.recipe = {
-    YOLOV5, .is_export = true,
-    .parts = {[BG_CONF] = {BG_BOXES, BG_OBJECTNESS, BG_CLASSES}},
+    YOLOV5, .is_export = true, WITH_OBJECTNESS,
     .coding = BG_CODING_DECODED, .bins = 1, .activation = BG_NO_ACTIVATION}};
+
+static const bg_recipe_row yolov6_export = {.yields = true, .recipe = {
+    YOLOV6, .is_export = true, WITH_OBJECTNESS, .coding = BG_CODING_DECODED}};
+
+static const bg_recipe_row yolov6_fused = {.yields = true, .other_bins = 17, .recipe = {
+    YOLOV6, .exported = &yolov6_export.recipe, CLASSES_FIRST, .coding = BG_CODING_DISTANCES}};
+
+static const bg_recipe_row nanodet_apart = {.yields = true, .recipe = {NANODET, APART}};
+static const bg_recipe_row nanodet_plus_apart = {.yields = true, .recipe = {NANODET_PLUS, APART}};
+
+static const bg_recipe_row decoded_corners = {.yields = true, .recipe = {
+    DECODED, .coding = BG_CODING_DECODED_CORNERS}};
 
 static const bg_recipe_row rows[] = {
     {{.name = "ssd-mobile-300-v1", SSD, .input_side = 300, .usual_classes = 91,
@@ -77,13 +116,12 @@ static const bg_recipe_row rows[] = {
       .activation = BG_SOFTMAX, .channel_order = BG_ANCHOR_MAJOR, .box_order = BG_XYWH},
      .prior_rule = bg_torchvision300_prior},
 
-    {.recipe = {YOLOV8, .exported = &yolov8_export.recipe,
-      .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}},
+    {.recipe = {YOLOV8, .exported = &yolov8_export.recipe, APART,
       .coding = BG_CODING_DISTANCES, .bins = 16, .activation = BG_SIGMOID}},
 
     /* YOLOv6 has these shapes, and needs NMS. */
     {.recipe = {.name = "yolo26", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL,
-      .needs_name = true, .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}},
+      .needs_name = true, APART,
       .coding = BG_CODING_DISTANCES, .bins = 1, .activation = BG_SIGMOID,
       RULES(BG_ALL_CLASSES, BG_NMS_NONE, BG_CLIP_AFTER_NMS, BG_LETTERBOX)}},
 
@@ -91,16 +129,32 @@ static const bg_recipe_row rows[] = {
       .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}, [BG_OBJ] = {BG_OBJECTNESS}},
       .coding = BG_CODING_CELL_OFFSETS, .bins = 1, .activation = BG_SIGMOID}},
 
-    /* A fused head of almost any depth fits the next two. */
+    /* A fused head of almost any depth fits the next four. */
     {{YOLOV5, .exported = &yolov5_export.recipe,
-      .needs_name = true, .parts = {[BG_CONF] = {BG_BOXES, BG_OBJECTNESS, BG_CLASSES}},
+      .needs_name = true, WITH_OBJECTNESS,
       .coding = BG_CODING_SIGMOID_OFFSETS, .bins = 1, .activation = BG_SIGMOID},
      .anchor_sizes = yolov5_anchors},
 
-    {.recipe = {.name = "nanodet", STRIDED(416, 1), .numbering = BG_NUMBER_BY_CELL,
-      .needs_name = true, .parts = {[BG_CONF] = {BG_CLASSES, BG_BOXES}},
-      .coding = BG_CODING_DISTANCES, .bins = 8, .activation = BG_SIGMOID,
-      RULES(BG_ALL_CLASSES, BG_NMS_PER_CLASS, BG_CLIP_BEFORE_NMS, BG_LETTERBOX)}},
+    {{.name = "darknet", STRIDED(416, 3), .numbering = BG_NUMBER_BY_SHAPE,
+      .needs_name = true, WITH_OBJECTNESS,
+      .coding = BG_CODING_DARKNET, .bins = 1, .activation = BG_SIGMOID,
+      RULES(BG_ALL_CLASSES, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_STRETCH)},
+     .anchor_sizes = yolov5_anchors, .yields = true, .has_two_levels = true},
+
+    {{NANODET, CLASSES_FIRST}, .variant = &nanodet_apart.recipe},
+
+    {{NANODET_PLUS, CLASSES_FIRST}, .variant = &nanodet_plus_apart.recipe, .yields = true},
+
+    {{YOLOV6, .exported = &yolov6_export.recipe, APART, .coding = BG_CODING_DISTANCES},
+     .variant = &yolov6_fused.recipe, .yields = true, .other_bins = 17},
+
+    {{.name = "yolov10", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL,
+      .needs_name = true, APART,
+      .coding = BG_CODING_DISTANCES, .bins = 16, .activation = BG_SIGMOID,
+      RULES(BG_ALL_CLASSES, BG_NMS_NONE, BG_CLIP_AFTER_NMS, BG_LETTERBOX)},
+     .yields = true},
+
+    {{DECODED, .coding = BG_CODING_DECODED}, .variant = &decoded_corners.recipe, .yields = true},
 };
 /* clang-format on */
 
@@ -128,15 +182,44 @@ const char *bg_head_name(bg_head head) {
     return names[head];
 }
 
-uint32_t bg_part_depth(const bg_recipe *recipe, bg_part part, uint32_t classes) {
-    const uint32_t depths[] = {
-        [BG_BOXES] = 4 * recipe->bins, [BG_CLASSES] = classes, [BG_OBJECTNESS] = 1};
-    return depths[part];
+const bg_recipe *bg_recipe_next_form(const bg_recipe *form) {
+    return bg_row_of(form)->variant ? bg_row_of(form)->variant : form->exported;
+}
+
+uint32_t bg_part_depth(bg_part part, bg_depths depths) {
+    const uint32_t by_part[] = {
+        [BG_BOXES] = 4 * depths.bins, [BG_CLASSES] = depths.classes, [BG_OBJECTNESS] = 1};
+    return by_part[part];
+}
+
+bg_head bg_extra_head(const bg_recipe *recipe) {
+    return recipe->parts[BG_LOC][0] ? BG_EXTRA : BG_CONF;
+}
+
+uint32_t bg_head_depth(const bg_recipe *recipe, bg_head head, bg_depths depths) {
+    uint32_t depth = head == bg_extra_head(recipe) ? depths.extras : 0;
+    for (size_t i = 0; (unsigned)head < BG_HEADS && i < BG_PARTS; i++)
+        depth += bg_part_depth(recipe->parts[head][i], depths);
+    return depth;
 }
 
 uint32_t bg_recipe_depth(const bg_recipe *recipe, bg_head head, uint32_t classes) {
-    uint32_t depth = 0;
-    for (size_t i = 0; (unsigned)head < BG_HEADS && i < BG_PARTS; i++)
-        depth += bg_part_depth(recipe, recipe->parts[head][i], classes);
-    return depth;
+    return bg_head_depth(recipe, head, (bg_depths){classes, recipe->bins, 0});
+}
+
+bool bg_recipe_allows_bins(const bg_recipe *recipe, uint32_t bins) {
+    if (recipe->bins > 1)
+        return bins > 1 && bins <= BG_MAX_BINS;
+    return bins == 1 || (bins > 1 && bins == bg_row_of(recipe)->other_bins);
+}
+
+uint32_t bg_recipe_anchors_per_cell(const bg_recipe *recipe, const bg_config *config, uint32_t l,
+                                    uint32_t levels) {
+    if (recipe->fixed_grids)
+        return recipe->anchors_per_cell[l];
+
+    const uint32_t given = config->anchor_size_count;
+    if (bg_row_of(recipe)->anchor_sizes && given > 0 && given % levels == 0)
+        return given / levels;
+    return recipe->anchors_per_cell[0];
 }

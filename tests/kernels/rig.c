@@ -32,7 +32,8 @@ void rig_use_model(rig *self, const bg_recipe *recipe, uint32_t side, uint32_t c
 
     uint32_t anchors = 0;
     for (uint32_t l = 0; l < recipe->level_count; l++) {
-        const uint32_t grid = recipe->grids[l] * side / recipe->input_side;
+        const uint32_t stride = 8u << l;
+        const uint32_t grid = recipe->fixed_grids ? recipe->grids[l] : (side + stride - 1) / stride;
         const uint32_t per_cell = recipe->anchors_per_cell[l];
         anchors += grid * grid * per_cell;
 
