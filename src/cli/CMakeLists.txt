@@ -8,6 +8,6 @@ file(GLOB parts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src" ../*/CMak
 list(TRANSFORM parts REPLACE "/CMakeLists.txt" "")
 list(REMOVE_ITEM parts cli)
 boxgate_part(cli USES ${parts} EXCEPT main.c)
+target_include_directories(boxgate_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 boxgate_program(boxgate bin SOURCES main.c LIBS boxgate_cli)
-target_include_directories(boxgate PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

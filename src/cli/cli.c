@@ -3,13 +3,20 @@
 #include "base/error.h"
 #include "base/files.h"
 
-char **cli_split(char **argv) {
-    while (*argv && !g_str_equal(*argv, "--"))
-        argv++;
-    if (!*argv)
-        return argv;
-    *argv = NULL;
-    return argv + 1;
+#define COMMAND(name) extern const cli_command cmd_##name;
+#include "commands.inc"
+#undef COMMAND
+
+const cli_command *const cli_commands[] = {
+#define COMMAND(name) &cmd_##name,
+#include "commands.inc"
+    NULL};
+
+const cli_command *cli_command_named(const char *name) {
+    const cli_command *const *command = cli_commands;
+    while (*command && !g_str_equal(name, (*command)->name))
+        command++;
+    return *command;
 }
 
 gboolean cli_append(const char *path, const void *data, gsize size, GError **error) {

@@ -2,7 +2,8 @@
 #ifndef BOXGATE_CLI_CLI_H
 #define BOXGATE_CLI_CLI_H
 
-#include "options/options.h"
+#include "devkit/command.h"
+#include "gate/plan.h"
 #include "records/reasons.h"
 #include "report/describe.h"
 
@@ -16,25 +17,39 @@ enum {
 
 typedef struct {
     const char *name;
-    const char *operands; /* as in "[SCENARIO...]" */
-    const char *summary;  /* one line, without a full stop */
-    const char *example;  /* a whole command line */
-    /* argv[0] is the command's name. Returns the exit status. */
-    int (*main)(char **argv);
+    const char *summary; /* one line, without a full stop */
+    const char *example; /* a whole command line */
+    option_groups groups;
+    struct {
+        const char *form; /* as in "[SCENARIO...]" */
+        guint least, most;
+        gboolean are_paths;
+        path_use use;
+    } operands;
+    gboolean takes_command; /* after a -- */
+    board_needs on_board;
+
+    /* Optional: fails for options that do not go together. */
+    gboolean (*check)(const command_request *request, GError **error);
+    /* Of a command that records attempts. It fails on bad usage, and changes nothing. */
+    gate_plan *(*plan)(const command_request *request, GError **error);
+    /* Returns the exit status. */
+    int (*main)(const command_request *request);
 } cli_command;
 
-/* Parses the command's own `flags` (or none) and the table's `groups` (or 0), with their variables,
- * into `given`, and serves --help. Returns the operands, or NULL after printing why; there must be
- * from `least` to `most` of them. */
-GStrv cli_parse(const cli_command *command, char **argv, const GOptionEntry *flags,
-                option_groups groups, options *given, guint least, guint most);
+/* NULL-terminated. */
+extern const cli_command *const cli_commands[];
 
-/* Ends `argv` at its first --, and returns the words after that, which may be none. */
-char **cli_split(char **argv);
+/* NULL if there is none. */
+const cli_command *cli_command_named(const char *name);
 
-/* The --json flag of a command that prints a finding. */
-#define CLI_JSON_FLAG(variable)                                                                    \
-    { "json", 0, 0, G_OPTION_ARG_NONE, variable, "Print one JSON document", NULL }
+/* Fills a zeroed `request`, and serves --help. argv[0] is the command's name. Returns FALSE after
+ * printing why the usage is bad. */
+gboolean cli_parse(const cli_command *command, char *const *argv, command_request *request);
+
+/* Fails if an output would replace an input, an archive, evidence or another output. cli_parse()
+ * applies it to every option whose use is PATH_OUTPUT. */
+gboolean cli_guard_outputs(const command_request *request, GError **error);
 
 /* The exit status of a gate whose worst verdict is `worst`. */
 int cli_exit_status(status worst, gboolean allow_skip);

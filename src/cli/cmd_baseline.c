@@ -3,8 +3,6 @@
 #include "gate/author.h"
 #include "gate/scenario.h"
 
-extern const cli_command cmd_baseline;
-
 static json_t *recording_to_json(const recording *made, const char *path) {
     if (!made->text)
         return json_null();
@@ -75,45 +73,33 @@ static gboolean write_profile(profile_request *request, const options *given, re
     return author_write(request, given, written, error);
 }
 
-static int baseline(char **argv) {
-    g_auto(options) given = {0};
-    gboolean json = FALSE;
-    g_autofree char *name = NULL;
-    profile_request request = {.runs = 10, .margin_percent = 100};
-    const GOptionEntry flags[] = {
-        {"scenario", 0, 0, G_OPTION_ARG_FILENAME, &name,
-         "The scenario's name (default: " CANONICAL_SCENARIO ")", "ID"},
-        {"runs", 0, 0, G_OPTION_ARG_INT, &request.runs,
-         "Runs from which a limit that is not given is measured (default: 10)", "N"},
-        {"margin", 0, 0, G_OPTION_ARG_DOUBLE, &request.margin_percent,
-         "Added to the worst run's p99 (default: 100)", "PERCENT"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &request.force, "Replace the scenario's existing files",
-         NULL},
-        CLI_JSON_FLAG(&json),
-        G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = cli_parse(
-        &cmd_baseline, argv, flags, OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_LIMITS, &given, 1, 1);
-    if (!operands)
-        return EXIT_USAGE;
-    if (request.runs < 1 || request.runs > 10000 ||
-        !(request.margin_percent >= 0 && request.margin_percent <= 1e6))
-        return cli_fail(EXIT_USAGE, "--runs is from 1 to 10000, and --margin from 0 to 1000000");
-
-    request.folder = operands[0];
-    request.scenario_id = name ? name : CANONICAL_SCENARIO;
+static int baseline(const command_request *command) {
+    const options *given = &command->given;
+    const char *name = given->given[OPT_SCENARIO];
+    profile_request request = {.folder = command->operands[0],
+                               .scenario_id = name ? name : CANONICAL_SCENARIO,
+                               .runs = (int)options_integer(given, OPT_RUNS),
+                               .margin_percent = options_real(given, OPT_MARGIN),
+                               .force = options_flag(given, OPT_FORCE)};
     g_autoptr(GError) error = NULL;
     g_auto(written_profile) written = {0};
     g_auto(recording) made = {0};
-    if (!write_profile(&request, &given, &made, &written, &error))
+    if (!write_profile(&request, given, &made, &written, &error))
         return cli_fail(EXIT_USAGE, "no profile was written: %s", error->message);
 
-    if (json)
+    if (options_flag(given, OPT_JSON))
         print_json(&request, &written, &made);
     else
-        show(&request, &written, &made, &given);
+        show(&request, &written, &made, given);
     return EXIT_PASSED;
 }
 
 const cli_command cmd_baseline = {
-    "baseline", "DIR", "Make a profile for your own frames or decoder",
-    "boxgate baseline perf/profile --fixture perf/frames --provider build/decoder.so", baseline};
+    .name = "baseline",
+    .summary = "Make a profile for your own frames or decoder",
+    .example = "boxgate baseline perf/profile --fixture perf/frames --provider build/decoder.so",
+    .groups = SCENARIO_GROUPS | OPTIONS_LIMITS | OF_BASELINE | OPTIONS_JSON,
+    .operands = {"DIR", 1, 1, .are_paths = TRUE, .use = PATH_EDITED},
+    .on_board = NEEDS_REPLAY,
+    .main = baseline,
+};

@@ -6,8 +6,6 @@
 #include "host/machine.h"
 #include "launch/lock.h"
 
-extern const cli_command cmd_bench;
-
 static void show_kernels(const json_t *report) {
     static const char *const titles[] = {
         "input", "kernel", ">backend p50 µs", ">p99 µs", ">read floor µs", ">ratio", NULL};
@@ -142,30 +140,31 @@ static int measure(const options *given, double density, gboolean headroom, gboo
     return EXIT_PASSED;
 }
 
-static int bench(char **argv) {
-    g_auto(options) given = {0};
-    gboolean json = FALSE, headroom = FALSE;
-    double density = -1;
-    const GOptionEntry flags[] = {{"density", 0, 0, G_OPTION_ARG_DOUBLE, &density,
-                                   "Use synthetic frames in which this share of the anchors pass",
-                                   "0..1"},
-                                  {"headroom", 0, 0, G_OPTION_ARG_NONE, &headroom,
-                                   "Raise the load until a limit breaks", NULL},
-                                  CLI_JSON_FLAG(&json),
-                                  G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = cli_parse(
-        &cmd_bench, argv, flags, OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_LIMITS, &given, 0, 1);
-    if (!operands)
-        return EXIT_USAGE;
-    if (density != -1 && (!(density >= 0 && density <= 1) || *operands || given.given[OPT_FIXTURE]))
-        return cli_fail(EXIT_USAGE, "--density is from 0 to 1, and takes the place of a fixture");
-
-    g_autoptr(GError) error = NULL;
-    if (*operands && !options_set(&given, OPT_FIXTURE, *operands, NULL, &error))
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-    return measure(&given, density, headroom, json);
+static gboolean check_usage(const command_request *request, GError **error) {
+    const options *given = &request->given;
+    return !given->given[OPT_DENSITY] || (!*request->operands && !given->given[OPT_FIXTURE]) ||
+           FAIL(error, "--density takes the place of a fixture");
 }
 
-const cli_command cmd_bench = {"bench", "[FIXTURE]",
-                               "Time each kernel against the read floor, or find the headroom",
-                               "boxgate bench --recipe ssd300-v1 --dtype bf16", bench};
+static int bench(const command_request *request) {
+    g_auto(options) given = {0};
+    options_inherit(&given, &request->given);
+    g_autoptr(GError) error = NULL;
+    if (*request->operands && !options_set(&given, OPT_FIXTURE, *request->operands, NULL, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    const double density = given.given[OPT_DENSITY] ? options_real(&given, OPT_DENSITY) : -1;
+    return measure(&given, density, options_flag(&given, OPT_HEADROOM),
+                   options_flag(&given, OPT_JSON));
+}
+
+const cli_command cmd_bench = {
+    .name = "bench",
+    .summary = "Time each kernel against the read floor, or find the headroom",
+    .example = "boxgate bench --recipe ssd300-v1 --dtype bf16",
+    .groups = SCENARIO_GROUPS | OPTIONS_LIMITS | OF_BENCH | OPTIONS_JSON,
+    .operands = {"[FIXTURE]", 0, 1, .are_paths = TRUE, .use = PATH_FIXTURE},
+    .on_board = NEEDS_REPLAY,
+    .check = check_usage,
+    .main = bench,
+};

@@ -8,29 +8,8 @@
 
 #include <math.h>
 
-extern const cli_command cmd_compare;
-
-enum { FEWEST_PAIRS = 6, USUAL_FEWEST_PAIRS = 12, MOST_PAIRS = 1000, USUAL_SECONDS = 5 };
+enum { USUAL_FEWEST_PAIRS = 12, USUAL_SECONDS = 5 };
 enum { SIDES = 2 };
-
-typedef struct {
-    char *lines[SIDES]; /* each live side's options */
-    options shared;     /* those of both */
-    char *profile_dir, *scenario_id;
-    char *threshold;
-    int pairs;
-    gboolean json;
-} compare_flags;
-
-static void compare_flags_clear(compare_flags *self) {
-    g_free(self->lines[0]);
-    g_free(self->lines[1]);
-    options_clear(&self->shared);
-    g_free(self->profile_dir);
-    g_free(self->scenario_id);
-    g_free(self->threshold);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(compare_flags, compare_flags_clear)
 
 static void show_verdict_line(const comparison *found) {
     static const struct {
@@ -119,18 +98,14 @@ static int conclude(const comparison *found, gboolean json) {
 }
 
 /* Gives both sides the work of the profile's scenario, where they say nothing else. */
-static gboolean inherit_profile(compare_flags *flags, GError **error) {
-    g_auto(options) selection = {0};
-    if (!options_set(&selection, OPT_PROFILE_DIR, flags->profile_dir, NULL, error))
-        return FAIL_IN(error, "--profile-dir");
-
+static gboolean inherit_profile(options *shared, GError **error) {
     g_autoptr(GPtrArray) chosen =
-        profile_select(&selection, (char *[]){flags->scenario_id, NULL}, NULL, error);
+        profile_select(shared, (char *[]){shared->given[OPT_SCENARIO], NULL}, NULL, error);
     if (!chosen)
         return FALSE;
     if (chosen->len != 1)
         return FAIL(error, "%s: it has %u scenarios; choose one with --scenario",
-                    flags->profile_dir, chosen->len);
+                    shared->given[OPT_PROFILE_DIR], chosen->len);
 
     const scenario *only = chosen->pdata[0];
     if (only->refused.why != NO_REASON)
@@ -139,27 +114,19 @@ static gboolean inherit_profile(compare_flags *flags, GError **error) {
         return FAIL(error, "%s is a program of its own; run it, and compare two results folders",
                     only->id);
 
-    options_inherit(&flags->shared, &only->work);
-    if (!flags->shared.given[OPT_ITERATIONS] && !flags->shared.given[OPT_DURATION])
-        flags->shared.given[OPT_ITERATIONS] =
+    options_inherit(shared, &only->work);
+    if (!shared->given[OPT_ITERATIONS] && !shared->given[OPT_DURATION])
+        shared->given[OPT_ITERATIONS] =
             g_strdup_printf("%" G_GINT64_FORMAT, only->limits->iterations);
     return TRUE;
 }
 
-static scenario *side_of(const compare_flags *flags, int side, GError **error) {
+static scenario *side_of(const options *shared, option_id side) {
     g_auto(options) given = {0};
-    g_autofree char *installation = NULL;
-    const GOptionEntry more[] = {
-        {"installation", 0, 0, G_OPTION_ARG_FILENAME, &installation, NULL, NULL},
-        G_OPTION_ENTRY_NULL};
-    const char *line = flags->lines[side] ? flags->lines[side] : "";
-    if (!options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, more, line, error)) {
-        g_prefix_error(error, "%s: ", side ? "--b" : "--a");
-        return NULL;
-    }
-
-    options_inherit(&given, &flags->shared);
-    return trial_new(&given, installation);
+    if (shared->given[side])
+        options_from_line(&given, LINE_GROUPS, shared->given[side], NULL);
+    options_inherit(&given, shared);
+    return trial_new(&given);
 }
 
 /* The order within a pair is random, so that neither side always follows the other. */
@@ -181,18 +148,16 @@ static double share_done(guint pairs, int wanted, double seconds) {
     if (wanted)
         return (double)pairs / wanted;
     double of_usual = MIN((double)pairs / USUAL_FEWEST_PAIRS, seconds / USUAL_SECONDS);
-    return MAX(of_usual, (double)pairs / MOST_PAIRS);
+    return MAX(of_usual, (double)pairs / option_specs[OPT_PAIRS].max);
 }
 
-static gboolean run_pairs(compare_flags *flags, GPtrArray *const results[SIDES], GError **error) {
-    if (flags->profile_dir && !inherit_profile(flags, error))
+static gboolean run_pairs(const options *given, GPtrArray *const results[SIDES], GError **error) {
+    g_auto(options) shared = {0};
+    options_inherit(&shared, given);
+    if (given->given[OPT_PROFILE_DIR] && !inherit_profile(&shared, error))
         return FALSE;
-    g_autoptr(scenario) a = side_of(flags, 0, error);
-    if (!a)
-        return FALSE;
-    g_autoptr(scenario) b = side_of(flags, 1, error);
-    if (!b)
-        return FALSE;
+    g_autoptr(scenario) a = side_of(&shared, OPT_A);
+    g_autoptr(scenario) b = side_of(&shared, OPT_B);
 
     gint64 start = 0;
     for (double done = 0; done < 1;) {
@@ -203,22 +168,22 @@ static gboolean run_pairs(compare_flags *flags, GPtrArray *const results[SIDES],
         if (start == 0)
             start = g_get_monotonic_time();
         double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-        done = share_done(results[0]->len, flags->pairs, seconds);
+        done = share_done(results[0]->len, (int)options_integer(given, OPT_PAIRS), seconds);
         cli_progress("comparing", done < 1 ? done : -1);
     }
     return TRUE;
 }
 
-static int compare_live(compare_flags *flags, double threshold) {
+static int compare_live(const options *given, double threshold, gboolean json) {
     g_autoptr(GPtrArray) a = result_array_new();
     g_autoptr(GPtrArray) b = result_array_new();
     g_autoptr(GError) error = NULL;
-    if (!run_pairs(flags, (GPtrArray *[]){a, b}, &error))
+    if (!run_pairs(given, (GPtrArray *[]){a, b}, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
     g_autoptr(comparison) found = comparison_new(threshold, TRUE);
     comparison_add(found, a, b);
-    return conclude(found, flags->json);
+    return conclude(found, json);
 }
 
 /* All that a comparison needs is read at once, so an archive's files can go again. */
@@ -242,52 +207,35 @@ static int compare_folders(char *const paths[SIDES], double threshold, gboolean 
     return conclude(found, json);
 }
 
-/* Reads "2" or "2%"; gives NAN for anything else. */
-static double percentage_of(const char *text) {
-    char *rest;
-    double percent = g_ascii_strtod(text, &rest);
-    gboolean is_whole = rest != text && (!*rest || g_str_equal(rest, "%"));
-    return is_whole && percent >= 0 && percent < 1e6 ? percent : NAN;
+static gboolean is_live(const options *given) {
+    return given->given[OPT_A] || given->given[OPT_B];
 }
 
-static int compare(char **argv) {
-    g_auto(compare_flags) flags = {0};
-    const GOptionEntry entries[] = {
-        {"a", 0, 0, G_OPTION_ARG_FILENAME, &flags.lines[0],
-         "Live side A: decode and work options, or --installation PREFIX", "'OPTIONS'"},
-        {"b", 0, 0, G_OPTION_ARG_FILENAME, &flags.lines[1],
-         "Live side B; options outside the two apply to both", "'OPTIONS'"},
-        {"profile-dir", 0, 0, G_OPTION_ARG_FILENAME, &flags.profile_dir,
-         "Give both live sides the work of this profile", "DIR"},
-        {"scenario", 0, 0, G_OPTION_ARG_STRING, &flags.scenario_id,
-         "The profile's scenario, if it has several", "ID"},
-        {"threshold", 0, 0, G_OPTION_ARG_STRING, &flags.threshold,
-         "The least change that counts (default: 2)", "PERCENT"},
-        {"pairs", 0, 0, G_OPTION_ARG_INT, &flags.pairs,
-         "Pairs of processes (default: as many as fit in 5 s, and at least 12)", "N"},
-        CLI_JSON_FLAG(&flags.json),
-        G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) folders = cli_parse(&cmd_compare, argv, entries, OPTIONS_DECODE | OPTIONS_WORK,
-                                      &flags.shared, 0, SIDES);
-    if (!folders)
-        return EXIT_USAGE;
+static gboolean check_usage(const command_request *request, GError **error) {
+    const options *given = &request->given;
+    const char *profile_dir = given->given[OPT_PROFILE_DIR];
+    if (g_strv_length(request->operands) != (is_live(given) ? 0 : SIDES))
+        return FAIL(error, "compare needs two results folders, or --a and --b");
+    if ((profile_dir && !is_live(given)) || (given->given[OPT_SCENARIO] && !profile_dir))
+        return FAIL(error, "--profile-dir goes with --a and --b, and --scenario with it");
+    return TRUE;
+}
 
-    const double threshold = flags.threshold ? percentage_of(flags.threshold) : 2;
-    if (isnan(threshold))
-        return cli_fail(EXIT_USAGE, "--threshold is a percentage, such as 2 or 2%%");
-    if (flags.pairs && (flags.pairs < FEWEST_PAIRS || flags.pairs > MOST_PAIRS))
-        return cli_fail(EXIT_USAGE, "--pairs is from %d to %d", FEWEST_PAIRS, MOST_PAIRS);
-
-    const gboolean live = flags.lines[0] || flags.lines[1];
-    if (g_strv_length(folders) != (live ? 0 : SIDES))
-        return cli_fail(EXIT_USAGE, "compare needs two results folders, or --a and --b\n"
-                                    "Try: boxgate compare --help");
-    if ((flags.profile_dir && !live) || (flags.scenario_id && !flags.profile_dir))
-        return cli_fail(EXIT_USAGE, "--profile-dir goes with --a and --b, and --scenario with it");
-
-    return live ? compare_live(&flags, threshold) : compare_folders(folders, threshold, flags.json);
+static int compare(const command_request *request) {
+    const options *given = &request->given;
+    const double threshold = options_real(given, OPT_THRESHOLD);
+    const gboolean json = options_flag(given, OPT_JSON);
+    return is_live(given) ? compare_live(given, threshold, json)
+                          : compare_folders(request->operands, threshold, json);
 }
 
 const cli_command cmd_compare = {
-    "compare", "[RESULTS_A RESULTS_B]", "Say whether B is slower than A",
-    "boxgate compare --a '--provider old.so' --b '--provider new.so'", compare};
+    .name = "compare",
+    .summary = "Say whether B is slower than A",
+    .example = "boxgate compare --a '--provider old.so' --b '--provider new.so'",
+    .groups = SCENARIO_GROUPS | OF_COMPARE | OPTIONS_JSON,
+    .operands = {"[RESULTS_A RESULTS_B]", 0, SIDES, .are_paths = TRUE},
+    .on_board = NEEDS_REPLAY,
+    .check = check_usage,
+    .main = compare,
+};

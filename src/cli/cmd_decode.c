@@ -8,21 +8,6 @@
 
 #include <boxgate/wire.h>
 
-extern const cli_command cmd_decode;
-
-/* Where the detections are to go. */
-typedef struct {
-    gboolean json;
-    char *wire, *drawing, *pictures;
-} outputs;
-
-static void outputs_clear(outputs *self) {
-    g_free(self->wire);
-    g_free(self->drawing);
-    g_free(self->pictures);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(outputs, outputs_clear)
-
 static gboolean write_wire(const char *path, const GPtrArray *found, uint32_t top_k,
                            GError **error) {
     const gsize size = bg_bbox_size(top_k);
@@ -35,10 +20,10 @@ static gboolean write_wire(const char *path, const GPtrArray *found, uint32_t to
     return cli_write(path, bytes, found->len * size, error);
 }
 
-static gboolean write_drawing(const outputs *to, const fixture *frames, const GPtrArray *found,
+static gboolean write_drawing(const options *given, const fixture *frames, const GPtrArray *found,
                               GError **error) {
-    g_autofree char *page = reading_draw(frames, found, to->pictures, error);
-    return page && cli_write(to->drawing, page, strlen(page), error);
+    g_autofree char *page = reading_draw(frames, found, given->given[OPT_PICTURES], error);
+    return page && cli_write(given->given[OPT_DRAW], page, strlen(page), error);
 }
 
 static void show_frame(const fixture *frames, const fixture_frame *frame,
@@ -80,17 +65,18 @@ static void show_json(const fixture *frames, const GPtrArray *found) {
     json_print(document);
 }
 
-static gboolean deliver(const outputs *to, const fixture *frames, const GPtrArray *found,
+static gboolean deliver(const options *given, const fixture *frames, const GPtrArray *found,
                         GError **error) {
-    if (to->wire && !write_wire(to->wire, found, frames->config.top_k, error))
+    const char *wire = given->given[OPT_WIRE], *drawing = given->given[OPT_DRAW];
+    if (wire && !write_wire(wire, found, frames->config.top_k, error))
         return FALSE;
-    if (to->drawing && !write_drawing(to, frames, found, error))
+    if (drawing && !write_drawing(given, frames, found, error))
         return FALSE;
 
-    const gboolean stdout_is_taken = !g_strcmp0(to->wire, "-") || !g_strcmp0(to->drawing, "-");
-    if (to->json && !stdout_is_taken)
+    const gboolean stdout_is_taken = !g_strcmp0(wire, "-") || !g_strcmp0(drawing, "-");
+    if (options_flag(given, OPT_JSON) && !stdout_is_taken)
         show_json(frames, found);
-    else if (!to->wire && !stdout_is_taken)
+    else if (!wire && !stdout_is_taken)
         show_text(frames, found);
     return TRUE;
 }
@@ -122,7 +108,7 @@ static int compare_provider(const fixture *frames, const GPtrArray *found) {
     return cli_fail(EXIT_FAILED, "%s\n  Even roughly, only %s.", difference, share);
 }
 
-static int decode_frames(const fixture *frames, const outputs *to) {
+static int decode_frames(const fixture *frames, const options *given) {
     const char *provider = options_text(&frames->settings, OPT_PROVIDER);
     const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
     if (!provider && !has_recipe)
@@ -135,7 +121,7 @@ static int decode_frames(const fixture *frames, const outputs *to) {
 
     g_autoptr(GPtrArray) found = provider ? provider_decode_apart(provider, frames, FALSE, &error)
                                           : detections_of_frames(frames, frames->plan);
-    if (!found || !deliver(to, frames, found, &error))
+    if (!found || !deliver(given, frames, found, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
     fflush(stdout);
@@ -144,32 +130,31 @@ static int decode_frames(const fixture *frames, const outputs *to) {
     return provider && has_recipe ? compare_provider(frames, found) : EXIT_PASSED;
 }
 
-static int decode(char **argv) {
-    g_auto(options) given = {0};
-    g_auto(outputs) to = {0};
-    const GOptionEntry flags[] = {{"wire", 0, 0, G_OPTION_ARG_FILENAME, &to.wire,
-                                   "Write each frame's BBOX bytes, back to back; - for stdout",
-                                   "FILE"},
-                                  {"draw", 0, 0, G_OPTION_ARG_FILENAME, &to.drawing,
-                                   "Write an HTML page of the boxes over each photograph", "FILE"},
-                                  {"pictures", 0, 0, G_OPTION_ARG_FILENAME, &to.pictures,
-                                   "Where the photographs are (default: beside the frames)", "DIR"},
-                                  CLI_JSON_FLAG(&to.json),
-                                  G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = cli_parse(&cmd_decode, argv, flags, OPTIONS_DECODE, &given, 1, 1);
-    if (!operands)
-        return EXIT_USAGE;
-    if (to.pictures && !to.drawing)
-        return cli_fail(EXIT_USAGE, "--pictures is for --draw FILE");
+static gboolean check_usage(const command_request *request, GError **error) {
+    const options *given = &request->given;
+    return !given->given[OPT_PICTURES] || given->given[OPT_DRAW] ||
+           FAIL(error, "--pictures is for --draw FILE");
+}
 
+static int decode(const command_request *request) {
+    g_auto(options) given = {0};
+    options_inherit(&given, &request->given);
     g_autoptr(GError) error = NULL;
-    if (!options_set(&given, OPT_FIXTURE, operands[0], NULL, &error))
+    if (!options_set(&given, OPT_FIXTURE, request->operands[0], NULL, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
     g_autoptr(fixture) frames = fixture_load(&given, &error);
     if (!frames)
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    return decode_frames(frames, &to);
+    return decode_frames(frames, &given);
 }
 
-const cli_command cmd_decode = {"decode", "FIXTURE", "Print the detections in saved head tensors",
-                                "boxgate decode frame.npz --score-threshold 0.5", decode};
+const cli_command cmd_decode = {
+    .name = "decode",
+    .summary = "Print the detections in saved head tensors",
+    .example = "boxgate decode frame.npz --score-threshold 0.5",
+    .groups = OPTIONS_DECODE | OF_DECODE | OPTIONS_JSON,
+    .operands = {"FIXTURE", 1, 1, .are_paths = TRUE, .use = PATH_FIXTURE},
+    .on_board = NEEDS_BOXGATE,
+    .check = check_usage,
+    .main = decode,
+};

@@ -1,90 +1,40 @@
 #include "base/shell.h"
 #include "cli/show.h"
 #include "devkit/devkit.h"
-#include "devkit/no_verdict.h"
 #include "evidence/folder.h"
-
-extern const cli_command cmd_devkit;
-
-#define DEFAULT_REMOTE_DIR ".cache/boxgate"
-#define DEFAULT_TIMEOUT_S 30
-#define DEFAULT_CACHE_MIB 256
-
-typedef struct {
-    char *bundle, *ssh_config, *remote_dir, *results_dir, *machine;
-    gboolean fetch;
-    int timeout_s, cache_mib;
-    GStrv hosts; /* one or none */
-} devkit_flags;
-
-static void devkit_flags_clear(devkit_flags *self) {
-    g_free(self->bundle);
-    g_free(self->ssh_config);
-    g_free(self->remote_dir);
-    g_free(self->results_dir);
-    g_free(self->machine);
-    g_strfreev(self->hosts);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(devkit_flags, devkit_flags_clear)
-
-static gboolean parse_flags(devkit_flags *self, char **argv) {
-    const GOptionEntry entries[] = {
-        {"bundle", 0, 0, G_OPTION_ARG_FILENAME, &self->bundle,
-         "The bundle to send (default: the one for the board's architecture)", "DIR"},
-        {"ssh-config", 0, 0, G_OPTION_ARG_FILENAME, &self->ssh_config,
-         "In place of your own ssh config", "FILE"},
-        {"remote-dir", 0, 0, G_OPTION_ARG_FILENAME, &self->remote_dir,
-         "boxgate's folder on the board (default: " DEFAULT_REMOTE_DIR ")", "DIR"},
-        {"fetch", 0, 0, G_OPTION_ARG_NONE, &self->fetch,
-         "Only bring back evidence that was left on the board", NULL},
-        {"results-dir", 0, 0, G_OPTION_ARG_FILENAME, &self->results_dir,
-         "Where the evidence goes here (default: boxgate-results)", "DIR"},
-        {"machine", 0, 0, G_OPTION_ARG_FILENAME, &self->machine,
-         "The board's name in the results (default: HOST)", "NAME"},
-        {"timeout", 0, 0, G_OPTION_ARG_INT, &self->timeout_s,
-         "The silence after which the connection is lost (default: " G_STRINGIFY(
-             DEFAULT_TIMEOUT_S) ")",
-         "SECONDS"},
-        {"cache-size", 0, 0, G_OPTION_ARG_INT, &self->cache_mib,
-         "The limit of the board's cache of sent files (default: " G_STRINGIFY(
-             DEFAULT_CACHE_MIB) ")",
-         "MIB"},
-        G_OPTION_ENTRY_NULL};
-    self->hosts = cli_parse(&cmd_devkit, argv, entries, 0, NULL, 0, 1);
-    return self->hosts != NULL;
-}
+#include "gate/remote.h"
 
 /* Neat's SDK describes one board, so its user and port are not applied to another. */
-static board_address address_of(const devkit_flags *flags) {
+static board_address address_of(const command_request *request) {
     const char *sdk_host = g_getenv("DEVKIT_SYNC_DEVKIT_IP");
-    const char *host = flags->hosts[0], *at = host ? strrchr(host, '@') : NULL;
+    const char *host = request->operands[0], *at = host ? strrchr(host, '@') : NULL;
     gboolean is_sdk_board = !host || !sdk_host || g_str_equal(at ? at + 1 : host, sdk_host);
 
     return (board_address){.host = host ? host : sdk_host,
                            .user = is_sdk_board && !at ? g_getenv("DEVKIT_SYNC_DEVKIT_USER") : NULL,
                            .port = is_sdk_board ? g_getenv("DEVKIT_SYNC_DEVKIT_PORT") : NULL,
-                           .config = flags->ssh_config,
-                           .timeout_s = flags->timeout_s};
+                           .config = request->given.given[OPT_SSH_CONFIG],
+                           .timeout_s = (int)options_integer(&request->given, OPT_TIMEOUT)};
 }
 
 /* The command that fetches from the same place, into the same folder. */
-static char *fetch_command(const devkit_flags *flags, const char *results_dir) {
+static char *fetch_command(const command_request *request, const char *results_dir) {
     GString *line = g_string_new("boxgate devkit");
-    if (flags->hosts[0])
-        shell_append(line, flags->hosts[0]);
+    if (request->operands[0])
+        shell_append(line, request->operands[0]);
 
-    const char *const passed_on[][2] = {{"--ssh-config", flags->ssh_config},
-                                        {"--remote-dir", flags->remote_dir},
-                                        {"--bundle", flags->bundle},
-                                        {"--results-dir", results_dir}};
+    static const option_id passed_on[] = {OPT_SSH_CONFIG, OPT_REMOTE_DIR, OPT_BUNDLE, OPT_TIMEOUT};
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
-        if (passed_on[i][1]) {
-            shell_append(line, passed_on[i][0]);
-            shell_append(line, passed_on[i][1]);
+        const char *value = request->typed.given[passed_on[i]];
+        if (value) {
+            g_string_append_printf(line, " --%s", option_specs[passed_on[i]].flag);
+            shell_append(line, value);
         }
     }
-    if (flags->timeout_s > DEFAULT_TIMEOUT_S)
-        g_string_append_printf(line, " --timeout %d", flags->timeout_s);
+    if (results_dir) {
+        shell_append(line, "--results-dir");
+        shell_append(line, results_dir);
+    }
     return g_string_free(g_string_append(line, " --fetch"), FALSE);
 }
 
@@ -106,9 +56,7 @@ static int exit_status_of(const GError *error) {
 }
 
 /* The verdict is the folder's: what was fetched may be older than what was here. */
-static int fetch(const devkit_flags *flags, const board_settings *settings) {
-    const char *results_dir =
-        flags->results_dir ? flags->results_dir : option_specs[OPT_RESULTS_DIR].fallback;
+static int fetch(const char *results_dir, const board_settings *settings) {
     g_autoptr(GError) error = NULL;
     g_auto(retrieved) total = {0};
     gboolean complete = devkit_fetch(settings, results_dir, &total, &error);
@@ -128,15 +76,15 @@ static int fetch(const devkit_flags *flags, const board_settings *settings) {
     return cli_exit_status(verdict, FALSE);
 }
 
-static void show_evidence(const devkit_flags *flags, const remote_command *command,
+static void show_evidence(const command_request *request, const remote_command *command,
                           const launch_report *report) {
     if (report->evidence.runs > 0) {
         cli_fail(0, "the evidence is verified, and in %s", command->results_dir);
-        if (!g_str_equal(command->kind->name, "diagnose"))
+        if (!(command->needs & NEEDS_INSTRUMENTS))
             show_what_stands(command->results_dir, report->evidence.results);
     }
 
-    g_autofree char *remedy = fetch_command(flags, command->results_dir);
+    g_autofree char *remedy = fetch_command(request, command->results_dir);
     if (report->left_evidence)
         cli_fail(0, "any evidence is still on the board. Get it with:\n  %s", remedy);
     if (report->other_runs > 0)
@@ -144,54 +92,128 @@ static void show_evidence(const devkit_flags *flags, const remote_command *comma
                  report->other_runs, report->other_runs == 1 ? "" : "s", remedy);
 }
 
-static int launch(const devkit_flags *flags, const board_settings *settings, char **words) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(remote_command) command =
-        remote_command_new(words, flags->results_dir, flags->machine, &error);
-    if (!command)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
+/* The options as they are here: the command's own are meant for the board, where --repo-root is. */
+static options options_here(const remote_command *command) {
+    options here = {0};
+    options_set(&here, OPT_RESULTS_DIR, command->results_dir, NULL, NULL);
+    for (guint i = 0; i < command->local->len; i++) {
+        const named_path *path = &g_array_index(command->local, named_path, i);
+        if (path->option < OPT_COUNT)
+            options_set(&here, path->option, path->typed, NULL, NULL);
+    }
+    options_inherit(&here, &command->request->given);
+    return here;
+}
 
-    const char *host = settings->address.host;
-    g_auto(no_verdict_watch) watch = no_verdict_watch_start(host, command);
+/* The command is planned here as it will be there, so wrong usage is found before anything is
+ * recorded. But only the board can judge a command that names paths of its own. */
+static gboolean record_launch(remote_run *run, const cli_command *kind,
+                              const remote_command *command, const board_address *address,
+                              GError **error) {
+    g_auto(options) here = options_here(command);
+    const command_request request = {.given = here, .operands = command->request->operands};
+
+    /* With --from, the failure that is to be repeated is in the folder already. */
+    g_autoptr(gate_plan) expected = NULL;
+    if (!here.given[OPT_FROM]) {
+        expected = kind->plan(&request, command->has_its_own ? NULL : error);
+        if (!expected && !command->has_its_own)
+            return FALSE;
+    }
+    if (options_flag(&here, OPT_FAILFAST_ONLY))
+        g_clear_pointer(&expected, gate_plan_free);
+    return remote_run_begin(run, g_steal_pointer(&expected), &here, address->host, address->port,
+                            error);
+}
+
+static int launch(const command_request *request, const board_settings *settings,
+                  const cli_command *kind, const remote_command *command) {
+    g_autoptr(GError) error = NULL;
+    g_auto(remote_run) run = {0};
+    if (command->results_dir && !record_launch(&run, kind, command, &settings->address, &error))
+        return cli_fail(run.expected ? EXIT_FAILED : EXIT_USAGE, "%s", error->message);
+
     g_auto(launch_report) report = {0};
-    gboolean succeeded = devkit_launch(settings, command, &report, &error);
-    int code = succeeded ? report.exit_status : exit_status_of(error);
+    const launch_context *context = command->results_dir ? &run.context : NULL;
+    const gboolean succeeded = devkit_launch(settings, command, context, &report, &error);
+    const int code = succeeded ? report.exit_status : exit_status_of(error);
     if (!succeeded)
         cli_fail(code, "%s", error->message);
 
     g_autoptr(GError) unrecorded = NULL;
-    gboolean lacks_verdict = !succeeded && report.evidence.runs == 0 &&
-                             !g_error_matches(error, DEVKIT_ERROR, DEVKIT_NO_BUNDLE);
-    if (lacks_verdict && !no_verdict_record(host, command, error->message, &unrecorded))
-        cli_fail(0, "this failure could not be recorded: %s", unrecorded->message);
-    no_verdict_watch_clear(&watch);
+    const gboolean lacks_verdict = !succeeded && report.evidence.runs == 0 &&
+                                   !g_error_matches(error, DEVKIT_ERROR, DEVKIT_NO_BUNDLE);
+    if (!remote_run_end(&run, lacks_verdict ? error->message : NULL, &unrecorded))
+        return cli_fail(code ? code : EXIT_FAILED, "the launch stays unfinished in its record: %s",
+                        unrecorded->message);
 
-    show_evidence(flags, command, &report);
+    show_evidence(request, command, &report);
     return code;
 }
 
-static int devkit(char **argv) {
-    char **words = cli_split(argv);
-    g_auto(devkit_flags) flags = {.timeout_s = DEFAULT_TIMEOUT_S, .cache_mib = DEFAULT_CACHE_MIB};
-    if (!parse_flags(&flags, argv))
-        return EXIT_USAGE;
-    if (flags.timeout_s < 1 || flags.timeout_s > 86400 || flags.cache_mib < 0)
-        return cli_fail(EXIT_USAGE, "--timeout is from 1 to 86400, and --cache-size is 0 or more");
-
-    board_settings settings = {
-        .address = address_of(&flags),
-        .bundle = flags.bundle,
-        .remote_dir = flags.remote_dir ? flags.remote_dir : DEFAULT_REMOTE_DIR,
-        .cache_bytes = (guint64)flags.cache_mib << 20,
-    };
-    const char *host = settings.address.host;
-    if (!host || !*host || flags.fetch == (*words != NULL))
-        return cli_fail(EXIT_USAGE, "devkit needs a host (or DEVKIT_SYNC_DEVKIT_IP), and either "
-                                    "--fetch or a command after --\nTry: boxgate devkit --help");
-
-    return flags.fetch ? fetch(&flags, &settings) : launch(&flags, &settings, words);
+static int refuse_command(const char *name) {
+    g_autoptr(GString) names = g_string_new("");
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        if ((*command)->on_board)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*command)->name);
+    return cli_fail(EXIT_USAGE, "devkit does not run '%s'; it runs %s", name, names->str);
 }
 
-const cli_command cmd_devkit = {"devkit", "[USER@]HOST -- COMMAND [ARGUMENT...]",
-                                "Run a command on a board, and bring the evidence back",
-                                "boxgate devkit root@devkit -- run --trace", devkit};
+/* The options that devkit shares with the command apply where the command gives none. */
+static void pass_on(const command_request *from, const cli_command *kind, command_request *to) {
+    for (option_id id = 0; id < OPT_COUNT; id++) {
+        if ((option_specs[id].group & kind->groups) && !to->typed.given[id] &&
+            from->typed.given[id]) {
+            to->typed.given[id] = g_strdup(from->typed.given[id]);
+            to->given.given[id] = g_strdup(from->given.given[id]);
+        }
+    }
+}
+
+static int run_command(const command_request *request, const board_settings *settings) {
+    const cli_command *kind = cli_command_named(request->rest[0]);
+    if (!kind || !kind->on_board)
+        return refuse_command(request->rest[0]);
+
+    g_auto(command_request) inner = {0};
+    if (!cli_parse(kind, request->rest, &inner))
+        return EXIT_USAGE;
+    pass_on(request, kind, &inner);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(remote_command) command = remote_command_new(&inner, kind->on_board, &error);
+    if (!command)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    return launch(request, settings, kind, command);
+}
+
+static gboolean check_usage(const command_request *request, GError **error) {
+    const char *host = address_of(request).host;
+    return (host && *host && options_flag(&request->given, OPT_FETCH) == !*request->rest) ||
+           FAIL(error, "devkit needs a host (or DEVKIT_SYNC_DEVKIT_IP), and either --fetch or a "
+                       "command after --");
+}
+
+static int devkit(const command_request *request) {
+    const options *given = &request->given;
+    const board_settings settings = {
+        .address = address_of(request),
+        .bundle = given->given[OPT_BUNDLE],
+        .remote_dir = options_text(given, OPT_REMOTE_DIR),
+        .cache_bytes = (guint64)options_integer(given, OPT_CACHE_SIZE) << 20,
+    };
+    if (options_flag(given, OPT_FETCH))
+        return fetch(options_text(&request->typed, OPT_RESULTS_DIR), &settings);
+    return run_command(request, &settings);
+}
+
+const cli_command cmd_devkit = {
+    .name = "devkit",
+    .summary = "Run a command on a board, and bring the evidence back",
+    .example = "boxgate devkit root@devkit -- run --trace",
+    .groups = OF_DEVKIT,
+    .operands = {"[USER@]HOST -- COMMAND [ARGUMENT...]", 0, 1},
+    .takes_command = TRUE,
+    .check = check_usage,
+    .main = devkit,
+};

@@ -1,5 +1,6 @@
-#include "cli/plans.h"
+#include "base/error.h"
 #include "cli/show.h"
+#include "gate/repeat.h"
 #include "report/diagnosis.h"
 
 static void show_facts(const diagnosis *found, const attempt_result *result) {
@@ -56,33 +57,52 @@ static void print_json(const diagnosis *found, const attempt_result *result) {
     json_print(document);
 }
 
-static int diagnose(char **argv) {
-    g_auto(gate_request) request = {0};
-    if (!plan_diagnose(&request, argv))
-        return EXIT_USAGE;
+static gate_plan *plan_diagnosis(const command_request *request, GError **error) {
+    const options *given = &request->given;
+    if (given->given[OPT_FROM])
+        return repeat_plan(given->given[OPT_FROM], request->operands[0], given, error);
+
+    g_autoptr(gate_plan) plan = gate_plan_new(given, request->operands, TRUE, error);
+    if (plan && plan->scenarios->len != 1)
+        return FAIL_NULL(error, "diagnose takes one scenario, and this selects %u; name one",
+                         plan->scenarios->len);
+    return g_steal_pointer(&plan);
+}
+
+static int diagnose(const command_request *request) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(gate_plan) plan = plan_diagnosis(request, &error);
+    if (!plan)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
 
     g_autoptr(GPtrArray) results = result_array_new();
-    int code = show_run(request.plan, &request.given, TRUE, results);
+    int code = show_run(plan, &request->given, TRUE, results);
     if (results->len == 0)
         return code;
 
     const attempt_result *result = results->pdata[0];
     const char *folder = result->request->folder;
-    g_autoptr(GError) error = NULL;
     g_autoptr(diagnosis) found = diagnosis_exists(folder) ? diagnosis_of(folder, result, &error)
                                                           : diagnosis_without_phases(result);
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
-    if (request.repeated)
-        diagnosis_compare(found, request.repeated, result);
+    if (plan->repeated)
+        diagnosis_compare(found, plan->repeated, result);
 
-    if (request.json)
+    if (options_flag(&request->given, OPT_JSON))
         print_json(found, result);
     else
         show(found, result);
     return code;
 }
 
-const cli_command cmd_diagnose = {"diagnose", "[SCENARIO]",
-                                  "Rerun on the instrumented build, and say where the time went",
-                                  "boxgate diagnose --from boxgate-results", diagnose};
+const cli_command cmd_diagnose = {
+    .name = "diagnose",
+    .summary = "Rerun on the instrumented build, and say where the time went",
+    .example = "boxgate diagnose --from boxgate-results",
+    .groups = SCENARIO_GROUPS | OPTIONS_GATE | OF_DIAGNOSE | OPTIONS_JSON,
+    .operands = {"[SCENARIO]", 0, 1},
+    .on_board = NEEDS_RESULTS | NEEDS_REPLAY | NEEDS_INSTRUMENTS | NEEDS_TRACING,
+    .plan = plan_diagnosis,
+    .main = diagnose,
+};

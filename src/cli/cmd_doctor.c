@@ -2,8 +2,6 @@
 #include "cli/cli.h"
 #include "launch/lock.h"
 
-extern const cli_command cmd_doctor;
-
 enum { MARK_COLUMNS = 6, NAME_COLUMNS = 24, TEXT_COLUMN = MARK_COLUMNS + NAME_COLUMNS };
 
 static void show(const doctor_report *report) {
@@ -27,19 +25,13 @@ static void show(const doctor_report *report) {
         cli_print(CLI_BOLD, "\nThis machine is fit to measure on.\n");
 }
 
-static int doctor(char **argv) {
-    gboolean json = FALSE;
-    const GOptionEntry flags[] = {CLI_JSON_FLAG(&json), G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = cli_parse(&cmd_doctor, argv, flags, 0, NULL, 0, 0);
-    if (!operands)
-        return EXIT_USAGE;
-
+static int doctor(const command_request *request) {
     g_autoptr(GError) error = NULL;
     if (!measurement_lock(&error))
         return cli_fail(EXIT_FAILED, "%s", error->message);
 
     g_auto(doctor_report) report = doctor_examine();
-    if (json) {
+    if (options_flag(&request->given, OPT_JSON)) {
         g_autoptr(json_t) document = doctor_report_to_json(&report);
         json_print(document);
     } else {
@@ -48,5 +40,11 @@ static int doctor(char **argv) {
     return EXIT_PASSED;
 }
 
-const cli_command cmd_doctor = {"doctor", "", "Say whether this machine is fit to measure on",
-                                "boxgate doctor --json", doctor};
+const cli_command cmd_doctor = {
+    .name = "doctor",
+    .summary = "Say whether this machine is fit to measure on",
+    .example = "boxgate doctor --json",
+    .groups = OPTIONS_JSON,
+    .on_board = NEEDS_TRACING,
+    .main = doctor,
+};

@@ -1,12 +1,9 @@
-#include "base/error.h"
 #include "base/files.h"
 #include "cli/cli.h"
 #include "evidence/archive/sources.h"
 #include "report/report.h"
 
 #include <unistd.h>
-
-extern const cli_command cmd_report;
 
 typedef struct {
     const char *name, *ending;
@@ -15,9 +12,6 @@ typedef struct {
 
 #define FORMAT_ROW(name, ending) {#name, ending, report_##name},
 static const report_format formats[] = {EACH_REPORT_FORMAT(FORMAT_ROW)};
-
-#define FORMAT_CHOICE(name, ending) "|" #name
-static const char *const format_choices = &(EACH_REPORT_FORMAT(FORMAT_CHOICE))[1];
 
 static const report_format *format_called(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
@@ -77,11 +71,6 @@ static gboolean write_report(char *const *paths, const report_format *format, co
     if (!folders)
         return FALSE;
 
-    for (guint i = 0; output && i < folders->len; i++)
-        if (results_folder_holds(folders->pdata[i], output))
-            return FAIL(error, "%s is part of the results, and is not replaced; give another -o",
-                        output);
-
     g_autoptr(history) all = history_new(folders);
     g_autoptr(GString) text = g_string_new("");
     format->render(text, all);
@@ -94,30 +83,23 @@ static gboolean write_report(char *const *paths, const report_format *format, co
     return cli_append(summary, text->str, text->len, error);
 }
 
-static int report(char **argv) {
-    g_autofree char *name = NULL, *output = NULL;
-    const GOptionEntry flags[] = {{"format", 0, 0, G_OPTION_ARG_STRING, &name,
-                                   "The report's format (default: by the file's ending, else html)",
-                                   format_choices},
-                                  {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-                                   "The file to write (default: stdout)", "FILE"},
-                                  G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) paths = cli_parse(&cmd_report, argv, flags, 0, NULL, 1, G_MAXUINT);
-    if (!paths)
-        return EXIT_USAGE;
-
+static int report(const command_request *request) {
+    const char *name = request->given.given[OPT_FORMAT], *output = request->given.given[OPT_OUTPUT];
     const report_format *format = name ? format_called(name) : format_of_file(output);
-    if (!format)
-        return cli_fail(EXIT_USAGE, "--format: '%s' is not one of %s", name, format_choices);
     if (!output && !name && isatty(STDOUT_FILENO))
         return cli_fail(EXIT_USAGE, "give -o report.html, or --format markdown to read it here");
 
     g_autoptr(GError) error = NULL;
-    if (!write_report(paths, format, output, &error))
+    if (!write_report(request->operands, format, output, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
     return EXIT_PASSED;
 }
 
-const cli_command cmd_report = {"report", "RESULTS...",
-                                "Write a report of one results folder, or the history of many",
-                                "boxgate report results/week-* -o report.html", report};
+const cli_command cmd_report = {
+    .name = "report",
+    .summary = "Write a report of one results folder, or the history of many",
+    .example = "boxgate report results/week-* -o report.html",
+    .groups = OF_REPORT,
+    .operands = {"RESULTS...", 1, G_MAXUINT, .are_paths = TRUE},
+    .main = report,
+};

@@ -1,4 +1,3 @@
-#include "cli/plans.h"
 #include "cli/show.h"
 
 static void print_json(const GPtrArray *results, char *const *not_run) {
@@ -11,15 +10,20 @@ static void print_json(const GPtrArray *results, char *const *not_run) {
     json_print(document);
 }
 
-static int run(char **argv) {
-    g_auto(gate_request) request = {0};
-    if (!plan_run(&request, argv))
-        return EXIT_USAGE;
+static gate_plan *plan_run(const command_request *request, GError **error) {
+    return gate_plan_new(&request->given, request->operands, FALSE, error);
+}
 
-    const gate_plan *plan = request.plan;
+static int run(const command_request *request) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(gate_plan) plan = plan_run(request, &error);
+    if (!plan)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+
+    const gboolean json = options_flag(&request->given, OPT_JSON);
     g_autoptr(GPtrArray) results = result_array_new();
-    int code = show_run(plan, &request.given, request.json, results);
-    if (request.json) {
+    int code = show_run(plan, &request->given, json, results);
+    if (json) {
         print_json(results, plan->not_run);
     } else {
         if (plan->scenarios->len == 0)
@@ -34,5 +38,13 @@ static int run(char **argv) {
     return code;
 }
 
-const cli_command cmd_run = {"run", "[SCENARIO...]", "Run the gate, and keep the evidence",
-                             "boxgate run --profile host --results-dir results", run};
+const cli_command cmd_run = {
+    .name = "run",
+    .summary = "Run the gate, and keep the evidence",
+    .example = "boxgate run --profile host --results-dir results",
+    .groups = SCENARIO_GROUPS | OPTIONS_GATE | OPTIONS_JSON,
+    .operands = {"[SCENARIO...]", 0, G_MAXUINT},
+    .on_board = NEEDS_RESULTS | NEEDS_REPLAY,
+    .plan = plan_run,
+    .main = run,
+};

@@ -1,12 +1,8 @@
 #include "base/error.h"
-#include "cli/plans.h"
+#include "cli/cli.h"
 #include "gate/preflight.h"
 #include "launch/state.h"
 #include "launch/supervisor.h"
-
-#define DEFAULT_STATE_DIR "boxgate-supervisor"
-
-extern const cli_command cmd_supervisor;
 
 /* Adds what one command line would launch. Gives FALSE after saying why it cannot. */
 static gboolean add_launches(json_t *launches, char **argv) {
@@ -17,15 +13,15 @@ static gboolean add_launches(json_t *launches, char **argv) {
         return FALSE;
     }
 
-    g_auto(gate_request) request = {0};
-    const gboolean is_planned =
-        g_str_equal(*argv, "run") ? plan_run(&request, argv) : plan_diagnose(&request, argv);
-    if (!is_planned)
+    const cli_command *command = cli_command_named(*argv);
+    g_auto(command_request) request = {0};
+    if (!cli_parse(command, argv, &request))
         return FALSE;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) pinned = gate_pin(request.plan, &error);
-    if (!pinned || !preflight_pin(request.plan, pinned, &error)) {
+    g_autoptr(gate_plan) plan = command->plan(&request, &error);
+    g_autoptr(json_t) pinned = plan ? gate_pin(plan, &error) : NULL;
+    if (!pinned || !preflight_pin(plan, pinned, &error)) {
         cli_fail(EXIT_USAGE, "%s", error->message);
         return FALSE;
     }
@@ -34,7 +30,7 @@ static gboolean add_launches(json_t *launches, char **argv) {
 }
 
 /* `words` is one or more command lines, with -- between them. */
-static int print_config(char **words, const char *state_dir) {
+static int print_config(char *const *words, const char *state_dir) {
     g_autoptr(json_t) launches = json_array();
     do {
         g_autoptr(GPtrArray) line = g_ptr_array_new();
@@ -46,8 +42,7 @@ static int print_config(char **words, const char *state_dir) {
             return EXIT_USAGE;
     } while (*words++);
 
-    g_autofree char *absolute =
-        g_canonicalize_filename(state_dir ? state_dir : DEFAULT_STATE_DIR, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(state_dir, NULL);
     g_autoptr(json_t) config =
         json_pack("{s:o, s:O}", "state_dir", json_text(absolute), "launches", launches);
     json_print(config);
@@ -86,7 +81,8 @@ static char *find_state_dir(const char *config, const char *state_dir, GError **
         return state_dir_in(config, error);
 
     const char *socket_path = g_getenv(SUPERVISOR_SOCKET_VARIABLE);
-    return socket_path ? scope_folder_of(socket_path) : g_strdup(DEFAULT_STATE_DIR);
+    return socket_path ? scope_folder_of(socket_path)
+                       : g_strdup(option_specs[OPT_STATE_DIR].fallback);
 }
 
 static int show_status(const scope_state *state, gboolean json) {
@@ -151,37 +147,30 @@ static int act_on(const char *folder, gboolean shuts_down, gboolean json) {
     return shut_down(socket_path);
 }
 
-static int supervisor(char **argv) {
-    gboolean json = FALSE, print = FALSE;
-    g_autofree char *config = NULL, *state_dir = NULL;
-    const GOptionEntry flags[] = {
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &config, "The scope to admit", "FILE"},
-        {"print-config", 0, 0, G_OPTION_ARG_NONE, &print,
-         "Print the config that admits each command line after a --", NULL},
-        {"state-dir", 0, 0, G_OPTION_ARG_FILENAME, &state_dir,
-         "The scope's folder (default: " DEFAULT_STATE_DIR ")", "DIR"},
-        CLI_JSON_FLAG(&json),
-        G_OPTION_ENTRY_NULL};
-    char **rest = cli_split(argv);
-    g_auto(GStrv) operands = cli_parse(&cmd_supervisor, argv, flags, 0, NULL, 1, 1);
-    if (!operands)
-        return EXIT_USAGE;
-
-    const char *action = operands[0];
+static int supervisor(const command_request *request) {
+    const options *given = &request->given;
+    const char *action = request->operands[0], *config = given->given[OPT_CONFIG];
     if (g_str_equal(action, "serve"))
-        return print ? print_config(rest, state_dir) : serve(config);
+        return options_flag(given, OPT_PRINT_CONFIG)
+                   ? print_config(request->rest, options_text(given, OPT_STATE_DIR))
+                   : serve(config);
     if (!g_str_equal(action, "status") && !g_str_equal(action, "shutdown"))
         return cli_fail(EXIT_USAGE, "supervisor takes serve, status or shutdown, not '%s'", action);
 
     g_autoptr(GError) error = NULL;
-    g_autofree char *folder = find_state_dir(config, state_dir, &error);
+    g_autofree char *folder = find_state_dir(config, given->given[OPT_STATE_DIR], &error);
     if (error)
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    return act_on(folder, g_str_equal(action, "shutdown"), json);
+    return act_on(folder, g_str_equal(action, "shutdown"), options_flag(given, OPT_JSON));
 }
 
-const cli_command cmd_supervisor = {"supervisor", "serve|status|shutdown",
-                                    "Own hardware-test processes in an admitted scope",
-                                    "boxgate supervisor serve --print-config -- run > scope.json "
-                                    "&& boxgate supervisor serve --config scope.json",
-                                    supervisor};
+const cli_command cmd_supervisor = {
+    .name = "supervisor",
+    .summary = "Own hardware-test processes in an admitted scope",
+    .example = "boxgate supervisor serve --print-config -- run > scope.json "
+               "&& boxgate supervisor serve --config scope.json",
+    .groups = OF_SUPERVISOR | OPTIONS_JSON,
+    .operands = {"serve|status|shutdown", 1, 1},
+    .takes_command = TRUE,
+    .main = supervisor,
+};

@@ -1,21 +1,13 @@
 #include "cli/show.h"
 #include "trace/trace.h"
 
-extern const cli_command cmd_trace;
-
-static int trace(char **argv) {
-    gboolean json = FALSE;
-    const GOptionEntry flags[] = {CLI_JSON_FLAG(&json), G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = cli_parse(&cmd_trace, argv, flags, 0, NULL, 1, 1);
-    if (!operands)
-        return EXIT_USAGE;
-
+static int trace(const command_request *request) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) summary = trace_read(operands[0], &error);
+    g_autoptr(json_t) summary = trace_read(request->operands[0], &error);
     if (!summary)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    if (json)
+    if (options_flag(&request->given, OPT_JSON))
         json_print(summary);
     else
         show_trace(summary);
@@ -23,5 +15,10 @@ static int trace(char **argv) {
 }
 
 const cli_command cmd_trace = {
-    "trace", "CTF_DIR", "Show the spans, outliers and loss in a retained LTTng trace",
-    "boxgate trace boxgate-results/scenario-logs/ssd_mobilenet_boxdecode-1a2b3c4d", trace};
+    .name = "trace",
+    .summary = "Show the spans, outliers and loss in a retained LTTng trace",
+    .example = "boxgate trace boxgate-results/scenario-logs/ssd_mobilenet_boxdecode-1a2b3c4d",
+    .groups = OPTIONS_JSON,
+    .operands = {"CTF_DIR", 1, 1, .are_paths = TRUE},
+    .main = trace,
+};

@@ -2,8 +2,6 @@
 #include "evidence/archive/sources.h"
 #include "report/report.h"
 
-extern const cli_command cmd_verify;
-
 static json_t *attempt_to_json(const attempt *self) {
     const attempt_result *result = self->record;
     return json_pack(
@@ -83,18 +81,9 @@ static gboolean is_of_neats_runner(const results_folder *results) {
     return TRUE;
 }
 
-static int verify(char **argv) {
-    gboolean json = FALSE, allow_skip = FALSE;
-    const GOptionEntry flags[] = {{"allow-skip", 0, 0, G_OPTION_ARG_NONE, &allow_skip,
-                                   "Exit 0, not 77, when a scenario is skipped or unproven", NULL},
-                                  CLI_JSON_FLAG(&json),
-                                  G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = cli_parse(&cmd_verify, argv, flags, 0, NULL, 1, 1);
-    if (!operands)
-        return EXIT_USAGE;
-
+static int verify(const command_request *request) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(source_list) sources = sources_open_one(operands[0], &error);
+    g_autoptr(source_list) sources = sources_open_one(request->operands[0], &error);
     if (!sources)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
@@ -105,15 +94,20 @@ static int verify(char **argv) {
         return cli_fail(EXIT_USAGE,
                         "%s: these results have no boxgate evidence to verify; `boxgate report` "
                         "can still show them",
-                        operands[0]);
+                        request->operands[0]);
 
-    if (json)
+    if (options_flag(&request->given, OPT_JSON))
         print_json(results);
     else
         show(results);
-    return cli_exit_status(results->status, allow_skip);
+    return cli_exit_status(results->status, options_flag(&request->given, OPT_ALLOW_SKIP));
 }
 
-const cli_command cmd_verify = {"verify", "RESULTS",
-                                "Check digests, and recompute every verdict from the evidence",
-                                "boxgate verify boxgate-results", verify};
+const cli_command cmd_verify = {
+    .name = "verify",
+    .summary = "Check digests, and recompute every verdict from the evidence",
+    .example = "boxgate verify boxgate-results",
+    .groups = OF_VERIFY | OPTIONS_JSON,
+    .operands = {"RESULTS", 1, 1, .are_paths = TRUE},
+    .main = verify,
+};

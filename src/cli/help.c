@@ -3,6 +3,7 @@
 enum { HELP_COLUMN = 28 };
 
 typedef enum {
+    TOPIC_OWN,
     TOPIC_LIMITS,
     TOPIC_GATE,
     TOPIC_WORK,
@@ -26,7 +27,7 @@ static const char *const topic_titles[TOPICS] = {
 };
 
 /* An option that is not named here is listed with the rest of its group. */
-static topic topic_of(option_id id) {
+static topic topic_of(option_id id, option_groups taken) {
     switch (id) {
     case OPT_KERNEL:
     case OPT_PROVIDER:
@@ -59,15 +60,17 @@ static topic topic_of(option_id id) {
         break;
     }
 
-    switch (option_specs[id].group) {
+    switch (option_specs[id].group & taken) {
     case OPTIONS_LIMITS:
         return TOPIC_LIMITS;
     case OPTIONS_WORK:
         return TOPIC_WORK;
     case OPTIONS_DECODE:
         return TOPIC_MODEL;
-    default:
+    case OPTIONS_GATE:
         return TOPIC_GATE;
+    default:
+        return TOPIC_OWN;
     }
 }
 
@@ -91,13 +94,13 @@ static void print_option(const option_spec *spec) {
     g_autoptr(GString) help = g_string_new(spec->help);
     if (spec->fallback)
         g_string_append_printf(help, " (default: %s)", spec->fallback);
-    print_flag(0, spec->flag, choices ? choices : spec->argument, help->str);
+    print_flag(spec->letter, spec->flag, choices ? choices : spec->argument, help->str);
 }
 
 static void print_topic(option_groups groups, topic wanted) {
-    gboolean titled = FALSE;
+    gboolean titled = wanted == TOPIC_OWN;
     for (option_id id = 0; id < OPT_COUNT; id++) {
-        if (!(option_specs[id].group & groups) || topic_of(id) != wanted)
+        if (!(option_specs[id].group & groups) || topic_of(id, groups) != wanted)
             continue;
         if (!titled)
             cli_print(CLI_BOLD, "\n%s:\n", topic_titles[wanted]);
@@ -106,22 +109,19 @@ static void print_topic(option_groups groups, topic wanted) {
     }
 }
 
-void help_print(const command_flags *flags, gboolean all) {
-    const cli_command *command = flags->command;
-    const char *operands = command->operands ? command->operands : "";
+void help_print(const cli_command *command, gboolean all) {
+    const char *operands = command->operands.form ? command->operands.form : "";
     printf("Usage: boxgate %s [OPTION...]%s%s\n\n", command->name, *operands ? " " : "", operands);
     cli_print_wrapped(0, 0, command->summary);
     printf("\nExample:\n  %s\n", command->example);
 
     cli_print(CLI_BOLD, "\nOptions:\n");
-    for (const GOptionEntry *own = flags->own; own && own->long_name; own++)
-        if (own->description && !(own->flags & G_OPTION_FLAG_HIDDEN))
-            print_flag(own->short_name, own->long_name, own->arg_description, own->description);
+    print_topic(command->groups, TOPIC_OWN);
     print_flag('h', "help", NULL, "Show this help");
-    if (flags->groups & OPTIONS_GATE)
+    if (command->groups & OPTIONS_GATE)
         print_flag(0, "help-all", NULL, "Show the options of Neat's runner too");
 
-    for (topic next = 0; next < TOPICS; next++)
+    for (topic next = TOPIC_OWN + 1; next < TOPICS; next++)
         if (all || next != TOPIC_NEAT)
-            print_topic(flags->groups, next);
+            print_topic(command->groups, next);
 }

@@ -3,19 +3,10 @@
 #include <errno.h>
 #include <locale.h>
 
-#define COMMAND(name) extern const cli_command cmd_##name;
-#include "commands.inc"
-#undef COMMAND
-
-static const cli_command *const commands[] = {
-#define COMMAND(name) &cmd_##name,
-#include "commands.inc"
-    NULL};
-
 static void print_usage(FILE *stream) {
     fputs("Usage: boxgate COMMAND [OPTION...]\n\nA latency gate for SSD BoxDecode.\n\nCommands:\n",
           stream);
-    for (const cli_command *const *command = commands; *command; command++)
+    for (const cli_command *const *command = cli_commands; *command; command++)
         fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
     fputs("\nStart with `boxgate run`. `boxgate help COMMAND` lists a command's options.\n",
           stream);
@@ -27,14 +18,12 @@ static gboolean asks_for_help(const char *word) {
 
 /* argv[0] is the command's name. */
 static int run_command(char **argv) {
-    const char *names[G_N_ELEMENTS(commands) + 2] = {"help", "--version"};
-    for (size_t i = 0; commands[i]; i++) {
-        if (g_str_equal(argv[0], commands[i]->name))
-            return commands[i]->main(argv);
-        names[2 + i] = commands[i]->name;
-    }
+    const cli_command *command = cli_command_named(argv[0]);
+    g_auto(command_request) request = {0};
+    if (command)
+        return cli_parse(command, argv, &request) ? command->main(&request) : EXIT_USAGE;
 
-    g_autofree char *suggestion = help_suggest(argv[0], names);
+    g_autofree char *suggestion = help_suggest_command(argv[0]);
     return cli_fail(EXIT_USAGE, "unknown command '%s'%s\nTry: boxgate --help", argv[0], suggestion);
 }
 

@@ -1,65 +1,92 @@
-/* A command's words to its options and operands. */
+/* A command's words to its request. */
+#include "base/error.h"
 #include "cli/help.h"
 
-static GStrv usage_error(const cli_command *command, const char *problem) {
-    cli_fail(EXIT_USAGE, "%s\nTry: boxgate %s --help", problem, command->name);
-    return NULL;
-}
-
-static GStrv flag_error(const command_flags *known, char **argv, const GError *error) {
-    g_autofree char *suggestion = NULL;
-    if (g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
-        suggestion = help_suggest_flag(known, argv);
-
-    g_autofree char *problem = g_strconcat(error->message, suggestion, NULL);
-    return usage_error(known->command, problem);
-}
-
-static gboolean serve_help(const char *flag, G_GNUC_UNUSED const char *value, gpointer known,
-                           G_GNUC_UNUSED GError **error) {
-    help_print(known, g_str_equal(flag, "--help-all"));
-    exit(fflush(stdout) == 0 ? EXIT_PASSED : EXIT_FAILED);
-}
-
-/* GLib parses, but the help is ours: its own cannot be wrapped, or grouped on one page. */
-static GOptionContext *context_of(command_flags *known, options *given, GStrv *operands) {
+static gboolean read_flags(const cli_command *command, char *const *argv, command_request *request,
+                           GError **error) {
+    gboolean help = FALSE, help_all = FALSE;
     const GOptionEntry common[] = {
-        {"help", 'h', G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, serve_help, NULL, NULL},
-        {"help-all", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, serve_help, NULL, NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, NULL},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL},
+        {"help-all", 0, 0, G_OPTION_ARG_NONE, &help_all, NULL, NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->operands, NULL, NULL},
         G_OPTION_ENTRY_NULL};
 
-    GOptionContext *context = g_option_context_new(NULL);
+    /* GLib parses, but the help is ours: its own cannot be wrapped, or grouped on one page. */
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_set_main_group(context, g_option_group_new(NULL, NULL, NULL, known, NULL));
+    g_option_context_set_main_group(context, options_flag_group(&request->typed, command->groups));
     g_option_context_add_main_entries(context, common, NULL);
-    if (known->own)
-        g_option_context_add_main_entries(context, known->own, NULL);
-    options_add_flags(given, known->groups, context);
-    return context;
+
+    g_auto(GStrv) words = g_strdupv((char **)argv);
+    if (!g_option_context_parse_strv(context, &words, error))
+        return FALSE;
+    if (help || help_all) {
+        help_print(command, help_all);
+        exit(fflush(stdout) == 0 ? EXIT_PASSED : EXIT_FAILED);
+    }
+
+    if (!request->operands)
+        request->operands = g_new0(char *, 1);
+    return TRUE;
 }
 
-GStrv cli_parse(const cli_command *command, char **argv, const GOptionEntry *flags,
-                option_groups groups, options *given, guint least, guint most) {
-    command_flags known = {command, flags, groups};
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GOptionContext) context = context_of(&known, given, &operands);
+static gboolean check_operands(const cli_command *command, char **operands, GError **error) {
+    const guint count = g_strv_length(operands);
+    if (count < command->operands.least)
+        return FAIL(error, "%s needs %s", command->name, command->operands.form);
+    return count <= command->operands.most ||
+           FAIL(error, "unexpected argument '%s'", operands[command->operands.most]);
+}
 
-    g_auto(GStrv) words = g_strdupv(argv);
+static gboolean check_lines(const options *typed, GError **error) {
+    for (int id = 0; id < OPT_COUNT; id++) {
+        g_auto(options) inner = {0};
+        if (option_specs[id].kind == OPTION_LINE && typed->given[id] &&
+            !options_read_line(&inner, LINE_GROUPS, typed->given[id], error)) {
+            g_prefix_error(error, "--%s: ", option_specs[id].flag);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean read_request(const cli_command *command, char *const *argv,
+                             command_request *request, GError **error) {
+    if (!read_flags(command, argv, request, error))
+        return FALSE;
+
+    options_inherit(&request->given, &request->typed);
+    return options_resolve_paths(&request->given, error) &&
+           options_from_environment(&request->given, command->groups, error) &&
+           check_operands(command, request->operands, error) &&
+           check_lines(&request->typed, error) &&
+           (!command->check || command->check(request, error));
+}
+
+/* Gives the command's own words, and leaves those of another command in the request. */
+static GStrv split(const cli_command *command, char *const *argv, command_request *request) {
+    g_autoptr(GStrvBuilder) own = g_strv_builder_new();
+    for (; *argv && !(command->takes_command && g_str_equal(*argv, "--")); argv++)
+        g_strv_builder_add(own, *argv);
+    request->rest = *argv ? argv + 1 : argv;
+    return g_strv_builder_end(own);
+}
+
+gboolean cli_parse(const cli_command *command, char *const *argv, command_request *request) {
+    request->name = command->name;
+    request->has_path_operands = command->operands.are_paths;
+    request->operand_use = command->operands.use;
+    g_auto(GStrv) own = split(command, argv, request);
+
     g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse_strv(context, &words, &error))
-        return flag_error(&known, argv, error);
-    if (!options_from_environment(given, groups, &error))
-        return usage_error(command, error->message);
-
-    if (!operands)
-        operands = g_new0(char *, 1);
-    guint count = g_strv_length(operands);
-    if (count >= least && count <= most)
-        return g_steal_pointer(&operands);
-
-    g_autofree char *problem =
-        count < least ? g_strdup_printf("%s needs %s", command->name, command->operands)
-                      : g_strdup_printf("unexpected argument '%s'", operands[most]);
-    return usage_error(command, problem);
+    if (!read_request(command, own, request, &error)) {
+        const gboolean is_unknown =
+            g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION);
+        g_autofree char *suggestion = is_unknown ? help_suggest_flag(command, own) : g_strdup("");
+        cli_fail(EXIT_USAGE, "%s%s\nTry: boxgate %s --help", error->message, suggestion,
+                 command->name);
+    } else if (!cli_guard_outputs(request, &error)) {
+        cli_fail(EXIT_USAGE, "%s", error->message);
+    }
+    return !error;
 }

@@ -30,7 +30,7 @@ static const char *without_dashes(const char *word) {
 }
 
 /* A name is close if a third of the typed letters would mend it, or if they are a part of it. */
-char *help_suggest(const char *typed, const char *const *names) {
+static char *suggest(const char *typed, const char *const *names) {
     const char *word = without_dashes(typed), *closest = NULL;
     if (strlen(word) > LONGEST_WORD)
         return g_strdup("");
@@ -47,25 +47,33 @@ char *help_suggest(const char *typed, const char *const *names) {
     return closest ? g_strdup_printf("; did you mean %s?", closest) : g_strdup("");
 }
 
-static GStrv flag_names(const command_flags *flags) {
+char *help_suggest_command(const char *typed) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "help", "--version", NULL);
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        g_strv_builder_add(builder, (*command)->name);
+
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return suggest(typed, (const char *const *)names);
+}
+
+static GStrv flag_names(const cli_command *command) {
     GPtrArray *names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     g_ptr_array_add(names, g_strdup("--help"));
-    for (const GOptionEntry *own = flags->own; own && own->long_name; own++)
-        g_ptr_array_add(names, g_strconcat("--", own->long_name, NULL));
     for (int id = 0; id < OPT_COUNT; id++)
-        if (option_specs[id].group & flags->groups)
+        if (option_specs[id].group & command->groups)
             g_ptr_array_add(names, g_strconcat("--", option_specs[id].flag, NULL));
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
-char *help_suggest_flag(const command_flags *flags, char *const *argv) {
-    g_auto(GStrv) names = flag_names(flags);
+char *help_suggest_flag(const cli_command *command, char *const *argv) {
+    g_auto(GStrv) names = flag_names(command);
     for (char *const *word = argv; *word; word++) {
         /* A word with a space in it is a value, such as a side of `compare`. */
         g_autofree char *typed = g_strndup(*word, strcspn(*word, "="));
         gboolean is_long_flag = typed[0] == '-' && strlen(typed) > 2 && !strchr(typed, ' ');
         if (is_long_flag && !g_strv_contains((const char *const *)names, typed))
-            return help_suggest(typed, (const char *const *)names);
+            return suggest(typed, (const char *const *)names);
     }
     return g_strdup("");
 }

@@ -1,7 +1,7 @@
 #include "devkit/bundle.h"
 
 #include "base/files.h"
-#include "devkit/references.h"
+#include "gate/inputs.h"
 #include "gate/scenario.h"
 #include "host/elf.h"
 #include "host/machine.h"
@@ -41,17 +41,17 @@ static void add(bundle *self, const char *relative, elf_needs *needs) {
 }
 
 static gboolean may_trace(const remote_command *command) {
-    return command->kind->traces || options_flag(&command->given, OPT_TRACE) ||
-           command->given.given[OPT_TRACE_DIR] || g_getenv(options_variable(OPT_TRACE)) ||
-           g_getenv(options_variable(OPT_TRACE_DIR));
+    const options *given = &command->request->given;
+    return (command->needs & NEEDS_TRACING) || options_flag(given, OPT_TRACE) ||
+           given->given[OPT_TRACE_DIR];
 }
 
 static void add_programs(bundle *self, const remote_command *command) {
     g_auto(elf_needs) needs = {0};
     add(self, BUNDLE_PROGRAM, &needs);
-    if (command->kind->replays)
+    if (command->needs & NEEDS_REPLAY)
         add(self, HELPERS "perf_" CANONICAL_SCENARIO "_test", &needs);
-    if (g_str_equal(command->kind->name, "diagnose"))
+    if (command->needs & NEEDS_INSTRUMENTS)
         add(self, HELPERS "perf_" CANONICAL_SCENARIO "_instrumented", &needs);
     for (size_t i = 0; may_trace(command) && i < G_N_ELEMENTS(tracing_files); i++)
         add(self, tracing_files[i], &needs);
@@ -67,34 +67,33 @@ static void add_programs(bundle *self, const remote_command *command) {
 /* The board chooses among the shipped profiles by its CPU, so each of them must work. Returns
  * whether a chosen scenario replays the default frames. */
 static gboolean add_shipped_scenarios(bundle *self, const remote_command *command) {
-    scenario_choice choice = remote_command_scenarios(command);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    gboolean uses_default_frames = FALSE;
-
+    g_auto(input_list) inputs = {.paths = g_ptr_array_new_with_free_func(g_free)};
     g_autofree char *profiles = g_build_filename(self->folder, DATA "/profiles", NULL);
     g_auto(GStrv) names = file_list(profiles, "", NULL);
     for (char **name = names; name && *name; name++) {
         g_autofree char *profile = g_build_filename(profiles, *name, NULL);
-        uses_default_frames |= references_of_profile(profile, &choice, paths);
+        inputs_add_profile(&inputs, command->request, profile);
     }
 
+    const GPtrArray *paths = inputs.paths;
     for (guint i = 0; i < paths->len; i++)
         if (g_str_has_prefix(paths->pdata[i], self->folder))
             add(self, (char *)paths->pdata[i] + strlen(self->folder) + strlen("/"), NULL);
-    return uses_default_frames;
+    return inputs.uses_shipped_frames;
 }
 
 static void add_data(bundle *self, const remote_command *command) {
     add(self, DATA "/profiles", NULL);
-    if (!command->kind->replays)
+    if (!(command->needs & NEEDS_REPLAY))
         return;
 
     /* What a profile on the board will replay cannot be known here. */
-    const options *given = &command->given;
+    const options *given = &command->request->given;
+    const gboolean selects_scenarios = command->results_dir && !given->given[OPT_FROM];
     gboolean uses_default_frames = TRUE;
-    if (command->selects_scenarios && remote_command_find(command, TRAVEL_PROFILE))
+    if (selects_scenarios && named_path_find(command->local, PATH_PROFILE))
         uses_default_frames = command->uses_shipped_frames;
-    else if (command->selects_scenarios && !given->given[OPT_PROFILE_DIR])
+    else if (selects_scenarios && !given->given[OPT_PROFILE_DIR])
         uses_default_frames = add_shipped_scenarios(self, command) || given->given[OPT_REPO_ROOT];
 
     if (uses_default_frames && !given->given[OPT_FIXTURE])

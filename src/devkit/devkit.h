@@ -17,9 +17,9 @@ void launch_report_clear(launch_report *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_report, launch_report_clear)
 
 /* Relays the command's output, and fills the zeroed `report` as far as it gets. A pass that its
- * evidence does not bear out is an error. */
+ * evidence does not bear out is an error. `context` is NULL for a command that records nothing. */
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
-                       launch_report *report, GError **error);
+                       const launch_context *context, launch_report *report, GError **error);
 
 /* Fetches every run that this user and workstation left there. One that cannot be fetched stays,
  * and is an error once the others are here. */

@@ -1,7 +1,6 @@
 #include "devkit/devkit.h"
 
 #include "devkit/relay.h"
-#include "gate/remote.h"
 #include "launch/launch.h"
 
 enum { STATUS_OF_FAILURE = 1, STATUS_OF_USAGE = 2, STATUS_OF_SKIP = 77, STATUS_OF_SIGNAL = 128 };
@@ -9,6 +8,7 @@ enum { STATUS_OF_FAILURE = 1, STATUS_OF_USAGE = 2, STATUS_OF_SKIP = 77, STATUS_O
 typedef struct {
     session *session;
     const remote_command *command;
+    const launch_context *context;
     /* On the board, relative to boxgate's folder. */
     char *run, *programs, *inputs;
 } launch;
@@ -30,7 +30,7 @@ static void name_folders(launch *self) {
     self->programs = tree_cache_folder(self->session->bundle->files);
 
     /* A tree that the command edits cannot be shared. */
-    self->inputs = remote_command_find(self->command, TRAVEL_EDITED)
+    self->inputs = named_path_find(self->command->local, PATH_EDITED)
                        ? g_build_filename(self->run, "inputs", NULL)
                        : tree_cache_folder(self->command->inputs);
 }
@@ -63,24 +63,11 @@ static void add_variable(GStrvBuilder *variables, const char *name, const char *
 
 static gboolean send_variables(const launch *self, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (option_id id = 0; id < OPT_COUNT; id++) {
-        const char *name = options_variable(id), *value = name ? g_getenv(name) : NULL;
-        if (!value || !*value)
-            continue;
-
-        /* The trace is then inside its attempt, and comes back with it. */
-        if (id == OPT_TRACE_DIR)
-            add_variable(builder, options_variable(OPT_TRACE), "1");
-        else
-            add_variable(builder, name, value);
-    }
     if (g_getenv(SUPERVISOR_SOCKET_VARIABLE))
         add_variable(builder, SUPERVISOR_SOCKET_VARIABLE, g_getenv(SUPERVISOR_SOCKET_VARIABLE));
 
-    if (self->command->results_dir) {
-        const char *host = self->session->settings->address.host;
-        g_autofree char *context =
-            gate_launch_context(self->command->results_dir, host, &self->command->given);
+    if (self->context) {
+        g_autofree char *context = launch_context_format(self->context);
         add_variable(builder, LAUNCH_CONTEXT_VARIABLE, context);
     }
 
@@ -115,12 +102,12 @@ static GStrv paths_there_and_here(const launch *self) {
     if (self->command->results_dir)
         g_strv_builder_add_many(pairs, results, self->command->results_dir, NULL);
 
-    for (guint i = 0; i < self->command->arguments->len; i++) {
-        const argument *next = self->command->arguments->pdata[i];
-        if (next->travel != TRAVEL_OUTPUT)
+    for (guint i = 0; i < self->command->local->len; i++) {
+        const named_path *next = &g_array_index(self->command->local, named_path, i);
+        if (next->use != PATH_OUTPUT)
             continue;
-        g_autofree char *there = argument_on_board(next, &(board_places){inputs, run});
-        g_strv_builder_add_many(pairs, there, next->value, NULL);
+        g_autofree char *there = path_on_board(next, &(board_places){inputs, run});
+        g_strv_builder_add_many(pairs, there, next->absolute, NULL);
     }
     return g_strv_builder_end(pairs);
 }
@@ -149,14 +136,14 @@ static gboolean bring_back(const launch *self, launch_report *report, GError **e
     if (results_dir && !retrieve_results(board, self->run, results_dir, &report->evidence, error))
         return FAIL_IN(error, "the evidence could not be fetched");
 
-    for (guint i = 0; i < self->command->arguments->len; i++) {
-        const argument *next = self->command->arguments->pdata[i];
-        gboolean is_edited = next->travel == TRAVEL_EDITED && report->exit_status == 0;
-        if (next->travel != TRAVEL_OUTPUT && !is_edited)
+    for (guint i = 0; i < self->command->local->len; i++) {
+        const named_path *next = &g_array_index(self->command->local, named_path, i);
+        gboolean is_edited = next->use == PATH_EDITED && report->exit_status == 0;
+        if (next->use != PATH_OUTPUT && !is_edited)
             continue;
 
-        g_autofree char *there = argument_on_board(next, &(board_places){self->inputs, self->run});
-        if (!retrieve_files(board, there, next->value, error))
+        g_autofree char *there = path_on_board(next, &(board_places){self->inputs, self->run});
+        if (!retrieve_files(board, there, next->absolute, error))
             return FALSE;
     }
 
@@ -181,7 +168,8 @@ static gboolean check_ending(const remote_command *command, const launch_report 
                        "`tools/dev cross` brings every library but glibc",
                        code);
 
-    if (!command->results_dir || !command->measures || code == STATUS_OF_USAGE)
+    const gboolean measures = !options_flag(&command->request->given, OPT_FAILFAST_ONLY);
+    if (!command->results_dir || !measures || code == STATUS_OF_USAGE)
         return TRUE;
     if (report->evidence.runs == 0)
         return FAIL(error, "the board recorded no attempt");
@@ -191,11 +179,12 @@ static gboolean check_ending(const remote_command *command, const launch_report 
 }
 
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
-                       launch_report *report, GError **error) {
+                       const launch_context *context, launch_report *report, GError **error) {
     if (command->missing)
         return FAIL_AS(error, DEVKIT_NO_INPUT, "%s: no such file or folder here", command->missing);
 
-    g_auto(launch) self = {.session = session_open(settings, command, error), .command = command};
+    g_auto(launch) self = {
+        .session = session_open(settings, command, error), .command = command, .context = context};
     if (!self.session)
         return FALSE;
 

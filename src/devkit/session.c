@@ -31,7 +31,7 @@ static gboolean settle_bundle(session *self, const char *architecture,
         return TRUE;
 
     if (self->settings->bundle) {
-        const char *wrapper = command ? command->given.given[OPT_WRAPPER] : NULL;
+        const char *wrapper = command ? command->request->given.given[OPT_WRAPPER] : NULL;
         if (wrapper && g_shell_parse_argv(wrapper, NULL, &self->emulator, NULL))
             return TRUE;
         if (command)

@@ -257,20 +257,6 @@ GPtrArray *results_folder_left_out(const results_folder *self) {
     return sentences;
 }
 
-gboolean results_folder_holds(const results_folder *self, const char *path) {
-    g_autofree char *file = realpath(path, NULL), *folder = realpath(self->folder, NULL);
-    if (!file || !folder || !g_str_has_prefix(file, folder) || file[strlen(folder)] != '/')
-        return FALSE;
-
-    const char *name = file + strlen(folder) + 1;
-    if (g_ptr_array_find_with_equal_func(self->ignored, name, g_str_equal, NULL))
-        return FALSE;
-    if (strchr(name, '/'))
-        return g_str_has_prefix(name, RUNS_FOLDER "/") ||
-               g_str_has_prefix(name, ATTEMPTS_FOLDER "/");
-    return g_str_has_suffix(name, ".json");
-}
-
 samples *attempt_samples(const attempt *self) {
     if (!self->folder || !self->finished || self->damaged)
         return NULL;

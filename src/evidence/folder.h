@@ -36,9 +36,6 @@ GPtrArray *results_folder_left_out(const results_folder *self);
 /* Whether boxgate or Neat's runner has kept attempts in `folder`. */
 gboolean folder_has_evidence(const char *folder);
 
-/* Whether `path` is an existing result, run record or file of an attempt in this folder. */
-gboolean results_folder_holds(const results_folder *self, const char *path);
-
 /* NULL if the attempt has none that can be trusted. */
 samples *attempt_samples(const attempt *self);
 

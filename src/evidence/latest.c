@@ -76,3 +76,14 @@ gboolean latest_publish(const char *results, const attempt_result *result, GErro
     g_autofree char *text = file_read_text(source, G_MAXSIZE, error);
     return text && file_write(target, text, -1, error);
 }
+
+char *latest_text(const char *results, const char *scenario_id) {
+    g_autofree char *path = path_of(results, scenario_id);
+    return file_read_text(path, JSON_MAX_BYTES, NULL);
+}
+
+gboolean latest_restore(const char *results, const char *scenario_id, const char *text,
+                        GError **error) {
+    g_autofree char *path = path_of(results, scenario_id);
+    return g_file_test(path, G_FILE_TEST_EXISTS) || file_write(path, text, -1, error);
+}

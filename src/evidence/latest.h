@@ -24,4 +24,9 @@ gboolean latest_withdraw_all(const char *results, const attempt_request *next, G
  */
 gboolean latest_publish(const char *results, const attempt_result *result, GError **error);
 
+/* The file's text, or NULL; and writing that back. */
+char *latest_text(const char *results, const char *scenario_id);
+gboolean latest_restore(const char *results, const char *scenario_id, const char *text,
+                        GError **error);
+
 #endif

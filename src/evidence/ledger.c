@@ -17,12 +17,19 @@ struct ledger {
     char *results;
     GStrv earlier;
     GArray *markers; /* descriptors, each with a lock on an attempt's UNFINISHED */
+
+    /* For taking the run back. */
+    GPtrArray *attempts;   /* their names */
+    GHashTable *withdrawn; /* by scenario, the text of the result that was at the top level */
+    gboolean is_new_folder;
 };
 
 void ledger_free(ledger *self) {
     for (guint i = 0; i < self->markers->len; i++)
         close(g_array_index(self->markers, int, i));
     g_array_unref(self->markers);
+    g_ptr_array_unref(self->attempts);
+    g_hash_table_unref(self->withdrawn);
     g_strfreev(self->earlier);
     g_free(self->results);
     g_free(self);
@@ -72,9 +79,12 @@ static gboolean write_in(const char *folder, const char *name, const json_t *doc
 }
 
 static gboolean reserve(ledger *self, attempt_request *request, GError **error) {
+    g_free(request->attempt);
+    g_free(request->folder);
     request->attempt =
         g_strdup_printf(ATTEMPTS_FOLDER "/%s-%08x", request->scenario_id, g_random_int());
     request->folder = g_build_filename(self->results, request->attempt, NULL);
+    g_ptr_array_add(self->attempts, g_strdup(request->attempt));
     g_autofree char *parent = g_path_get_dirname(request->folder);
     if (!file_make_folder(parent, error))
         return FALSE;
@@ -93,11 +103,16 @@ static gboolean reserve(ledger *self, attempt_request *request, GError **error) 
     return file_sync(request->folder, error) && file_sync(parent, error);
 }
 
-static gboolean withdraw_results(const char *results, const run_record *run, GError **error) {
-    for (guint i = 0; i < run->requests->len; i++)
-        if (!latest_withdraw(results, run->requests->pdata[i], error))
+static gboolean withdraw_results(const ledger *self, const run_record *run, GError **error) {
+    for (guint i = 0; i < run->requests->len; i++) {
+        const attempt_request *request = run->requests->pdata[i];
+        char *text = latest_text(self->results, request->scenario_id);
+        if (text)
+            g_hash_table_insert(self->withdrawn, g_strdup(request->scenario_id), text);
+        if (!latest_withdraw(self->results, request, error))
             return FALSE;
-    return !run->clears_all || latest_withdraw_all(results, run->requests->pdata[0], error);
+    }
+    return !run->clears_all || latest_withdraw_all(self->results, run->requests->pdata[0], error);
 }
 
 ledger *ledger_begin_run(const char *results, const run_record *run, char *const *earlier,
@@ -106,20 +121,63 @@ ledger *ledger_begin_run(const char *results, const run_record *run, char *const
     self->results = g_strdup(results);
     self->earlier = g_strdupv((char **)earlier);
     self->markers = g_array_new(FALSE, FALSE, sizeof(int));
+    self->attempts = g_ptr_array_new_with_free_func(g_free);
+    self->withdrawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    self->is_new_folder = !g_file_test(results, G_FILE_TEST_EXISTS);
 
     /* Old results go first: that needs no room, so not even a full disk leaves a stale pass. */
     g_autoptr(folder_lock) lock = runs_lock(results, error);
-    if (!withdraw_results(results, run, lock ? error : NULL) || !lock)
+    if (!withdraw_results(self, run, lock ? error : NULL) || !lock)
         return NULL;
 
     g_auto(GStrv) after = order_now(self);
     for (guint i = 0; i < run->requests->len; i++) {
         attempt_request *request = run->requests->pdata[i];
+        g_strfreev(request->identity.after);
         request->identity.after = g_strdupv(after);
         if (!reserve(self, request, error))
             return NULL;
     }
     return runs_append(results, run, error) ? g_steal_pointer(&self) : NULL;
+}
+
+/* Each result goes back to the top level, unless a later run would have withdrawn it too. */
+static gboolean restore_results(const ledger *self, const GPtrArray *later_runs, GError **error) {
+    for (guint r = 0; r < later_runs->len; r++) {
+        const run_record *run = later_runs->pdata[r];
+        if (run->clears_all)
+            return TRUE;
+        for (guint i = 0; i < run->requests->len; i++)
+            g_hash_table_remove(self->withdrawn,
+                                ((const attempt_request *)run->requests->pdata[i])->scenario_id);
+    }
+
+    g_autoptr(GList) ids = g_hash_table_get_keys(self->withdrawn);
+    for (const GList *id = ids; id; id = id->next)
+        if (!latest_restore(self->results, id->data, g_hash_table_lookup(self->withdrawn, id->data),
+                            error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean ledger_retract(const ledger *self, GError **error) {
+    g_autoptr(folder_lock) lock = runs_lock(self->results, error);
+    g_autoptr(GPtrArray) later_runs =
+        lock ? runs_remove(self->results, self->attempts->pdata[0], error) : NULL;
+    if (!later_runs || !restore_results(self, later_runs, error))
+        return FALSE;
+
+    for (guint i = 0; i < self->attempts->len; i++) {
+        g_autofree char *folder = g_build_filename(self->results, self->attempts->pdata[i], NULL);
+        file_remove_tree(folder);
+    }
+
+    /* These succeed only if the folder is empty. */
+    g_autofree char *attempts = g_build_filename(self->results, ATTEMPTS_FOLDER, NULL);
+    g_autofree char *runs = g_build_filename(self->results, RUNS_FOLDER, NULL);
+    if (rmdir(attempts) == 0 && rmdir(runs) == 0 && self->is_new_folder)
+        rmdir(self->results);
+    return TRUE;
 }
 
 static gboolean write_limits(const char *folder, const scenario_limits *limits, GError **error) {

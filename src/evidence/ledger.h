@@ -31,6 +31,9 @@ gboolean ledger_begin_attempt(const ledger *self, attempt_request *request,
 gboolean ledger_finish_attempt(const ledger *self, const attempt_result *result,
                                const attempt_outcome *outcome, GError **error);
 
+/* Takes back a run of which no attempt has begun, as if it had not been recorded. */
+gboolean ledger_retract(const ledger *self, GError **error);
+
 /* What an attempt that is launched now comes after. */
 GStrv ledger_latest(const char *results);
 

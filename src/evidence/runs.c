@@ -131,15 +131,20 @@ void runs_unlock(folder_lock *self) {
     g_free(self);
 }
 
-gboolean runs_append(const char *results, const run_record *record, GError **error) {
+/* 0 if there are none. */
+static gboolean find_last_number(const char *results, guint *last, GError **error) {
     g_autofree char *folder = g_build_filename(results, RUNS_FOLDER, NULL);
     g_auto(GStrv) names = file_list(folder, ".json", error);
-    if (!names)
-        return FALSE;
+    *last = 0;
+    for (char **name = names; name && *name; name++)
+        *last = MAX(*last, number_of(*name));
+    return names != NULL;
+}
 
-    guint last = 0;
-    for (char **name = names; *name; name++)
-        last = MAX(last, number_of(*name));
+gboolean runs_append(const char *results, const run_record *record, GError **error) {
+    guint last;
+    if (!find_last_number(results, &last, error))
+        return FALSE;
     if (last == LAST_NUMBER)
         return FAIL(error, "%s holds the limit of %d runs; start a new results folder", results,
                     LAST_NUMBER);
@@ -147,4 +152,32 @@ gboolean runs_append(const char *results, const run_record *record, GError **err
     g_autofree char *name = name_of(last + 1), *path = g_build_filename(results, name, NULL);
     g_autoptr(json_t) object = run_record_to_json(record);
     return file_sync(results, error) && json_file_write(path, object, error);
+}
+
+static gboolean replace_with_last(const char *results, guint number, guint last, GError **error) {
+    g_autofree char *name = name_of(number), *path = g_build_filename(results, name, NULL);
+    g_autofree char *last_name = name_of(last);
+    g_autofree char *last_path = g_build_filename(results, last_name, NULL);
+    if ((number == last ? unlink(path) : rename(last_path, path)) != 0)
+        return FAIL_ERRNO(error, path);
+
+    g_autofree char *folder = g_path_get_dirname(path);
+    return file_sync(folder, error);
+}
+
+GPtrArray *runs_remove(const char *results, const char *attempt, GError **error) {
+    guint last;
+    if (!find_last_number(results, &last, error))
+        return NULL;
+
+    g_autoptr(GPtrArray) later = g_ptr_array_new_with_free_func((GDestroyNotify)run_record_free);
+    for (guint number = last; number > 0; number--) {
+        g_autoptr(run_record) record = read_record(results, number, NULL);
+        if (record &&
+            g_str_equal(((attempt_request *)record->requests->pdata[0])->attempt, attempt))
+            return replace_with_last(results, number, last, error) ? g_steal_pointer(&later) : NULL;
+        if (record)
+            g_ptr_array_add(later, g_steal_pointer(&record));
+    }
+    return FAIL_NULL(error, "%s has lost the record of %s", results, attempt);
 }

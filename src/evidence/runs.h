@@ -28,4 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(folder_lock, runs_unlock)
 /* Needs the lock. */
 gboolean runs_append(const char *results, const run_record *record, GError **error);
 
+/* Removes the record whose first attempt is `attempt`, and gives those that followed it. The last
+ * one takes its number, so that none is missing at any moment. Needs the lock. */
+GPtrArray *runs_remove(const char *results, const char *attempt, GError **error);
+
 #endif

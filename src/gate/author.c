@@ -103,7 +103,7 @@ static gboolean check_clock(const options *given, double margin_percent, const a
 static gboolean measure(const profile_request *request, const options *given, int runs,
                         extremes *worst, GError **error) {
     *worst = (extremes){.metrics[METRIC_THROUGHPUT] = INFINITY, .samples = INFINITY, .recipe = ""};
-    g_autoptr(scenario) trial = trial_new(given, NULL);
+    g_autoptr(scenario) trial = trial_new(given);
     for (int used = 0, disturbed = 0; used < runs;) {
         g_autoptr(attempt_result) run = trial_measure(trial, error);
         if (!run || !check_clock(given, request->margin_percent, run, error))

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "evidence/attempt.h"
-#include "evidence/ledger.h"
 #include "gate/operands.h"
 #include "gate/preflight.h"
 #include "gate/recording/reading.h"
@@ -29,8 +28,7 @@ static void running_clear(running *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(running, running_clear)
 
-static gboolean record_plan(running *self, GError **error) {
-    const gate_plan *plan = self->plan;
+ledger *gate_record_plan(const gate_plan *plan, GError **error) {
     g_autoptr(run_record) run = run_record_new();
     run->clears_all = plan->clears_all;
     run->not_run = g_strdupv(plan->not_run);
@@ -38,8 +36,10 @@ static gboolean record_plan(running *self, GError **error) {
         g_ptr_array_add(run->requests,
                         request_ref(((scenario *)plan->scenarios->pdata[i])->request));
 
-    self->evidence = ledger_begin_run(plan->results_dir, run, plan->earlier, error);
-    return self->evidence || FAIL_IN(error, "the results folder cannot be written");
+    ledger *evidence = ledger_begin_run(plan->results_dir, run, plan->earlier, error);
+    if (!evidence)
+        g_prefix_error(error, "the results folder cannot be written: ");
+    return evidence;
 }
 
 /* Without the lock every scenario is refused, so that no earlier pass speaks for this run. */
@@ -172,7 +172,8 @@ gboolean gate_run(const gate_plan *plan, const gate_listener *listener, GPtrArra
 
     /* The record comes first, so that a run which is ended while it waits leaves a failure. */
     signal(SIGXFSZ, SIG_IGN);
-    if (!record_plan(&self, error))
+    self.evidence = gate_record_plan(plan, error);
+    if (!self.evidence)
         return FALSE;
 
     /* What measures nothing here needs neither the lock nor a check of this machine. */
@@ -186,8 +187,7 @@ gboolean gate_run(const gate_plan *plan, const gate_listener *listener, GPtrArra
 }
 
 gboolean gate_record_refusals(const gate_plan *plan, GError **error) {
-    g_auto(running) self = {.plan = plan};
+    g_auto(running) self = {.plan = plan, .evidence = gate_record_plan(plan, error)};
     g_autoptr(GPtrArray) results = result_array_new();
-    return plan->scenarios->len == 0 ||
-           (record_plan(&self, error) && attempt_all(&self, FALSE, results, error));
+    return self.evidence && attempt_all(&self, FALSE, results, error);
 }

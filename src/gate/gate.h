@@ -2,6 +2,7 @@
 #ifndef BOXGATE_GATE_GATE_H
 #define BOXGATE_GATE_GATE_H
 
+#include "evidence/ledger.h"
 #include "gate/plan.h"
 
 /* All optional. */
@@ -15,6 +16,9 @@ typedef struct {
  * cannot be written, or if the run stopped with scenarios left. */
 gboolean gate_run(const gate_plan *plan, const gate_listener *listener, GPtrArray *results,
                   GError **error);
+
+/* Records each scenario as an unfinished attempt, and gives the hold on them. */
+ledger *gate_record_plan(const gate_plan *plan, GError **error);
 
 /* Records a plan whose scenarios are all refused. It needs no lock, and says nothing of this
  * machine. */

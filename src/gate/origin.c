@@ -32,33 +32,30 @@ gboolean origin_find(launch_context *found, GError **error) {
     return TRUE;
 }
 
-/* `chosen` is from --machine. It and `board` may be NULL. */
-static char *machine_name(const char *chosen, const char *board) {
+static char *machine_name(const options *given, const launch_origin *origin) {
+    const char *chosen = given->given[OPT_MACHINE], *board = origin->board;
     if (chosen || !board)
         return g_strdup(chosen ? chosen : g_get_host_name());
 
     const char *end_of_user = strrchr(board, '@');
-    return g_strdup(end_of_user ? end_of_user + 1 : board);
+    return g_strjoin(":", end_of_user ? end_of_user + 1 : board, origin->port, NULL);
 }
 
 char *origin_machine(const options *given) {
     g_auto(launch_context) context = {0};
     origin_find(&context, NULL);
-    return machine_name(given->given[OPT_MACHINE], context.origin.board);
-}
-
-void origin_name_board(attempt_request *request, const char *board) {
-    g_free(request->origin.board);
-    request->origin.board = g_strdup(board);
-    g_free(request->identity.machine);
-    request->identity.machine = machine_name(request->selection.given[OPT_MACHINE], board);
+    return machine_name(given, &context.origin);
 }
 
 void origin_apply(const launch_origin *origin, const options *given, attempt_request *request) {
     const char *revision = given->given[OPT_REVISION];
+    launch_origin_clear(&request->origin);
     request->origin = (launch_origin){.timestamp = g_strdup(origin->timestamp),
                                       .revision = g_strdup(revision ? revision : origin->revision),
                                       .ci_job_url = g_strdup(origin->ci_job_url),
+                                      .board = g_strdup(origin->board),
+                                      .port = g_strdup(origin->port),
                                       .profile_dir = g_strdup(origin->profile_dir)};
-    origin_name_board(request, origin->board);
+    g_free(request->identity.machine);
+    request->identity.machine = machine_name(given, origin);
 }

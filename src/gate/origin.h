@@ -16,7 +16,4 @@ char *origin_machine(const options *given);
 /* Gives the request its origin and its machine's name. `given` outranks the origin. */
 void origin_apply(const launch_origin *origin, const options *given, attempt_request *request);
 
-/* Says that the request is for a board, which names its machine unless --machine did. */
-void origin_name_board(attempt_request *request, const char *board);
-
 #endif

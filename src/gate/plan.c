@@ -153,6 +153,7 @@ void gate_plan_free(gate_plan *self) {
     g_ptr_array_unref(self->scenarios);
     g_strfreev(self->not_run);
     g_strfreev(self->earlier);
+    g_clear_pointer(&self->repeated, result_unref);
     g_free(self->results_dir);
     g_free(self->programs_dir);
     g_free(self);

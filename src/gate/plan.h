@@ -5,10 +5,11 @@
 #include "gate/profile.h"
 
 typedef struct {
-    GPtrArray *scenarios; /* prepared */
-    gboolean clears_all;  /* no other scenario's old result may stay at the top level */
-    GStrv not_run;        /* Neat's standard scenarios that have neither baseline nor program */
-    GStrv earlier;        /* under `devkit`: what the launching machine's folder held */
+    GPtrArray *scenarios;     /* prepared */
+    gboolean clears_all;      /* no other scenario's old result may stay at the top level */
+    GStrv not_run;            /* Neat's standard scenarios that have neither baseline nor program */
+    GStrv earlier;            /* under `devkit`: what the launching machine's folder held */
+    attempt_result *repeated; /* under `diagnose --from`: the failure that is repeated */
     char *results_dir, *programs_dir;
 } gate_plan;
 

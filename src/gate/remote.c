@@ -1,43 +1,83 @@
 #include "gate/remote.h"
 
 #include "base/shell.h"
-#include "evidence/ledger.h"
 #include "gate/gate.h"
 #include "gate/origin.h"
 #include "gate/profile.h"
 
-/* NULL if none was given. */
-static char *launcher_profile_dir(const options *given) {
-    const char *folder = given->given[OPT_PROFILE_DIR];
+void remote_run_clear(remote_run *self) {
+    launch_context_clear(&self->context);
+    g_clear_pointer(&self->pending, ledger_free);
+    g_clear_pointer(&self->expected, gate_plan_free);
+}
+
+static launch_origin origin_of_launch(const options *given, const char *board, const char *port) {
+    const char *profile_dir = given->given[OPT_PROFILE_DIR];
     g_autofree char *here = g_get_current_dir();
-    return folder ? g_strdup(path_below(folder, here)) : NULL;
+
+    launch_origin origin = origin_here();
+    origin.board = g_strdup(board);
+    origin.port = port && *port && !g_str_equal(port, "22") ? g_strdup(port) : NULL;
+    origin.profile_dir = profile_dir ? g_strdup(path_below(profile_dir, here)) : NULL;
+    return origin;
 }
 
-char *gate_launch_context(const char *results_dir, const char *board, const options *given) {
-    g_auto(launch_context) context = {.origin = origin_here(), .after = ledger_latest(results_dir)};
-    context.origin.board = g_strdup(board);
-    context.origin.profile_dir = launcher_profile_dir(given);
-    return launch_context_format(&context);
-}
-
-/* The board's own profile cannot be read here, so the scenario is refused with no limits. */
-void gate_refuse_unreached(scenario *self, const options *given, const char *detail) {
-    g_free(self->refused.detail);
-    self->refused = (refusal){ENV_RUNTIME_CRASH, STEP_CONNECT, g_strdup(detail)};
+/* The board reads the profile for itself, and chooses the default one by its own CPU. */
+static void leave_limits_to_board(scenario *self, const options *given) {
+    limits_identity *limits = &self->request->identity.limits;
     g_clear_pointer(&self->limits, limits_unref);
-
-    /* The board would have chosen its default profile by its own CPU. */
-    if (!profile_is_chosen(given))
-        profile_identity_clear(&self->profile);
+    g_clear_pointer(&limits->baseline, g_free);
+    if (!profile_is_chosen(given)) {
+        g_clear_pointer(&limits->profile_id, g_free);
+        g_clear_pointer(&limits->board_class, g_free);
+    }
 }
 
-gboolean gate_record_unreached(const gate_plan *plan, const options *given, const char *board,
-                               GError **error) {
+static gboolean record_expected(remote_run *self, const options *given, GError **error) {
+    gate_plan *plan = self->expected;
+    plan->clears_all = FALSE;
+    g_clear_pointer(&plan->not_run, g_strfreev);
     for (guint i = 0; i < plan->scenarios->len; i++) {
-        attempt_request *request = ((scenario *)plan->scenarios->pdata[i])->request;
-        origin_name_board(request, board);
-        g_free(request->origin.profile_dir);
-        request->origin.profile_dir = launcher_profile_dir(given);
+        scenario *next = plan->scenarios->pdata[i];
+        leave_limits_to_board(next, given);
+        origin_apply(&self->context.origin, given, next->request);
+    }
+
+    self->pending = gate_record_plan(plan, error);
+    return self->pending != NULL;
+}
+
+gboolean remote_run_begin(remote_run *self, gate_plan *expected, const options *given,
+                          const char *board, const char *port, GError **error) {
+    self->expected = expected;
+    self->context.origin = origin_of_launch(given, board, port);
+    g_auto(GStrv) over = ledger_latest(given->given[OPT_RESULTS_DIR]);
+    if (expected && !record_expected(self, given, error))
+        return FALSE;
+
+    /* If this process is killed, the board's attempts answer that record once they are fetched. */
+    g_autoptr(GStrvBuilder) after = g_strv_builder_new();
+    g_strv_builder_addv(after, (const char **)over);
+    for (guint i = 0; expected && i < expected->scenarios->len; i++)
+        g_strv_builder_add(after, ((scenario *)expected->scenarios->pdata[i])->request->attempt);
+    self->context.after = g_strv_builder_end(after);
+    return TRUE;
+}
+
+/* These are new attempts, so a pass that is still on the board is not after them. */
+static gboolean record_no_verdict(const gate_plan *plan, const char *cause, GError **error) {
+    for (guint i = 0; i < plan->scenarios->len; i++) {
+        scenario *next = plan->scenarios->pdata[i];
+        g_free(next->refused.detail);
+        next->refused = (refusal){ENV_RUNTIME_CRASH, STEP_CONNECT,
+                                  g_strdup_printf("No verdict came from the board: %s.", cause)};
     }
     return gate_record_refusals(plan, error);
+}
+
+gboolean remote_run_end(remote_run *self, const char *cause, GError **error) {
+    if (!self->pending)
+        return TRUE;
+    return (!cause || record_no_verdict(self->expected, cause, error)) &&
+           ledger_retract(self->pending, error);
 }

@@ -2,19 +2,28 @@
 #ifndef BOXGATE_GATE_REMOTE_H
 #define BOXGATE_GATE_REMOTE_H
 
+#include "evidence/ledger.h"
 #include "gate/plan.h"
 
-/* The value of LAUNCH_CONTEXT_VARIABLE for the boxgate on the board: one line of JSON with what
- * `results_dir` holds now, this machine's time, the CI job's revision and link, and `board`, which
- * is HOST as typed. Without `--machine`, the attempts are then named after HOST, less any user. */
-char *gate_launch_context(const char *results_dir, const char *board, const options *given);
+typedef struct {
+    launch_context context; /* for the boxgate on the board */
 
-/* Makes a scenario that is not yet planned a failure that judged nothing, since its board was not
- * reached. `detail` is a sentence. */
-void gate_refuse_unreached(scenario *self, const options *given, const char *detail);
+    /* The scenarios that the board is expected to run, and their record. Until the board answers,
+     * they are failures that judged nothing, so no older pass stands for a launch that is killed.
+     */
+    gate_plan *expected;
+    ledger *pending;
+} remote_run;
 
-/* Records a plan of such scenarios as attempts on `board`. */
-gboolean gate_record_unreached(const gate_plan *plan, const options *given, const char *board,
-                               GError **error);
+void remote_run_clear(remote_run *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(remote_run, remote_run_clear)
+
+/* Fills a zeroed `self`. `board` is HOST as typed, and `port` may be NULL. It takes over `expected`
+ * and records it; that is NULL for a command which owes no verdict. */
+gboolean remote_run_begin(remote_run *self, gate_plan *expected, const options *given,
+                          const char *board, const char *port, GError **error);
+
+/* Takes that record back. If no verdict came, `cause` says why, and is recorded in its place. */
+gboolean remote_run_end(remote_run *self, const char *cause, GError **error);
 
 #endif

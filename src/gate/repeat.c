@@ -1,6 +1,7 @@
 #include "gate/repeat.h"
 
 #include "base/error.h"
+#include "evidence/folder.h"
 #include "fixture/fixture.h"
 #include "gate/origin.h"
 #include "gate/profile.h"
@@ -19,8 +20,8 @@ static int priority_of(const standing *owner, const attempt *failure, const char
     return priority;
 }
 
-const attempt *repeat_choose(const results_folder *results, const char *name,
-                             const options *given) {
+static const attempt *choose_failure(const results_folder *results, const char *name,
+                                     const options *given) {
     g_autofree char *machine = origin_machine(given);
     const attempt *chosen = NULL;
     int highest = 0;
@@ -71,12 +72,12 @@ static gboolean take_profile_files(scenario *self, const attempt_request *past,
     return TRUE;
 }
 
-scenario *repeat_scenario(const attempt *past, const options *given, GError **error) {
+static scenario *scenario_of(const attempt *past, const options *given, GError **error) {
     const attempt_request *request = past->record->request;
     if (!past->limits || past->damaged)
         return FAIL_NULL(error, "this attempt has no baseline and work to repeat: %s",
                          past->record->detail);
-    if (request->identity.work.kind == SUBJECT_RECORDED)
+    if (request_source(request) == SOURCE_RECORDING)
         return FAIL_NULL(error, "%s judged a recording, so there is nothing to run again",
                          request->attempt);
 
@@ -106,4 +107,35 @@ scenario *repeat_scenario(const attempt *past, const options *given, GError **er
     if (request->format == 1 && self->work.given[OPT_FIXTURE])
         options_set(&self->work, OPT_STORAGE, fixture_storage(&self->work, FALSE), NULL, NULL);
     return g_steal_pointer(&self);
+}
+
+/* The repeat goes into the failure's folder, and on the same host under its machine's name. */
+static options following_failure(const options *given, const results_folder *results,
+                                 const attempt_request *failed) {
+    options self = {0};
+    options_inherit(&self, given);
+    if (!self.given[OPT_RESULTS_DIR])
+        self.given[OPT_RESULTS_DIR] = g_strdup(results->folder);
+    if (!self.given[OPT_MACHINE] && g_strcmp0(failed->host.hostname, g_get_host_name()) == 0)
+        self.given[OPT_MACHINE] = g_strdup(failed->selection.given[OPT_MACHINE]);
+    return self;
+}
+
+gate_plan *repeat_plan(const char *from, const char *name, const options *given, GError **error) {
+    g_autoptr(results_folder) results = results_folder_open(from, error);
+    if (!results)
+        return NULL;
+    const attempt *failure = choose_failure(results, name, given);
+    if (!failure)
+        return FAIL_NULL(
+            error,
+            "%s: there is no failed attempt to repeat; leave out --from to diagnose a new run",
+            from);
+
+    scenario *again = scenario_of(failure, given, error);
+    g_auto(options) in_force = following_failure(given, results, failure->record->request);
+    gate_plan *plan = again ? gate_plan_of_one(again, &in_force, TRUE, error) : NULL;
+    if (plan)
+        plan->repeated = result_ref(failure->record);
+    return plan;
 }

@@ -8,7 +8,8 @@
 #include "gate/settle.h"
 #include "launch/lock.h"
 
-scenario *trial_new(const options *given, const char *installation) {
+scenario *trial_new(const options *given) {
+    const char *installation = given->given[OPT_INSTALLATION];
     scenario *self = scenario_new(CANONICAL_SCENARIO);
     self->installation = installation ? g_canonicalize_filename(installation, NULL) : NULL;
     options_set(&self->work, OPT_ITERATIONS, "1000", NULL, NULL);

@@ -5,8 +5,7 @@
 
 #include "gate/scenario.h"
 
-/* `installation` is the prefix of another boxgate, or NULL. */
-scenario *trial_new(const options *given, const char *installation);
+scenario *trial_new(const options *given);
 
 /* Fails with the result's detail unless the outputs were right and it was measured. */
 attempt_result *trial_measure(scenario *self, GError **error);

@@ -3,13 +3,17 @@
 
 #include "base/error.h"
 
+/* `name` is --FLAG, or a dash and a letter. */
+static option_id option_named(const char *name) {
+    option_id id = 0;
+    while (name[1] == '-' ? !g_str_equal(name + 2, option_specs[id].flag)
+                          : name[1] != option_specs[id].letter)
+        id++;
+    return id;
+}
+
 static gboolean store_flag(const char *name, const char *value, gpointer self, GError **error) {
-    /* GLib also accepts --GROUP-FLAG, so the longest flag that ends the name is the one meant. */
-    int found = -1;
-    for (int id = 0; id < OPT_COUNT; id++)
-        if (g_str_has_suffix(name, option_specs[id].flag) &&
-            (found < 0 || strlen(option_specs[id].flag) > strlen(option_specs[found].flag)))
-            found = id;
+    const option_id found = option_named(name);
     if (option_specs[found].kind == OPTION_PATH && *value) {
         /* Left as typed until --repo-root, which may come later, is known. */
         g_free(((options *)self)->given[found]);
@@ -22,9 +26,7 @@ static gboolean store_flag(const char *name, const char *value, gpointer self, G
     return FALSE;
 }
 
-static gboolean settle_paths(G_GNUC_UNUSED GOptionContext *context,
-                             G_GNUC_UNUSED GOptionGroup *group, gpointer data, GError **error) {
-    options *self = data;
+gboolean options_resolve_paths(options *self, GError **error) {
     for (int id = 0; id < OPT_COUNT; id++) {
         const char *base = id == OPT_REPO_ROOT ? NULL : self->given[OPT_REPO_ROOT];
         if (option_specs[id].kind == OPTION_PATH && self->given[id] &&
@@ -34,12 +36,8 @@ static gboolean settle_paths(G_GNUC_UNUSED GOptionContext *context,
     return TRUE;
 }
 
-void options_add_flags(options *self, option_groups groups, GOptionContext *context) {
-    if (!groups)
-        return;
-
-    GOptionGroup *flags = g_option_group_new("options", "", "", self, NULL);
-    g_option_group_set_parse_hooks(flags, NULL, settle_paths);
+GOptionGroup *options_flag_group(options *self, option_groups groups) {
+    GOptionGroup *flags = g_option_group_new(NULL, NULL, NULL, self, NULL);
     for (int id = 0; id < OPT_COUNT; id++) {
         const option_spec *spec = &option_specs[id];
         if (!(spec->group & groups))
@@ -48,7 +46,8 @@ void options_add_flags(options *self, option_groups groups, GOptionContext *cont
         /* FILENAME leaves a value's bytes as they are, whatever the locale. */
         int value = spec->kind == OPTION_FLAG ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME;
         GOptionEntry entries[] = {{.long_name = spec->flag,
-                                   .flags = value | G_OPTION_FLAG_IN_MAIN | G_OPTION_FLAG_NOALIAS,
+                                   .short_name = spec->letter,
+                                   .flags = value,
                                    .arg = G_OPTION_ARG_CALLBACK,
                                    .arg_data = store_flag,
                                    .description = spec->help,
@@ -56,21 +55,22 @@ void options_add_flags(options *self, option_groups groups, GOptionContext *cont
                                   G_OPTION_ENTRY_NULL};
         g_option_group_add_entries(flags, entries);
     }
-    g_option_context_add_group(context, flags);
+    return flags;
 }
 
-gboolean options_from_line(options *self, option_groups groups, const GOptionEntry *more,
-                           const char *line, GError **error) {
+gboolean options_read_line(options *self, option_groups groups, const char *line, GError **error) {
     g_autofree char *command = g_strconcat("boxgate ", line, NULL);
     g_auto(GStrv) words = NULL;
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
-    if (more)
-        g_option_context_add_main_entries(context, more, NULL);
-    options_add_flags(self, groups, context);
+    g_option_context_set_main_group(context, options_flag_group(self, groups));
     return g_shell_parse_argv(command, NULL, &words, error) &&
            g_option_context_parse_strv(context, &words, error) &&
            (!words[1] || FAIL(error, "unexpected argument '%s'", words[1]));
+}
+
+gboolean options_from_line(options *self, option_groups groups, const char *line, GError **error) {
+    return options_read_line(self, groups, line, error) && options_resolve_paths(self, error);
 }
 
 void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv) {

@@ -16,12 +16,15 @@ void options_inherit(options *self, const options *weaker);
 /* Gives each option of the groups that has no value its default, if it has one. */
 void options_fill_defaults(options *self, option_groups groups);
 
-/* Adds the groups' flags to `context`; parsing it stores into `self`. */
-void options_add_flags(options *self, option_groups groups, GOptionContext *context);
-/* Parses one string of flags, split as a shell would, with `more` flags (or NULL) beside the
- * groups'. */
-gboolean options_from_line(options *self, option_groups groups, const GOptionEntry *more,
-                           const char *line, GError **error);
+/* The groups' flags, for a context's main group. Parsing stores into `self`, and leaves each path
+ * as it was typed. */
+GOptionGroup *options_flag_group(options *self, option_groups groups);
+/* Makes such paths absolute, from --repo-root or else from the working folder. */
+gboolean options_resolve_paths(options *self, GError **error);
+/* Parses one string of flags, split as a shell would, and leaves each path as it was typed. */
+gboolean options_read_line(options *self, option_groups groups, const char *line, GError **error);
+/* The same with absolute paths. */
+gboolean options_from_line(options *self, option_groups groups, const char *line, GError **error);
 /* Appends `--flag=value` for each given option of the groups, in the table's order. */
 void options_to_argv(const options *self, option_groups groups, GStrvBuilder *argv);
 

@@ -27,6 +27,7 @@ static const field origin_fields[] = {
     {FIELD("revision", TEXT, revision)},
     {FIELD("ci_job_url", TEXT, ci_job_url)},
     {FIELD("board", TEXT, board), .optional = TRUE},
+    {FIELD("board_port", TEXT, port), .optional = TRUE},
     {FIELD("launcher_profile_dir", TEXT, profile_dir), .optional = TRUE},
     {0}};
 #undef RECORD
@@ -84,10 +85,14 @@ static const field request_fields[] = {
     {0}};
 #undef RECORD
 
+void launch_origin_clear(launch_origin *self) {
+    fields_clear(origin_fields, self);
+}
+
 static void request_clear(gpointer data) {
     attempt_request *self = data;
     fields_clear(request_fields, self);
-    fields_clear(origin_fields, &self->origin);
+    launch_origin_clear(&self->origin);
     options_clear(&self->overrides);
     options_clear(&self->selection);
     work_clear(&self->identity.work);
@@ -258,7 +263,7 @@ json_t *request_to_invocation(const attempt_request *self, char **command, char 
 }
 
 void launch_context_clear(launch_context *self) {
-    fields_clear(origin_fields, &self->origin);
+    launch_origin_clear(&self->origin);
     fields_clear(context_fields, self);
 }
 

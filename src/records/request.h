@@ -31,10 +31,13 @@ typedef struct {
     char *timestamp; /* ISO 8601. It orders folders in a report, and never attempts in a folder */
     char *revision, *ci_job_url;
     char *board; /* `devkit`'s HOST, as typed */
+    char *port;  /* its DEVKIT_SYNC_DEVKIT_PORT, unless that is 22 */
     /* The --profile-dir that `devkit` was given; relative, if it was below the working folder. The
      * request's other paths are the board's. */
     char *profile_dir;
 } launch_origin;
+
+void launch_origin_clear(launch_origin *self);
 
 /* Shared by counting references, and not changed after the launch. Any text may be NULL. */
 typedef struct {

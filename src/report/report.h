@@ -6,7 +6,7 @@
 #include "report/describe.h"
 
 /* To add a format, write its function in a file of its own and list it here: its name, and the
- * ending of a file name that selects it, or NULL. */
+ * ending of a file name that selects it, or NULL. Add the name to the choices of --format too. */
 #define EACH_REPORT_FORMAT(X)                                                                      \
     X(html, ".html") X(markdown, ".md") X(junit, ".xml") X(json, NULL) X(perfetto, ".json")
 

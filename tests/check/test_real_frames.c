@@ -75,7 +75,7 @@ static fixture *load(const model *m, const char *folder, const json_t *line, gui
     g_auto(options) given = {0};
     assert_true(
         options_from_json(&given, OPTIONS_DECODE, json_at(line, "settings"), NULL, "", NULL));
-    assert_true(!*m->options || options_from_line(&given, OPTIONS_DECODE, NULL, m->options, NULL));
+    assert_true(!*m->options || options_from_line(&given, OPTIONS_DECODE, m->options, NULL));
     options_set(&given, OPT_FIXTURE, file, folder, NULL);
     options_set(&given, OPT_STORAGE, storages[number % G_N_ELEMENTS(storages)], NULL, NULL);
     if (given.given[OPT_BOX_ORDER]) /* a model with no recipe */

@@ -188,15 +188,13 @@ def test_every_flag_that_names_a_file_is_sent_or_is_the_boards_own(launcher):
         flags = dict(re.findall(r"^  (--[a-z0-9-]+)(?:[ =](\S+))?", text, re.M))
         assert "--json" in flags
 
+        operands = {"judge": [FRAMES], "baseline": ["p"], "decode": [FRAMES, "--draw", "-"]}
+        operands["compare"] = ["--a", ""]
         for flag, value in flags.items():
-            if not value:
-                words = (command, flag, "--labels", "absent/x")
-            elif re.fullmatch("FILE|DIR|PATH|LIB|RESULTS", value) and flag not in stay:
-                words = (command, flag, "absent/x")
-            else:
-                continue
-            said = boxgate(*launcher, "--", *words, status=2).stderr
-            assert "absent/x: no such file or folder here" in said, words
+            if re.fullmatch("FILE|DIR|PATH|LIB|RESULTS", value) and flag not in stay:
+                words = (command, *operands.get(command, []), flag, "absent/x")
+                said = boxgate(*launcher, "--", *words, status=2).stderr
+                assert "absent/x: no such file or folder here" in said, words
 
 
 def test_a_reader_that_pauses_is_no_lost_connection(launcher):

@@ -51,7 +51,7 @@ def standings(status):
 
 
 def leave_a_pass_on_the_board(launcher):
-    """As if this machine slept while the run passed, and then lost power: it records nothing."""
+    """As if this machine slept while the run passed, and then lost power."""
     Path("hold").touch()
     running = start(*launcher, *GATE, start_new_session=True)
     eventually(Path("started").exists)
@@ -198,7 +198,8 @@ def test_nothing_is_deleted_until_every_attempt_is_here(launcher):
     obstacle.rmdir()
     boxgate(*launcher, "--fetch")
     verified = boxgate_json("verify", RESULTS)
-    assert [len(entry["attempts"]) for entry in verified["scenarios"]] == [1, 1]
+    for entry in verified["scenarios"]:
+        assert sorted(attempt["status"] for attempt in entry["attempts"]) == ["FAIL", "PASS"]
     assert not os.listdir("the board/runs")
 
 

@@ -38,7 +38,7 @@ static int64_t read_clock(G_GNUC_UNUSED void *context) {
 
 static fixture *load(const char *line) {
     g_auto(options) given = {0};
-    assert_true(options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, NULL, line, NULL));
+    assert_true(options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, line, NULL));
     fixture *frames = fixture_load(&given, NULL);
     assert_non_null(frames);
     return frames;

@@ -36,8 +36,7 @@ int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
     g_auto(options) given = {0};
     g_autoptr(fixture) frames = NULL;
-    if (options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, NULL, argc > 1 ? argv[1] : "",
-                          &error))
+    if (options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, argc > 1 ? argv[1] : "", &error))
         frames = bench_frames(&given, -1, &error);
     if (!frames) {
         fprintf(stderr, "%s\n", error->message);

@@ -118,7 +118,7 @@ int main(int argc, char **argv) {
     g_auto(options) given = {0};
     g_autoptr(fixture) frames = NULL;
     if (argc > 3 && argc - 3 <= MOST_SIDES &&
-        options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, NULL, argv[2], &error))
+        options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, argv[2], &error))
         frames = bench_frames(&given, -1, &error);
     if (!frames) {
         fprintf(stderr, "%s\n", error ? error->message : "give a mode, options and some sides");

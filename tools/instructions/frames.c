@@ -15,10 +15,10 @@ static void mark(G_GNUC_UNUSED void *context, const void *frame, bg_edge edge,
 int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
     g_auto(options) given = {0};
-    g_autoptr(fixture) frames = options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, NULL,
-                                                  argc > 1 ? argv[1] : "", &error)
-                                    ? bench_frames(&given, -1, &error)
-                                    : NULL;
+    g_autoptr(fixture) frames =
+        options_from_line(&given, OPTIONS_DECODE | OPTIONS_WORK, argc > 1 ? argv[1] : "", &error)
+            ? bench_frames(&given, -1, &error)
+            : NULL;
     g_autoptr(replay) counted =
         frames ? replay_new(frames, &given, &(replay_hooks){.observe = mark}, &error) : NULL;
     g_autoptr(samples) rows = counted ? samples_new(frames->frames->len) : NULL;

@@ -54,8 +54,9 @@ static gboolean parse_arguments(measurement *self, char **argv, GError **error) 
                                   G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) context =
         g_option_context_new("- the scenario that `boxgate run` measures");
+    g_option_context_set_main_group(
+        context, options_flag_group(&self->given, OPTIONS_DECODE | OPTIONS_WORK));
     g_option_context_add_main_entries(context, flags, NULL);
-    options_add_flags(&self->given, OPTIONS_DECODE | OPTIONS_WORK, context);
 
     g_auto(GStrv) words = g_strdupv(argv);
     if (!g_option_context_parse_strv(context, &words, error))
@@ -63,7 +64,8 @@ static gboolean parse_arguments(measurement *self, char **argv, GError **error) 
     if (words[1])
         return FAIL(error, "unexpected argument '%s'", words[1]);
 
-    return options_from_environment(&self->given, OPTIONS_WORK | OPTIONS_GATE, error) &&
+    return options_resolve_paths(&self->given, error) &&
+           options_from_environment(&self->given, OPTIONS_WORK | OPTIONS_GATE, error) &&
            options_from_variable(&self->given, OPT_ITERATIONS, "SIMA_PERF_ITERS", error);
 }
 
