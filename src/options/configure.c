@@ -66,6 +66,14 @@ static void configure_anchors(const options *self, bg_config *config) {
     config->anchor_sizes = sides ? interned_anchors(self, sides) : NULL;
 }
 
+static void configure_extras(const options *self, bg_config *config) {
+    double points[4] = {0};
+    options_numbers(self, OPT_KEYPOINTS, points);
+    config->extra_values = (uint32_t)(points[0] * points[1]);
+    config->point_values = (uint32_t)points[1];
+    config->angle_coding = choice_or_recipe(self, OPT_ANGLE);
+}
+
 void options_configure(const options *self, bg_config *config) {
     config->recipe = options_text(self, OPT_RECIPE);
     config->kernel = options_text(self, OPT_KERNEL);
@@ -79,6 +87,7 @@ void options_configure(const options *self, bg_config *config) {
         self->given[OPT_PRIOR_FORMAT] ? options_choice(self, OPT_PRIOR_FORMAT) : BG_PRIORS_CYCXHW;
     configure_variances(self, config);
     configure_anchors(self, config);
+    configure_extras(self, config);
 
     double input[4] = {0};
     options_numbers(self, OPT_INPUT_SIZE, input);
