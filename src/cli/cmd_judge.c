@@ -36,8 +36,8 @@ static int judge(const command_request *request) {
 
 const cli_command cmd_judge = {
     .name = "judge",
-    .summary = "Hold an LTTng trace or a CSV of spans to a profile's limits",
-    .example = "boxgate judge spans.csv --profile modalix_default --machine devkit-1",
+    .summary = "Hold an application's recorded spans to limits",
+    .example = "boxgate judge spans.csv --limit inference=16ms --limit end_to_end=33ms",
     .groups = OF_JUDGE | OPTIONS_LIMITS | OPTIONS_JSON,
     .operands = {"INPUT", 1, 1, .are_paths = TRUE},
     .on_board = NEEDS_RESULTS | NEEDS_TRACING,

@@ -5,6 +5,7 @@ enum { HELP_COLUMN = 28 };
 typedef enum {
     TOPIC_OWN,
     TOPIC_LIMITS,
+    TOPIC_RECORDING,
     TOPIC_GATE,
     TOPIC_WORK,
     TOPIC_DECODER,
@@ -17,6 +18,7 @@ typedef enum {
 
 static const char *const topic_titles[TOPICS] = {
     [TOPIC_LIMITS] = "Limits",
+    [TOPIC_RECORDING] = "Which of a recording's spans count",
     [TOPIC_GATE] = "The gate and its results",
     [TOPIC_WORK] = "The work that is measured",
     [TOPIC_DECODER] = "The decoder, and the memory that it reads",
@@ -29,6 +31,13 @@ static const char *const topic_titles[TOPICS] = {
 /* An option that is not named here is listed with the rest of its group. */
 static topic topic_of(option_id id, option_groups taken) {
     switch (id) {
+    case OPT_LIMIT:
+        return TOPIC_LIMITS;
+    case OPT_BY:
+    case OPT_WHERE:
+    case OPT_POOL:
+    case OPT_SKIP:
+        return TOPIC_RECORDING;
     case OPT_KERNEL:
     case OPT_PROVIDER:
     case OPT_PYTHON:

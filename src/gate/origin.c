@@ -57,5 +57,7 @@ void origin_apply(const launch_origin *origin, const options *given, attempt_req
                                       .port = g_strdup(origin->port),
                                       .profile_dir = g_strdup(origin->profile_dir)};
     g_free(request->identity.machine);
-    request->identity.machine = machine_name(given, origin);
+    const char *traced_on =
+        given->given[OPT_MACHINE] || origin->board ? NULL : request->identity.recorded_on;
+    request->identity.machine = traced_on ? g_strdup(traced_on) : machine_name(given, origin);
 }

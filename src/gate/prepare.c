@@ -3,6 +3,7 @@
 #include "gate/command.h"
 #include "gate/recording/copy.h"
 #include "samples/samples.h"
+#include "trace/folders.h"
 
 #include <math.h>
 
@@ -129,18 +130,27 @@ static void set_place(const scenario *self, const options *given) {
     request->cwd = g_canonicalize_filename(cwd ? cwd : ".", NULL);
 }
 
-/* Its content is the subject, so it has no work. Limits that are given are its baseline, and no
- * departure from one. */
+/* Its content is the subject, and its work is the choice among its spans. Limits that are given are
+ * its baseline, and no departure from one. */
 static void prepare_recording(const scenario *self, const options *given) {
     attempt_request *request = self->request;
     request->canonical = TRUE;
     request->identity.work.kind = SUBJECT_RECORDED;
     request->recording = g_strdup(self->recording);
     request->input = g_strdup(copy_name(self->recording));
+    request->identity.recorded_on = trace_host(self->recording);
 
-    /* For the advice on what to run after a failure. */
-    for (int span = 0; span < SPAN_COMPONENTS; span++)
-        request->selection.given[limit_option(span)] = g_strdup(given->given[limit_option(span)]);
+    for (int id = 0; id < OPT_COUNT; id++) {
+        const option_groups groups = option_specs[id].group;
+        const char *value = given->given[id] ? given->given[id] : self->work.given[id];
+        const gboolean is_idle = id == OPT_SKIP && g_strcmp0(value, "0") == 0;
+        if (groups & OPTIONS_RECORDING && !is_idle)
+            request->identity.work.options.given[id] = g_strdup(value);
+
+        /* For the advice on what to run after a failure. */
+        if (groups & (OPTIONS_RECORDING | OPTIONS_LIMITS) || id == OPT_LIMIT)
+            request->selection.given[id] = g_strdup(given->given[id]);
+    }
 }
 
 static void prepare_launch(scenario *self, const options *given, gboolean diagnosing) {

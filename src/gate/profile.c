@@ -115,13 +115,15 @@ static void resolve_paths(GStrv command, const char *base) {
 }
 
 static gboolean read_scenario_file(scenario *self, const char *path, GError **error) {
-    static const char *const own_keys[] = {"command", "long", "may_skip", NULL};
+    static const char *const own_keys[] = {"command", "long", "may_skip", "recording", NULL};
     g_autoptr(json_t) file = json_file_read(path, error);
     if (!file)
         return FALSE;
 
     json_t *command = json_at(file, "command");
-    if (!options_from_json(&self->work, command ? 0 : SCENARIO_GROUPS, file, own_keys, path, error))
+    self->is_for_recordings = !command && json_is_true(json_at(file, "recording"));
+    const option_groups groups = self->is_for_recordings ? OPTIONS_RECORDING : SCENARIO_GROUPS;
+    if (!options_from_json(&self->work, command ? 0 : groups, file, own_keys, path, error))
         return FALSE;
     if (json_unpack(file, "{s?b, s?b}", "long", &self->is_long, "may_skip", &self->may_skip) != 0)
         return FAIL(error, "%s: \"long\" and \"may_skip\" are true or false", path);
@@ -218,7 +220,7 @@ static void add_standard(const profile *self, GHashTable *ids, gboolean with_lon
     g_autoptr(GList) ordered = g_list_sort(g_hash_table_get_keys(ids), running_order);
     for (const GList *id = ordered; id; id = id->next) {
         g_autoptr(scenario) next = read_scenario(self, id->data);
-        if (with_long || !next->is_long)
+        if ((with_long || !next->is_long) && !next->is_for_recordings)
             g_ptr_array_add(chosen, g_steal_pointer(&next));
     }
 }
@@ -264,15 +266,38 @@ static gboolean add_named(const profile *self, GHashTable *ids, const options *g
     return TRUE;
 }
 
+static gboolean profile_open(profile *self, const options *given, GError **error) {
+    *self =
+        (profile){.folder = profile_folder(given, error), .programs = profile_programs_dir(given)};
+    if (!self->folder)
+        return FALSE;
+
+    g_autofree char *identity = g_build_filename(self->folder, "profile.json", NULL);
+    profile_identity_read(&self->identity, identity, &self->problem);
+    return TRUE;
+}
+
+GPtrArray *profile_recorded_scenarios(const options *given) {
+    GPtrArray *found = g_ptr_array_new_with_free_func(scenario_free);
+    g_auto(profile) self = {0};
+    if (!profile_open(&self, given, NULL))
+        return found;
+
+    g_autoptr(GHashTable) ids = known_ids(&self);
+    g_autoptr(GList) ordered = g_list_sort(g_hash_table_get_keys(ids), running_order);
+    for (const GList *id = ordered; id; id = id->next) {
+        g_autoptr(scenario) next = read_scenario(&self, id->data);
+        if (next->is_for_recordings)
+            g_ptr_array_add(found, g_steal_pointer(&next));
+    }
+    return found;
+}
+
 GPtrArray *profile_select(const options *given, char *const *names, profile_findings *findings,
                           GError **error) {
-    g_auto(profile)
-        self = {.folder = profile_folder(given, error), .programs = profile_programs_dir(given)};
-    if (!self.folder)
+    g_auto(profile) self = {0};
+    if (!profile_open(&self, given, error))
         return NULL;
-
-    g_autofree char *identity = g_build_filename(self.folder, "profile.json", NULL);
-    profile_identity_read(&self.identity, identity, &self.problem);
     g_autoptr(GHashTable) ids = known_ids(&self);
 
     const gboolean with_long =
@@ -288,7 +313,9 @@ GPtrArray *profile_select(const options *given, char *const *names, profile_find
     if (names_none && self.problem)
         g_ptr_array_add(chosen, read_scenario(&self, CANONICAL_SCENARIO));
     else if (names_none)
-        return FAIL_NULL(error, "%s has no scenario to run; name one, or give --include-long",
+        return FAIL_NULL(error,
+                         "%s has no scenario to run; name one, give --include-long, or use "
+                         "`boxgate judge` if its limits are for recordings",
                          self.folder);
 
     if (findings) {

@@ -24,4 +24,7 @@ gboolean profile_is_chosen(const options *given);
 char *profile_build_dir(const options *given);
 char *profile_programs_dir(const options *given);
 
+/* Those of its scenarios that are for recordings, which are never among the usual ones. */
+GPtrArray *profile_recorded_scenarios(const options *given);
+
 #endif

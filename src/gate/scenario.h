@@ -21,6 +21,7 @@ typedef struct {
     options work;            /* of the replay */
     char *installation;      /* whose replay; NULL for this one's */
     gboolean is_long, may_skip, is_neat_program;
+    gboolean is_for_recordings; /* its profile has nothing to run, and `work` is for `judge` */
     refusal refused;
 
     /* Of one that repeats a stored attempt, whose programs need not be the profile's today. */

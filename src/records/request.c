@@ -5,7 +5,7 @@
 #include "records/files.h"
 #include "samples/statistics.h"
 
-#define EVERY_GROUP (OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_GATE | OPTIONS_LIMITS)
+#define EVERY_GROUP (OPTIONS_DECODE | OPTIONS_WORK | OPTIONS_GATE | OPTIONS_LIMITS | OF_JUDGE)
 #define DIAGNOSTIC "diagnostic"
 
 #define RECORD machine_facts

@@ -100,7 +100,6 @@ void durations_free(duration_table *self) {
     g_ptr_array_unref(self->splits);
     g_array_unref(self->lines);
     g_free(self->loss);
-    g_free(self->host);
     g_free(self->time);
     g_free(self);
 }

@@ -37,7 +37,7 @@ typedef struct {
     GPtrArray *ignored; /* the headings of the other columns */
     GPtrArray *groups;  /* the names of what is held to the limits by itself, such as streams */
     char *loss;         /* in words, what a trace has lost or has twice; or NULL */
-    char *host, *time; /* where and when a trace began, in ISO 8601; each NULL if it does not say */
+    char *time;         /* when a trace began, in ISO 8601; NULL if it does not say */
 
     /* These serve the checks of a file that was just read, and are not stored. */
     GPtrArray *found;  /* the names of all its spans, also of those that were not asked for */
@@ -51,7 +51,6 @@ typedef struct {
     const char *const *spans; /* ids, beside the two usual spans; NULL for every span */
     const char *by;           /* a heading that must be among the splits, or NULL */
     const char *where, *is;   /* only the rows that have this value under that heading; or NULL */
-    gint64 skip;              /* how many to leave out at the start of each span, in each group */
 } span_choice;
 
 /* The id for which a trace's span of this name is taken, or NULL if it is not chosen. */

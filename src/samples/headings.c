@@ -44,7 +44,7 @@ static const char *component_of_name(const char *name, const span_choice *choice
     return NULL;
 }
 
-static double unit_of(const char *word, gsize length) {
+double unit_in_ns(const char *word, gsize length) {
     for (gsize i = 0; i < G_N_ELEMENTS(units); i++)
         if (strlen(units[i].name) == length &&
             g_ascii_strncasecmp(word, units[i].name, length) == 0)
@@ -65,7 +65,7 @@ span_heading heading_of(const char *text, const span_choice *choice) {
     while (name_end > text && strchr(BEFORE_A_UNIT, name_end[-1]))
         name_end--;
 
-    span_heading self = {.unit_ns = name_end > text ? unit_of(unit, (gsize)(end - unit)) : 0};
+    span_heading self = {.unit_ns = name_end > text ? unit_in_ns(unit, (gsize)(end - unit)) : 0};
     self.name = self.unit_ns > 0 ? g_strndup(text, (gsize)(name_end - text)) : g_strdup(text);
     self.component = component_of_name(self.name, choice);
     return self;

@@ -15,6 +15,9 @@ span_heading heading_of(const char *text, const span_choice *choice);
 void heading_clear(span_heading *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(span_heading, heading_clear)
 
+/* 0 if the word is no unit of time. */
+double unit_in_ns(const char *word, gsize length);
+
 /* But for case, and for whether spaces, hyphens or underscores join the words. */
 gboolean same_heading(const char *a, const char *b);
 

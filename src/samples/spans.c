@@ -81,10 +81,10 @@ static json_t *facts_of(const duration_table *table) {
                                         "hang_ms", column->hang_ms, "cut", (json_int_t)column->cut,
                                         "broken", (json_int_t)column->broken));
     }
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "spans", spans, "groups",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "spans", spans, "groups",
                      sentences_to_json(table->groups), "ignored_columns",
-                     sentences_to_json(table->ignored), "loss", json_text(table->loss), "host",
-                     json_text(table->host), "time", json_text(table->time));
+                     sentences_to_json(table->ignored), "loss", json_text(table->loss), "time",
+                     json_text(table->time));
 }
 
 gboolean spans_store(const duration_table *table, const char *folder, GError **error) {
@@ -114,7 +114,6 @@ static void read_facts(duration_table *table, const json_t *facts) {
     add_texts(table->groups, json_at(facts, "groups"));
     add_texts(table->ignored, json_at(facts, "ignored_columns"));
     table->loss = g_strdup(json_string_value(json_at(facts, "loss")));
-    table->host = g_strdup(json_string_value(json_at(facts, "host")));
     table->time = g_strdup(json_string_value(json_at(facts, "time")));
 }
 

@@ -13,6 +13,8 @@ enum { MOST_SPLITS = 32 };
 #define HEADING_OF_NAMES                                                                           \
     "^(cam|camera|stream|source|model|device|run|session)[-_ ]?(id|index|idx)?$"
 
+#define HEADING_OF_A_RATE "(/|[-_ ]per[-_ ])s(ec)?[])]?$"
+
 /* A column of durations, while it is read. */
 typedef struct {
     guint index;
@@ -89,12 +91,15 @@ static gboolean add_chosen_spans(reading *self, GError **error) {
     return TRUE;
 }
 
-/* A column with a unit of time is a span's, unless it keeps rising: then it is a clock's. */
+/* A column with a unit of time is a span's, unless it is a rate, or keeps rising as a clock does.
+ */
 static gboolean add_other_spans(reading *self, GError **error) {
     for (guint i = 0; self->titles[i]; i++) {
         const column_survey *seen = &self->survey.columns[i];
         g_auto(span_heading) found = heading_of(self->titles[i], self->choice);
-        const gboolean is_other = !seen->is_span && found.unit_ns > 0 && !survey_counts(seen);
+        const gboolean is_other =
+            !seen->is_span && found.unit_ns > 0 && !survey_counts(seen) &&
+            !g_regex_match_simple(HEADING_OF_A_RATE, seen->title, G_REGEX_CASELESS, 0);
         if (is_other && !self->choice->spans &&
             !add_span(self, i, found.name, found.unit_ns, error))
             return FALSE;

@@ -8,4 +8,8 @@
  * Links below `folder` are not followed. */
 GPtrArray *trace_folders(const char *folder, GError **error);
 
+/* The host that those traces name, or their hosts with + between; NULL if none does. It only looks
+ * at the metadata's text, so it is quick, and safe on a damaged trace. */
+char *trace_host(const char *folder);
+
 #endif

@@ -1,6 +1,7 @@
 #include "gate/recording/checks.h"
 
 #include "base/error.h"
+#include "base/shell.h"
 #include "samples/statistics.h"
 
 #include <math.h>
@@ -34,8 +35,8 @@ static gboolean zeros_are_readings(const duration_column *column, gsize zeros) {
     return near >= MIN(zeros, (column->ms->len - zeros + 1) / 2);
 }
 
-static gboolean check_times(const duration_table *table, const duration_column *column,
-                            GError **error) {
+gboolean spans_check_times(const duration_table *table, const duration_column *column,
+                           GError **error) {
     const double *ms = (const double *)column->ms->data;
     guint zeros = 0, first_zero = 0;
     for (guint i = 0; i < column->ms->len; i++) {
@@ -82,8 +83,8 @@ gboolean spans_check(const duration_table *table, const scenario_limits *limits,
 
     for (guint c = 0; c < table->columns->len; c++) {
         const duration_column *column = table->columns->pdata[c];
-        if ((!limits || limits_of_component(limits, column->component)) &&
-            !check_times(table, column, error))
+        if (limits_of_component(limits, column->component) &&
+            !spans_check_times(table, column, error))
             return FALSE;
     }
     return TRUE;
@@ -128,4 +129,30 @@ hidden_group spans_find_hidden(const duration_table *table, const scenario_limit
             found = find_in(table->splits->pdata[s], column, limit);
     }
     return found.split && would_pass(table, limits) ? found : (hidden_group){0};
+}
+
+gboolean spans_check_groups(const duration_table *table, const scenario_limits *limits,
+                            GError **error) {
+    const hidden_group hidden = spans_find_hidden(table, limits);
+    if (!hidden.split)
+        return TRUE;
+
+    const row_split *split = hidden.split;
+    g_autofree char *name = split_group_name(split, hidden.value);
+    g_autoptr(GString) choices = g_string_new("--by");
+    shell_append(choices, split->heading);
+    g_string_append(choices,
+                    split->is_runs ? " to judge each run" : " to judge each group, --where");
+    if (!split->is_runs) {
+        g_autofree char *one =
+            g_strconcat(split->heading, "=", split->values->pdata[hidden.value], NULL);
+        shell_append(choices, one);
+        g_string_append(choices, " to judge one");
+    }
+    return FAIL(
+        error,
+        "the whole would pass, but %s%s has %s over its limit of %g ms in %zu of %zu frames. "
+        "Give %s, or --pool to accept the mixture",
+        split->is_runs ? "the frames' numbers start again, and " : "", name, hidden.limits->id,
+        hidden.limits->p99_max_ms, hidden.over, hidden.count, choices->str);
 }

@@ -5,8 +5,11 @@
 #include "records/limits.h"
 #include "samples/groups.h"
 
-/* Fails if frames are missing from a table, or if a span has a time that no frame can take. It
- * looks at the spans that have `limits`, or with NULL at all. */
+/* Fails if a span has a time that no frame can take. */
+gboolean spans_check_times(const duration_table *table, const duration_column *column,
+                           GError **error);
+
+/* That, for each span that has `limits`, which may be NULL. It also fails if frames are missing. */
 gboolean spans_check(const duration_table *table, const scenario_limits *limits, GError **error);
 
 /* A group that is surely over a limit, though the table as it is would pass. */
@@ -18,5 +21,9 @@ typedef struct {
 } hidden_group;
 
 hidden_group spans_find_hidden(const duration_table *table, const scenario_limits *limits);
+
+/* Fails if there is one, with the options that settle the matter. */
+gboolean spans_check_groups(const duration_table *table, const scenario_limits *limits,
+                            GError **error);
 
 #endif

@@ -62,12 +62,6 @@ static duration_table *read_file(const char *path, const span_choice *choice, GE
 
 static duration_table *read_traces(const char *folder, const span_choice *choice,
                                    const char *scratch, GError **error) {
-    if (choice->by || choice->where)
-        return FAIL_NULL(error,
-                         "%s: --by and --where are for files. Each stream, plugin instance and "
-                         "session of an LTTng trace is always judged by itself",
-                         folder);
-
     duration_table *table = trace_extract(folder, scratch, error);
     for (guint c = 0; table && c < table->columns->len; c++) {
         duration_column *column = table->columns->pdata[c];
@@ -82,13 +76,30 @@ static duration_table *read_traces(const char *folder, const span_choice *choice
     return table;
 }
 
-duration_table *input_read(const char *path, const span_choice *choice, const char *scratch,
-                           GError **error) {
+gboolean input_check_options(const char *path, const options *work, GError **error) {
+    const char *where = work->given[OPT_WHERE];
+    if (where && !strchr(where, '='))
+        return FAIL(error, "--where %s does not have the form COLUMN=VALUE", where);
+    if ((where || work->given[OPT_BY] || options_flag(work, OPT_POOL)) &&
+        g_file_test(path, G_FILE_TEST_IS_DIR))
+        return FAIL(error,
+                    "--by, --where and --pool are for files. Each stream, plugin instance and "
+                    "session of an LTTng trace is always judged by itself");
+    return TRUE;
+}
+
+duration_table *input_read(const char *path, const char *const *spans, const options *work,
+                           const char *scratch, GError **error) {
+    if (!input_check_options(path, work, error))
+        return NULL;
+
+    g_auto(GStrv) where = g_strsplit(work->given[OPT_WHERE] ? work->given[OPT_WHERE] : "", "=", 2);
+    const span_choice choice = {spans, work->given[OPT_BY], where[0], where[0] ? where[1] : NULL};
     duration_table *table = g_file_test(path, G_FILE_TEST_IS_DIR)
-                                ? read_traces(path, choice, scratch, error)
-                                : read_file(path, choice, error);
+                                ? read_traces(path, &choice, scratch, error)
+                                : read_file(path, &choice, error);
     if (table)
-        durations_skip(table, choice->skip);
+        durations_skip(table, options_integer(work, OPT_SKIP));
     return table;
 }
 

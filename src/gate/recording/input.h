@@ -2,12 +2,16 @@
 #ifndef BOXGATE_GATE_RECORDING_INPUT_H
 #define BOXGATE_GATE_RECORDING_INPUT_H
 
+#include "options/options.h"
 #include "samples/durations.h"
 
-/* Reads a table, Chrome trace JSON, or the LTTng traces in a folder. The folder `scratch` may get
- * the files of spans_store(). */
-duration_table *input_read(const char *path, const span_choice *choice, const char *scratch,
-                           GError **error);
+/* Fails if the OPTIONS_RECORDING in `work` are bad usage, for any input or for this one. */
+gboolean input_check_options(const char *path, const options *work, GError **error);
+
+/* Reads the `spans` (ids; NULL for all) of a table, of Chrome trace JSON or of the LTTng traces in
+ * a folder, and applies those options. The folder `scratch` may get the files of spans_store(). */
+duration_table *input_read(const char *path, const char *const *spans, const options *work,
+                           const char *scratch, GError **error);
 
 /* Leaves a table that came from samples.csv with either those samples that its columns still have,
  * or the columns if they are in groups. */

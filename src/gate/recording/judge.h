@@ -5,7 +5,7 @@
 
 #include "gate/scenario.h"
 
-/* The scenario of `input`, which is a folder with LTTng traces or a CSV file, under the limits that
+/* The scenario of `input`, which is a folder with LTTng traces or a file, under the limits that
  * `given` has as a profile or as numbers. `id` may be NULL. Fails only on bad usage; an input that
  * cannot be read becomes a recorded failure. */
 scenario *judge_scenario(const char *input, const char *id, const options *given, GError **error);

@@ -47,32 +47,6 @@ static gboolean check_something_is_judged(const duration_table *table, const sce
     return FAIL(error, "none of its spans that have a limit is whole, and left after any --skip");
 }
 
-static gboolean check_groups(const duration_table *table, const scenario_limits *limits,
-                             GError **error) {
-    const hidden_group hidden = spans_find_hidden(table, limits);
-    if (!hidden.split)
-        return TRUE;
-
-    const row_split *split = hidden.split;
-    g_autofree char *name = split_group_name(split, hidden.value);
-    g_autoptr(GString) choices = g_string_new("--by");
-    shell_append(choices, split->heading);
-    g_string_append(choices,
-                    split->is_runs ? " to judge each run" : " to judge each group, --where");
-    if (!split->is_runs) {
-        g_autofree char *one =
-            g_strconcat(split->heading, "=", split->values->pdata[hidden.value], NULL);
-        shell_append(choices, one);
-        g_string_append(choices, " to judge one");
-    }
-    return FAIL(
-        error,
-        "the whole would pass, but %s%s has %s over its limit of %g ms in %zu of %zu frames. "
-        "Give %s, or --pool to accept the mixture",
-        split->is_runs ? "the frames' numbers start again, and " : "", name, hidden.limits->id,
-        hidden.limits->p99_max_ms, hidden.over, hidden.count, choices->str);
-}
-
 static gboolean store(duration_table *table, const char *folder, GError **error) {
     input_settle_samples(table);
     g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
@@ -84,7 +58,6 @@ static void settle_spans(attempt_identity *identity, const duration_table *table
     identity->subject.spans = durations_digest(table);
     identity->profile_subject.spans = g_strdup(identity->subject.spans);
     identity->recorded_at = g_strdup(table->time);
-    identity->recorded_on = g_strdup(table->host);
 }
 
 /* The copy comes first, so that the digest is of the very bytes that are judged. */
@@ -100,13 +73,14 @@ static duration_table *copy_and_read(scenario *s, const char *copy, GError **err
     request->identity.profile_subject.input = g_strdup(digest);
     request->settled = TRUE;
 
+    const options *work = &request->identity.work.options;
     g_auto(GStrv) ids = limits_component_ids(s->limits);
     g_autoptr(duration_table) table =
-        input_read(copy, &(span_choice){.spans = (const char **)ids}, request->folder, error);
+        input_read(copy, (const char **)ids, work, request->folder, error);
     if (!table)
         return NULL;
     if (!check_something_is_judged(table, s, error) || !spans_check(table, s->limits, error) ||
-        !check_groups(table, s->limits, error)) {
+        (!options_flag(work, OPT_POOL) && !spans_check_groups(table, s->limits, error))) {
         g_prefix_error(error, "%s: ", copy);
         return NULL;
     }
@@ -137,7 +111,7 @@ static duration_table *read_samples(const scenario *s, const char *path, const c
                                     GError **error) {
     g_auto(GStrv) ids = s->limits ? limits_component_ids(s->limits) : g_new0(char *, 1);
     g_autoptr(duration_table) table =
-        input_read(path, &(span_choice){.spans = (const char **)ids}, folder, error);
+        input_read(path, (const char **)ids, &(options){0}, folder, error);
     if (!table || !(spans_check(table, s->limits, error) || FAIL_IN(error, path)))
         return NULL;
     if (table->columns->len == 0)

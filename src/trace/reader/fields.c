@@ -131,14 +131,6 @@ gint64 fields_wall_time_ns(const bt_message *message) {
     return clock && bt_clock_class_origin_is_unix_epoch(clock) ? tracer_time(message) : 0;
 }
 
-const char *fields_host(const bt_message *stream_beginning) {
-    const bt_value *name = bt_trace_borrow_environment_entry_value_by_name_const(
-        bt_stream_borrow_trace_const(
-            bt_message_stream_beginning_borrow_stream_const(stream_beginning)),
-        "hostname");
-    return name && bt_value_is_string(name) ? bt_value_string_get(name) : NULL;
-}
-
 /* 0 unless the session added the vpid context. */
 static guint64 process_of(const bt_event *source) {
     const bt_field *context = bt_event_borrow_common_context_field_const(source);

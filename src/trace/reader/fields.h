@@ -15,7 +15,4 @@ gboolean fields_read(GHashTable *cache, const bt_message *message, span_event *e
 /* Of an event message, since 1970; 0 if its trace does not say. */
 gint64 fields_wall_time_ns(const bt_message *message);
 
-/* The host that the stream's trace names, or NULL. It lives as long as the message. */
-const char *fields_host(const bt_message *stream_beginning);
-
 #endif

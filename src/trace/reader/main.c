@@ -22,8 +22,7 @@ typedef struct {
     pairing *spans;
     GHashTable *layouts;
     guint64 discarded_events, discarded_packets, batches;
-    gint64 began_ns;  /* by the wall clock; 0 if that is not known */
-    GPtrArray *hosts; /* interned */
+    gint64 began_ns; /* by the wall clock; 0 if that is not known */
 } reader;
 
 /* Ends this process unless called again soon. The short limit is on CPU time, so that a busy
@@ -43,12 +42,6 @@ static void note_time(reader *self, gint64 ns) {
         self->began_ns = ns;
 }
 
-static void note_host(reader *self, const char *name) {
-    const char *host = g_intern_string(name);
-    if (host && *host && !g_ptr_array_find(self->hosts, host, NULL))
-        g_ptr_array_add(self->hosts, (char *)host);
-}
-
 static void read_message(reader *self, const bt_message *message) {
     uint64_t count = 1;
     span_event event;
@@ -57,9 +50,6 @@ static void read_message(reader *self, const bt_message *message) {
         if (fields_read(self->layouts, message, &event))
             pairing_add(self->spans, &event);
         note_time(self, fields_wall_time_ns(message));
-        break;
-    case BT_MESSAGE_TYPE_STREAM_BEGINNING:
-        note_host(self, fields_host(message));
         break;
     case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
         self->discarded_events +=
@@ -236,10 +226,6 @@ static gboolean store(reader *self, const char *folder, GError **error) {
                                       " packets, which may hold the slowest spans; record the "
                                       "trace again, with larger buffers",
                                       self->discarded_events, self->discarded_packets);
-    if (self->hosts->len > 0) {
-        g_ptr_array_add(self->hosts, NULL);
-        table->host = g_strjoinv("+", (char **)self->hosts->pdata);
-    }
     if (self->began_ns > 0) {
         g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
         g_autoptr(GDateTime) began = g_date_time_add(epoch, self->began_ns / 1000);
@@ -251,8 +237,7 @@ static gboolean store(reader *self, const char *folder, GError **error) {
 /* `spans_folder` may be NULL. */
 static json_t *summarise(const char *folder, const char *spans_folder, GError **error) {
     g_autoptr(pairing) spans = pairing_new();
-    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-    reader self = {.spans = spans, .hosts = hosts};
+    reader self = {.spans = spans};
     const gboolean read = read_traces(&self, folder, error);
     stop_watching_progress();
     if (!read)
