@@ -12,9 +12,6 @@ static const struct {
 
 enum { USUAL_PYRAMID, PYRAMID_TO_64, PYRAMIDS = sizeof pyramids / sizeof *pyramids };
 
-/* COCO's 17 points, each with x, y and visibility. */
-enum { USUAL_KEYPOINT_VALUES = 51 };
-
 static size_t pyramids_of(const bg_recipe *recipe) {
     return bg_row_of(recipe)->has_two_levels ? PYRAMIDS : PYRAMIDS - 1;
 }
@@ -51,7 +48,7 @@ static uint32_t extras_of(const bg_recipe *recipe, const bg_config *config) {
     case BG_KEYPOINTS:
         if (config->extra_values > 0)
             return config->extra_values;
-        return own == 0 ? USUAL_KEYPOINT_VALUES : own % 3 == 0 ? own : 0;
+        return own > 0 ? own : bg_usual_extras(recipe);
     default:
         return recipe->extra == BG_ROTATED;
     }

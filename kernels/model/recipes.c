@@ -8,8 +8,9 @@
     .nms = BG_NMS_PER_CLASS, .clip = BG_CLIP_BEFORE_NMS, .resize = BG_STRETCH
 
 /* What the recipes with strides share: an input of `side` pixels, and `a` anchors a cell. */
-#define STRIDED(side, a)                                                                           \
-    .input_side = (side), .usual_classes = 80, .level_count = 3,                                   \
+#define STRIDED(side, a) STRIDED_WITH(side, a, 80)
+#define STRIDED_WITH(side, a, classes)                                                             \
+    .input_side = (side), .usual_classes = (classes), .level_count = 3,                            \
     .grids = {(side) / 8, (side) / 16, (side) / 32}, .anchors_per_cell = {a, a, a},                \
     .background = BG_NO_BACKGROUND, .channel_order = BG_ANCHOR_MAJOR, .box_order = BG_XYWH
 
@@ -17,14 +18,14 @@
     .selection = (selection_), .nms = (nms_), .clip = (clip_), .resize = (resize_)
 
 /* What a model's heads and its stock export share. */
-#define YOLOV8                                                                                     \
-    .name = "yolov8", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL,                             \
+#define YOLOV8(suffix, classes)                                                                    \
+    .name = "yolov8" suffix, STRIDED_WITH(640, 1, classes), .numbering = BG_NUMBER_BY_CELL,        \
     RULES(BG_BEST_CLASS, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_LETTERBOX)
 #define YOLOX                                                                                      \
     .name = "yolox", STRIDED(416, 1), .numbering = BG_NUMBER_BY_CELL,                              \
     RULES(BG_BEST_CLASS, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_LETTERBOX_TOP_LEFT)
-#define YOLOV5                                                                                     \
-    .name = "yolov5", STRIDED(640, 3), .numbering = BG_NUMBER_BY_SHAPE,                            \
+#define YOLOV5(suffix)                                                                             \
+    .name = "yolov5" suffix, STRIDED(640, 3), .numbering = BG_NUMBER_BY_SHAPE,                     \
     RULES(BG_BEST_CLASS, BG_NMS_PER_CLASS, BG_CLIP_AFTER_NMS, BG_LETTERBOX)
 #define YOLOV6                                                                                     \
     .name = "yolov6", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL, .needs_name = true,         \
@@ -53,6 +54,28 @@
 #define CLASSES_FIRST .parts = {[BG_CONF] = {BG_CLASSES, BG_BOXES}}
 #define WITH_OBJECTNESS .parts = {[BG_CONF] = {BG_BOXES, BG_OBJECTNESS, BG_CLASSES}}
 
+/* The forms that a detector shares with its models for masks, keypoints and rotated boxes. */
+#define YOLOV8_HEADS APART, .coding = BG_CODING_DISTANCES, .bins = 16, .activation = BG_SIGMOID
+#define YOLOV8_EXPORT                                                                              \
+    .is_export = true, .channels_first = true, .parts = {[BG_CONF] = {BG_BOXES, BG_CLASSES}},      \
+    .coding = BG_CODING_DECODED, .bins = 1, .activation = BG_NO_ACTIVATION
+#define YOLOV5_HEADS                                                                               \
+    .needs_name = true, WITH_OBJECTNESS, .coding = BG_CODING_SIGMOID_OFFSETS, .bins = 1,           \
+    .activation = BG_SIGMOID
+#define YOLOV5_EXPORT                                                                              \
+    .is_export = true, WITH_OBJECTNESS, .coding = BG_CODING_DECODED, .bins = 1,                    \
+    .activation = BG_NO_ACTIVATION
+#define YOLO26(suffix, classes)                                                                    \
+    .name = "yolo26" suffix, STRIDED_WITH(640, 1, classes), .numbering = BG_NUMBER_BY_CELL,        \
+    .needs_name = true, APART, .coding = BG_CODING_DISTANCES, .bins = 1, .activation = BG_SIGMOID, \
+    RULES(BG_ALL_CLASSES, BG_NMS_NONE, BG_CLIP_AFTER_NMS, BG_LETTERBOX)
+
+/* DETR's queries lie on no grid. The one here only gives their usual number. */
+#define QUERIES(hundreds)                                                                          \
+    .is_export = true, .needs_name = true, .input_side = 640, .level_count = 1, .grids = {10},     \
+    .anchors_per_cell = {hundreds}, APART, .coding = BG_CODING_DECODED, .bins = 1,                 \
+    .channel_order = BG_ANCHOR_MAJOR, .box_order = BG_XYWH, .numbering = BG_NUMBER_BY_CELL
+
 /* clang-format off */
 static const float yolov5_anchors[] = {
     10, 13,    16, 30,     33, 23,
@@ -60,10 +83,17 @@ static const float yolov5_anchors[] = {
     116, 90,   156, 198,   373, 326,
 };
 
-static const bg_recipe_row yolov8_export = {.recipe = {
-    YOLOV8, .is_export = true, .channels_first = true,
-    .parts = {[BG_CONF] = {BG_BOXES, BG_CLASSES}},
-    .coding = BG_CODING_DECODED, .bins = 1, .activation = BG_NO_ACTIVATION}};
+static const bg_recipe_row yolov8_export = {.recipe = {YOLOV8("", 80), YOLOV8_EXPORT}};
+
+static const bg_recipe_row yolov8_seg_export = {.recipe = {
+    YOLOV8("-seg", 80), YOLOV8_EXPORT, .extra = BG_MASKS}};
+
+/* Only values tell keypoints or an angle from more classes. */
+static const bg_recipe_row yolov8_pose_export = {.yields = true, .recipe = {
+    YOLOV8("-pose", 1), YOLOV8_EXPORT, .extra = BG_KEYPOINTS, .point_coding = BG_POINTS_DECODED}};
+
+static const bg_recipe_row yolov8_obb_export = {.yields = true, .recipe = {
+    YOLOV8("-obb", 15), YOLOV8_EXPORT, .extra = BG_ROTATED, .angle_coding = BG_ANGLE_RADIANS}};
 
 static const bg_recipe_row yolox_decoded_export = {.recipe = {
     YOLOX, .is_export = true, WITH_OBJECTNESS,
@@ -74,9 +104,10 @@ static const bg_recipe_row yolox_export = {.recipe = {
     .coding = BG_CODING_CELL_OFFSETS, .bins = 1, .activation = BG_NO_ACTIVATION},
     .variant = &yolox_decoded_export.recipe};
 
-static const bg_recipe_row yolov5_export = {.recipe = {
-    YOLOV5, .is_export = true, WITH_OBJECTNESS,
-    .coding = BG_CODING_DECODED, .bins = 1, .activation = BG_NO_ACTIVATION}};
+static const bg_recipe_row yolov5_export = {.recipe = {YOLOV5(""), YOLOV5_EXPORT}};
+
+static const bg_recipe_row yolov5_seg_export = {.recipe = {
+    YOLOV5("-seg"), YOLOV5_EXPORT, .extra = BG_MASKS}};
 
 static const bg_recipe_row yolov6_export = {.yields = true, .recipe = {
     YOLOV6, .is_export = true, WITH_OBJECTNESS, .coding = BG_CODING_DECODED}};
@@ -116,24 +147,17 @@ static const bg_recipe_row rows[] = {
       .activation = BG_SOFTMAX, .channel_order = BG_ANCHOR_MAJOR, .box_order = BG_XYWH},
      .prior_rule = bg_torchvision300_prior},
 
-    {.recipe = {YOLOV8, .exported = &yolov8_export.recipe, APART,
-      .coding = BG_CODING_DISTANCES, .bins = 16, .activation = BG_SIGMOID}},
+    {.recipe = {YOLOV8("", 80), YOLOV8_HEADS, .exported = &yolov8_export.recipe}},
 
     /* YOLOv6 has these shapes, and needs NMS. */
-    {.recipe = {.name = "yolo26", STRIDED(640, 1), .numbering = BG_NUMBER_BY_CELL,
-      .needs_name = true, APART,
-      .coding = BG_CODING_DISTANCES, .bins = 1, .activation = BG_SIGMOID,
-      RULES(BG_ALL_CLASSES, BG_NMS_NONE, BG_CLIP_AFTER_NMS, BG_LETTERBOX)}},
+    {.recipe = {YOLO26("", 80)}},
 
     {.recipe = {YOLOX, .exported = &yolox_export.recipe,
       .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}, [BG_OBJ] = {BG_OBJECTNESS}},
       .coding = BG_CODING_CELL_OFFSETS, .bins = 1, .activation = BG_SIGMOID}},
 
     /* A fused head of almost any depth fits the next four. */
-    {{YOLOV5, .exported = &yolov5_export.recipe,
-      .needs_name = true, WITH_OBJECTNESS,
-      .coding = BG_CODING_SIGMOID_OFFSETS, .bins = 1, .activation = BG_SIGMOID},
-     .anchor_sizes = yolov5_anchors},
+    {{YOLOV5(""), YOLOV5_HEADS, .exported = &yolov5_export.recipe}, .anchor_sizes = yolov5_anchors},
 
     {{.name = "darknet", STRIDED(416, 3), .numbering = BG_NUMBER_BY_SHAPE,
       .needs_name = true, WITH_OBJECTNESS,
@@ -155,6 +179,30 @@ static const bg_recipe_row rows[] = {
      .yields = true},
 
     {{DECODED, .coding = BG_CODING_DECODED}, .variant = &decoded_corners.recipe, .yields = true},
+
+    {.recipe = {YOLOV8("-seg", 80), YOLOV8_HEADS, .extra = BG_MASKS,
+      .exported = &yolov8_seg_export.recipe}},
+    {.recipe = {YOLOV8("-pose", 1), YOLOV8_HEADS, .extra = BG_KEYPOINTS,
+      .point_coding = BG_POINTS_FROM_CORNER, .exported = &yolov8_pose_export.recipe}},
+    {.recipe = {YOLOV8("-obb", 15), YOLOV8_HEADS, .extra = BG_ROTATED,
+      .angle_coding = BG_ANGLE_SIGMOID, .exported = &yolov8_obb_export.recipe}},
+
+    {.recipe = {YOLO26("-seg", 80), .extra = BG_MASKS}},
+    {.recipe = {YOLO26("-pose", 1), .extra = BG_KEYPOINTS, .point_coding = BG_POINTS_FROM_CENTRE}},
+    {.recipe = {YOLO26("-obb", 15), .extra = BG_ROTATED, .angle_coding = BG_ANGLE_RADIANS}},
+
+    {{YOLOV5("-seg"), YOLOV5_HEADS, .extra = BG_MASKS, .exported = &yolov5_seg_export.recipe},
+     .anchor_sizes = yolov5_anchors},
+
+    {{.name = "rtdetr", QUERIES(3), .usual_classes = 80,
+      .activation = BG_SIGMOID, .background = BG_NO_BACKGROUND,
+      RULES(BG_ALL_CLASSES, BG_NMS_NONE, BG_CLIP_AFTER_NMS, BG_STRETCH)},
+     .has_queries = true, .yields = true},
+
+    {{.name = "detr", QUERIES(1), .usual_classes = 92,
+      .activation = BG_SOFTMAX, .background = BG_BACKGROUND_LAST,
+      RULES(BG_BEST_CLASS, BG_NMS_NONE, BG_CLIP_AFTER_NMS, BG_STRETCH)},
+     .has_queries = true, .yields = true},
 };
 /* clang-format on */
 

@@ -22,6 +22,12 @@ BG_INLINE const bg_recipe_row *bg_row_of(const bg_recipe *recipe) {
     return (const bg_recipe_row *)recipe;
 }
 
+/* The extra values of an anchor: 32 coefficients, COCO's 17 points of three values, or an angle. */
+BG_INLINE uint32_t bg_usual_extras(const bg_recipe *recipe) {
+    static const uint32_t values[] = {[BG_MASKS] = 32, [BG_KEYPOINTS] = 51, [BG_ROTATED] = 1};
+    return values[recipe->extra];
+}
+
 /* "loc", "conf" and so on. */
 const char *bg_head_name(bg_head head);
 

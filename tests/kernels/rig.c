@@ -1,5 +1,7 @@
 #include "tests/kernels/rig.h"
 
+#include "kernels/model/recipes.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,12 +35,14 @@ void rig_use_model(rig *self, const bg_recipe *recipe, uint32_t side, uint32_t c
     uint32_t anchors = 0;
     for (uint32_t l = 0; l < recipe->level_count; l++) {
         const uint32_t stride = 8u << l;
-        const uint32_t grid = recipe->fixed_grids ? recipe->grids[l] : (side + stride - 1) / stride;
+        const bool fixed = recipe->fixed_grids || bg_row_of(recipe)->has_queries;
+        const uint32_t grid = fixed ? recipe->grids[l] : (side + stride - 1) / stride;
         const uint32_t per_cell = recipe->anchors_per_cell[l];
         anchors += grid * grid * per_cell;
 
-        for (bg_head head = 0; head < BG_HEADS; head++) {
-            const uint32_t depth = bg_recipe_depth(recipe, head, classes);
+        for (bg_head head = 0; head < BG_LEVEL_HEADS; head++) {
+            const uint32_t depth = bg_head_depth(
+                recipe, head, (bg_depths){classes, recipe->bins, bg_usual_extras(recipe)});
             bg_tensor tensor = {.height = grid,
                                 .width = grid,
                                 .channels = per_cell * depth,
@@ -54,6 +58,13 @@ void rig_use_model(rig *self, const bg_recipe *recipe, uint32_t side, uint32_t c
             if (depth > 0)
                 *rig_tensor(self, recipe->is_export ? 0 : l, head) = tensor;
         }
+    }
+
+    if (recipe->extra == BG_MASKS) {
+        bg_tensor *prototype = &self->config.prototype;
+        *prototype = self->config.levels[0].conf;
+        prototype->height = prototype->width = side / 4;
+        prototype->channels = bg_usual_extras(recipe);
     }
 }
 

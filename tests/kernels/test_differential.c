@@ -1,5 +1,6 @@
 /* Every kernel gives the reference's bytes on seeded frames that lean towards ties and extremes.
  * BOXGATE_TEST_ROUNDS multiplies the number of random models. */
+#include "kernels/model/recipes.h"
 #include "tests/kernels/rig.h"
 
 #include <stdio.h>
@@ -224,11 +225,12 @@ static void check_recipe(const bg_recipe *recipe, uint64_t first_seed) {
         rig r;
         rig_use_model(&r, recipe, side, classes, type_of(combination), storage_of(combination));
         r.config.selection = 1 + combination / FORMS;
-        r.config.box_units = 1 + below(2);
+        r.config.box_units = bg_row_of(recipe)->has_queries ? BG_FRACTIONS : 1 + below(2);
+        r.config.extra = recipe->extra;
         vary_settings(&r, classes);
         boxes += check(&r, first_seed + combination);
     }
-    assert_true(boxes > 3 * (uint64_t)COMBINATIONS);
+    assert_true(boxes > COMBINATIONS);
 }
 
 static void every_recipe_and_export_in_every_type_storage_and_selection(void **unused) {

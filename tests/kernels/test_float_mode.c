@@ -14,6 +14,10 @@ typedef struct {
     float scores[TOP_K];
     int32_t classes[TOP_K];
     bg_transform transform;
+    bg_keypoint keypoints[TOP_K * 17];
+    bg_rotated_box rotated[TOP_K];
+    bg_mask_window windows[TOP_K];
+    uint8_t pixels[TOP_K * 24 * 24];
 } answer;
 
 static void trap_everything(void) {
@@ -42,12 +46,12 @@ static void fill(rig *r) {
     const float odd[] = {1e-40f, -86.9f, 3e38f, -INFINITY, NAN, 1e-39f, -0.0f};
     uint32_t state = 1;
     rig_allocate(r);
-    for (uint32_t i = 0; i < BG_HEADS * r->config.level_count; i++) {
-        const bg_tensor *t = rig_tensor(r, i / BG_HEADS, i % BG_HEADS);
-        for (size_t at = 0; at < (size_t)t->height * t->width * t->channels; at++) {
+    for (uint32_t i = 0; i < BG_ALL_HEADS * r->config.level_count; i++) {
+        const bg_tensor *t = bg_config_tensor(&r->config, i / BG_ALL_HEADS, i % BG_ALL_HEADS);
+        for (size_t at = 0; t && at < (size_t)t->height * t->width * t->channels; at++) {
             state = state * 1664525 + 1013904223;
             const float usual = (float)(state >> 8) / (1 << 22) - 1.7f;
-            rig_put(t, r->dense[i / BG_HEADS][i % BG_HEADS], at,
+            rig_put(t, r->dense[i / BG_ALL_HEADS][i % BG_ALL_HEADS], at,
                     state % 997 < 7 ? odd[state % 997] : usual);
         }
     }
@@ -60,16 +64,19 @@ static bool decode(rig *r, answer *out) {
         return false;
 
     bg_heads heads[BG_MAX_LEVELS] = {0};
-    for (uint32_t l = 0; l < r->config.level_count; l++)
-        for (bg_head head = 0; head < BG_HEADS; head++)
-            bg_heads_set(&heads[l], head, r->dense[l][head],
-                         bg_tensor_size(rig_tensor(r, l, head)));
     bg_frame frame = {.heads = heads, .image_width = 1001, .image_height = 333};
+    for (const bg_plan_tensor *t = plan->tensors; t < plan->tensors + plan->tensor_count; t++)
+        bg_frame_set_tensor(&frame, heads, t->level, t->head,
+                            (bg_bytes){r->dense[t->level][t->head], t->stored_size});
+    bg_masks masks = {BG_AT_PROTOTYPE, out->windows, out->pixels, .capacity = sizeof out->pixels};
     bg_detections found = {.capacity = TOP_K,
                            .boxes = out->boxes,
                            .corners = out->corners,
                            .scores = out->scores,
-                           .classes = out->classes};
+                           .classes = out->classes,
+                           .keypoints = out->keypoints,
+                           .rotated = out->rotated,
+                           .masks = &masks};
     const size_t size = bg_plan_describe(plan)->workspace_size;
     const bg_workspace workspace = {malloc(size), size};
 
