@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "check/agreement.h"
 #include "check/difference.h"
+#include "check/drawing.h"
 #include "check/expected.h"
 #include "check/provider.h"
 #include "check/reading.h"
@@ -10,20 +11,29 @@
 
 static gboolean write_wire(const char *path, const GPtrArray *found, uint32_t top_k,
                            GError **error) {
-    const gsize size = bg_bbox_size(top_k);
+    const bg_extras *extras = detections_extras(found->pdata[0]);
+    const gsize size = bg_message_size(extras, top_k);
+    if (size == 0)
+        return FAIL(error, "at top-K %u a message is past the limit of 256 MiB", top_k);
     g_autofree guint8 *bytes = g_try_malloc_n(found->len, size);
     if (!bytes)
-        return FAIL(error, "out of memory for %u BBOX messages", found->len);
+        return FAIL(error, "out of memory for %u messages", found->len);
 
     for (guint i = 0; i < found->len; i++)
-        bg_bbox_publish(found->pdata[i], top_k, bytes + i * size, size, NULL);
+        bg_message_publish(extras, found->pdata[i], top_k, bytes + i * size, size, NULL);
     return cli_write(path, bytes, found->len * size, error);
 }
 
 static gboolean write_drawing(const options *given, const fixture *frames, const GPtrArray *found,
                               GError **error) {
-    g_autofree char *page = reading_draw(frames, found, given->given[OPT_PICTURES], error);
-    return page && cli_write(given->given[OPT_DRAW], page, strlen(page), error);
+    g_autoptr(GString) figures = g_string_new("");
+    for (guint i = 0; i < found->len; i++)
+        if (!drawing_add_frame(figures, frames, frames->frames->pdata[i], found->pdata[i],
+                               given->given[OPT_PICTURES], error))
+            return FALSE;
+
+    g_autofree char *reading = reading_describe(frames), *page = drawing_page(reading, figures);
+    return cli_write(given->given[OPT_DRAW], page, strlen(page), error);
 }
 
 static void show_frame(const fixture *frames, const fixture_frame *frame,
@@ -108,6 +118,23 @@ static int compare_provider(const fixture *frames, const GPtrArray *found) {
     return cli_fail(EXIT_FAILED, "%s\n  Even roughly, only %s.", difference, share);
 }
 
+/* Each frame's detections, with any masks at the source's size too. */
+static GPtrArray *detect(const fixture *frames, const char *provider, GError **error) {
+    const gsize size = bg_plan_describe(frames->plan)->workspace_size;
+    g_autofree void *scratch = g_malloc(size);
+    GPtrArray *found =
+        provider ? provider_decode_apart(provider, frames, FALSE, error) : detections_list_new();
+    for (guint i = 0; found && i < frames->frames->len; i++) {
+        const fixture_frame *frame = frames->frames->pdata[i];
+        if (provider)
+            detections_enlarge_masks(found->pdata[i], frames->plan, frame);
+        else
+            g_ptr_array_add(found, detections_of_frame(frames->plan, frame,
+                                                       (bg_workspace){scratch, size}, TRUE));
+    }
+    return found;
+}
+
 static int decode_frames(const fixture *frames, const options *given) {
     const char *provider = options_text(&frames->settings, OPT_PROVIDER);
     const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
@@ -119,8 +146,7 @@ static int decode_frames(const fixture *frames, const options *given) {
     if (!expected)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
-    g_autoptr(GPtrArray) found = provider ? provider_decode_apart(provider, frames, FALSE, &error)
-                                          : detections_of_frames(frames, frames->plan);
+    g_autoptr(GPtrArray) found = detect(frames, provider, &error);
     if (!found || !deliver(given, frames, found, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
