@@ -20,15 +20,17 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 
 # COMMANDS
 
-*run* [_scenario_...]
-	Run the gate. Takes the gate, work and decode options.
+*run* [_scenario_...] [*--retries* _n_]
+	Run the gate. Takes the gate, work and decode options. A failure that a busy
+	machine disturbed is run again, _n_ times at most.
 
 *decode* _fixture_ [*--wire* _file_] [*--draw* _file_] [*--pictures* _dir_]
 	Print how the input was read and its detections, write their BBOX bytes, or draw
 	them over each frame's photograph in an HTML page. Takes the decode options.
 
 *diagnose* [_scenario_] [*--from* _results_]
-	Rerun on the instrumented build, and say where the time went. Takes the
+	Rerun on the instrumented build, and say where the time went, in which
+	function and how often. Takes the
 	options of *run*.
 
 *trace* _folder_
@@ -57,9 +59,12 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 	name another boxgate with *--installation* _prefix_. *--profile-dir* _dir_ and
 	*--scenario* _id_ give both sides a profile's work. Exits 1 if B is slower or
 	lacks a measurement, and 0 if it is faster, the same or inconclusive.
+	With *--bisect*, an inconclusive comparison or a broken side B exits 125, and
+	any other error 128.
 
 *bench* [_fixture_] [*--density* _share_] [*--headroom*]
 	Time each kernel against the read floor, or raise the load until a limit breaks.
+	*--profile-dir* _dir_ and *--scenario* _id_ give it a profile's work.
 
 *doctor*
 	Say whether this machine is fit to measure on.

@@ -18,6 +18,7 @@ static const rule rules[] = {{STAT_P50, 0.95, 2.2, 0.10}, {STAT_P99, 0.999, 4.4,
 
 typedef struct {
     double centre, low, high; /* of log(b / a) */
+    double level;             /* midway between log(a) and log(b) */
 } estimate;
 
 const char *finding_name(finding value) {
@@ -55,9 +56,6 @@ static gboolean may_differ(option_id id) {
     case OPT_SCORE_TOLERANCE:
     case OPT_PIXEL_TOLERANCE:
     case OPT_AS_GIVEN:
-    /* A side may leave these to the fixture, so they are compared as they were measured. */
-    case OPT_RECIPE:
-    case OPT_DTYPE:
         return TRUE;
     default:
         return FALSE;
@@ -75,15 +73,29 @@ static gboolean option_differs(const attempt_result *a, const attempt_result *b,
     return work_option_differs(&a->request->identity.work, &b->request->identity.work, id);
 }
 
-static const char *different_work(const attempt_result *a, const attempt_result *b) {
-    for (option_id id = 0; id < OPT_COUNT; id++)
-        if (!may_differ(id) && option_differs(a, b, id))
-            return options_key(id);
+/* NULL if it is not known. The fixture may have decided the recipe and the type. */
+static const char *value_in_force(const attempt_result *result, option_id id) {
+    if (id == OPT_RECIPE || id == OPT_DTYPE)
+        return id == OPT_RECIPE ? result->output.measured.recipe : result->output.measured.dtype;
+    return options_text(&result->output.work, id);
+}
 
-    if (g_strcmp0(a->output.measured.recipe, b->output.measured.recipe) != 0)
-        return options_key(OPT_RECIPE);
-    if (g_strcmp0(a->output.measured.dtype, b->output.measured.dtype) != 0)
-        return options_key(OPT_DTYPE);
+static gboolean work_differs(const attempt_result *a, const attempt_result *b, option_id id) {
+    if (id == OPT_RECIPE || id == OPT_DTYPE)
+        return g_strcmp0(value_in_force(a, id), value_in_force(b, id)) != 0;
+    return !may_differ(id) && option_differs(a, b, id);
+}
+
+/* Other frames, or another recipe, bring other defaults with them. */
+static gboolean was_chosen(const options *chosen, option_id id) {
+    return chosen && (chosen->given[id] || chosen->given[OPT_FIXTURE] || chosen->given[OPT_RECIPE]);
+}
+
+static const char *different_work(const attempt_result *a, const attempt_result *b,
+                                  const options *chosen) {
+    for (option_id id = 0; id < OPT_COUNT; id++)
+        if (work_differs(a, b, id) && !was_chosen(chosen, id))
+            return options_key(id);
 
     const work_identity *first = &a->request->identity.work, *second = &b->request->identity.work;
     const char *const none[] = {NULL};
@@ -100,14 +112,15 @@ static const char *span_of_only(const attempt_result *one, const attempt_result 
     return NULL;
 }
 
-gboolean comparison_possible(const attempt_result *a, const attempt_result *b, GError **error) {
+gboolean comparison_possible(const attempt_result *a, const attempt_result *b,
+                             const options *chosen, GError **error) {
     const char *span = span_of_only(a, b) ? span_of_only(a, b) : span_of_only(b, a);
     if (span)
         return FAIL(
             error, "the sides cannot be compared, as they measure different spans: only one has %s",
             span);
 
-    const char *option = different_work(a, b);
+    const char *option = different_work(a, b, chosen);
     if (option)
         return FAIL(
             error, "the sides cannot be compared, as they did different work: their \"%s\" differs",
@@ -131,17 +144,20 @@ static double *logs_of(const GPtrArray *results, const char *component_id, stati
 /* The median log-ratio, and the order statistics that hold it with the given confidence. */
 static estimate paired(const double *a, const double *b, gsize count, double confidence) {
     g_autofree double *ratios = g_new(double, count);
-    for (gsize i = 0; i < count; i++)
+    g_autofree double *levels = g_new(double, count);
+    for (gsize i = 0; i < count; i++) {
         ratios[i] = b[i] - a[i];
+        levels[i] = (a[i] + b[i]) / 2;
+    }
     g_auto(distribution) sorted = distribution_of(ratios, count);
 
     gsize rank = 0;
     while (binomial_at_most(rank, count, 0.5) <= (1 - confidence) / 2)
         rank++;
-    if (rank == 0)
-        return (estimate){percentile(&sorted, 0.5), -INFINITY, INFINITY};
-    return (estimate){percentile(&sorted, 0.5), sorted.sorted[rank - 1],
-                      sorted.sorted[count - rank]};
+    return (estimate){.centre = percentile(&sorted, 0.5),
+                      .low = rank > 0 ? sorted.sorted[rank - 1] : -INFINITY,
+                      .high = rank > 0 ? sorted.sorted[count - rank] : INFINITY,
+                      .level = percentile_of(levels, count, 0.5)};
 }
 
 /* Also adds the squared distances from the mean to `squares`. */
@@ -164,7 +180,7 @@ static estimate unpaired(const double *a, gsize a_count, const double *b, gsize 
 
     double variance = squares / (double)(a_count + b_count);
     double reach = by->critical * sqrt(variance * (1 / (double)a_count + 1 / (double)b_count));
-    return (estimate){centre, centre - reach, centre + reach};
+    return (estimate){centre, centre - reach, centre + reach, a_mean + centre / 2};
 }
 
 /* A p50's interval has to exclude no change, and a p99's the whole threshold. */
@@ -195,8 +211,8 @@ static void add_change(comparison *self, const GPtrArray *a, const GPtrArray *b,
                     .statistic = by->statistic,
                     .a_runs = a->len,
                     .b_runs = b->len,
-                    .a_ms = exp(percentile_of(before, a->len, 0.5)),
-                    .b_ms = exp(percentile_of(after, b->len, 0.5)),
+                    .a_ms = exp(found.level - found.centre / 2),
+                    .b_ms = exp(found.level + found.centre / 2),
                     .percent = 100 * expm1(found.centre),
                     .low_percent = 100 * expm1(found.low),
                     .high_percent = 100 * expm1(found.high),
@@ -205,8 +221,21 @@ static void add_change(comparison *self, const GPtrArray *a, const GPtrArray *b,
     LIST_ADD(self->changes, added);
 }
 
+static void note_different_work(comparison *self, const attempt_result *a,
+                                const attempt_result *b) {
+    for (option_id id = 0; id < OPT_COUNT; id++) {
+        const char *first = value_in_force(a, id), *second = value_in_force(b, id);
+        if (work_differs(a, b, id))
+            g_ptr_array_add(self->notes,
+                            g_strdup_printf("The work differs: --%s is %s in A, and %s in B.",
+                                            option_specs[id].flag, first ? first : "the default",
+                                            second ? second : "the default"));
+    }
+}
+
 void comparison_add(comparison *self, const GPtrArray *a, const GPtrArray *b) {
     const attempt_result *first = a->pdata[0];
+    note_different_work(self, first, b->pdata[0]);
     for (guint i = 0; i < first->output.components.count; i++)
         for (size_t r = 0; r < G_N_ELEMENTS(rules); r++)
             add_change(self, a, b, first->output.components.items[i].id, &rules[r]);

@@ -21,7 +21,7 @@ typedef struct {
     const char *scenario_id, *component_id, *a_machine, *b_machine;
     statistic_id statistic;
     guint a_runs, b_runs;
-    double a_ms, b_ms;
+    double a_ms, b_ms; /* typical figures, which differ by exactly `percent` */
     double percent;
     double low_percent, high_percent; /* its interval; too few runs make the second infinite */
     double confidence;
@@ -40,8 +40,10 @@ comparison *comparison_new(double threshold_percent, gboolean paired);
 void comparison_free(comparison *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison, comparison_free)
 
-/* Fails unless two results measured the same spans of the same work. */
-gboolean comparison_possible(const attempt_result *a, const attempt_result *b, GError **error);
+/* Fails unless two results measured the same spans of the same work. They may differ in
+ * the options that the user has `chosen` for one side, which may be NULL. */
+gboolean comparison_possible(const attempt_result *a, const attempt_result *b,
+                             const options *chosen, GError **error);
 
 /* Adds the changes between two arrays of one scenario's results, for which that holds. */
 void comparison_add(comparison *self, const GPtrArray *a, const GPtrArray *b);

@@ -118,7 +118,7 @@ static gboolean add_scenario(comparison *self, const standing *first, const stan
                      machine_of(first));
         return TRUE;
     }
-    if (!comparison_possible(before->pdata[0], after->pdata[0], error))
+    if (!comparison_possible(before->pdata[0], after->pdata[0], NULL, error))
         return FAIL_IN(error, first->id);
 
     if (!g_str_equal(first->machine, second->machine))

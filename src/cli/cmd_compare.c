@@ -2,14 +2,13 @@
 #include "analysis/history.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/sides.h"
 #include "evidence/archive/sources.h"
-#include "gate/profile.h"
-#include "gate/trial.h"
 
 #include <math.h>
 
-enum { USUAL_FEWEST_PAIRS = 12, USUAL_SECONDS = 5 };
-enum { SIDES = 2 };
+/* What `git bisect run` takes for "this commit cannot be tested", and for "stop". */
+enum { BISECT_SKIP = 125, BISECT_STOP = 128 };
 
 static void show_verdict_line(const comparison *found) {
     static const struct {
@@ -29,7 +28,8 @@ static void show_verdict_line(const comparison *found) {
 }
 
 static void add_change_row(text_table *table, const change *row) {
-    g_autofree char *a = describe_duration(row->a_ms), *b = describe_duration(row->b_ms);
+    g_autofree char *a = describe_duration(row->a_ms),
+                    *b = describe_duration_beside(row->b_ms, row->a_ms);
     table_add(table, "%s %s", component_title(row->component_id), statistic_name(row->statistic));
     table_add(table, "%s", a);
     table_add(table, "%s", b);
@@ -87,103 +87,38 @@ static void show(const comparison *found) {
         cli_print(CLI_PLAIN, "More --pairs, or a quieter machine, would narrow them.\n");
 }
 
-static int conclude(const comparison *found, gboolean json) {
-    if (json) {
+static int conclude(const comparison *found, const options *given) {
+    if (options_flag(given, OPT_JSON)) {
         g_autoptr(json_t) document = comparison_to_json(found);
         json_print(document);
     } else {
         show(found);
     }
-    return comparison_verdict(found) >= FINDING_FAILED ? EXIT_FAILED : EXIT_PASSED;
+
+    const finding verdict = comparison_verdict(found);
+    if (verdict == FINDING_INCONCLUSIVE && options_flag(given, OPT_BISECT))
+        return BISECT_SKIP;
+    return verdict >= FINDING_FAILED ? EXIT_FAILED : EXIT_PASSED;
 }
 
-/* Gives both sides the work of the profile's scenario, where they say nothing else. */
-static gboolean inherit_profile(options *shared, GError **error) {
-    g_autoptr(GPtrArray) chosen =
-        profile_select(shared, (char *[]){shared->given[OPT_SCENARIO], NULL}, NULL, error);
-    if (!chosen)
-        return FALSE;
-    if (chosen->len != 1)
-        return FAIL(error, "%s: it has %u scenarios; choose one with --scenario",
-                    shared->given[OPT_PROFILE_DIR], chosen->len);
-
-    const scenario *only = chosen->pdata[0];
-    if (only->refused.why != NO_REASON)
-        return FAIL(error, "%s", only->refused.detail);
-    if (only->program)
-        return FAIL(error, "%s is a program of its own; run it, and compare two results folders",
-                    only->id);
-
-    options_inherit(shared, &only->work);
-    if (!shared->given[OPT_ITERATIONS] && !shared->given[OPT_DURATION])
-        shared->given[OPT_ITERATIONS] =
-            g_strdup_printf("%" G_GINT64_FORMAT, only->limits->iterations);
-    return TRUE;
+/* `git bisect run` would take the usual status for a bad commit, and so name an innocent one. */
+static int refuse(const options *given, const GError *error) {
+    int code = EXIT_USAGE;
+    if (options_flag(given, OPT_BISECT))
+        code = error->domain == SIDE_B_ERROR ? BISECT_SKIP : BISECT_STOP;
+    return cli_fail(code, "%s", error->message);
 }
 
-static scenario *side_of(const options *shared, option_id side) {
-    g_auto(options) given = {0};
-    if (shared->given[side])
-        options_from_line(&given, LINE_GROUPS, shared->given[side], NULL);
-    options_inherit(&given, shared);
-    return trial_new(&given);
-}
-
-/* The order within a pair is random, so that neither side always follows the other. */
-static gboolean run_pair(scenario *const sides[SIDES], GPtrArray *const results[SIDES],
-                         GError **error) {
-    int first = g_random_boolean();
-    for (int turn = 0; turn < SIDES; turn++) {
-        int side = turn ^ first;
-        attempt_result *result = trial_measure(sides[side], error);
-        if (!result)
-            return FAIL_IN(error, side ? "side B" : "side A");
-        g_ptr_array_add(results[side], result);
-    }
-    return comparison_possible(results[0]->pdata[0], results[1]->pdata[0], error);
-}
-
-/* From 0 to 1. `wanted` is --pairs, or 0 for as many as fit in the usual time. */
-static double share_done(guint pairs, int wanted, double seconds) {
-    if (wanted)
-        return (double)pairs / wanted;
-    double of_usual = MIN((double)pairs / USUAL_FEWEST_PAIRS, seconds / USUAL_SECONDS);
-    return MAX(of_usual, (double)pairs / option_specs[OPT_PAIRS].max);
-}
-
-static gboolean run_pairs(const options *given, GPtrArray *const results[SIDES], GError **error) {
-    g_auto(options) shared = {0};
-    options_inherit(&shared, given);
-    if (given->given[OPT_PROFILE_DIR] && !inherit_profile(&shared, error))
-        return FALSE;
-    g_autoptr(scenario) a = side_of(&shared, OPT_A);
-    g_autoptr(scenario) b = side_of(&shared, OPT_B);
-
-    gint64 start = 0;
-    for (double done = 0; done < 1;) {
-        if (!run_pair((scenario *[]){a, b}, results, error))
-            return FALSE;
-
-        /* The clock starts after the first pair, which may have waited for the lock. */
-        if (start == 0)
-            start = g_get_monotonic_time();
-        double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-        done = share_done(results[0]->len, (int)options_integer(given, OPT_PAIRS), seconds);
-        cli_progress("comparing", done < 1 ? done : -1);
-    }
-    return TRUE;
-}
-
-static int compare_live(const options *given, double threshold, gboolean json) {
+static int compare_live(const options *given) {
     g_autoptr(GPtrArray) a = result_array_new();
     g_autoptr(GPtrArray) b = result_array_new();
     g_autoptr(GError) error = NULL;
-    if (!run_pairs(given, (GPtrArray *[]){a, b}, &error))
-        return cli_fail(EXIT_USAGE, "%s", error->message);
+    if (!sides_run(given, (GPtrArray *[]){a, b}, &error))
+        return refuse(given, error);
 
-    g_autoptr(comparison) found = comparison_new(threshold, TRUE);
+    g_autoptr(comparison) found = comparison_new(options_real(given, OPT_THRESHOLD), TRUE);
     comparison_add(found, a, b);
-    return conclude(found, json);
+    return conclude(found, given);
 }
 
 /* All that a comparison needs is read at once, so an archive's files can go again. */
@@ -194,17 +129,17 @@ static results_folder *open_side(const char *path, GError **error) {
     return source_read(source_at(sources, 0), error);
 }
 
-static int compare_folders(char *const paths[SIDES], double threshold, gboolean json) {
+static int compare_folders(const options *given, char *const paths[SIDES]) {
     g_autoptr(GError) error = NULL;
     g_autoptr(results_folder) a = open_side(paths[0], &error);
     if (!a)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
+        return refuse(given, error);
 
     g_autoptr(results_folder) b = open_side(paths[1], &error);
-    g_autoptr(comparison) found = comparison_new(threshold, FALSE);
+    g_autoptr(comparison) found = comparison_new(options_real(given, OPT_THRESHOLD), FALSE);
     if (!b || !comparison_add_folders(found, a, b, &error))
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-    return conclude(found, json);
+        return refuse(given, error);
+    return conclude(found, given);
 }
 
 static gboolean is_live(const options *given) {
@@ -223,10 +158,7 @@ static gboolean check_usage(const command_request *request, GError **error) {
 
 static int compare(const command_request *request) {
     const options *given = &request->given;
-    const double threshold = options_real(given, OPT_THRESHOLD);
-    const gboolean json = options_flag(given, OPT_JSON);
-    return is_live(given) ? compare_live(given, threshold, json)
-                          : compare_folders(request->operands, threshold, json);
+    return is_live(given) ? compare_live(given) : compare_folders(given, request->operands);
 }
 
 const cli_command cmd_compare = {

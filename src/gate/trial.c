@@ -5,8 +5,35 @@
 #include "evidence/attempt.h"
 #include "gate/gate.h"
 #include "gate/prepare.h"
+#include "gate/profile.h"
 #include "gate/settle.h"
 #include "launch/lock.h"
+
+gboolean trial_inherit_profile(options *given, GError **error) {
+    if (!given->given[OPT_PROFILE_DIR])
+        return TRUE;
+
+    g_autoptr(GPtrArray) chosen =
+        profile_select(given, (char *[]){given->given[OPT_SCENARIO], NULL}, NULL, error);
+    if (!chosen)
+        return FALSE;
+    if (chosen->len != 1)
+        return FAIL(error, "%s: it has %u scenarios; choose one with --scenario",
+                    given->given[OPT_PROFILE_DIR], chosen->len);
+
+    const scenario *only = chosen->pdata[0];
+    if (only->refused.why != NO_REASON)
+        return FAIL(error, "%s", only->refused.detail);
+    if (only->program)
+        return FAIL(error, "%s is a program of its own, which only `boxgate run` can time",
+                    only->id);
+
+    options_inherit(given, &only->work);
+    if (!given->given[OPT_ITERATIONS] && !given->given[OPT_DURATION])
+        given->given[OPT_ITERATIONS] =
+            g_strdup_printf("%" G_GINT64_FORMAT, only->limits->iterations);
+    return TRUE;
+}
 
 scenario *trial_new(const options *given) {
     const char *installation = given->given[OPT_INSTALLATION];

@@ -5,6 +5,9 @@
 
 #include "gate/scenario.h"
 
+/* With --profile-dir, adds the work of its scenario wherever `given` says nothing else. */
+gboolean trial_inherit_profile(options *given, GError **error);
+
 scenario *trial_new(const options *given);
 
 /* Fails with the result's detail unless the outputs were right and it was measured. */

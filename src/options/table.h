@@ -28,7 +28,8 @@ typedef enum {
     OF_SUPERVISOR = 1 << 14,
     OF_VERIFY = 1 << 15,
     OPTIONS_RECORDING = 1 << 16, /* which of a recording's spans count, and in which groups */
-    OPTIONS_ALL = (1 << 17) - 1,
+    OF_RUN = 1 << 17,
+    OPTIONS_ALL = (1 << 18) - 1,
 } option_groups;
 
 /* Those that a line of options, such as a side of `compare`, may have. */
@@ -123,6 +124,8 @@ typedef enum {
     OPT_INSTALLATION,
     OPT_THRESHOLD,
     OPT_PAIRS,
+    OPT_BISECT,
+    OPT_RETRIES,
     OPT_DENSITY,
     OPT_HEADROOM,
     OPT_WIRE,

@@ -1,4 +1,6 @@
 """Is B slower than A? Sensitivity to small changes is a benchmark: see tools/benchmarks."""
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from harness import (
     row,
     write_baseline,
     write_json,
+    write_program,
     write_script,
 )
 
@@ -51,7 +54,6 @@ def test_live_sides():
 @pytest.mark.parametrize(
     "side, cause",
     [
-        ("--top-k 3", "different work"),
         ("--bogus", "--bogus"),
         ("--installation absent", "no such executable"),
         (f"--provider '{PROVIDERS}/fail.so'", "side B"),
@@ -59,6 +61,62 @@ def test_live_sides():
 )
 def test_live_sides_that_cannot_be_compared(side, cause):
     assert cause in boxgate("compare", "--a", "", "--b", side, *QUICK, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "a, b, said",
+    [
+        ("", "--score-threshold 0.5", "--score-threshold is 0.3 in A, and 0.5 in B"),
+        ("--dtype int8", "--dtype fp32", "--dtype is int8 in A, and fp32 in B"),
+        ("--top-k 24", "--top-k 24", None),
+    ],
+)
+def test_live_sides_may_do_the_work_that_they_name(a, b, said):
+    shown = boxgate("compare", "--a", a, "--b", b, "--threshold", "90000%", *QUICK).stdout
+    assert (f"The work differs: {said}." in shown) if said else ("differs" not in shown)
+
+
+def test_another_installation_may_not_do_other_work_unasked():
+    copy_installation("other")
+    program = Path(f"other/libexec/boxgate/perf_{SCENARIO}_test").resolve()
+    program.rename(f"{program}.real")
+    write_program(program, f'exec {program}.real "$@" --top-k 5')
+    refusal = boxgate("compare", "--b", "--installation other", *QUICK, status=2).stderr
+    assert "different work" in refusal and "top_k" in refusal
+
+
+def test_a_change_is_that_of_its_columns():
+    live = boxgate_json("compare", "--a", FAST, "--b", FAST, *QUICK, status=None)
+    stored = boxgate_json("compare", store("a", 0.1, 0.2, 0.2), store("b", 0.19, 0.19, 0.19))
+    for change in live["changes"] + stored["changes"]:
+        assert change["b_ms"] / change["a_ms"] == pytest.approx(1 + change["change_percent"] / 100)
+
+
+@pytest.mark.parametrize(
+    "a, b, status",
+    [
+        (FAST, SLOW, 1),
+        (SLOW, FAST, 0),
+        (FAST, f"--provider '{PROVIDERS}/fail.so'", 125),
+        ("--provider absent.so", FAST, 128),
+        ("--provider absent.so", "--provider absent.so", 128),
+    ],
+)
+def test_a_bisection_is_told_bad_good_skip_or_stop(a, b, status):
+    boxgate("compare", "--bisect", "--a", a, "--b", b, *QUICK, status=status)
+
+
+def test_a_bisection_skips_what_is_inconclusive():
+    folders = store("a", 0.1), store("b", 0.11)
+    assert boxgate("compare", "--bisect", *folders, status=125).stdout.startswith("inconclusive")
+    boxgate("compare", *folders)
+
+
+def test_a_long_comparison_is_not_silent_in_a_log():
+    slow = ("--provider", PROVIDERS / "steady.so", "--iterations", 6, "--warmup", 0)
+    done = boxgate("compare", "--b", "", *QUICK, *slow, "--json", status=None)
+    assert re.search(r"^comparing: \d pairs? done, about \d+ s to go$", done.stderr, re.M)
+    assert json.loads(done.stdout)["paired"]
 
 
 def test_live_sides_do_the_work_of_a_profile():
