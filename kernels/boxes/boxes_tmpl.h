@@ -60,6 +60,43 @@ BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t 
     }
 }
 
+/* read_priors() and read_values() in one pass, where a box is four bytes that lie together. Every
+ * store is as wide as the load that follows it, which therefore need not wait. */
+BG_INLINE void read_packed_boxes(const bg_work *work, const uint64_t *keys, size_t count,
+                                 prior_lanes *lanes) {
+    typedef uint32_t fields __attribute__((vector_size(sizeof(bg_source))));
+    const bg_tables *tables = work->tables;
+    const bg_anchor *table = tables->anchors;
+    const unsigned rotation = id_rotation(work);
+    bg_prior priors[BG_LANES];
+    fields sources[BG_LANES];
+    clear_spare_lanes(priors, sizeof priors);
+    clear_spare_lanes(sources, sizeof sources);
+    for (size_t lane = 0; lane < count; lane++) {
+        const bg_anchor *anchor = &table[anchor_of_id(id_of_key(keys[lane], rotation))];
+        const bg_row row = anchor->rows[BG_BOX_ROW];
+        fields own;
+        uint32_t four;
+        memcpy(&own, &tables->box_sources[row.level], sizeof own);
+        memcpy(&four, work->box_data[row.level] + row.cell, sizeof four);
+        own[0] = four;
+        sources[lane] = own;
+        priors[lane] = anchor->prior;
+    }
+
+    split_fours(lanes, priors);
+    quantisation split;
+    split_fours(&split, sources);
+    bg_lanes *restrict values = work->values;
+    FOR_LANES (lane) {
+        const uint32_t four = split.element_and_tensor[lane];
+        values[0][lane] = dequantised(&split, lane, four);
+        values[1][lane] = dequantised(&split, lane, four >> 8);
+        values[2][lane] = dequantised(&split, lane, four >> 16);
+        values[3][lane] = dequantised(&split, lane, four >> 24);
+    }
+}
+
 /* bg_span_of() with the coder's numbers as plain arguments, which vector code needs. A NaN value
  * leaves the span no length, so that its box is dropped. */
 BG_INLINE void store_span(float *low, float *high, float first, float second, float first_scale,
@@ -139,12 +176,15 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
     }
 
     prior_lanes priors;
-    read_priors(work, anchors, count, &priors);
-
     const size_t bins = work->plan->levels[0].coder.bins;
-    if (bins == 1) {
+    if (bins == 1 && work->tables->boxes_in_fours &&
+        !bg_shifts_within_cell(work->plan->levels[0].coder.coding)) {
+        read_packed_boxes(work, keys, count, &priors);
+    } else if (bins == 1) {
+        read_priors(work, anchors, count, &priors);
         read_values(work, anchors, count, 4);
     } else {
+        read_priors(work, anchors, count, &priors);
         read_values(work, anchors, count, 4 * bins);
         for (size_t first = 0; first < count; first += FLOATS)
             find_mean_bins(work->values, bins, first);

@@ -11,39 +11,27 @@ typedef struct {
     const uint32_t *offsets;
 } located_row;
 
-/* What finding rows takes. A copy spares the compiler from loading it again after each store. */
-typedef struct {
-    const bg_anchor *anchors;
-    const bg_level_tables *levels;
-    const uint32_t *offsets;
-    const bg_input *input;
-} row_finder;
-
-BG_INLINE row_finder row_finder_of(const bg_work *work) {
-    const bg_tables *tables = work->tables;
-    return (row_finder){tables->anchors, tables->levels, tables->offsets, work->input};
+BG_INLINE void find_box_tensors(bg_work *work) {
+    for (uint32_t level = 0; level < work->plan->info.level_count; level++)
+        work->box_data[level] = work->input->data[work->tables->box_sources[level].tensor];
 }
 
-/* Finds an anchor's row, and copies its source. */
-BG_INLINE located_row locate_row(const row_finder *finder, uint32_t anchor, bg_source *source) {
-    const bg_row row = finder->anchors[anchor].rows[BG_BOX_ROW];
-    const bg_source *own = &finder->levels[row.level].sources[BG_BOX_ROW];
-    memcpy(source, own, sizeof *source);
-    return (located_row){finder->input->data[own->tensor] + row.cell, finder->offsets + row.first};
+BG_INLINE located_row locate_row(const bg_work *work, const uint32_t *offsets, bg_row row) {
+    return (located_row){work->box_data[row.level] + row.cell, offsets + row.first};
 }
 
 enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
 
 /* Hints that the box values of some candidates will be read soon. */
 BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
-    const row_finder finder = row_finder_of(work);
+    const bg_tables *tables = work->tables;
     const size_t length = work->plan->levels[0].boxes.values;
     const unsigned rotation = id_rotation(work);
     for (size_t i = 0; i < count; i++) {
-        bg_source source;
-        const located_row row =
-            locate_row(&finder, anchor_of_id(id_of_key(keys[i], rotation)), &source);
-        for (size_t n = 0; n < length; n += BG_BLOCK)
+        const bg_anchor *anchor = &tables->anchors[anchor_of_id(id_of_key(keys[i], rotation))];
+        const located_row row = locate_row(work, tables->offsets, anchor->rows[BG_BOX_ROW]);
+        __builtin_prefetch(row.cell);
+        for (size_t n = BG_BLOCK; n < length; n += BG_BLOCK)
             __builtin_prefetch(row.cell + row.offsets[n]);
     }
 }
@@ -120,11 +108,15 @@ BG_INLINE void dequantise_rows(bg_lanes *restrict values, const quantisation *la
 BG_INLINE void read_values_as(const bg_work *work, const uint32_t *anchors, size_t count,
                               size_t length, bool in_fours) {
     bg_lanes *restrict values = work->values;
-    const row_finder finder = row_finder_of(work);
+    const bg_tables *tables = work->tables;
+    const bg_anchor *table = tables->anchors;
+    const uint32_t *offsets = tables->offsets;
     bg_source sources[BG_LANES];
     clear_spare_lanes(sources, sizeof sources);
     for (size_t lane = 0; lane < count; lane++) {
-        const located_row row = locate_row(&finder, anchors[lane], &sources[lane]);
+        const bg_row own = table[anchors[lane]].rows[BG_BOX_ROW];
+        const located_row row = locate_row(work, offsets, own);
+        memcpy(&sources[lane], &tables->box_sources[own.level], sizeof *sources);
         if (in_fours)
             copy_fours(values, lane, row, length);
         else

@@ -12,7 +12,7 @@
     { name, prepare, decode, read_floor, bg_tables_destroy }
 
 static size_t prepare(bg_plan *plan) {
-    return bg_tables_create(plan, VECTOR_BYTES, BLOCK_BYTES);
+    return bg_tables_create(plan, VECTOR_BYTES);
 }
 
 BG_INLINE bool is_full(const bg_work *work) {
@@ -50,9 +50,20 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
     const size_t count = work->band.count;
     size_t visited = 0, sorted = 0;
 
+    find_box_tensors(work);
+
     /* Their cache misses then hide behind each other, and behind the sort. */
     if (count <= FETCHED_AT_ONCE)
         prefetch_boxes(work, work->keys, count);
+
+    /* A few keys are ranked in one step, and need not be copied back. */
+    if (count <= LONGEST_RUN) {
+        uint64_t *ranked = work->spare_keys;
+        sort_by_rank(work->keys, ranked, count);
+        work->spare_keys = work->keys;
+        work->keys = ranked;
+        sorted = count;
+    }
 
     while (visited < count && !is_full(work)) {
         const size_t needed = candidates_needed(work, visited_before + visited);
@@ -73,14 +84,15 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
 static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg_detections *out) {
     bg_work work;
     bg_work_start(&work, plan, input, scratch);
-    summarise(&work, work.tables->blocks ? &work.tables->by_blocks : &work.tables->by_anchors);
+    summarise_frame(&work, candidates_needed(&work, 0));
 
     progress so_far = {.ceiling = BG_CUTOFFS, .next_below = BG_CUTOFFS};
     work.band.first = first_key_of(INFINITY);
     while (so_far.ceiling > 0 && !is_full(&work)) {
         const size_t visited = so_far.drawn;
         draw_band(&work, &so_far, candidates_needed(&work, visited));
-        visit_band(&work, visited);
+        if (work.band.count > 0)
+            visit_band(&work, visited);
         work.band.first = work.band.last + 1;
     }
 

@@ -9,9 +9,9 @@ static void add_copies(bg_tables *tables, const bg_plan *plan) {
     for (bg_level_tables *level = tables->levels; level < tables->levels + plan->info.level_count;
          level++) {
         level->copied_at = tables->copies_size;
-        if (level->class_size < tables->block_bytes || level->leads.needs_copy)
+        if (level->class_size < BG_BLOCK_BYTES || level->leads.needs_copy)
             tables->copies_size +=
-                (uint32_t)bg_round_up(level->class_size + tables->block_bytes, BG_ALIGNMENT);
+                (uint32_t)bg_round_up(level->class_size + BG_BLOCK_BYTES, BG_ALIGNMENT);
     }
 }
 
@@ -48,10 +48,10 @@ static void size_arrays(bg_extent *extents, const bg_tables *tables, const bg_pl
     extents[BG_ARRAY_collected].room = row_lanes * sizeof(float);
     extents[BG_ARRAY_rows].room = BG_ROWS * row_lanes;
     extents[BG_ARRAY_terms].room = BG_ROWS * row_lanes;
-    extents[BG_ARRAY_seen].room = best_of;
+    extents[BG_ARRAY_unseen].room = best_of;
     extents[BG_ARRAY_best].room = best_of;
     extents[BG_ARRAY_new_anchors].room = best_of + 1;
-    extents[BG_ARRAY_element_words].room = blocks * tables->block_bytes / BG_WORD + 1;
+    extents[BG_ARRAY_element_words].room = blocks * BG_BLOCK_BYTES / BG_WORD + 1;
     extents[BG_ARRAY_ids].room = staged + BG_WORD;
     extents[BG_ARRAY_logits].room = staged + BG_WORD;
     extents[BG_ARRAY_shared].room = staged + BG_WORD;
@@ -77,15 +77,15 @@ static size_t add_workspace(bg_tables *tables, const bg_plan *plan) {
     return size;
 }
 
-size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes, uint32_t block_bytes) {
+size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes) {
     bg_tables *tables = plan->tables = calloc(1, sizeof *tables);
     if (!tables)
         return 0;
 
     tables->vector_bytes = vector_bytes;
-    tables->block_bytes = block_bytes;
     if (!bg_tables_add_rows(tables, plan) || !bg_tables_add_cutoffs(tables, plan) ||
-        !bg_tables_add_blocks(tables, plan) || !bg_tables_add_anchors(tables, plan))
+        !bg_tables_add_blocks(tables, plan) || !bg_tables_add_ids(tables, plan) ||
+        !bg_tables_add_anchors(tables, plan))
         return 0;
 
     add_copies(tables, plan);
@@ -98,8 +98,7 @@ void bg_tables_destroy(void *plan_tables) {
         return;
 
     for (bg_level_tables *level = tables->levels; level < tables->levels + BG_MAX_LEVELS; level++) {
-        free(level->locator.dense);
-        free(level->locator.ids);
+        free(level->id_groups);
         free(level->leads.row_starts);
         free(level->leads.groups);
         free(level->leads.cells);
@@ -111,8 +110,13 @@ void bg_tables_destroy(void *plan_tables) {
     free(tables->offsets);
     free(tables->objectness);
     free(tables->masks);
+    free(tables->counting);
+    free(tables->id_steps);
+    free(tables->byte_keys);
     free(tables->entry_anchors);
     free(tables->blocks);
+    free(tables->runs[false]);
+    free(tables->runs[true]);
     free(tables->by_blocks.in_use);
     free(tables->by_anchors.in_use);
     free(tables->limits);

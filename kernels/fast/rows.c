@@ -24,12 +24,13 @@ static bg_source source_of(const bg_plan_level *level, bg_row_kind kind) {
 
 /* Each anchor of a cell has so many offsets: its values', and then its runs'. */
 static size_t offsets_of(const bg_plan_view *view) {
-    return view->values + bg_most_runs(view->values);
+    return view->values + bg_listed_runs(view->values);
 }
 
-/* Writes the offsets of a cell's anchor `a`, and returns its row without the cell and level. */
+/* Writes the offsets of a cell's anchor `a` from channel `origin`, and returns its row without the
+ * cell and level. */
 static bg_row add_offsets(bg_tables *tables, size_t first, const bg_tensor *tensor,
-                          const bg_plan_view *view, uint32_t cell, uint32_t a) {
+                          const bg_plan_view *view, uint32_t cell, uint32_t a, uint32_t origin) {
     uint32_t *values = tables->offsets + first, *runs = values + view->values;
     const uint32_t step = (uint32_t)bg_lane_offset(1, bg_tensor_element(tensor));
     const uint32_t in_tile = bg_view_channel(view, a, 0) % tensor->tile_channels;
@@ -38,11 +39,16 @@ static bg_row add_offsets(bg_tables *tables, size_t first, const bg_tensor *tens
 
     for (uint32_t n = 0; n < view->values; n++) {
         const uint32_t run = (skipped + n) / BG_BLOCK, lane = (skipped + n) % BG_BLOCK;
-        values[n] = bg_channel_offset(tensor, cell, bg_view_channel(view, a, n));
+        values[n] = bg_cell_offset(tensor, cell, bg_view_channel(view, a, n)) -
+                    bg_cell_offset(tensor, cell, origin);
         if (n == 0 || lane == 0)
             runs[run] = values[n] - lane * step;
         row.in_runs &= values[n] == runs[run] + lane * step;
     }
+
+    for (size_t run = (skipped + view->values - 1) / BG_BLOCK + 1;
+         run < bg_listed_runs(view->values); run++)
+        runs[run] = runs[run - 1];
     return row;
 }
 
@@ -60,13 +66,14 @@ static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, u
     const bg_plan_view *view = view_of(level, kind);
     const bg_tensor *tensor = &view->tensor->readable;
     const size_t size = bg_tensor_size(tensor), run_size = BG_BLOCK * bg_dtype_size(tensor->dtype);
+    const uint32_t origin = kind == BG_BOX_ROW ? bg_view_channel(view, a, 0) : 0;
     bg_row rows[BG_TILE_KINDS];
     bool has_row[BG_TILE_KINDS] = {false};
 
     for (uint32_t cell = 0; cell < level->height * level->width; cell++) {
         const uint32_t tile = bg_tile_kind(tensor, cell), anchor = bg_anchor_number(level, cell, a);
         if (!has_row[tile]) {
-            rows[tile] = add_offsets(tables, used, tensor, view, cell, a);
+            rows[tile] = add_offsets(tables, used, tensor, view, cell, a, origin);
             has_row[tile] = true;
             if (kind == BG_BOX_ROW)
                 note_box_row(tables, tables->offsets + used, view->values,
@@ -76,7 +83,7 @@ static size_t add_anchors(bg_tables *tables, size_t used, const bg_plan *plan, u
 
         bg_row row = rows[tile];
         const uint32_t *offsets = tables->offsets + row.first;
-        row.cell = bg_cell_offset(tensor, cell, 0);
+        row.cell = bg_cell_offset(tensor, cell, origin);
         row.level = l;
 
         /* hwc is not padded to whole runs, so the last ones would leave the tensor. */
@@ -118,6 +125,7 @@ bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
             for (uint32_t a = 0; a < plan->levels[l].anchors_per_cell; a++)
                 used = add_anchors(tables, used, plan, l, kind, a);
         }
+        tables->box_sources[l] = tables->levels[l].sources[BG_BOX_ROW];
     }
 
     return true;

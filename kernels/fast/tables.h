@@ -8,11 +8,11 @@
 #include <assert.h>
 
 enum {
-    BG_WINDOW = 16,            /* bytes within which every instruction set can shuffle cheaply */
-    BG_LANES = 16,             /* candidates whose scores or boxes are computed side by side */
-    BG_WORD = 64,              /* elements that one comparison turns into a word of bits */
-    BG_CUTOFFS = 128,          /* scores at which a band can end; number 0 is the score threshold */
-    BG_MOST_BLOCK_BYTES = 512, /* in any instruction set */
+    BG_WINDOW = 16,       /* bytes within which every instruction set can shuffle cheaply */
+    BG_LANES = 16,        /* candidates whose scores or boxes are computed side by side */
+    BG_WORD = 64,         /* elements that one comparison turns into a word of bits */
+    BG_CUTOFFS = 128,     /* scores at which a band can end; number 0 is the score threshold */
+    BG_BLOCK_BYTES = 256, /* of a class tensor, that one entry of its summary stands for */
     BG_CLASS_BITS = 12,
     BG_ANCHOR_BITS = 20, /* a candidate's id is its class above its anchor */
     BG_INDEX_BITS = 28,  /* of a byte's or an element's place in a tensor */
@@ -37,6 +37,8 @@ typedef struct {
 } bg_source;
 
 /* One anchor's values of one kind: value n is at byte `cell + tables->offsets[first + n]`.
+ *
+ * Value 0 of a box is at `cell` itself.
  *
  * If `in_runs`, they can also be read BG_BLOCK at a time. The offsets of those runs follow the
  * values' own, and the first run may start before value 0. */
@@ -70,21 +72,23 @@ typedef struct {
 
 typedef struct {
     uint32_t offset; /* in bytes */
-    uint32_t mask;   /* where its mask is in tables->masks; 0 if every element counts */
-    /* How many blocks, from this one on, adjoin and need no mask: if background is left unmasked,
-     * and if it is not. */
-    uint16_t run[2];
+    uint32_t mask;   /* where its mask is in tables->masks */
 } bg_block;
 
-/* From an element's index in the class tensor to its candidate's id. */
+/* Blocks of one level that are summarised in the same way: each by its mask or, if they need none
+ * and adjoin, as one stream. A list of them ends with a count of 0. */
 typedef struct {
-    uint32_t *dense;  /* cblock: for each 16 elements, the index that they would have in hwc */
-    bool by_planes;   /* chw: the quotient below is the channel, and not the cell */
-    uint32_t divisor; /* index / divisor is index * reciprocal >> shift */
-    uint32_t reciprocal, shift;
-    uint32_t cell_step;
-    uint32_t *ids; /* of each channel of cell 0 */
-} bg_locator;
+    uint32_t first, count; /* entries */
+    uint32_t offset;       /* of the first block */
+    uint16_t level;
+    bool is_masked;
+} bg_block_run;
+
+/* BG_BLOCK elements that are stored together. Number n stands for the candidate whose id is
+ * `base + tables->id_steps[first + n]`. */
+typedef struct {
+    uint32_t base, first;
+} bg_id_group;
 
 /* Selection by anchors. */
 
@@ -119,9 +123,7 @@ typedef struct {
     bg_source sources[BG_ROW_KINDS];
     /* A class tensor that whole vectors would overrun is read from a copy in the workspace. */
     uint32_t class_size, copied_at;
-    uint32_t block_count;
-    uint32_t background_sample; /* the byte offset of one anchor's background, if there is any */
-    bg_locator locator;
+    bg_id_group *id_groups;
     bg_leads_tables leads;
 } bg_level_tables;
 
@@ -131,25 +133,37 @@ typedef struct {
 } bg_extent;
 
 typedef struct {
-    uint32_t vector_bytes, block_bytes; /* of the instruction set */
+    uint32_t vector_bytes; /* of the instruction set */
 
     bg_anchor *anchors;
     uint32_t *offsets;
-    uint32_t *objectness; /* each anchor's byte offset */
-    bool float_boxes;     /* in every level */
-    bool boxes_in_fours;  /* they are bytes in every level, and lie in fours */
+    uint32_t *objectness;                 /* each anchor's byte offset */
+    bg_source box_sources[BG_MAX_LEVELS]; /* those of `levels`, side by side */
+    bool float_boxes;                     /* in every level */
+    bool boxes_in_fours;                  /* they are bytes in every level, and lie in fours */
     uint32_t copies_size;
 
     /* A summary that the model does not use has no `in_use`. */
     bg_summary_layout by_blocks, by_anchors;
-    bg_block *blocks;        /* by entry */
-    uint8_t *masks;          /* all ones for a byte that can be a candidate's, else zeros */
+    bg_block *blocks;           /* by entry */
+    size_t block_count;         /* in all levels */
+    bg_block_run *runs[2];      /* if background is left unmasked, and if it is not */
+    uint32_t background_sample; /* the byte offset of one anchor's background in level 0, if any */
+    uint8_t *masks;             /* see bg_mask_byte() */
+    /* For each block, a bit for each element that can be a candidate. */
+    uint64_t (*counting)[BG_BLOCK_BYTES / BG_WORD];
+    uint32_t *id_steps;
     uint32_t *entry_anchors; /* each entry's, or BG_NO_ANCHOR */
 
     float cutoff_scores[BG_CUTOFFS];
     /* No lower logit reaches the score. Under softmax it counts from the anchor's highest. */
     float cutoff_logits[BG_CUTOFFS];
     bg_limit *limits; /* by cutoff, then by level; only NaN reaches those at BG_CUTOFFS */
+
+    /* Where every class is a byte and a score has one logit: by level, bg_score_key() of each
+     * rank, from the highest down. */
+    uint32_t (*byte_keys)[256];
+    bool finds_best_classes; /* see best_tmpl.h */
 
     bg_extent *extents; /* by array: see workspace.h */
     bg_level_tables levels[BG_MAX_LEVELS];
@@ -159,6 +173,7 @@ typedef struct {
 bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan);
 bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan);
 bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan);
+bool bg_tables_add_ids(bg_tables *tables, const bg_plan *plan);
 bool bg_tables_add_anchors(bg_tables *tables, const bg_plan *plan);
 
 /* A part of the last, for a level whose classes are in planes or windows. */
@@ -176,6 +191,26 @@ BG_INLINE bool bg_scores_singly(const bg_plan *plan) {
 /* The runs that hold `values`, wherever in the first one they start. */
 BG_INLINE size_t bg_most_runs(size_t values) {
     return (values + (size_t)2 * (BG_BLOCK - 1)) / BG_BLOCK;
+}
+
+/* Runs are listed for whole words, and those past a row's end repeat its last. */
+BG_INLINE size_t bg_listed_runs(size_t values) {
+    return bg_round_up(bg_most_runs(values), BG_WORD / BG_BLOCK);
+}
+
+/* A mask makes an element that does not count the lowest of its type, in one instruction: by a
+ * minimum for int8, AND for uint8, and OR for floats, whose all ones are a negative NaN. */
+BG_INLINE uint8_t bg_mask_byte(bg_element element, bool counts) {
+    if (element == BG_I8)
+        return counts ? 0x7f : 0x80;
+    return counts == (element == BG_U8) ? UINT8_MAX : 0;
+}
+
+/* The upper half of a sort key. The bits of scores from +0 to infinity are in their order, and
+ * leave its top bit clear. NaN and negative numbers get keys outside those, so that no band takes
+ * them. */
+BG_INLINE uint32_t bg_score_key(float score) {
+    return INT32_MAX - bg_bits(score + 0.0f);
 }
 
 /* Where element number `lane` is in bytes that are all elements. */

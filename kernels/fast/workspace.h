@@ -14,12 +14,12 @@ enum {
 /* Of BG_WORD neighbouring entries or elements, those that reach a cutoff. */
 typedef struct {
     uint64_t bits;
-    uint32_t first; /* the index of bit 0 */
+    uint64_t first : 32, level : 32; /* `first` is the index of bit 0 */
 } bg_hit_word;
 
 /* A list of hits, level by level. It holds no empty word. */
 typedef struct {
-    const bg_hit_word *words, *end, *level_ends[BG_MAX_LEVELS];
+    bg_hit_word *words, *end;
     size_t count;
 } bg_hits;
 
@@ -54,9 +54,9 @@ typedef float bg_lanes[BG_LANES];
     ARRAY(uint8_t, collected)       /* an anchor's classes, if they are scattered */               \
     ARRAY(float, rows)              /* the class logits of BG_ROWS anchors */                      \
     ARRAY(float, terms)             /* and their terms of a softmax */                             \
-    ARRAY(uint8_t, seen)            /* best_class: whether each anchor has had a hit */            \
-    ARRAY(uint64_t, best)           /* and if so, its best */                                      \
-    ARRAY(uint32_t, new_anchors)    /* those of one level whose first hit is in this band */       \
+    ARRAY(int8_t, unseen)           /* best_class: all ones until an anchor has a hit */           \
+    ARRAY(uint64_t, best)           /* and then, its best  */                                      \
+    ARRAY(uint32_t, new_anchors)    /* those whose first hit is in this band */                    \
     ARRAY(bg_hit_word, element_words) /* the elements that reach the band's cutoff */              \
     ARRAY(uint32_t, ids)              /* of the staged candidates */                               \
     ARRAY(float, logits)              /* their logits */                                           \
@@ -74,14 +74,27 @@ typedef struct {
     bool only_counts; /* candidates are counted, and their keys are not kept */
 } bg_band;
 
+/* What it takes to make a candidate of a level's element. */
+typedef struct {
+    const uint8_t *data; /* the class tensor, or its copy */
+    const bg_id_group *id_groups;
+    bg_element element;
+    uint32_t byte_flip; /* turns a byte into the place of its score in tables->byte_keys */
+    uint64_t spare;
+} bg_block_level;
+
 typedef struct {
     const bg_plan *plan;
     const bg_tables *tables;
     const bg_input *input;
-    const uint8_t *block_data[BG_MAX_LEVELS]; /* each class tensor, or its copy */
+    bg_block_level block_levels[BG_MAX_LEVELS];
+    const uint8_t *box_data[BG_MAX_LEVELS];
 
     const bg_summary_layout *layout; /* of what `summary` holds */
     bg_hits entries, elements;       /* as the latest search left them */
+    int searched_cutoff;             /* of `entries`; -1 before the first search */
+    size_t passing;                  /* entries that reach the threshold */
+    bool has_seen;                   /* `unseen` has been set */
     size_t staged;
     bg_band band;
     uint32_t kept_count;
@@ -100,6 +113,7 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     work->plan = plan;
     work->tables = tables;
     work->input = input;
+    work->has_seen = false;
     work->staged = 0;
     work->kept_count = 0;
 
@@ -109,7 +123,6 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
 
     work->entries.words = work->entry_words;
     work->elements.words = work->element_words;
-    memset(work->seen, 0, BG_ROOM(work, seen));
     if (plan->config.pre_nms_top_k > 0)
         memset(work->visits, 0, BG_ROOM(work, visits) * sizeof *work->visits);
 }
@@ -121,8 +134,7 @@ BG_INLINE const uint8_t *bg_class_data(const bg_work *work, uint32_t level, bool
     if (!copied)
         return data;
 
-    BG_ASSERT_ROOM(work, copies,
-                   tables->copied_at + tables->class_size + work->tables->block_bytes);
+    BG_ASSERT_ROOM(work, copies, tables->copied_at + tables->class_size + BG_BLOCK_BYTES);
     return memcpy(work->copies + tables->copied_at, data, tables->class_size);
 }
 

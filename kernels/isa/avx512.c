@@ -1,6 +1,6 @@
 #define VECTOR_BYTES 64
-#define BLOCK_BYTES 512
 #define PREFETCHED_BYTES 4096
+#define PREFETCHES_STREAMS true
 #define IN_ORDER false
 #include "kernels/isa/vector.h"
 
@@ -31,6 +31,9 @@ BG_INLINE vec_u32 v_widen(const uint8_t *at, unsigned width) {
 }
 
 BG_INLINE vec v_in_turn(vec lanes) {
+#ifdef __AVX512F__ /* and not emulated */
+    __asm__ volatile("" : : "v"(lanes));
+#endif
     return lanes;
 }
 
@@ -56,6 +59,10 @@ BG_INLINE vec v_max(vec a, vec b, unsigned width) {
 
 BG_INLINE vec v_max_unsigned_8(vec a, vec b) {
     return ON(_mm512_max_epu8, a, b);
+}
+
+BG_INLINE vec v_min_8(vec a, vec b) {
+    return ON(_mm512_min_epi8, a, b);
 }
 
 BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {

@@ -1,7 +1,7 @@
 /* Armv8.0-A only, so one binary runs on any AArch64 CPU. */
 #define VECTOR_BYTES 16
-#define BLOCK_BYTES 256
 #define PREFETCHED_BYTES 0
+#define PREFETCHES_STREAMS false
 #define IN_ORDER true
 #include "kernels/isa/vector.h"
 
@@ -45,6 +45,10 @@ BG_INLINE vec v_max(vec a, vec b, unsigned width) {
 
 BG_INLINE vec v_max_unsigned_8(vec a, vec b) {
     return ON(vmaxq_u8, uint8x16_t, a, b);
+}
+
+BG_INLINE vec v_min_8(vec a, vec b) {
+    return ON(vminq_s8, int8x16_t, a, b);
 }
 
 BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {

@@ -1,7 +1,7 @@
 /* The primitives in C with the compiler's vector types, for any little-endian CPU. */
 #define VECTOR_BYTES 16
-#define BLOCK_BYTES 256
 #define PREFETCHED_BYTES 0
+#define PREFETCHES_STREAMS false
 #define IN_ORDER false
 #include "kernels/isa/vector.h"
 
@@ -63,6 +63,10 @@ BG_INLINE vec v_max(vec a, vec b, unsigned width) {
     vec_i16 highest = (vec_i16)a, other = (vec_i16)b;
     CHOOSE_LANES(highest, other, BG_MAX);
     return (vec)highest;
+}
+
+BG_INLINE vec v_min_8(vec a, vec b) {
+    return ~v_max(~a, ~b, 1);
 }
 
 BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width) {

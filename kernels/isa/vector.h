@@ -1,6 +1,10 @@
-/* Vector types, and the primitives that an instruction set supplies. Its file defines VECTOR_BYTES,
- * BLOCK_BYTES, PREFETCHED_BYTES and IN_ORDER (whether it is tuned for in-order cores), includes
- * this, defines what is declared here, and includes fast/decode_tmpl.h.
+/* Vector types, and the primitives that an instruction set supplies. Its file defines these,
+ * includes this, defines what is declared here, and includes fast/decode_tmpl.h.
+ *
+ *   VECTOR_BYTES
+ *   PREFETCHED_BYTES    how far ahead to ask for memory; 0 for never
+ *   PREFETCHES_STREAMS  whether to ask even for what is read in address order
+ *   IN_ORDER            whether it is tuned for in-order cores
  *
  * A vector is a whole number of 16-byte windows. `width` is a lane's size in bytes, and is always a
  * constant after inlining. Integer lanes are signed unless a name says otherwise. */
@@ -12,7 +16,7 @@
 enum {
     WINDOWS = VECTOR_BYTES / BG_WINDOW,
     FLOATS = VECTOR_BYTES / 4,
-    BLOCK_VECTORS = BLOCK_BYTES / VECTOR_BYTES,
+    BLOCK_VECTORS = BG_BLOCK_BYTES / VECTOR_BYTES,
     MOST_WORD_VECTORS = 4 * BG_WORD / VECTOR_BYTES,
     BF16_INFINITY = 0x7f80,
 };
@@ -43,8 +47,7 @@ BG_INLINE vec v_gather(const uint8_t *base, const uint32_t *offsets);
 BG_INLINE vec v_unsplit(vec a, vec b, bool second);
 /* FLOATS unsigned elements, each in 32 bits; for widths 1 and 2. */
 BG_INLINE vec_u32 v_widen(const uint8_t *at, unsigned width);
-/* Returns `lanes`. For an in-order core, it stops the compiler from reordering the code around it.
- */
+/* Returns `lanes`, and may stop the compiler from reordering the code that makes them. */
 BG_INLINE vec v_in_turn(vec lanes);
 /* Every other window of `a` and then of `b`, from the first or the second. */
 BG_INLINE vec v_every_other(vec a, vec b, bool second);
@@ -54,6 +57,7 @@ BG_INLINE vec v_zip(vec a, vec b, unsigned width, bool upper);
 /* For widths 1, 2 and 4. */
 BG_INLINE vec v_max(vec a, vec b, unsigned width);
 BG_INLINE vec v_max_unsigned_8(vec a, vec b);
+BG_INLINE vec v_min_8(vec a, vec b);
 /* For widths 1 and 2. */
 BG_INLINE vec v_min_unsigned(vec a, vec b, unsigned width);
 /* Cuts each window into a part for each of merged_count() vectors, and leaves the highest lane of

@@ -16,17 +16,18 @@ enum {
 
 typedef struct {
     size_t count;
-    uint64_t keys[BG_BATCH]; /* by slot: bucket by bucket, and in visiting order within each */
+    const uint64_t *keys; /* by slot: bucket by bucket, and in visiting order within each */
     bg_box_lanes boxes[BG_BATCH / BG_LANES];
 
     bool in_buckets; /* if not, a candidate's slot is its place in visiting order */
-    uint16_t slots[BG_BATCH];
+    uint64_t bucketed_keys[BG_BATCH];
+    uint8_t places[BG_BATCH];                /* of each slot, in visiting order */
     uint32_t kept_starts[CLASS_BUCKETS + 1]; /* of each bucket, in work->by_class */
 
     /* The boxes that have survived so far, in the order of their slots. */
     size_t survivor_count;
     bg_kept_box survivors[BG_BATCH + 1];
-    int16_t survivor_in[BG_BATCH]; /* each slot's place among them, or -1 */
+    uint8_t survivor_slots[BG_BATCH + 1];
 } batch;
 
 /* For per_class, whose keys hold their ids unrotated. */
@@ -50,9 +51,10 @@ BG_INLINE void put_in_buckets(const bg_work *work, batch *b, const uint64_t *key
     accumulate(ends);
     for (size_t i = b->count; i-- > 0;) {
         const uint32_t slot = --ends[bucket_of(keys[i])];
-        b->slots[i] = (uint16_t)slot;
-        b->keys[slot] = keys[i];
+        b->places[slot] = (uint8_t)i;
+        b->bucketed_keys[slot] = keys[i];
     }
+    b->keys = b->bucketed_keys;
 
     BG_ASSERT_ROOM(work, by_class, work->kept_count);
     memset(b->kept_starts, 0, sizeof b->kept_starts);
@@ -135,7 +137,7 @@ BG_INLINE void resolve_lanes(batch *b, const box_vector *boxes, size_t slot, uin
         alive &= ~(f_bits(suppressed_by(boxes, &box, iou_limit)) & -survives);
 
         b->survivors[count] = box;
-        b->survivor_in[slot + lane] = (int16_t)((int)count | ((int)survives - 1));
+        b->survivor_slots[count] = (uint8_t)(slot + lane);
         count += survives;
     }
     b->survivor_count = count;
@@ -144,8 +146,6 @@ BG_INLINE void resolve_lanes(batch *b, const box_vector *boxes, size_t slot, uin
 BG_INLINE void suppress(const bg_work *work, batch *b) {
     size_t first_rival = 0;
     b->survivor_count = 0;
-    if (b->in_buckets)
-        memset(b->survivor_in, -1, b->count * sizeof *b->survivor_in);
 
     for (size_t slot = 0; slot < b->count; slot += FLOATS) {
         while (b->in_buckets && first_rival < b->survivor_count &&
@@ -166,15 +166,23 @@ BG_INLINE void keep_survivors(bg_work *work, const batch *b) {
     BG_ASSERT_ROOM(work, kept, work->kept_count);
 
     if (!b->in_buckets) {
-        memcpy(next, b->survivors, kept * sizeof *next);
+        for (size_t i = 0; i < kept; i++)
+            next[i] = b->survivors[i];
         return;
     }
 
-    for (size_t i = 0, done = 0; done < kept; i++) {
-        const int survivor = b->survivor_in[b->slots[i]];
-        next[done] = b->survivors[BG_MAX(survivor, 0)];
-        done += survivor >= 0;
+    uint64_t survived[BG_BATCH / BG_WORD] = {0};
+    uint8_t survivor_at[BG_BATCH];
+    for (size_t i = 0; i < b->survivor_count; i++) {
+        const size_t place = b->places[b->survivor_slots[i]];
+        survived[place / BG_WORD] |= 1ull << place % BG_WORD;
+        survivor_at[place] = (uint8_t)i;
     }
+
+    const bg_kept_box *end = next + kept;
+    for (size_t word = 0; next < end; word++)
+        for (uint64_t bits = survived[word]; bits != 0 && next < end; bits &= bits - 1)
+            *next++ = b->survivors[survivor_at[word * BG_WORD + (size_t)__builtin_ctzll(bits)]];
 }
 
 /* Without NMS, every candidate that has a box survives. */
@@ -225,14 +233,13 @@ static void visit_batch(bg_work *work, const uint64_t *keys, size_t count) {
     const bg_nms nms = rotated ? BG_NMS_NONE : work->plan->config.nms;
     batch b;
     b.count = count;
+    b.keys = keys;
 
     /* If half of the batch survives, a candidate meets a quarter of it on average. */
     b.in_buckets =
         nms == BG_NMS_PER_CLASS && count * (work->kept_count + count / 4) > WORTH_BUCKETS;
     if (b.in_buckets)
         put_in_buckets(work, &b, keys);
-    else
-        memcpy(b.keys, keys, count * sizeof *keys);
 
     decode_batch(work, &b);
     if (nms != BG_NMS_NONE)

@@ -48,12 +48,17 @@ static void halve_band(bg_work *work) {
     band->count = half;
 }
 
+/* Makes sure that the band has room for so many more keys. */
+BG_INLINE void make_room(bg_work *work, size_t count) {
+    if (!work->band.only_counts && work->band.count + count + BG_WORD > BG_ROOM(work, keys))
+        halve_band(work);
+}
+
 /* Moves to the band those of the staged candidates that belong to it. */
 static void offer_staged(bg_work *work) {
     bg_band *band = &work->band;
     const size_t count = work->staged;
-    if (!band->only_counts && band->count + count + BG_WORD > BG_ROOM(work, keys))
-        halve_band(work);
+    make_room(work, count);
 
     const size_t start = band->only_counts ? 0 : band->count;
     BG_ASSERT_ROOM(work, logits, count + BG_LANES);
@@ -67,7 +72,8 @@ static void offer_staged(bg_work *work) {
     for (size_t first = 0; first < count; first += BG_LANES) {
         score(work->plan, scores + first, work->shared + first);
         FOR_LANES (lane)
-            keys[first + lane] = key_of(scores[first + lane], work->ids[first + lane], rotation);
+            keys[first + lane] =
+                key_of(bg_score_key(scores[first + lane]), work->ids[first + lane], rotation);
     }
 
     const uint64_t first = band->first, size = band->last + 1 - first;

@@ -5,10 +5,8 @@
 
 #include "kernels/fast/workspace.h"
 
-/* The bits of scores from +0 to infinity are in their order, and leave the key's top bit clear. NaN
- * and negative numbers get keys outside those, so that no band takes them. */
 BG_INLINE uint64_t first_key_of(float score) {
-    return (uint64_t)(INT32_MAX - bg_bits(score + 0.0f)) << 32;
+    return (uint64_t)bg_score_key(score) << 32;
 }
 
 BG_INLINE uint64_t last_key_of(float score) {
@@ -25,8 +23,8 @@ BG_INLINE unsigned id_rotation(const bg_work *work) {
     return work->plan->config.nms == BG_NMS_ANY_CLASS ? BG_CLASS_BITS : 0;
 }
 
-BG_INLINE uint64_t key_of(float score, uint32_t id, unsigned rotation) {
-    return first_key_of(score) | (id << rotation | id >> (-rotation % 32));
+BG_INLINE uint64_t key_of(uint32_t score_key, uint32_t id, unsigned rotation) {
+    return (uint64_t)score_key << 32 | (id << rotation | id >> (-rotation % 32));
 }
 
 BG_INLINE uint32_t id_of_key(uint64_t key, unsigned rotation) {

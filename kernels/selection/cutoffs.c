@@ -78,6 +78,25 @@ static float lowest_logit(const bg_plan *plan, float score) {
     return bg_real_of_rank(&floats, BG_F32, last_rank_below(plan, &floats, score) + 1);
 }
 
+static bool add_byte_keys(bg_tables *tables, const bg_plan *plan) {
+    const uint32_t levels = plan->info.level_count;
+    bool wanted = bg_scores_singly(plan);
+    for (uint32_t l = 0; l < levels; l++)
+        wanted &= tables->levels[l].sources[BG_CLASS_ROW].element <= BG_U8;
+    if (!wanted)
+        return true;
+
+    tables->byte_keys = malloc(levels * sizeof *tables->byte_keys);
+    for (uint32_t l = 0; tables->byte_keys && l < levels; l++)
+        for (int32_t rank = INT8_MIN; rank <= INT8_MAX; rank++) {
+            const float real =
+                bg_real_of_rank(&tables->levels[l].sources[BG_CLASS_ROW], BG_I8, rank);
+            tables->byte_keys[l][INT8_MAX - rank] =
+                bg_score_key(plan->config.activation == BG_SIGMOID ? bg_sigmoid(real) : real);
+        }
+    return tables->byte_keys != NULL;
+}
+
 bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
     const uint32_t levels = plan->info.level_count;
     tables->limits = malloc((size_t)(BG_CUTOFFS + 1) * levels * sizeof(bg_limit));
@@ -106,5 +125,5 @@ bool bg_tables_add_cutoffs(bg_tables *tables, const bg_plan *plan) {
         if (tables->levels[i % levels].sources[BG_CLASS_ROW].element > BG_U8 &&
             tables->limits[i % levels].rank < 0)
             tables->limits[i].block = BG_MIN(tables->limits[i].block, -1);
-    return true;
+    return add_byte_keys(tables, plan);
 }

@@ -7,37 +7,32 @@
 #include "kernels/isa/vector.h"
 
 /* Appends a word to a list unless it is empty, and returns the list's end. */
-BG_INLINE bg_hit_word *append_hits(bg_hit_word *end, uint64_t bits, uint32_t first) {
-    end->bits = bits;
-    end->first = first;
-    return end + (bits != 0);
+BG_INLINE bg_hit_word *append_hits(bg_hit_word *end, bg_hit_word word) {
+    *end = word;
+    return __builtin_expect_with_probability(word.bits != 0, true, 0.5) ? end + 1 : end;
+}
+
+/* The index of a word's first hit or, if it has none, `otherwise`. It takes no branch. */
+BG_INLINE uint32_t first_hit_or(uint64_t bits, uint32_t first, uint32_t otherwise) {
+    const uint32_t found = first + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
+    return __builtin_expect_with_probability(bits != 0, true, 0.5) ? found : otherwise;
 }
 
 BG_INLINE size_t count_hits(const bg_hits *list) {
     size_t count = 0;
-    UNROLL(4)
     for (const bg_hit_word *word = list->words; word < list->end; word++)
         count += (size_t)__builtin_popcountll(word->bits);
     return count;
 }
 
-/* The words of one level's hits, or those of them that have not been unpacked. */
-typedef struct {
-    const bg_hit_word *next, *end;
-} hit_reader;
-
-BG_INLINE hit_reader read_level(const bg_hits *list, uint32_t level) {
-    return (hit_reader){level > 0 ? list->level_ends[level - 1] : list->words,
-                        list->level_ends[level]};
-}
-
 enum { UNPACKED = BG_STAGED + 2 * BG_WORD };
 
-/* Writes the indexes of the next hits, up to a word more than BG_STAGED, and returns how many. */
-BG_INLINE size_t unpack_hits(hit_reader *reader, uint32_t indexes[UNPACKED]) {
+/* Takes the indexes of the first hits out of a list, up to a word more than BG_STAGED, and returns
+ * how many. */
+BG_INLINE size_t unpack_hits(bg_hits *rest, uint32_t indexes[UNPACKED]) {
     size_t count = 0;
-    for (; reader->next < reader->end && count < BG_STAGED; reader->next++) {
-        const bg_hit_word word = *reader->next;
+    for (; rest->words < rest->end && count < BG_STAGED; rest->words++) {
+        const bg_hit_word word = *rest->words;
         uint64_t bits = word.bits;
         size_t written = count;
 
@@ -65,6 +60,10 @@ BG_INLINE uint64_t entries_above(const bg_work *work, size_t first, int32_t limi
 
 /* Lists the summary's hits in work->entries, and returns how many there are. */
 static size_t search_summary(bg_work *work, int cutoff) {
+    if (cutoff == work->searched_cutoff)
+        return work->entries.count;
+
+    work->searched_cutoff = cutoff;
     const bg_summary_layout *layout = work->layout;
     const bg_limit *limits = limits_at(work, cutoff);
     bg_hit_word *end = work->entry_words;
@@ -73,8 +72,7 @@ static size_t search_summary(bg_work *work, int cutoff) {
     for (uint32_t level = 0, first = 0; level < work->plan->info.level_count; level++) {
         const int32_t limit = layout->by_blocks ? limits[level].block : limits[level].anchor;
         for (const uint32_t next = layout->starts[level + 1]; first < next; first += BG_WORD)
-            end = append_hits(end, entries_above(work, first, limit), first);
-        work->entries.level_ends[level] = end;
+            end = append_hits(end, (bg_hit_word){entries_above(work, first, limit), first, level});
     }
 
     work->entries.end = end;

@@ -4,31 +4,54 @@
 #define BOXGATE_KERNELS_SELECTION_SELECT_TMPL_H
 
 #include "kernels/selection/by_anchors/anchors_tmpl.h"
+#include "kernels/selection/by_anchors/best_tmpl.h"
 #include "kernels/selection/by_blocks/elements_tmpl.h"
 #include "kernels/selection/by_blocks/search_tmpl.h"
 #include "kernels/selection/summary_tmpl.h"
 
-/* Searches the summary at the highest cutoff below `ceiling` that `wanted` entries reach, or else
- * at the threshold, and returns that cutoff. */
-BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, int ceiling) {
-    /* In a sparse frame, bisection would cost more than the few entries that it saves. A block is
-     * searched sooner than an anchor is scored, so more spare blocks are put up with. */
-    const size_t spare = BG_LANES + (work->layout->by_blocks ? wanted / 2 : 0);
-    if (search_summary(work, 0) <= wanted + spare)
-        return 0;
+/* A cutoff, and how many entries reach it. */
+typedef struct {
+    int cutoff;
+    size_t hits;
+} probe;
 
-    int cutoff = 0, searched = 0;
-    while (ceiling - cutoff > 1) {
-        searched = (cutoff + ceiling) / 2;
-        const bool enough = search_summary(work, searched) >= wanted;
-        cutoff = enough ? searched : cutoff;
-        ceiling = enough ? ceiling : searched;
+/* Nearly the logarithm to base 2, plus a constant. */
+BG_INLINE float octaves(size_t count) {
+    return (float)(int32_t)bg_bits((float)(int32_t)count) * 0x1p-23f;
+}
+
+/* Where between two probes about `wanted` entries reach. In a real frame their number halves every
+ * few cutoffs. */
+BG_INLINE int guess_cutoff(probe low, probe high, size_t wanted) {
+    const float steps_an_octave =
+        high.hits == 0
+            ? 4
+            : (float)(high.cutoff - low.cutoff) / (octaves(low.hits) - octaves(high.hits) + 0.01f);
+    const int guess = low.cutoff + (int)((octaves(low.hits) - octaves(wanted)) * steps_an_octave);
+    return BG_MAX(BG_MIN(guess, high.cutoff - 1), low.cutoff + 1);
+}
+
+/* Searches the summary at a cutoff below that of `high` which `wanted` entries reach, and not many
+ * more if that can be had, or else at the threshold. Returns that cutoff. */
+BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, probe high) {
+    /* In a sparse frame, further searches would cost more than the few entries that they save. A
+     * block is searched sooner than an anchor is scored, so more spare blocks are put up with. */
+    const size_t spare = BG_LANES + (work->layout->by_blocks ? wanted / 2 : 0);
+    probe low = {0, work->passing};
+    for (int tries = 0;
+         high.cutoff - low.cutoff > 1 && low.hits > wanted + (tries ? wanted / 8 : spare);
+         tries++) {
+        const int cutoff =
+            tries < 3 ? guess_cutoff(low, high, wanted) : (low.cutoff + high.cutoff) / 2;
+        const probe next = {cutoff, search_summary(work, cutoff)};
+        *(next.hits >= wanted ? &low : &high) = next;
     }
 
-    if (searched != cutoff)
-        search_summary(work, cutoff);
-    return cutoff;
+    search_summary(work, low.cutoff);
+    return low.cutoff;
 }
+
+enum { CROWDED_SHARE = 5 };
 
 /* How far selection has come. */
 typedef struct {
@@ -50,8 +73,25 @@ BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, siz
     /* Further blocks also bring more hits in the earlier ones. Those are only searched again,
      * whereas anchors are scored again. */
     const size_t more = so_far->entries * needed / (so_far->drawn + 1) / (by_block ? 2 : 1);
-    const size_t least = by_block ? so_far->entries / 8 : so_far->entries;
+    const size_t least =
+        by_block || work->tables->finds_best_classes ? so_far->entries / 8 : so_far->entries;
     return so_far->entries + BG_MAX(BG_MIN(more, 4 * so_far->entries), least) + 1;
+}
+
+/* Makes the summary that the frame's first `needed` candidates are best drawn from. */
+BG_INLINE void summarise_frame(bg_work *work, size_t needed) {
+    const bg_tables *tables = work->tables;
+    summarise(work, tables->blocks ? &tables->by_blocks : &tables->by_anchors);
+    if (!tables->finds_best_classes)
+        return;
+
+    /* In a crowded frame an anchor has many hits, of which only the best matters. Reading the whole
+     * frame again, by anchors, then costs less than searching a good part of it. Counting the
+     * candidates that no band reaches takes that reading in any case. */
+    const size_t hits = work->passing, blocks = tables->block_count;
+    if (BG_MIN(hits, needed) > blocks / CROWDED_SHARE ||
+        (!work->plan->config.skip_candidates && hits > 2 * needed))
+        summarise(work, &tables->by_anchors);
 }
 
 /* Where blocks have very many hits each, their number was a poor guide, and half as many new ones
@@ -60,7 +100,7 @@ BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, siz
 BG_INLINE int search_elements(bg_work *work, const progress *so_far, int cutoff, size_t needed) {
     while (search_blocks(work, cutoff, so_far->ceiling) > 8 * needed + BG_STAGED) {
         const size_t fewer = (so_far->entries + work->entries.count + 1) / 2;
-        const int higher = choose_cutoff(work, fewer, so_far->next_below);
+        const int higher = choose_cutoff(work, fewer, (probe){so_far->next_below, so_far->entries});
         if (higher <= cutoff)
             break;
         cutoff = higher;
@@ -71,17 +111,20 @@ BG_INLINE int search_elements(bg_work *work, const progress *so_far, int cutoff,
 /* Fills the band that starts at work->band.first with about `needed` candidates. */
 BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
     const bool by_block = work->layout->by_blocks;
-    int cutoff = choose_cutoff(work, entries_wanted(work, so_far, needed), so_far->next_below);
+    int cutoff = choose_cutoff(work, entries_wanted(work, so_far, needed),
+                               (probe){so_far->next_below, so_far->entries});
     if (by_block)
         cutoff = search_elements(work, so_far, cutoff, needed);
 
     const uint64_t last = last_key_of(work->tables->cutoff_scores[cutoff]);
     assert(last + 1 >= work->band.first);
     work->band = (bg_band){.first = work->band.first, .last = last};
-    if (!by_block)
-        offer_anchors(work, cutoff);
-    else if (work->elements.count > 0)
+    if (by_block && work->elements.count > 0)
         offer_elements(work);
+    if (!by_block && work->tables->finds_best_classes)
+        offer_best_classes(work, so_far->ceiling);
+    else if (!by_block)
+        offer_anchors(work, cutoff);
 
     /* A band that was too large for its room has ended early, so the next must reach as far. */
     const bool whole = work->band.last == last;
@@ -95,17 +138,15 @@ BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
  * work->entries and returns their number. An fp32's or fp16's has lost its last bits, and a NaN
  * hides the anchor's other classes. */
 BG_INLINE size_t take_sure_entries(bg_work *work) {
-    const bg_hit_word *word = work->entry_words;
     bg_hit_word *end = work->entry_words;
-    for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
-        const bg_element element = work->tables->levels[level].sources[BG_CLASS_ROW].element;
+    for (const bg_hit_word *next = work->entry_words; next < work->entries.end; next++) {
+        bg_hit_word word = *next;
+        const bg_element element = work->tables->levels[word.level].sources[BG_CLASS_ROW].element;
         const int32_t limit =
-            limits_at(work, 0)[level].anchor + (element == BG_F32 || element == BG_F16);
-        for (; word < work->entries.level_ends[level]; word++) {
-            const uint64_t sure = entries_above(work, word->first, limit) &
-                                  ~entries_above(work, word->first, BF16_INFINITY);
-            end = append_hits(end, word->bits & ~sure, word->first);
-        }
+            limits_at(work, 0)[word.level].anchor + (element == BG_F32 || element == BG_F16);
+        word.bits &= ~entries_above(work, word.first, limit) |
+                     entries_above(work, word.first, BF16_INFINITY);
+        end = append_hits(end, word);
     }
 
     work->entries.end = end;

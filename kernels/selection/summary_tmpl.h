@@ -48,10 +48,8 @@ static void summarise_leads(const bg_work *work, uint32_t level) {
                  summarise_leads_as(work, level, ELEMENT));
 }
 
-static void summarise(bg_work *work, const bg_summary_layout *layout) {
+BG_INLINE void summarise_anchors(bg_work *work, const bg_summary_layout *layout) {
     const bg_plan *plan = work->plan;
-    work->layout = layout;
-    BG_ASSERT_ROOM(work, summary, layout->starts[plan->info.level_count]);
 
     /* With no background to lead, every anchor must be scored. */
     if (plan->config.activation == BG_SOFTMAX && !bg_has_leads(plan)) {
@@ -61,14 +59,24 @@ static void summarise(bg_work *work, const bg_summary_layout *layout) {
     }
 
     for (uint32_t level = 0; level < plan->info.level_count; level++) {
-        if (layout->by_blocks)
-            summarise_blocks(work, level);
-        else if (plan->has_objectness)
+        if (plan->has_objectness)
             WITH_ELEMENT(work->tables->levels[level].sources[BG_OBJECTNESS_ROW].element,
                          summarise_objectness(work, level, ELEMENT));
         else
             summarise_leads(work, level);
     }
+}
+
+/* Makes a summary, and searches it at the threshold. */
+static void summarise(bg_work *work, const bg_summary_layout *layout) {
+    BG_ASSERT_ROOM(work, summary, layout->starts[work->plan->info.level_count]);
+    work->layout = layout;
+    if (layout->by_blocks)
+        summarise_blocks(work);
+    else
+        summarise_anchors(work, layout);
+    work->searched_cutoff = -1;
+    work->passing = search_summary(work, 0);
 }
 
 #endif

@@ -96,11 +96,8 @@ static void print_times(const side_calls **sides, gsize count, const GPtrArray *
 }
 
 static void repeat(const side_calls *side, const GPtrArray *frames, gint64 passes) {
-    for (gint64 i = 0; side && i < passes * frames->len; i++) {
-        bind_frame(side, frames->pdata[i % frames->len]);
-        if (side->decode() < 0)
-            g_error("the side failed to decode");
-    }
+    for (gint64 i = 0; side && i < passes * frames->len; i++)
+        time_frame(side, frames->pdata[i % frames->len], false);
     printf("%u\n", side ? frames->len : 0);
 }
 

@@ -93,8 +93,12 @@ static size_t most_entries_of(const bg_tables *tables, const bg_plan *plan, uint
 }
 
 bool bg_tables_add_anchors(bg_tables *tables, const bg_plan *plan) {
-    /* Beside blocks, this summary serves only to count anchors. */
-    if (tables->blocks && (plan->config.skip_candidates || plan->config.selection != BG_BEST_CLASS))
+    const bool only_best = plan->config.selection == BG_BEST_CLASS;
+    tables->finds_best_classes = only_best && tables->byte_keys;
+
+    /* Beside blocks, this summary serves only to find best classes, or to count anchors. */
+    if (tables->blocks && !tables->finds_best_classes &&
+        (plan->config.skip_candidates || !only_best))
         return true;
 
     size_t most_entries = BG_WORD;

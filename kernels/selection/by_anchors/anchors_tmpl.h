@@ -71,7 +71,7 @@ BG_INLINE void stage_anchors(bg_work *work, const uint32_t *entries, size_t coun
 /* Offers the band the candidates of the anchors in work->entries. */
 static void offer_anchors(bg_work *work, int cutoff) {
     uint32_t entries[UNPACKED];
-    for (hit_reader list = {work->entries.words, work->entries.end}; list.next < list.end;) {
+    for (bg_hits list = work->entries; list.words < list.end;) {
         const size_t count = unpack_hits(&list, entries);
         for (size_t done = 0; done < count; done += BG_ROWS)
             stage_anchors(work, entries + done, BG_MIN(count - done, BG_ROWS), cutoff);

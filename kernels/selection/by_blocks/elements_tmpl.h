@@ -8,112 +8,141 @@
 /* Inlined, a loop that runs for each hit would keep its pointers on the stack. */
 #define OWN_REGISTERS static __attribute__((noinline))
 
-/* The id of the candidate that an element stands for. */
-BG_INLINE uint32_t id_of(const bg_locator *locator, uint32_t index) {
-    if (locator->dense)
-        index = locator->dense[index / BG_BLOCK] + index % BG_BLOCK;
-
-    const uint32_t quotient = (uint32_t)((uint64_t)index * locator->reciprocal >> locator->shift);
-    const uint32_t remainder = index - quotient * locator->divisor;
-    if (locator->by_planes)
-        return locator->ids[quotient] + remainder * locator->cell_step;
-    return locator->ids[remainder] + quotient * locator->cell_step;
-}
-
-/* A hit as one number that is higher for a better class: its logit's rank above its id, inverted so
- * that the lowest class wins a tie. The two zeros get the same rank. */
+/* A hit as one number that is lower for a better class of its anchor. The lower half is its id, so
+ * the lowest class wins a tie. The upper falls as its logit rises: it is a place in
+ * tables->byte_keys, or else made from the logit's rank as a float, with one rank for both zeros.
+ */
 typedef uint64_t located_hit;
 
-BG_INLINE located_hit locate_hit(const bg_locator *locator, const uint8_t *data, uint32_t index,
-                                 bg_element element) {
-    const uint8_t *at = data + bg_lane_offset(index, element);
-    const int32_t rank = element > BG_U8
-                             ? bg_ordered(bg_bits(bg_float(bg_element_bits(element, at)) + 0.0f))
-                             : (int8_t)(element == BG_I8 ? *at : *at ^ 128);
-    return (uint64_t)((uint32_t)rank ^ 1u << 31) << 32 | ~id_of(locator, index);
+/* Locates the first hit of a word. */
+BG_INLINE located_hit locate_hit(const bg_work *work, const uint32_t *id_steps, bg_hit_word word,
+                                 bool bytes) {
+    const bg_block_level *level = &work->block_levels[word.level];
+    const size_t index = word.first + (size_t)__builtin_ctzll(word.bits);
+    const bg_id_group group = level->id_groups[index / BG_BLOCK];
+    const uint32_t id = group.base + id_steps[group.first + index % BG_BLOCK];
+    if (bytes)
+        return (uint64_t)(level->data[index] ^ level->byte_flip) << 32 | id;
+
+    const bg_source *source = &work->tables->levels[word.level].sources[BG_CLASS_ROW];
+    float logit = 0;
+    WITH_ELEMENT(level->element,
+                 logit =
+                     bg_source_real(source, ELEMENT, level->data + bg_lane_offset(index, ELEMENT)));
+    return (uint64_t)((uint32_t)bg_ordered(bg_bits(logit + 0.0f)) ^ INT32_MAX) << 32 | id;
 }
 
-/* Locates the next hits of a level, and returns how many. */
-OWN_REGISTERS size_t locate_hits(located_hit *restrict hits, hit_reader *list, const bg_work *work,
-                                 uint32_t level) {
-    const bg_locator locator = work->tables->levels[level].locator;
-    const uint8_t *data = work->block_data[level];
-    uint32_t indexes[UNPACKED];
-    const size_t count = unpack_hits(list, indexes);
-
-    WITH_ELEMENT(work->tables->levels[level].sources[BG_CLASS_ROW].element,
-                 for (size_t i = 0; i < count; i++) hits[i] =
-                     locate_hit(&locator, data, indexes[i], ELEMENT));
-    return count;
-}
-
-/* Stages a level's hits, of which there are at most UNPACKED. */
-BG_INLINE void stage_hits(bg_work *work, uint32_t level, const located_hit *hits, size_t count) {
-    if (work->staged >= BG_STAGED)
+/* Offers the band up to BG_STAGED hits as candidates. */
+BG_INLINE void offer_hits(bg_work *work, const located_hit *hits, size_t count) {
+    if (!work->tables->byte_keys) {
+        BG_ASSERT_ROOM(work, ids, count + BG_LANES);
+        uint32_t *restrict ids = work->ids;
+        float *restrict logits = work->logits;
+        for (size_t i = 0; i < count; i++) {
+            ids[i] = (uint32_t)hits[i];
+            logits[i] = bg_float((uint32_t)bg_ordered((uint32_t)(hits[i] >> 32) ^ INT32_MAX));
+        }
+        work->staged = count;
         offer_staged(work);
-
-    const bg_source source = work->tables->levels[level].sources[BG_CLASS_ROW];
-    uint32_t *restrict ids = work->ids + work->staged;
-    float *restrict logits = work->logits + work->staged;
-    work->staged += count;
-    BG_ASSERT_ROOM(work, ids, work->staged + BG_LANES);
-    BG_ASSERT_ROOM(work, logits, work->staged + BG_LANES);
-
-    for (size_t i = 0; i < count; i++) {
-        const int32_t rank = (int32_t)(hits[i] >> 32 ^ 1u << 31);
-        ids[i] = ~(uint32_t)hits[i];
-        logits[i] = bg_real_of_rank(&source, source.element <= BG_U8 ? BG_I8 : BG_F32, rank);
+        return;
     }
+
+    make_room(work, count);
+    BG_ASSERT_ROOM(work, keys, work->band.count + count);
+    const uint32_t *byte_keys = *work->tables->byte_keys;
+    const unsigned rotation = id_rotation(work);
+    const bg_band band = work->band;
+    uint64_t *restrict next = work->keys + band.count;
+    for (size_t i = 0; i < count; i++) {
+        *next = key_of(byte_keys[hits[i] >> 32], (uint32_t)hits[i], rotation);
+        next += *next - band.first < band.last + 1 - band.first;
+    }
+    work->band.count = (size_t)(next - work->keys);
+}
+
+/* A list of words that gives up its hits in rounds. Each round takes one hit from every word that
+ * has any left, so that no branch depends on how many a word has. */
+typedef struct {
+    bg_hit_word *next, *end; /* of this round */
+    bg_hit_word *left; /* the end of the next round so far, which starts where the list does */
+} hit_rounds;
+
+BG_INLINE size_t take_hits_as(located_hit *restrict hits, hit_rounds *rounds, const bg_work *work,
+                              bool bytes) {
+    const uint32_t *id_steps = work->tables->id_steps;
+    hit_rounds r = *rounds;
+    located_hit *hit = hits;
+    while (r.next < r.end && hit < hits + BG_STAGED) {
+        for (const bg_hit_word *end = r.next + BG_MIN(r.end - r.next, hits + BG_STAGED - hit);
+             r.next < end; r.next++) {
+            bg_hit_word word = *r.next;
+            *hit++ = locate_hit(work, id_steps, word, bytes);
+            word.bits &= word.bits - 1;
+            r.left = append_hits(r.left, word);
+        }
+        if (r.next == r.end)
+            r = (hit_rounds){work->elements.words, r.left, work->elements.words};
+    }
+    *rounds = r;
+    return (size_t)(hit - hits);
+}
+
+/* Takes up to BG_STAGED hits, and returns how many. */
+OWN_REGISTERS size_t take_hits(located_hit *restrict hits, hit_rounds *rounds,
+                               const bg_work *work) {
+    if (work->tables->byte_keys)
+        return take_hits_as(hits, rounds, work, true);
+    return take_hits_as(hits, rounds, work, false);
 }
 
 /* Keeps each anchor's best hit in work->best. If any class is a hit the best is, so the others go
  * unread. Appends the anchors that have had no hit before at `end`, and returns their end. */
 OWN_REGISTERS uint32_t *keep_best_hits(const bg_work *work, const located_hit *hits, size_t count,
                                        uint32_t *restrict end) {
-    uint8_t *restrict seen = work->seen;
+    int8_t *restrict unseen = work->unseen;
     located_hit *restrict best = work->best;
+    ptrdiff_t added = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const uint32_t anchor = anchor_of_id(~(uint32_t)hits[i]);
-        BG_ASSERT_ROOM(work, seen, anchor + 1);
+        const size_t anchor = anchor_of_id((uint32_t)hits[i]);
+        BG_ASSERT_ROOM(work, unseen, anchor + 1);
         BG_ASSERT_ROOM(work, best, anchor + 1);
-        BG_ASSERT_ROOM(work, new_anchors, end - work->new_anchors + 1);
+        BG_ASSERT_ROOM(work, new_anchors, end + added - work->new_anchors + 1);
 
-        const uint64_t was_seen = seen[anchor], earlier = best[anchor] & -was_seen;
-        best[anchor] = BG_MAX(earlier, hits[i]);
-        seen[anchor] = 1;
-
-        *end = anchor;
-        end += was_seen ^ 1;
+        const ptrdiff_t if_new = (ptrdiff_t)unseen[anchor];
+        const located_hit earlier = best[anchor] | (located_hit)if_new;
+        best[anchor] = BG_MIN(earlier, hits[i]);
+        unseen[anchor] = 0;
+        end[added] = (uint32_t)anchor;
+        added -= if_new;
     }
-    return end;
+    return end + added;
 }
 
-/* Under all_classes every hit is a candidate, and under best_class each new anchor's best. */
-BG_INLINE void stage_level(bg_work *work, uint32_t level) {
-    located_hit hits[UNPACKED];
+/* Offers the band the candidates among work->elements, which it uses up. Under all_classes every
+ * hit is a candidate, and under best_class each new anchor's best. */
+static void offer_elements(bg_work *work) {
+    if (!work->has_seen)
+        memset(work->unseen, -1, BG_ROOM(work, unseen));
+    work->has_seen = true;
+
+    located_hit hits[BG_STAGED];
     uint32_t *end = work->new_anchors;
-    for (hit_reader list = read_level(&work->elements, level); list.next < list.end;) {
-        const size_t count = locate_hits(hits, &list, work, level);
+    for (hit_rounds rounds = {work->elements.words, work->elements.end, work->elements.words};
+         rounds.next < rounds.end;) {
+        const size_t count = take_hits(hits, &rounds, work);
         if (work->plan->config.selection == BG_BEST_CLASS)
             end = keep_best_hits(work, hits, count, end);
         else
-            stage_hits(work, level, hits, count);
+            offer_hits(work, hits, count);
     }
 
-    for (const uint32_t *anchor = work->new_anchors; anchor < end;) {
-        size_t count = 0;
-        while (anchor < end && count < BG_STAGED)
-            hits[count++] = work->best[*anchor++];
-        stage_hits(work, level, hits, count);
+    for (const uint32_t *anchor = work->new_anchors; anchor < end; anchor += BG_STAGED) {
+        const size_t count = BG_MIN((size_t)(end - anchor), BG_STAGED);
+        for (size_t i = 0; i < count; i++)
+            hits[i] = work->best[anchor[i]];
+        offer_hits(work, hits, count);
     }
-}
-
-/* Offers the band the candidates among work->elements. */
-static void offer_elements(bg_work *work) {
-    for (uint32_t level = 0; level < work->plan->info.level_count; level++)
-        stage_level(work, level);
-    offer_staged(work);
 }
 
 #endif

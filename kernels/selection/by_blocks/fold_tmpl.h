@@ -9,13 +9,18 @@
 
 #include "kernels/isa/vector.h"
 
-/* How a level's elements are compared while it is summarised. All but the limit are constants
+/* Blocks that are summarised together. On x86, a loop whose loads advance by more than 1 KiB a turn
+ * loses the hardware's prefetching. */
+enum { GROUP = IN_ORDER ? 8 : 4 };
+
+/* How a level's elements are compared while it is summarised. All but the last two are constants
  * after inlining. */
 typedef struct {
     bg_element element;
     bool is_reversed; /* floats, against a negative threshold */
     bool high_bytes;  /* split bf16 is compared by its high bytes alone */
-    int32_t limit;    /* on entries, at the threshold */
+    bool prefetches;
+    int32_t limit; /* on entries, at the threshold */
 } comparison;
 
 /* fp32 is compared in halves, of which the upper count. */
@@ -23,9 +28,11 @@ BG_INLINE unsigned compared_width(comparison how) {
     return how.element <= BG_U8 || how.high_bytes ? 1 : 2;
 }
 
-/* A byte of the lowest element. For floats, all ones are a negative NaN. */
-BG_INLINE vec filler_of(bg_element element) {
-    return v_splat(element == BG_I8 ? INT8_MIN : element == BG_U8 ? 0 : -1, 1);
+/* See bg_mask_byte(). */
+BG_INLINE vec masked(vec stored, vec mask, bg_element element) {
+    if (element == BG_I8)
+        return v_min_8(stored, mask);
+    return element == BG_U8 ? stored & mask : stored | mask;
 }
 
 /* The lanes that are higher once flipped, without flipping them. */
@@ -37,14 +44,20 @@ BG_INLINE vec higher(vec a, vec b, comparison how) {
     return v_in_turn(v_max(a, b, compared_width(how)));
 }
 
-/* Loads a vector and, at each cache line, asks for a later one. */
-BG_INLINE vec load_ahead(const uint8_t *data, size_t offset) {
-    if (offset % BG_ALIGNMENT == 0)
-        prefetch(data + offset, PREFETCHED_BYTES);
-    return v_in_turn(v_load(data + offset));
+/* Only an in-order core gains if every step is kept in its place. The others need the maxima in
+ * turn, so that their loads follow the addresses, and are faster if a load is part of its use. */
+BG_INLINE vec own_step(vec lanes) {
+    return IN_ORDER ? v_in_turn(lanes) : lanes;
 }
 
-/* Finds the lane-wise highest elements in one or eight neighbouring blocks. `mask` is NULL
+/* Loads a vector and, at each cache line, asks for a later one. */
+BG_INLINE vec load_ahead(const uint8_t *data, size_t offset, comparison how) {
+    if (how.prefetches && offset % BG_ALIGNMENT == 0)
+        prefetch(data + offset, PREFETCHED_BYTES);
+    return own_step(v_load(data + offset));
+}
+
+/* Finds the lane-wise highest elements in up to GROUP neighbouring blocks. `mask` is NULL
  * or that of the one block.
  *
  * Most of a frame's time goes here, so this unrolls into one straight pipeline. Each step loads a
@@ -52,10 +65,10 @@ BG_INLINE vec load_ahead(const uint8_t *data, size_t offset) {
  * instruction then waits for the one before it, which an in-order core could not hide. */
 BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const uint8_t *mask,
                            comparison how) {
-    enum { LAG = 4, RING = 4 * LAG };
+    enum { LAG = 4, RING = 4 * LAG, CHAINS = WINDOWS == 1 ? 4 : 1 };
     const size_t per_block = how.high_bytes ? BLOCK_VECTORS / 2 : BLOCK_VECTORS;
     const size_t vectors = count * per_block, steps = vectors + (size_t)4 * LAG;
-    vec stored[RING], masks[RING], elements[RING], chains[8][LAG];
+    vec stored[RING], masks[RING], elements[RING], chains[GROUP][LAG];
 
     UNROLL(256)
     for (size_t step = 0; step < steps; step++) {
@@ -63,37 +76,38 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const
         size_t v = step;
         if (v < vectors) {
             const size_t offset = (how.high_bytes ? 2 * v + 1 : v) * VECTOR_BYTES;
-            stored[v % RING] = load_ahead(data, offset);
-            masks[v % RING] = mask ? v_in_turn(v_load(mask + offset)) : ~(vec){0};
+            stored[v % RING] = load_ahead(data, offset, how);
+            masks[v % RING] = mask ? own_step(v_load(mask + offset)) : (vec){0};
         }
 
         v -= LAG;
-        if (v < vectors)
-            stored[v % RING] =
-                v_in_turn(v_blend(masks[v % RING], stored[v % RING], filler_of(how.element)));
+        if (v < vectors && mask)
+            stored[v % RING] = own_step(masked(stored[v % RING], masks[v % RING], how.element));
 
         v -= LAG / 2;
         if (v < vectors)
             elements[v % RING] =
-                v_in_turn(elements_in(stored, v % RING, how.high_bytes ? BG_I8 : how.element));
+                own_step(elements_in(stored, v % RING, how.high_bytes ? BG_I8 : how.element));
 
         v -= LAG / 2;
         if (v < vectors) {
-            vec *chain = &chains[v / per_block][v % LAG];
+            vec *chain = &chains[v / per_block][v % CHAINS];
             const vec next = elements[v % RING];
-            *chain = v % per_block < LAG ? next : higher(*chain, next, how);
+            *chain = v % per_block < CHAINS ? next : higher(*chain, next, how);
         }
 
         /* A block's four chains become two, and then one. */
         v -= LAG;
-        if (v < vectors && v % per_block >= per_block - 2) {
+        if (CHAINS > 1 && v < vectors && v % per_block >= per_block - 2) {
             vec *chain = &chains[v / per_block][v % 2];
             *chain = higher(chain[0], chain[2], how);
         }
 
         v -= LAG;
         if (v < vectors && v % per_block == per_block - 1)
-            folded[v / per_block] = higher(chains[v / per_block][0], chains[v / per_block][1], how);
+            folded[v / per_block] =
+                CHAINS == 1 ? chains[v / per_block][0]
+                            : higher(chains[v / per_block][0], chains[v / per_block][1], how);
     }
 }
 
@@ -116,34 +130,71 @@ BG_INLINE vec_i16 entries_of(vec pairs, comparison how) {
     return how.high_bytes ? raised | UINT8_MAX : raised >> 8;
 }
 
-/* A block's entry. Most blocks fall short of the threshold, whose limit then bounds them. */
-BG_INLINE int16_t summarise_block(const uint8_t *data, const uint8_t *mask, comparison how) {
+/* What falls short of the threshold, as a compared lane and as an entry. Where even the lowest byte
+ * reaches it, so does this entry. */
+typedef struct {
+    vec lanes, entries;
+} shortfall;
+
+BG_INLINE shortfall shortfall_of(comparison how) {
+    if (compared_width(how) == 2)
+        return (shortfall){v_splat(how.limit, 2), v_splat(how.limit, 2)};
+
+    const int32_t byte = BG_MAX(how.high_bytes ? ((how.limit + 1) >> 8) - 1 : how.limit, INT8_MIN);
+    return (shortfall){v_splat(byte, 1),
+                       v_splat(how.high_bytes ? byte * 256 + UINT8_MAX : byte, 2)};
+}
+
+/* Most blocks fall short of the threshold, whose limit then bounds them. */
+BG_INLINE bool falls_short(vec folded, shortfall limit, comparison how) {
+    return __builtin_expect(!v_any_above(flipped(folded, how), limit.lanes, compared_width(how)),
+                            true);
+}
+
+BG_INLINE int16_t summarise_block(const uint8_t *data, const uint8_t *mask, shortfall limit,
+                                  comparison how) {
     const unsigned width = compared_width(how);
-    const int32_t on_lanes = how.high_bytes ? ((how.limit + 1) >> 8) - 1 : how.limit;
-    const int32_t limit = width == 1 ? BG_MAX(on_lanes, INT8_MIN) : on_lanes;
     vec lanes = {0};
     fold_blocks(&lanes, 1, data, mask, how);
-    lanes = flipped(lanes, how);
-    if (__builtin_expect(!v_any_above(lanes, v_splat(limit, width), width), true))
-        return (int16_t)(how.high_bytes ? limit * 256 + UINT8_MAX : limit);
+    if (falls_short(lanes, limit, how))
+        return ((vec_i16)limit.entries)[0];
 
-    lanes = join_windows(lanes, width);
+    lanes = join_windows(flipped(lanes, how), width);
     for (size_t pairs = 8; pairs > 1; pairs /= 2)
         lanes = v_max(v_zip(lanes, lanes, 2, false), v_zip(lanes, lanes, 2, true), width);
     return entries_of(lanes, how)[0];
 }
 
-/* The entries of eight unmasked blocks, for a core that would stall on each one's test. */
-BG_INLINE void summarise_octet(int16_t *entries, const uint8_t *data, comparison how) {
-    const unsigned width = compared_width(how);
-    vec folded[8];
-    fold_blocks(folded, 8, data, NULL, how);
-    UNROLL(8)
-    for (size_t i = 0; i < 8; i++)
-        folded[i] = flipped(folded[i], how);
+/* v_merge() of four vectors, over all their windows. */
+BG_INLINE vec merge_four(const vec *four, unsigned width) {
+    const vec twice = join_windows(
+        merge_two(merge_two(four[0], four[2], width), merge_two(four[1], four[3], width), width),
+        width);
+    vec_i64 upper = (vec_i64)twice;
+    upper[0] = upper[1];
+    return v_max(twice, (vec)upper, width);
+}
 
-    const vec_i16 found = entries_of(join_windows(v_merge(folded, width), width), how);
-    memcpy(entries, &found, 8 * sizeof *entries);
+/* The entries of GROUP unmasked blocks. Most often one test rules them all out, but an in-order
+ * core would stall on it for longer than finding the entries takes. */
+BG_INLINE void summarise_group(int16_t *entries, const uint8_t *data, shortfall limit,
+                               comparison how) {
+    const unsigned width = compared_width(how);
+    vec folded[GROUP];
+    fold_blocks(folded, GROUP, data, NULL, how);
+    if (!IN_ORDER && falls_short(higher(higher(folded[0], folded[1], how),
+                                        higher(folded[2], folded[3], how), how),
+                                 limit, how)) {
+        memcpy(entries, &limit.entries, GROUP * sizeof *entries);
+        return;
+    }
+
+    UNROLL(8)
+    for (size_t i = 0; i < GROUP; i++)
+        folded[i] = flipped(folded[i], how);
+    const vec_i16 found =
+        entries_of(GROUP == 8 ? v_merge(folded, width) : merge_four(folded, width), how);
+    memcpy(entries, &found, GROUP * sizeof *entries);
 }
 
 #endif
