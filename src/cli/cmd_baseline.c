@@ -46,7 +46,8 @@ static void show(const profile_request *request, const written_profile *written,
                  const recording *made, const options *given) {
     static const char *const titles[] = {"span (ms)", ">worst p99", ">p99 limit", "from", NULL};
     g_autofree char *folder = cli_path(written->folder);
-    cli_print(CLI_BOLD, "Wrote the profile %s\n", folder);
+    cli_print(CLI_BOLD, "Wrote the profile %s, with the scenario %s\n", folder,
+              written->limits->scenario_id);
 
     text_table *table = table_new(titles);
     for (int span = 0; span < SPAN_COMPONENTS; span++) {
@@ -64,6 +65,24 @@ static void show(const profile_request *request, const written_profile *written,
     cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
 }
 
+/* On stderr, so that --json has them too. */
+static void warn_of_limits(const written_profile *written) {
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const char *id = span_components[span].id;
+        const double limit_ms = limits_of_component(written->limits, id)->p99_max_ms;
+        if (written->worst_p99_ms[span] > limit_ms)
+            cli_fail(0,
+                     "%s has a p99 of %.4g ms, which is already over its limit of %g ms; the "
+                     "gate will fail",
+                     id, written->worst_p99_ms[span], limit_ms);
+    }
+    if (written->samples < SAMPLES_FOR_A_P99)
+        cli_fail(0,
+                 "a run has %" G_GINT64_FORMAT " sample%s, and a p99 needs %d; give more "
+                 "--iterations, or a pass will show little",
+                 written->samples, written->samples == 1 ? "" : "s", SAMPLES_FOR_A_P99);
+}
+
 static gboolean write_profile(profile_request *request, const options *given, recording *made,
                               written_profile *written, GError **error) {
     if (!author_check_target(request, error) || !recording_make(given, made, error))
@@ -75,9 +94,8 @@ static gboolean write_profile(profile_request *request, const options *given, re
 
 static int baseline(const command_request *command) {
     const options *given = &command->given;
-    const char *name = given->given[OPT_SCENARIO];
     profile_request request = {.folder = command->operands[0],
-                               .scenario_id = name ? name : CANONICAL_SCENARIO,
+                               .scenario_id = given->given[OPT_SCENARIO],
                                .runs = (int)options_integer(given, OPT_RUNS),
                                .margin_percent = options_real(given, OPT_MARGIN),
                                .force = options_flag(given, OPT_FORCE)};
@@ -91,6 +109,8 @@ static int baseline(const command_request *command) {
         print_json(&request, &written, &made);
     else
         show(&request, &written, &made, given);
+    fflush(stdout);
+    warn_of_limits(&written);
     return EXIT_PASSED;
 }
 

@@ -40,17 +40,45 @@ static gboolean is_taken(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 }
 
-gboolean author_check_target(const profile_request *request, GError **error) {
-    if (!scenario_id_is_valid(request->scenario_id))
-        return FAIL(error, "'%s' cannot be a scenario's name", request->scenario_id);
+/* The name that was given, or that of the profile's only baseline; else NULL. */
+static char *known_name(const profile_request *request) {
+    if (request->scenario_id)
+        return g_strdup(request->scenario_id);
+
+    g_auto(GStrv) names = file_list(request->folder, ".json", NULL);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    for (char **name = names; name && *name; name++)
+        if (!g_str_equal(*name, "profile.json"))
+            g_ptr_array_add(ids, g_strndup(*name, strlen(*name) - strlen(".json")));
+    return ids->len == 1 ? g_ptr_array_steal_index(ids, 0) : NULL;
+}
+
+/* Two models' profiles must not share a scenario's name, or one would pass for the other. */
+static char *name_of_recipe(const char *recipe) {
+    if (g_str_has_prefix(recipe, "ssd") || g_str_equal(recipe, "custom"))
+        return g_strdup(CANONICAL_SCENARIO);
+    if (g_str_equal(recipe, "none"))
+        return g_strdup("boxdecode");
+    return g_strdelimit(g_strconcat(recipe, "_boxdecode", NULL), "-", '_');
+}
+
+static gboolean check_name(const profile_request *request, const char *id, GError **error) {
+    if (!scenario_id_is_valid(id))
+        return FAIL(error, "'%s' cannot be a scenario's name", id);
 
     const profile_file last = request->recorded ? RECORDED : SCENARIO_FILE;
     for (profile_file file = BASELINE; file <= last && !request->force; file++) {
-        g_autofree char *path = path_of(request->folder, request->scenario_id, file);
+        g_autofree char *path = path_of(request->folder, id, file);
         if (is_taken(path))
-            return FAIL(error, "%s exists; give --force to replace it", path);
+            return FAIL(error, "%s exists; give --force to replace it, or another --scenario",
+                        path);
     }
     return TRUE;
+}
+
+gboolean author_check_target(const profile_request *request, GError **error) {
+    g_autofree char *id = known_name(request);
+    return !id || check_name(request, id, error);
 }
 
 static void add_run(extremes *worst, const attempt_result *run) {
@@ -279,22 +307,32 @@ static gboolean write_files(const profile_request *request, const options *given
     return json_file_write(baseline_path, baseline, error);
 }
 
-gboolean author_write(const profile_request *request, const options *given,
-                      written_profile *written, GError **error) {
+gboolean author_write(const profile_request *asked, const options *given, written_profile *written,
+                      GError **error) {
     /* Even with both limits given, one run shows that the profile can run at all. */
     const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS];
-    written->runs = has_limits ? 1 : request->runs;
+    written->runs = has_limits ? 1 : asked->runs;
     extremes worst;
-    if (!author_check_target(request, error) ||
-        !measure_with_recording(request, given, written->runs, &worst, error))
+    if (!measure_with_recording(asked, given, written->runs, &worst, error))
         return FALSE;
 
+    g_autofree char *known = known_name(asked), *by_recipe = name_of_recipe(worst.recipe);
+    profile_request named = *asked, *request = &named;
+    named.scenario_id = known ? known : by_recipe;
+    if (!check_name(request, request->scenario_id, error))
+        return FALSE;
+
+    written->samples = (gint64)worst.samples;
     written->folder = g_canonicalize_filename(request->folder, NULL);
     written->limits = baseline_from(request, given, &worst);
     memcpy(written->worst_p99_ms, worst.p99_ms, sizeof worst.p99_ms);
 
     g_auto(options) work = {0};
     options_inherit(&work, given);
+
+    /* Written out, so that other frames cannot turn the scenario into another model's. */
+    if (given->given[OPT_FIXTURE] && bg_recipe_named(worst.recipe))
+        options_set(&work, OPT_RECIPE, worst.recipe, NULL, NULL);
     if (request->recorded) {
         if (!write_recorded(request, written, error))
             return FALSE;

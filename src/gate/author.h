@@ -7,10 +7,11 @@
 #include "samples/samples.h"
 
 typedef struct {
-    const char *folder, *scenario_id;
-    int runs;              /* from which limits that are not given are measured */
-    double margin_percent; /* added to the worst of those runs */
-    gboolean force;        /* replace the scenario's own files */
+    const char *folder;
+    const char *scenario_id; /* NULL: the profile's only one, or else one named after the recipe */
+    int runs;                /* from which limits that are not given are measured */
+    double margin_percent;   /* added to the worst of those runs */
+    gboolean force;          /* replace the scenario's own files */
     /* A provider's output, to be kept in the profile as the scenario's `expected` file; or NULL. */
     const char *recorded;
 } profile_request;
@@ -19,6 +20,7 @@ typedef struct {
     char *folder;   /* absolute */
     char *recorded; /* the absolute path of the recorded output, or NULL */
     int runs;
+    gint64 samples; /* of the shortest run */
     double worst_p99_ms[SPAN_COMPONENTS];
     scenario_limits *limits;
 } written_profile;
@@ -26,7 +28,8 @@ typedef struct {
 void written_profile_clear(written_profile *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(written_profile, written_profile_clear)
 
-/* Fails if the scenario's files are there already, unless forced. */
+/* Fails if the scenario's files are there already, unless forced. It can tell that early only
+ * if the name does not depend on the recipe. */
 gboolean author_check_target(const profile_request *request, GError **error);
 
 /* Runs the work, writes the profile, and fills a zeroed `written`. An existing profile.json is

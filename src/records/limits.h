@@ -34,6 +34,9 @@ typedef struct {
     double p99_max_ms, max_max_ms; /* NAN where there is no such limit */
 } component_limits;
 
+/* Fewer samples have no hundredth to take a p99 from. */
+enum { SAMPLES_FOR_A_P99 = 100 };
+
 /* A baseline. It does not change once made, and is shared by counting references. */
 typedef struct {
     char *scenario_id, *model_id, *pipeline_id, *run_mode;

@@ -187,6 +187,30 @@ gboolean result_judged_nothing(const attempt_result *self) {
     }
 }
 
+char *result_caution(const attempt_result *self) {
+    gint64 fewest = SAMPLES_FOR_A_P99;
+    for (guint i = 0; i < self->components.count; i++)
+        if (!isnan(self->components.items[i].p99_max_ms))
+            fewest = MIN(fewest, self->components.items[i].samples);
+
+    GString *text = g_string_new("");
+    if (fewest < SAMPLES_FOR_A_P99)
+        g_string_printf(text,
+                        "A p99 from %" G_GINT64_FORMAT " sample%s shows little: it takes %d to "
+                        "expect even one frame of the slowest hundredth.",
+                        fewest, fewest == 1 ? "" : "s", SAMPLES_FOR_A_P99);
+
+    /* No check of the output can tell a decoder from a memory of its first answer if that answer is
+     * always right. boxgate's own kernels keep none. */
+    if (self->request->identity.work.kind == SUBJECT_PROVIDER &&
+        self->output.measured.outputs_alike)
+        g_string_append_printf(text,
+                               "%sEvery frame has the same output, so a provider that repeats its "
+                               "first answer would pass too; add a frame with other boxes.",
+                               text->len > 0 ? " " : "");
+    return g_string_free(text, text->len == 0);
+}
+
 const char *result_time(const attempt_result *self) {
     if (self->request->origin.timestamp)
         return self->request->origin.timestamp;

@@ -113,6 +113,9 @@ const component_failure *result_failure(const attempt_result *self, const char *
  * not be read, or the lock or the board could not be had. */
 gboolean result_judged_nothing(const attempt_result *self);
 
+/* Sentences on why a pass would show little, or NULL. */
+char *result_caution(const attempt_result *self);
+
 /* The launching machine's timestamp, else the result's own, else "". */
 const char *result_time(const attempt_result *self);
 

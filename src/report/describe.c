@@ -305,10 +305,9 @@ text_table *facts_table(const attempt_result *result) {
 
     ADD_FACT(table, "subject", "%s", subject);
     add_work(table, &result->output);
-    if (result->request->identity.work.kind == SUBJECT_PROVIDER &&
-        result->output.measured.outputs_alike)
-        ADD_FACT(table, "caution",
-                 "all frames have the same output, so a provider could repeat its first answer");
+    g_autofree char *caution = result->status == STATUS_PASS ? result_caution(result) : NULL;
+    if (caution)
+        ADD_FACT(table, "caution", "%s", caution);
     add_measurements(table, result);
     ADD_FACT(table, "machine", "%s", machine);
     add_profile(table, result->request);

@@ -123,17 +123,9 @@ static void skip_virtual_board(const observation *seen, attempt_result *result) 
                   "times say nothing about the board."));
 }
 
-/* No check of the output can tell a decoder from a memory of its first answer if that answer is
- * always right. boxgate's own kernels keep none. */
-static char *describe_pass(const observation *seen, const attempt_result *result) {
-    const gboolean could_remember = seen->request->identity.work.kind == SUBJECT_PROVIDER &&
-                                    result->output.measured.outputs_alike;
-    return g_strconcat("Every measurement is within its limit.",
-                       could_remember ? " But every frame has the same output, so a provider that "
-                                        "repeats its first answer would pass too; add a frame with "
-                                        "other boxes."
-                                      : "",
-                       NULL);
+static char *describe_pass(const attempt_result *result) {
+    g_autofree char *caution = result_caution(result);
+    return g_strjoin(" ", "Every measurement is within its limit.", caution, NULL);
 }
 
 static void summarize_spans(const observation *seen, attempt_result *result) {
@@ -187,7 +179,7 @@ attempt_result *verdict_judge(const observation *seen) {
         judge_program(seen, result);
 
     if (!result->detail)
-        result->detail = describe_pass(seen, result);
+        result->detail = describe_pass(result);
     conditions_explain_waits(seen, result);
     return result;
 }

@@ -57,7 +57,7 @@ def test_bench_times_only_the_provider_where_there_is_no_recipe():
         "--stage-p99-ms",
         60000,
     )
-    options += ("--expected", "profile/expected/ssd_mobilenet_boxdecode.json", "--iterations", 8)
+    options += ("--expected", "profile/expected/boxdecode.json", "--iterations", 8)
     report = boxgate_json("bench", MODELS / "blazeface", *options)
     assert report["recipe"] == "none"
     assert {row["kernel"] for row in report["results"]} == {"blazeface"}

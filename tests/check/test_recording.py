@@ -65,7 +65,7 @@ def test_the_recording_has_a_line_for_each_box_in_one_order():
     [
         ("empty", "no box in any frame"),
         ("varying", "varies between runs"),
-        ("not_a_number", "score is nan"),
+        ("not_a_number", "score of box 0 is NaN"),
         ("crash", "crashed with signal 9"),
         ("swapped", "x and y are swapped"),
         ("letterbox", "boxes fit a letterbox"),
@@ -124,7 +124,7 @@ def test_a_model_with_no_recipe_is_gated():
     assert "nothing to check" in unrecorded["run_meta"]["detail"]
 
     assert "agree" not in baseline(*frames, *provider).stdout
-    astronaut = json.loads(RECORDED.read_text())["frames"][0]
+    astronaut = json.loads(RECORDED.with_stem("boxdecode").read_text())["frames"][0]
     face = astronaut["detections"][0]
     # The astronaut's face is at about 225,115 of the photograph.
     assert face["x"] < 225 < face["x"] + face["w"] < 320
