@@ -1,6 +1,8 @@
 #include "devkit/command.h"
 
 #include "gate/inputs.h"
+#include "host/libraries.h"
+#include "host/modules.h"
 
 static gboolean is_here(const named_path *path) {
     if (path->use == PATH_EDITED)
@@ -46,6 +48,20 @@ static const char *results_dir_of(const options *typed) {
     return options_text(typed, follows_failure ? OPT_FROM : OPT_RESULTS_DIR);
 }
 
+/* A run path may name a folder that the board has too, so the libraries get one of their own. */
+static void add_input(file_tree *tree, const char *path) {
+    tree_add(tree, path + strlen("/"), path);
+    if (module_is_python(path))
+        return;
+
+    g_autofree char *folder = libraries_sent_folder(path);
+    g_auto(GStrv) libraries = libraries_beside(path);
+    for (char **library = libraries; *library; library++) {
+        g_autofree char *there = g_strconcat(folder, strrchr(*library, '/'), NULL);
+        tree_add(tree, there + strlen("/"), *library);
+    }
+}
+
 remote_command *remote_command_new(const command_request *request, board_needs needs,
                                    GError **error) {
     g_autoptr(remote_command) self = g_new(remote_command, 1);
@@ -66,8 +82,7 @@ remote_command *remote_command_new(const command_request *request, board_needs n
     g_auto(input_list) inputs = inputs_of(request, self->local);
     self->uses_shipped_frames = inputs.uses_shipped_frames;
     for (guint i = 0; i < inputs.paths->len; i++)
-        tree_add(self->inputs, (char *)inputs.paths->pdata[i] + strlen("/"),
-                 inputs.paths->pdata[i]);
+        add_input(self->inputs, inputs.paths->pdata[i]);
     return g_steal_pointer(&self);
 }
 

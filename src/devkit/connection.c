@@ -44,8 +44,13 @@ static GStrv ssh_command(const board_address *address) {
     g_autofree char *connect_timeout = g_strdup_printf("ConnectTimeout=%d", address->timeout_s);
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_add_many(argv, "ssh", "-T", "-C", "-o", connect_timeout, NULL);
-    /* ssh refuses a command if the host's entry has its own, as for attaching to tmux. */
-    g_strv_builder_add_many(argv, "-o", "RemoteCommand=none", NULL);
+
+    /* The host's entry may be meant for a login that attaches to tmux, or for a tunnel. */
+    static const char *const overridden[] = {"RemoteCommand=none", "ClearAllForwardings=yes",
+                                             "StdinNull=no", "SessionType=default",
+                                             "ForkAfterAuthentication=no"};
+    for (size_t i = 0; i < G_N_ELEMENTS(overridden); i++)
+        g_strv_builder_add_many(argv, "-o", overridden[i], NULL);
 
     const char *const optional[][2] = {
         {"-F", address->config}, {"-l", address->user}, {"-p", address->port}};

@@ -1,6 +1,7 @@
 #include "gate/command.h"
 
 #include "base/files.h"
+#include "host/libraries.h"
 #include "host/machine.h"
 
 static void refuse(scenario *self, const char *detail) {
@@ -92,6 +93,21 @@ const char *const *scenario_variables(void) {
     return names;
 }
 
+/* On a board, the libraries that were sent with a file come before the board's own. */
+static void prefer_sent_libraries(scenario *self, const char *path) {
+    g_autofree char *folder = libraries_sent_folder(path);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return;
+
+    /* A provider's libraries are also loaded by their paths, so only a program depends on this. */
+    if (strpbrk(folder, ":;") && self->program)
+        refuse(self, "The program's libraries cannot be loaded from a path with : or ; in it.");
+
+    const char *own = g_environ_getenv(self->environment, "LD_LIBRARY_PATH");
+    g_autofree char *both = g_strjoin(":", folder, own && *own ? own : NULL, NULL);
+    self->environment = g_environ_setenv(self->environment, "LD_LIBRARY_PATH", both, TRUE);
+}
+
 void command_build_environment(scenario *self, const options *given, gint64 iterations) {
     g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, iterations);
     gboolean wants_trace =
@@ -112,4 +128,6 @@ void command_build_environment(scenario *self, const options *given, gint64 iter
                                 : g_environ_unsetenv(environment, name);
     }
     self->environment = environment;
+    for (char **file = self->files; *file; file++)
+        prefer_sent_libraries(self, *file);
 }

@@ -37,6 +37,7 @@ GStrv libraries_loaded(const char *path, char **environment) {
         return modules_beside(absolute);
 
     g_autofree char *listing = ask_loader(absolute, environment);
+    g_autofree char *sent_folder = libraries_sent_folder(absolute);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     g_autoptr(GRegex) line = g_regex_new("^\\t(?:.* => )?(.*/.*) \\(0x[0-9a-f]+\\)$",
                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
@@ -45,7 +46,9 @@ GStrv libraries_loaded(const char *path, char **environment) {
          g_match_info_next(match, NULL)) {
         g_autofree char *named = g_match_info_fetch(match, 1);
         g_autofree char *library = g_canonicalize_filename(named, NULL);
-        g_strv_builder_add(found, library);
+        g_autofree char *name = g_path_get_basename(library);
+        g_autofree char *sent = g_build_filename(sent_folder, name, NULL);
+        g_strv_builder_add(found, g_file_test(sent, G_FILE_TEST_EXISTS) ? sent : library);
     }
     return g_strv_builder_end(found);
 }
@@ -64,6 +67,12 @@ static char *folders_of(const char *path, const char *run_path, const char *inhe
 static gboolean is_system_folder(const char *folder) {
     return g_regex_match_simple("^(/usr)?(/[^/]+-linux-gnu)?/lib(64)?(/[^/]+-linux-gnu)?/?$",
                                 folder, G_REGEX_RAW, 0);
+}
+
+/* A cross build's run path may name its sysroot, but these must match the machine's own loader. */
+static gboolean is_of_glibc(const char *name) {
+    return g_regex_match_simple("^(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util))\\.so\\.",
+                                name, G_REGEX_RAW, 0);
 }
 
 static char *find_library(const char *name, const char *folders, const char *architecture) {
@@ -86,7 +95,7 @@ static void add_beside(const char *path, const char *inherited, GHashTable *aske
     for (guint i = 0; needs.libraries && i < needs.libraries->len; i++) {
         const char *name = needs.libraries->pdata[i];
         g_autofree char *library = find_library(name, folders, host_architecture_of(path));
-        if (library && g_hash_table_add(asked, g_strdup(name))) {
+        if (library && !is_of_glibc(name) && g_hash_table_add(asked, g_strdup(name))) {
             add_beside(library, folders, asked, found);
             g_strv_builder_add(found, library);
         }
@@ -101,5 +110,33 @@ GStrv libraries_beside(const char *path) {
     g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     add_beside(absolute, "", asked, found);
+    return g_strv_builder_end(found);
+}
+
+char *libraries_sent_folder(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    return g_strdup_printf("%s/.%s.libraries", folder, name);
+}
+
+static void add_sent(const char *path, const char *folder, GPtrArray *asked, GStrvBuilder *found) {
+    g_auto(elf_needs) needs = {0};
+    elf_add_needs(path, &needs);
+    for (guint i = 0; needs.libraries && i < needs.libraries->len; i++) {
+        char *library = g_build_filename(folder, needs.libraries->pdata[i], NULL);
+        const gboolean is_new =
+            !g_ptr_array_find_with_equal_func(asked, library, g_str_equal, NULL);
+        g_ptr_array_add(asked, library);
+        if (is_new && g_file_test(library, G_FILE_TEST_EXISTS)) {
+            add_sent(library, folder, asked, found);
+            g_strv_builder_add(found, library);
+        }
+    }
+}
+
+GStrv libraries_sent(const char *path) {
+    g_autofree char *folder = libraries_sent_folder(path);
+    g_autoptr(GPtrArray) asked = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    add_sent(path, folder, asked, found);
     return g_strv_builder_end(found);
 }

@@ -14,4 +14,10 @@ GStrv libraries_loaded(const char *path, char **environment);
  * link. A library comes before those that need it. */
 GStrv libraries_beside(const char *path);
 
+/* The hidden folder beside the file in which `devkit` puts those libraries on a board. */
+char *libraries_sent_folder(const char *path);
+
+/* The libraries in that folder, in the same order; none if `devkit` did not send the file. */
+GStrv libraries_sent(const char *path);
+
 #endif

@@ -94,6 +94,14 @@ def test_a_host_entry_that_attaches_to_tmux(launcher, sshd):
     assert boxgate_json(*launcher, "--ssh-config", "config", "--", "decode", FRAMES / "pen.npz")
 
 
+def test_a_host_entry_that_is_a_tunnel(launcher, sshd):
+    """Its forward is from sshd's own port, which is taken."""
+    forward = f" LocalForward 127.0.0.1:{sshd.port} 127.0.0.1:{sshd.port}\n ExitOnForwardFailure yes"
+    for entry in (forward, " StdinNull yes", " SessionType none\n ForkAfterAuthentication yes"):
+        Path("config").write_text(f"{sshd.ssh_config.read_text()}{entry}\n")
+        assert boxgate_json(*launcher, "--ssh-config", "config", "--", "decode", FRAMES / "pen.npz")
+
+
 def test_a_failing_gate_and_its_diagnosis(launcher, tmp_path):
     launcher += ("--remote-dir", tmp_path / "far")
     write_baseline("profile", backend_ms=1e-6)

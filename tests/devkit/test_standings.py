@@ -1,5 +1,6 @@
 """What a results folder says after launches to boards: several, late, or out of reach."""
 import os
+import re
 import signal
 import socket
 from pathlib import Path
@@ -209,3 +210,59 @@ def test_the_revision_and_the_ci_link_are_the_launching_machines(launcher):
         boxgate(*launcher, *GATE, *more, env={"GITHUB_SHA": "", "GITHUB_RUN_ID": "", **env})
         meta = read_json(f"{RESULTS}/script.json")["run_meta"]
         assert (meta["revision"], meta["ci_job_url"]) == (revision, job["CI_JOB_URL"])
+
+
+def test_two_boards_behind_one_address(sshd, flags):
+    Path("config").write_text(re.sub(r"Port \d+", "", sshd.ssh_config.read_text()))
+
+    def launch(port, status):
+        env = {"DEVKIT_SYNC_DEVKIT_IP": "127.0.0.1", "DEVKIT_SYNC_DEVKIT_PORT": str(port)}
+        boxgate("devkit", *flags, "--ssh-config", "config", *GATE, env=env, status=status)
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        other = closed.getsockname()[1]
+        launch(other, 255)
+    launch(sshd.port, 0)
+    assert standings(1) == {f"127.0.0.1:{other}": "FAIL", f"127.0.0.1:{sshd.port}": "PASS"}
+
+
+def test_a_cancelled_job_keeps_no_old_pass(launcher):
+    """Every process of the launcher's dies at once, and none can record anything."""
+    boxgate(*launcher, *GATE)
+    Path("started").unlink()
+    leave_a_pass_on_the_board(launcher)
+    assert standings(1) == {"board": "FAIL"} and not Path(RESULTS, "script.json").exists()
+
+    boxgate(*launcher, *GATE)
+    assert standings(0) == {"board": "PASS"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run --bogus-flag",
+        "run --bogus-flag=1",
+        "run --suite encoder",
+        "run --profile-dir profile --top-k 3",
+        "run --profile-dir profile typo",
+        "judge",
+        "judge profile/profile.json --top-k 3",
+        "diagnose one two",
+        "compare --a=--bogus",
+    ],
+)
+def test_wrong_usage_records_nothing_even_if_the_board_is_out_of_reach(flags, closed_port, words):
+    boxgate("devkit", "board", *flags, *closed_port, "--", *words.split(), status=2)
+    assert not Path(RESULTS).exists()
+
+
+def test_a_launch_that_is_taken_back_leaves_the_folder_as_it_was(launcher, tmp_path):
+    def content():
+        return {path: path.is_dir() or path.read_bytes() for path in Path(RESULTS).rglob("*")}
+
+    boxgate(*launcher, *GATE)
+    before = content()
+    boxgate(*launcher, "--bundle", tmp_path, *GATE, status=2)
+    boxgate(*launcher, *GATE, "typo", "--build-dir", "the/boards/own", status=2)
+    assert content() == before and len(list(Path(RESULTS).glob("*/*"))) == 2
