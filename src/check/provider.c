@@ -5,7 +5,7 @@
 #include "check/python/interpreter.h"
 #include "check/python/provider.h"
 #include "check/reading.h"
-#include "fixture/listing.h"
+#include "host/libraries.h"
 #include "host/machine.h"
 #include "host/modules.h"
 #include "kernels/wire/checks.h"
@@ -22,14 +22,18 @@
 #define NO_PROCESS "no process could be started for the provider"
 
 gboolean provider_prepare(const options *given, GError **error) {
-    /* Loading the fixture will say what is wrong with it. */
-    g_auto(listing) listed = {0};
-    if (!listing_read(&listed, given, NULL))
-        return TRUE;
-
-    const char *python = options_text(&listed.settings, OPT_PYTHON);
-    return !module_is_python(options_text(&listed.settings, OPT_PROVIDER)) ||
+    const char *python = given->given[OPT_PYTHON];
+    return !module_is_python(given->given[OPT_PROVIDER]) ||
            interpreter_choose(python ? python : "python3", error);
+}
+
+/* The loader takes a library that is loaded already over any that a path would find. */
+static gboolean load_sent_libraries(const char *provider) {
+    g_auto(GStrv) libraries = libraries_sent(provider);
+    for (char **library = libraries; *library; library++)
+        if (!dlopen(*library, RTLD_LAZY | RTLD_GLOBAL))
+            return FALSE;
+    return TRUE;
 }
 
 const bg_provider *provider_load(const char *path, GError **error) {
@@ -42,7 +46,7 @@ const bg_provider *provider_load(const char *path, GError **error) {
         return FAIL_NULL(error, "%s: the provider is built for %s, but this machine is %s", path,
                          architecture, host_architecture());
 
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = load_sent_libraries(path) ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
     if (!library)
         return FAIL_NULL(error, "the provider cannot be loaded: %s", dlerror());
 
@@ -120,6 +124,15 @@ static void complete(bg_detections *found, const fixture_frame *frame) {
     detections_enclose(found, frame);
 }
 
+static gboolean check_scores(const bg_detections *found, const fixture_frame *frame,
+                             GError **error) {
+    for (uint32_t i = 0; i < found->count; i++)
+        if (!isfinite(found->scores[i]))
+            return FAIL(error, "the provider failed on frame '%s': the score of box %u is %s",
+                        frame->name, i, isnan(found->scores[i]) ? "NaN" : "infinite");
+    return TRUE;
+}
+
 bg_detections *provider_decode_frame(const bg_provider *provider, void *state, const bg_plan *plan,
                                      const fixture_frame *frame, GError **error) {
     g_autoptr(bg_detections) found = detections_for_message(plan, error);
@@ -143,7 +156,7 @@ bg_detections *provider_decode_frame(const bg_provider *provider, void *state, c
 
     found->count = out.count;
     found->candidates = out.candidates;
-    if (!check_extras(found, frame, error))
+    if (!check_scores(found, frame, error) || !check_extras(found, frame, error))
         return NULL;
     complete(found, frame);
     return detections_copy(found);

@@ -14,9 +14,8 @@ static char *digest_of(const char *path) {
     return path ? file_sha256(path, NULL) : NULL;
 }
 
-/* Gives the provider's path, which like any decode option may come from a fixture.json. A file that
- * cannot be read gets no digest, and the scenario then says what is wrong with it. */
-static char *settle_work(work_identity *work) {
+/* A file that cannot be read gets no digest, and the scenario then says what is wrong with it. */
+static void settle_work(work_identity *work) {
     g_auto(options) in_force = {0};
     work->digests[OPT_FIXTURE] = fixture_identify(&work->options, &in_force, NULL);
     options_inherit(&in_force, &work->options);
@@ -24,9 +23,6 @@ static char *settle_work(work_identity *work) {
     for (int id = 0; id < OPT_COUNT; id++)
         if (option_specs[id].role == ROLE_WORK_FILE && id != OPT_FIXTURE)
             work->digests[id] = digest_of(in_force.given[id]);
-
-    work->kind = in_force.given[OPT_PROVIDER] ? SUBJECT_PROVIDER : SUBJECT_BUILTIN;
-    return g_strdup(in_force.given[OPT_PROVIDER]);
 }
 
 /* Of the options that a profile states, with each file by its content in `work`. */
@@ -100,9 +96,10 @@ static void settle_command(scenario *self) {
 
 /* What a canonical attempt would have done and run, where this one is diagnostic. */
 static void settle_profiles_replay(const scenario *self, attempt_identity *identity) {
-    work_identity work = {0};
+    const char *provider = self->work.given[OPT_PROVIDER];
+    work_identity work = {.kind = provider ? SUBJECT_PROVIDER : SUBJECT_BUILTIN};
     options_inherit(&work.options, &self->work);
-    g_autofree char *provider = settle_work(&work);
+    settle_work(&work);
     if (!self->is_repeat)
         identity->profile_work = digest_of_work(&self->work, &work);
     work_clear(&work);
@@ -118,7 +115,8 @@ static void settle_profiles_replay(const scenario *self, attempt_identity *ident
 
 static void settle_replay(const scenario *self) {
     attempt_identity *identity = &self->request->identity;
-    g_autofree char *provider = settle_work(&identity->work);
+    const char *provider = identity->work.options.given[OPT_PROVIDER];
+    settle_work(&identity->work);
     subject_identity *ran = &identity->subject;
     ran->executable = digest_of(self->request->executable);
     ran->provider = digest_of(provider);

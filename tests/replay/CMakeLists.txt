@@ -1,7 +1,8 @@
 # Providers with the habits of provider.c, as tests/replay/providers/NAME.so, and a coarse clock.
-foreach(habit remembering hungry slow_to_start yielding working sleeping dozing allocating realtime)
+foreach(habit remembering hungry slow_to_start yielding working sleeping dozing allocating realtime
+              rounding nan infinite)
   add_library(habit_${habit} MODULE faults/provider.c)
-  target_link_libraries(habit_${habit} PRIVATE boxgate::static)
+  target_link_libraries(habit_${habit} PRIVATE boxgate::static m)
   target_compile_definitions(habit_${habit} PRIVATE HABIT="${habit}")
   set_target_properties(habit_${habit} PROPERTIES PREFIX "" OUTPUT_NAME ${habit}
     LIBRARY_OUTPUT_DIRECTORY providers)

@@ -208,3 +208,16 @@ def test_a_longer_run_takes_no_more_memory_beyond_its_samples():
         for count in (1000, 50000)
     )
     assert long < short + 2500
+
+
+def test_a_provider_that_leaves_another_rounding_mode_is_measured_as_usual():
+    work = {"provider": str(PROVIDERS / "rounding.so"), "score_threshold": 0.3, "rate": 1000.1}
+    write_baseline("profile", iterations=14, how=work)
+    assert gate()["run_meta"]["work_done"]["score_threshold"] == 0.3
+
+
+@pytest.mark.parametrize("habit, word", [("nan", "NaN"), ("infinite", "infinite")])
+def test_a_score_that_is_not_finite_is_named(habit, word):
+    provider = PROVIDERS / f"{habit}.so"
+    done = boxgate("decode", FRAMES / "pen.npz", "--json", "--provider", provider, status=2)
+    assert f"the score of box 0 is {word}" in " ".join(done.stderr.split()) and not done.stdout

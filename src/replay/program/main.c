@@ -12,6 +12,7 @@
 #include "trace/trace.h"
 
 #include <fcntl.h>
+#include <fenv.h>
 #include <locale.h>
 #include <math.h>
 #include <unistd.h>
@@ -227,6 +228,10 @@ static int skip_as_emulated(const measurement *self) {
 }
 
 static int report(const measurement *self, int metrics_fd) {
+    /* A provider may have left another mode set, which would change the numbers that are printed.
+     */
+    fesetround(FE_TONEAREST);
+
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) metrics = metrics_of(self->replay, self->rows, &self->facts);
     if (!save(self, metrics, &error))

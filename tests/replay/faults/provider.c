@@ -1,5 +1,7 @@
 /* libboxgate as a provider, with the habit that HABIT names. */
 #include <boxgate/provider.h>
+#include <fenv.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +33,8 @@ static bg_status create(const bg_config *config, void **state, bg_error *error) 
     decoder *self = *state = calloc(1, sizeof *self);
     if (IS("hungry"))
         self->ballast = memset(malloc(HUNGER_BYTES), 1, HUNGER_BYTES);
+    if (IS("rounding"))
+        fesetround(FE_UPWARD);
     if (IS("slow_to_start"))
         usleep(300000);
 
@@ -102,7 +106,13 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
         yield();
     if (IS("sleeping") || IS("dozing"))
         usleep(WORK_NS / 1000);
-    return bg_decode(self->plan, frame, self->workspace, out, error);
+    if (IS("rounding"))
+        fesetround(FE_DOWNWARD);
+
+    const bg_status status = bg_decode(self->plan, frame, self->workspace, out, error);
+    if (IS("nan") || IS("infinite"))
+        out->scores[0] = IS("nan") ? NAN : INFINITY;
+    return status;
 }
 
 static void destroy(void *state) {
