@@ -158,6 +158,34 @@ static void fuzz_bbox(input in) {
         abort();
 }
 
+/* Three bytes choose the extras. Publishing what was parsed must give a message that parses to the
+ * same, and no mask may be refused its run lengths. */
+static void fuzz_message(input in) {
+    if (in.end - in.at < 3)
+        return;
+    const bg_extras extras = {in.at[0] % 4, in.at[1] % 8, in.at[1] % 8, in.at[2] % 8};
+    const gsize size = (gsize)(in.end - in.at) - 3, empty = bg_message_size(&extras, 0);
+    g_autoptr(bg_detections) found = detections_new(8);
+    bg_detections out = *found;
+    out.keypoints = (bg_keypoint[8 * 7]){0};
+    out.rotated = (bg_rotated_box[8]){0};
+    out.masks =
+        &(bg_masks){.windows = (bg_mask_window[8]){0}, .pixels = (guint8[99]){0}, .capacity = 99};
+    if (bg_message_parse(&extras, in.at + 3, size, &out, NULL) != BG_OK)
+        return;
+
+    const uint32_t top_k = (uint32_t)((size - empty) / (bg_message_size(&extras, 1) - empty));
+    g_autofree guint8 *once = g_malloc(size), *twice = g_malloc(size);
+    if (bg_message_publish(&extras, &out, top_k, once, size, NULL) != BG_OK ||
+        bg_message_parse(&extras, once, size, &out, NULL) != BG_OK ||
+        bg_message_publish(&extras, &out, top_k, twice, size, NULL) != BG_OK ||
+        memcmp(once, twice, size) != 0)
+        abort();
+    for (uint32_t i = 0; extras.kind == BG_MASKS && i < out.count; i++)
+        if (bg_mask_to_coco(out.masks, i, (char[4]){0}, 4) == 0)
+            abort();
+}
+
 static void fuzz_profile(input in) {
     for (const char *const *name =
              (const char *[]){"profile.json", "s.json", "scenarios/s.json", NULL};
@@ -314,6 +342,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*run)(input in);
+<<<<<<< ours
     } targets[] = {{"npy", fuzz_npy},
                    {"labels", fuzz_labels},
                    {"package", fuzz_package},
@@ -327,6 +356,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"chrome", fuzz_chrome},
                    {"stored_spans", fuzz_stored_spans},
                    {"supervisor", fuzz_supervisor}};
+=======
+    } targets[] = {
+        {"npy", fuzz_npy},         {"labels", fuzz_labels},       {"package", fuzz_package},
+        {"priors", fuzz_priors},   {"fixture", fuzz_fixture},     {"bbox", fuzz_bbox},
+        {"message", fuzz_message}, {"profile", fuzz_profile},     {"output", fuzz_output},
+        {"samples", fuzz_samples}, {"durations", fuzz_durations}, {"supervisor", fuzz_supervisor}};
+>>>>>>> theirs
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_str_equal(targets[i].name, TARGET))
             targets[i].run((input){data, data + size});
