@@ -342,13 +342,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*run)(input in);
-<<<<<<< ours
     } targets[] = {{"npy", fuzz_npy},
                    {"labels", fuzz_labels},
                    {"package", fuzz_package},
                    {"priors", fuzz_priors},
                    {"fixture", fuzz_fixture},
                    {"bbox", fuzz_bbox},
+                   {"message", fuzz_message},
                    {"profile", fuzz_profile},
                    {"output", fuzz_output},
                    {"samples", fuzz_samples},
@@ -356,13 +356,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"chrome", fuzz_chrome},
                    {"stored_spans", fuzz_stored_spans},
                    {"supervisor", fuzz_supervisor}};
-=======
-    } targets[] = {
-        {"npy", fuzz_npy},         {"labels", fuzz_labels},       {"package", fuzz_package},
-        {"priors", fuzz_priors},   {"fixture", fuzz_fixture},     {"bbox", fuzz_bbox},
-        {"message", fuzz_message}, {"profile", fuzz_profile},     {"output", fuzz_output},
-        {"samples", fuzz_samples}, {"durations", fuzz_durations}, {"supervisor", fuzz_supervisor}};
->>>>>>> theirs
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
         if (g_str_equal(targets[i].name, TARGET))
             targets[i].run((input){data, data + size});
