@@ -131,7 +131,8 @@ gboolean header_find(const char *text, const span_choice *choice, table_header *
             const sheet here = rest;
             const header_fit fit = fit_of_row(&rest, choice);
             if (fit > best)
-                *found = (table_header){here, fit == HEADER_OF_SAMPLES};
+                *found = (table_header){here, fit == HEADER_OF_SAMPLES,
+                                        fit <= OTHER_SPANS_ABOVE_A_NUMBER};
             best = MAX(best, fit);
         }
     }

@@ -22,8 +22,9 @@ double unit_in_ns(const char *word, gsize length);
 gboolean same_heading(const char *a, const char *b);
 
 typedef struct {
-    sheet start;         /* at the header's row, with the table's separator */
-    gboolean is_samples; /* whether it is that of samples.csv */
+    sheet start;              /* at the header's row, with the table's separator */
+    gboolean is_samples;      /* whether it is that of samples.csv */
+    gboolean has_only_others; /* whether its spans are all others than those chosen */
 } table_header;
 
 gboolean header_find(const char *text, const span_choice *choice, table_header *found,

@@ -5,7 +5,7 @@
 
 enum {
     MOST_SUMMARY_ROWS = 20,
-    SHORTEST_RUN = 10, /* frames that finish out of order do not fall back so far */
+    SHORTEST_RUN = 40, /* numbers that start again sooner are those of cameras, or are noise */
 };
 
 #define HOW_TO_SAVE "save the file with commas between cells, decimal points and no grouping"
@@ -25,9 +25,9 @@ void survey_clear(table_survey *self) {
 }
 
 static void note_fall(column_survey *self, double value, guint row) {
+    /* Frames that finish out of order do not fall back half the way. */
     self->falls++;
-    const double reached = self->previous - self->least;
-    if (reached < SHORTEST_RUN || value - self->least > reached / 2)
+    if (value - self->least > (self->previous - self->least) / 2)
         return;
 
     if (!self->restarts)
@@ -60,8 +60,10 @@ static void note_cell(column_survey *self, sheet_cell cell, guint row, gsize lin
     self->last_number_row = row;
 }
 
-gboolean survey_counts(const column_survey *column) {
-    return column->rises > 2 * column->falls + column->falls / 2 &&
+/* Whether it holds numbers that keep rising, such as those of frames, or a clock's. */
+static gboolean survey_counts(const column_survey *column) {
+    const guint restarts = column->restarts ? column->restarts->len : 0;
+    return column->rises > 2 * column->falls && column->rises > SHORTEST_RUN * restarts &&
            column->words <= MOST_SUMMARY_ROWS;
 }
 

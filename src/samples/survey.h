@@ -37,9 +37,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(table_survey, survey_clear)
 /* `rest` is just below the header. */
 gboolean survey_rows(table_survey *self, sheet rest, GError **error);
 
-/* Whether it holds numbers that keep rising, such as those of frames, or a clock's. */
-gboolean survey_counts(const column_survey *column);
-
 /* The decimal mark of the spans' columns, '.' or ','. Fails rather than guess, since a wrong guess
  * is out by a factor of a thousand. */
 gboolean survey_decimal_mark(const table_survey *self, char separator, char *mark, GError **error);

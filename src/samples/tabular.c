@@ -9,6 +9,8 @@
 /* Each takes memory for every row. */
 enum { MOST_SPLITS = 32 };
 
+enum { RISES_OF_A_CLOCK = 200 }; /* for each time that it falls, as when runs are appended */
+
 /* Numbers under such a heading are names, as text is under any. */
 #define HEADING_OF_NAMES                                                                           \
     "^(cam|camera|stream|source|model|device|run|session)[-_ ]?(id|index|idx)?$"
@@ -97,8 +99,9 @@ static gboolean add_other_spans(reading *self, GError **error) {
     for (guint i = 0; self->titles[i]; i++) {
         const column_survey *seen = &self->survey.columns[i];
         g_auto(span_heading) found = heading_of(self->titles[i], self->choice);
+        const gboolean is_clock = seen->rises > RISES_OF_A_CLOCK * seen->falls;
         const gboolean is_other =
-            !seen->is_span && found.unit_ns > 0 && !survey_counts(seen) &&
+            !seen->is_span && found.unit_ns > 0 && !is_clock &&
             !g_regex_match_simple(HEADING_OF_A_RATE, seen->title, G_REGEX_CASELESS, 0);
         if (is_other && !self->choice->spans &&
             !add_span(self, i, found.name, found.unit_ns, error))
@@ -233,8 +236,8 @@ static gboolean read_frames(reading *self, sheet rest, guint frames, GError **er
             return FALSE;
     }
 
-    /* With no other column to mark them, frames that have no spans are rows of separators. */
-    if (self->spans->len == self->survey.width && !sheet_next(&rest, &cells)) {
+    /* With no column to number them, frames that have no spans are rows of separators. */
+    if (!self->table->samples && !self->survey.counter && !sheet_next(&rest, &cells)) {
         self->table->hollow_rows = rest.hollow_rows;
         self->table->first_hollow_line = rest.first_hollow_line;
     }

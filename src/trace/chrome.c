@@ -24,11 +24,18 @@ typedef struct {
 } event;
 
 typedef struct {
+    const char *name;
+    GArray *spans; /* of trace_span; NULL if the name is not chosen */
+    gsize events;
+    double total_ns;
+} named_spans;
+
+typedef struct {
     const span_choice *choice;
     duration_table *table;
     GStringChunk *texts;
     GArray *events;
-    GHashTable *spans;  /* from a name to a GArray of trace_span; to NULL if it is not chosen */
+    GHashTable *names;  /* to named_spans */
     GHashTable *series; /* from a text of the chunk to a number */
     gint64 last_ns;
     gsize seen;
@@ -36,7 +43,7 @@ typedef struct {
 
 static void reading_clear(reading *self) {
     g_array_unref(self->events);
-    g_hash_table_unref(self->spans);
+    g_hash_table_unref(self->names);
     g_hash_table_unref(self->series);
     g_string_chunk_free(self->texts);
 }
@@ -76,16 +83,26 @@ static gboolean read_length(const json_t *source, gint64 *ns) {
            (read_time(source, "dur", ns) && (*ns >= 0 || *ns == -1000));
 }
 
-/* Notes the name among those that were found, and tells whether its spans are wanted. */
-static gboolean is_chosen(reading *self, const char *name) {
-    const char *id = span_chosen(self->choice, name);
-    if (g_hash_table_contains(self->spans, name))
-        return id != NULL;
+static void named_spans_free(gpointer data) {
+    named_spans *self = data;
+    g_clear_pointer(&self->spans, g_array_unref);
+    g_free(self);
+}
 
-    g_ptr_array_add(self->table->found, g_strdup(name));
-    g_hash_table_insert(self->spans, (char *)name,
-                        id ? g_array_new(FALSE, FALSE, sizeof(trace_span)) : NULL);
-    return id != NULL;
+/* Counts the event under its name, and tells whether that name's spans are wanted. */
+static gboolean note_name(reading *self, const event *next) {
+    named_spans *named = g_hash_table_lookup(self->names, next->name);
+    if (!named) {
+        named = g_new0(named_spans, 1);
+        named->name = next->name;
+        if (span_chosen(self->choice, next->name))
+            named->spans = g_array_new(FALSE, FALSE, sizeof(trace_span));
+        g_hash_table_insert(self->names, (char *)next->name, named);
+    }
+
+    named->events++;
+    named->total_ns += (double)MAX(next->length_ns, 0);
+    return named->spans != NULL;
 }
 
 static gboolean is_where_asked(const reading *self, const event *next) {
@@ -110,7 +127,7 @@ static gboolean take_event(void *context, const json_t *source, GError **error) 
 
     for (int i = 0; i < OWNERS; i++)
         next.owners[i] = text_at(self, source, owner_keys[i]);
-    const gboolean is_wanted = *next.name && is_chosen(self, next.name);
+    const gboolean is_wanted = *next.name && note_name(self, &next);
 
     /* An end with no name closes whichever span its thread is in, so those are all needed. */
     if (!is_where_asked(self, &next) || (!is_wanted && !strchr("BE", *phase)))
@@ -127,8 +144,8 @@ static gboolean take_event(void *context, const json_t *source, GError **error) 
 
 /* `first` is its begin if it has one. */
 static void add_span(reading *self, const event *first, span_state state, gint64 end_ns) {
-    GArray *spans = g_hash_table_lookup(self->spans, first->name);
-    if (!spans)
+    const named_spans *named = g_hash_table_lookup(self->names, first->name);
+    if (!named || !named->spans)
         return;
 
     const char *series = strchr("be", first->phase) ? first->owners[PID] : first->track;
@@ -140,7 +157,7 @@ static void add_span(reading *self, const event *first, span_state state, gint64
                              .label = ((row_split *)self->table->splits->pdata[PID])->of_row->len,
                              .begin_ns = first->time_ns,
                              .end_ns = end_ns};
-    g_array_append_val(spans, span);
+    g_array_append_val(named->spans, span);
     for (int i = 0; i < OWNERS; i++)
         split_add(self->table->splits->pdata[i], first->owners[i]);
 }
@@ -194,17 +211,25 @@ static void pair_events(reading *self) {
             add_span(self, ((GPtrArray *)stacks->pdata[i])->pdata[k], SPAN_UNENDED, self->last_ns);
 }
 
-static gboolean add_column(reading *self, const char *name, GError **error) {
-    GArray *spans =
-        g_hash_table_lookup(self->spans, g_string_chunk_insert_const(self->texts, name));
-    const char *id = span_chosen(self->choice, name);
-    if (!spans || spans->len == 0)
+/* A profile has hundreds of names, and those that recur and take most time are the ones to show. */
+static int compare_weights(gconstpointer a, gconstpointer b) {
+    const named_spans *first = a, *second = b;
+    const double weights[] = {first->events > 1 ? first->total_ns : -1,
+                              second->events > 1 ? second->total_ns : -1};
+    return weights[0] != weights[1] ? (weights[0] < weights[1]) - (weights[0] > weights[1])
+                                    : strcmp(first->name, second->name);
+}
+
+static gboolean add_column(reading *self, const named_spans *named, GError **error) {
+    const char *id = span_chosen(self->choice, named->name);
+    g_ptr_array_add(self->table->found, g_strdup(named->name));
+    if (!named->spans || named->spans->len == 0)
         return TRUE;
     if (durations_of(self->table, id))
         return FAIL(error, "two names stand for %s; rename one", id);
 
     duration_column *column = durations_add(self->table, id);
-    timeline_fill(column, spans, column->rows);
+    timeline_fill(column, named->spans, column->rows);
     gint64 tick_ns = 1000;
     for (guint i = 0; i < column->ms->len; i++) {
         g_array_index(column->places, span_place, i).frame_id = i + 1;
@@ -223,18 +248,13 @@ static gboolean check_heading(const char *heading, GError **error) {
                 heading);
 }
 
-static void free_spans(gpointer spans) {
-    if (spans)
-        g_array_unref(spans);
-}
-
 duration_table *chrome_parse(const char *text, const span_choice *choice, GError **error) {
     g_autoptr(duration_table) table = durations_new();
     g_auto(reading) self = {.choice = choice,
                             .table = table,
                             .texts = g_string_chunk_new(4096),
                             .events = g_array_new(FALSE, FALSE, sizeof(event)),
-                            .spans = g_hash_table_new_full(NULL, NULL, NULL, free_spans),
+                            .names = g_hash_table_new_full(NULL, NULL, NULL, named_spans_free),
                             .series = g_hash_table_new(NULL, NULL),
                             .last_ns = G_MININT64};
     for (int i = 0; i < OWNERS; i++)
@@ -244,8 +264,9 @@ duration_table *chrome_parse(const char *text, const span_choice *choice, GError
         return NULL;
 
     pair_events(&self);
-    for (guint i = 0; i < table->found->len; i++)
-        if (!add_column(&self, table->found->pdata[i], error))
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_values(self.names), compare_weights);
+    for (const GList *named = names; named; named = named->next)
+        if (!add_column(&self, named->data, error))
             return NULL;
 
     const guint processes = ((row_split *)table->splits->pdata[PID])->values->len;

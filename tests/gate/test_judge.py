@@ -17,6 +17,7 @@ from harness import (
     gate,
     write_baseline,
 )
+from judging import judge, p99s
 
 SANITIZED = True
 
@@ -27,18 +28,6 @@ P99_MS = {BACKEND: 0.495005, STAGE: 0.595005}
 
 def table(frames=FRAMES, header="backend_us,stage_us", row="{},{}", end="\n"):
     return end.join([header, *(row.format(*frame) for frame in frames)]) + end
-
-
-def judge(content, *arguments, status=0, name="spans.csv"):
-    if content is not None:
-        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    [result] = boxgate_json("judge", name, *arguments, status=status)["results"]
-    return result
-
-
-def p99s(result):
-    summary = result["run_meta"]["component_summary"]
-    return {component["component_id"]: component["p99_ms"] for component in summary}
 
 
 def test_a_table_is_recorded_as_a_canonical_attempt_that_verifies_and_reports():

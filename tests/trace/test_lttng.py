@@ -1,8 +1,12 @@
 """Real LTTng sessions, and traces that are damaged or come from other programs."""
+import csv
 import json
 import os
+import re
 import shutil
 import signal
+import socket
+import statistics
 import struct
 import subprocess
 from pathlib import Path
@@ -44,6 +48,29 @@ def nothing_is_left_behind():
     before = processes(pattern)
     yield
     eventually(lambda: processes(pattern) == before)
+
+
+def test_a_real_trace_of_four_streams_is_judged_stream_by_stream():
+    measured = gate("--trace", "--streams", "4", "--dispatch", "queued")
+    p99s = {}
+    with open(attempt_of(measured) / "samples.csv") as file:
+        rows = list(csv.DictReader(file))
+    for stream in "0123":
+        own = [int(r["stage_end_ns"]) - int(r["stage_begin_ns"]) for r in rows if r["stream"] == stream]
+        p99s[stream] = statistics.quantiles(own, n=100, method="inclusive")[-1]
+    slowest = max(p99s, key=p99s.get)
+
+    def judge(limit_ns, status):
+        limit = ("--limit", f"stage={limit_ns:.0f}ns", "--results-dir", status)
+        [result] = boxgate_json("judge", trace_of(measured), *limit, status=status)["results"]
+        return result["run_meta"]
+
+    detail = judge(p99s[slowest] - 2, status=1)["detail"]
+    assert re.search(f"in the 250 spans of stream \\D*{slowest},", detail)
+    meta = judge(60e9, status=0)
+    assert meta["recorded_on"] == meta["machine_name"] == socket.gethostname()
+    assert measured["run_meta"]["launched_at"] < meta["recorded_at"] < meta["launched_at"]
+    boxgate("verify", 0)
 
 
 def test_a_retained_trace_has_every_span_and_the_results_percentiles():

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "samples/groups.h"
+#include "samples/headings.h"
 #include "samples/tabular.h"
 #include "trace/chrome.h"
 #include "trace/chrome_events.h"
@@ -101,6 +102,16 @@ duration_table *input_read(const char *path, const char *const *spans, const opt
     if (table)
         durations_skip(table, options_integer(work, OPT_SKIP));
     return table;
+}
+
+gboolean input_has_only_other_spans(const char *path) {
+    g_autofree char *text = file_read_text(path, DURATIONS_MAX_BYTES, NULL);
+    if (text && text_is_json(text))
+        return !strstr(text, "\"boxdecode_") && !strstr(text, "\"backend\"") &&
+               !strstr(text, "\"stage\"");
+
+    table_header header;
+    return text && header_find(text, &(span_choice){0}, &header, NULL) && header.has_only_others;
 }
 
 void input_settle_samples(duration_table *table) {

@@ -13,6 +13,9 @@ gboolean input_check_options(const char *path, const options *work, GError **err
 duration_table *input_read(const char *path, const char *const *spans, const options *work,
                            const char *scratch, GError **error);
 
+/* Whether a glance shows that it is a file of spans, none of which is the backend or the stage. */
+gboolean input_has_only_other_spans(const char *path);
+
 /* Leaves a table that came from samples.csv with either those samples that its columns still have,
  * or the columns if they are in groups. */
 void input_settle_samples(duration_table *table);

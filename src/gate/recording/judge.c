@@ -1,6 +1,7 @@
 #include "gate/recording/judge.h"
 
 #include "base/error.h"
+#include "evidence/latest.h"
 #include "gate/profile.h"
 #include "gate/recording/input.h"
 #include "gate/recording/limits.h"
@@ -10,7 +11,7 @@
 static scenario *scenario_of_limits(const char *id, const GArray *spans, const options *given,
                                     GError **error) {
     if (!id)
-        id = given->given[OPT_LIMIT] ? PIPELINE_SCENARIO : CANONICAL_SCENARIO;
+        id = given->given[OPT_LIMIT] || spans->len == 0 ? PIPELINE_SCENARIO : CANONICAL_SCENARIO;
     if (profile_is_chosen(given))
         return FAIL_NULL(error, "give a profile, or limits such as --limit; not both");
     if (!scenario_id_is_valid(id))
@@ -46,13 +47,26 @@ static scenario *scenario_of_profile(const char *id, const options *given, GErro
     return FAIL_NULL(error, "%s%s", cause->message, all ? "; choose one with --scenario" : "");
 }
 
+/* A first try, with an application's own spans and no limits, is refused with the command to use.
+ * That failure belongs to the scenario of that command, or else nothing would ever clear it. */
+static gboolean is_first_try(const char *input, const char *id, const options *given) {
+    if (id || profile_is_chosen(given))
+        return FALSE;
+
+    g_autoptr(attempt_result) earlier = NULL;
+    latest_read(options_text(given, OPT_RESULTS_DIR), CANONICAL_SCENARIO, &earlier, NULL);
+    return !(earlier && request_source(earlier->request) == SOURCE_RECORDING) &&
+           input_has_only_other_spans(input);
+}
+
 scenario *judge_scenario(const char *input, const char *id, const options *given, GError **error) {
     g_autoptr(GArray) spans = span_limits_given(given, error);
     if (!spans || !input_check_options(input, given, error))
         return NULL;
 
-    scenario *self = spans->len > 0 ? scenario_of_limits(id, spans, given, error)
-                                    : scenario_of_profile(id, given, error);
+    scenario *self = spans->len > 0 || is_first_try(input, id, given)
+                         ? scenario_of_limits(id, spans, given, error)
+                         : scenario_of_profile(id, given, error);
     if (self)
         self->recording = g_canonicalize_filename(input, NULL);
     return self;

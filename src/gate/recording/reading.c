@@ -10,26 +10,32 @@
 
 enum { MOST_NAMES_SHOWN = 12 };
 
-static gboolean fail_with_names(const duration_table *table, const scenario *s, GError **error) {
-    g_autoptr(GString) wanted = g_string_new(""), found = g_string_new(""),
-                       example = g_string_new("");
-    for (guint i = 0; i < s->limits->components.count; i++)
-        g_string_append_printf(wanted, "%s%s", i ? ", " : "", s->limits->components.items[i].id);
-    for (guint i = 0; i < MIN(table->found->len, MOST_NAMES_SHOWN); i++)
-        g_string_append_printf(found, "%s%.80s", i ? ", " : "", (char *)table->found->pdata[i]);
-    if (table->found->len > MOST_NAMES_SHOWN)
-        g_string_append_printf(found, " and %u more", table->found->len - MOST_NAMES_SHOWN);
-    if (table->found->len == 0)
-        return FAIL(error, "it has no span that has a limit (%s), and no other", wanted->str);
+static char *names_of(char *const *names, guint count) {
+    GString *text = g_string_new("");
+    for (guint i = 0; i < MIN(count, MOST_NAMES_SHOWN); i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", names[i]);
+    if (count > MOST_NAMES_SHOWN)
+        g_string_append_printf(text, " and %u more", count - MOST_NAMES_SHOWN);
+    return g_string_free(text, FALSE);
+}
 
+static gboolean fail_with_names(const duration_table *table, const scenario *s, GError **error) {
+    g_auto(GStrv) ids = limits_component_ids(s->limits);
+    g_autofree char *wanted = names_of(ids, g_strv_length(ids));
+    g_autofree char *lead = *wanted
+                                ? g_strdup_printf("it has no span that has a limit (%s)", wanted)
+                                : g_strdup("no span has a limit");
+    if (table->found->len == 0)
+        return FAIL(error, "%s, and none was found", lead);
+
+    g_autofree char *found = names_of((char **)table->found->pdata, table->found->len);
     g_autofree char *limit = g_strconcat(table->found->pdata[0], "=16ms", NULL);
-    shell_append(example, s->recording);
+    g_autoptr(GString) example = g_string_new("boxgate judge");
+    shell_append(example, path_below(s->recording, s->request->cwd));
     g_string_append(example, " --limit");
     shell_append(example, limit);
-    return FAIL(error,
-                "it has no span that has a limit (%s). Its spans are %s. Give each a limit of its "
-                "own, as in: boxgate judge%s",
-                wanted->str, found->str, example->str);
+    return FAIL(error, "%s. Its spans are %s. Give each a limit of its own, as in `%s`", lead,
+                found, example->str);
 }
 
 /* Without this, limits that are all optional would pass a recording of something else. */
