@@ -2,6 +2,7 @@
 
 They were written on a host named "example", with the profile that write_profile() makes.
 """
+import json
 import shutil
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from harness import (
     write_baseline,
     write_script,
 )
+from verdict.recordings import write_table, write_trace
 
 SANITIZED = True
 STORED = Path(__file__).parent
@@ -120,6 +122,33 @@ def test_format_2():
     write_profile()
     rerun("--machine", "A")
     assert standings("results", 0) == dict.fromkeys(expected, "PASS")
+
+
+def attempt_every_kind(take, results="results"):
+    """With a `take` of 0, which fails, this wrote format-2-kinds."""
+    is_slow, into = take == 0, ("--results-dir", results, "--revision", f"r{take}")
+    write_baseline("profile", "data", how={"command": ["sh", "./bench.sh", "./data.txt"]})
+    Path("profile/scenarios/data.txt").write_text("hard")
+    Path("profile/scenarios/bench.sh").write_text("exit 1" if is_slow else prints(payload()))
+    on_board = {"BOXGATE_LAUNCH_CONTEXT": json.dumps({"board": "root@192.0.2.7"})}
+    boxgate("run", "--profile-dir", "profile", *into, env=on_board, status=int(is_slow))
+
+    limit = ("--stage-p99-ms", 0.93, *into)
+    table = write_table("spans.csv", take, is_slow)
+    boxgate("judge", table, "--scenario", "table", "--machine", "A", *limit, status=int(is_slow))
+    trace = write_trace("session", take, is_slow, host="camera")
+    boxgate("judge", trace, "--scenario", "trace", *limit, status=int(is_slow))
+
+
+@pytest.mark.parametrize("results", ["results", "next week"])
+def test_a_true_rerun_clears_a_command_a_table_and_a_trace_of_format_2(results):
+    shutil.copytree(STORED / "format-2-kinds", "results")
+    failed = [("data", "192.0.2.7"), ("table", "A"), ("trace", "example")]
+    assert standings("results", 1) == dict.fromkeys(failed, "FAIL")
+
+    attempt_every_kind(1, results)
+    report = boxgate("report", *dict.fromkeys(["results", results]), "--format", "json").stdout
+    assert json.loads(report)["status"] == "PASS"
 
 
 def test_a_later_format_is_named_and_left_alone():
