@@ -58,16 +58,26 @@ static GStrv files_loaded_by(const scenario *self, const char *path) {
     return libraries_loaded(path, self->environment);
 }
 
-/* Of what `program` and the files of `code` load. Either may be NULL. */
+/* Of what `program` and the files of `code` load. `code` may be NULL. */
 static char *digest_of_libraries(const scenario *self, const char *program, const GPtrArray *code) {
     g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; program && i <= (code ? code->len : 0); i++) {
+    for (guint i = 0; i <= (code ? code->len : 0); i++) {
         g_auto(GStrv) loaded = files_loaded_by(self, i == 0 ? program : code->pdata[i - 1]);
         for (char **path = loaded; *path; path++)
             if (!g_ptr_array_find_with_equal_func(libraries, *path, g_str_equal, NULL))
                 g_ptr_array_add(libraries, g_strdup(*path));
     }
     return digest_of_files(libraries);
+}
+
+/* Another interpreter brings other libraries. */
+static char *digest_of_provider_libraries(const scenario *self, const char *provider,
+                                          const options *work) {
+    if (!provider)
+        return NULL;
+    g_autofree char *files = digest_of_libraries(self, provider, NULL);
+    g_autofree char *text = g_strconcat(files ? files : "", work->given[OPT_PYTHON], NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
 static gboolean is_gone(const char *path) {
@@ -110,7 +120,7 @@ static void settle_profiles_replay(const scenario *self, attempt_identity *ident
     identity->profile_subject =
         (subject_identity){.executable = digest_or_unreadable(executable),
                            .provider = digest_or_unreadable(provider),
-                           .libraries = digest_of_libraries(self, provider, NULL)};
+                           .libraries = digest_of_provider_libraries(self, provider, &self->work)};
 }
 
 static void settle_replay(const scenario *self) {
@@ -120,7 +130,7 @@ static void settle_replay(const scenario *self) {
     subject_identity *ran = &identity->subject;
     ran->executable = digest_of(self->request->executable);
     ran->provider = digest_of(provider);
-    ran->libraries = digest_of_libraries(self, provider, NULL);
+    ran->libraries = digest_of_provider_libraries(self, provider, &identity->work.options);
 
     if (!self->request->canonical) {
         settle_profiles_replay(self, identity);
