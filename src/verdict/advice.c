@@ -138,9 +138,10 @@ static char *describe_obstacle(obstacle found, const attempt *pass, const attemp
     case OTHER_SETTING:
         return g_strdup_printf("they differ in %s", found.part);
     case SIBLING_JOB:
-        return g_strdup_printf("they differ in %s, and both are of revision %s, so it is another "
-                               "job and no fix",
-                               found.part, revision);
+        return g_strdup_printf(
+            "they differ in %s, and both are of revision %s, so it counts as another "
+            "job and not as a fix",
+            found.part, revision);
     default:
         return g_strdup("it is not shown to be of the same machine");
     }

@@ -238,6 +238,20 @@ static gboolean judge_diagnostics_alone(const timeline *past, const recent_attem
     return TRUE;
 }
 
+/* It decides nothing, but a job that always gives some option would otherwise fail unseen. */
+static void note_failed_diagnostic(const timeline *past, const recent_attempts *recent,
+                                   standing *self) {
+    g_autoptr(GPtrArray) latest = latest_of(past, recent->diagnostics);
+    const attempt *worst = worst_of(latest);
+    if (!worst || worst->record->status != STATUS_FAIL || self->note)
+        return;
+
+    g_autofree char *name = attempt_name(past, worst);
+    set_note(self, g_strdup_printf("The later attempt %s failed. It was diagnostic, so it "
+                                   "decides nothing.",
+                                   name));
+}
+
 /* It leaves `deciding` NULL if passes under another name of the machine have followed everything.
  */
 static void judge(const timeline *past, standing *self) {
@@ -252,9 +266,10 @@ static void judge(const timeline *past, standing *self) {
     if (recent.bare_pass)
         rest_on(self, recent.bare_pass,
                 g_strdup("The result says PASS, but its evidence is missing, so it cannot be "
-                         "checked. Its figures are shown as they were stored."));
+                         "checked. Its figures are shown as stored, not recomputed."));
     else if (self->deciding)
         self->status = self->deciding->record->status;
+    note_failed_diagnostic(past, &recent, self);
 }
 
 /* An attempt without a machine's name is counted under the best match among those of its scenario

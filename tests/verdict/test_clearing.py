@@ -1,6 +1,7 @@
 """What a pass must be to clear a failure. Each history also shows its way back to PASS."""
 import json
 import os
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -21,6 +22,7 @@ from harness import (
     write_script,
 )
 from recordings import table, write_table, write_trace
+from report.weeks import set_limits
 
 SANITIZED = True
 PROGRAMS = BUILD / "tests/verdict"
@@ -76,7 +78,7 @@ def resaved(text):
     return "\r\n".join([header, *reversed(rows), ""]).replace(",", ";").encode("utf-16")
 
 
-@pytest.mark.parametrize("twist", [None, "cut short"])
+@pytest.mark.parametrize("twist", [None, "cut short", "CRLF", "spreadsheet"])
 def test_an_old_recording_clears_nothing(kept, twist):
     kept.judge(write_table("good.csv"))
     write_table("bad.csv", slow=True)
@@ -104,12 +106,31 @@ def test_a_mistyped_recording_is_cleared_by_the_one_that_was_meant(kept):
     assert kept.status == "PASS"
 
 
+def test_an_older_trace_clears_nothing(kept):
+    kept.judge(write_trace("tuesday", slow=True), status=1)
+    kept.judge(write_trace("monday", at=1_699_900_000))
+    assert kept.status == "FAIL" and "recorded before" in kept.why
+    kept.judge(write_trace("wednesday", take=1, at=1_700_100_000))
+    assert kept.status == "PASS"
+
+
 @pytest.mark.parametrize(
     "failed_at, passed_at", [(5000, 40), (1_700_000_000, 40), (4_000_000_000, 1_700_000_000)]
 )
 def test_the_time_of_a_board_without_a_clock_does_not_count(kept, failed_at, passed_at):
     kept.judge(write_trace("before", slow=True, at=failed_at), status=1)
     kept.judge(write_trace("after a reboot", at=passed_at))
+    assert kept.status == "PASS"
+
+
+def test_a_trace_of_another_host_clears_nothing(kept):
+    kept.judge(write_trace("slow", slow=True, host="one"), status=1)
+    kept.judge(write_trace("other", host="two", at=1_700_100_000))
+    assert {s["machine"]: s["status"] for s in kept.report()["series"]} == {
+        "one": "FAIL",
+        "two": "PASS",
+    }
+    kept.judge(write_trace("renamed", take=1, host="three", at=1_700_100_000), "--machine", "one")
     assert kept.status == "PASS"
 
 
@@ -130,6 +151,16 @@ def test_an_old_revision_clears_nothing(kept, way_back):
     assert kept.status == "FAIL" and "r1, is older" in kept.why and "go back to r3" in kept.why
     kept.run("--revision", way_back)
     assert kept.status == "PASS"
+
+
+def test_a_revision_is_old_in_a_folder_that_was_used_before_and_after(weeks):
+    write_script(SOMETIMES)
+    weeks.run("--revision", "r1")
+    weeks.run("--revision", "r2", **FAILING)
+    gate("--revision", "r1", "--results-dir", "week-1")
+    assert weeks.status == "FAIL"
+    gate("--revision", "r3", "--results-dir", "week-1")
+    assert weeks.status == "PASS"
 
 
 def test_an_old_revision_clears_a_failure_that_judged_nothing(kept):
@@ -200,6 +231,13 @@ def test_a_pass_does_not_speak_for_changed_limits_or_work(kept, change, status, 
     write_baseline("profile", iterations=14)
     kept.run()
     assert kept.status == "PASS"
+
+
+def test_a_diagnostic_failure_leaves_a_pass_alone_and_is_mentioned(kept):
+    write_script(SOMETIMES)
+    kept.run()
+    kept.run("--iterations", 1000, **FAILING)
+    assert kept.status == "PASS" and "failed. It was diagnostic" in kept.why
 
 
 def linked_profile(broken=0, **limits):
@@ -407,3 +445,35 @@ def test_folders_of_a_board_without_a_clock_count_in_the_order_given(weeks):
         }
         weeks.run(env=env, status=None)
         assert weeks.status == ending.upper()
+
+
+def test_the_example_of_the_manual():
+    kept = Folders(several=False)
+    quick, slow = ("--iterations", 1000), {"ENDING": "fail"}
+
+    def step(*options, revision, machine="A", limit_ms=0.7, code="", profile="profile", env=None):
+        write_script(SOMETIMES + code)
+        set_limits(limit_ms)
+        asked = ("--revision", revision, "--machine", machine, "--profile-dir", profile)
+        boxgate("run", "script", *options, *asked, *kept.next(), env=env, status=None)
+        return kept.status
+
+    found = [
+        step(*quick, revision="r1"),
+        step(revision="r1"),
+        step(revision="r2", env=slow),
+        step(revision="r2", machine="B"),
+        step(revision="r2", limit_ms=5),
+        step(revision="r1"),
+        step(revision="r3"),
+        step(revision="r3", profile="porfile"),
+        step(revision="r3"),
+        step("--iterations", 5, revision="r3"),
+        step(*quick, revision="r4", code="# rebuilt"),
+        step(revision="r4", code="# rebuilt"),
+    ]
+    next(Path(kept.names[0]).rglob("stdout.log")).write_text("edited")
+    table_of_steps = (SOURCE / "docs/concepts.md").read_text()
+    assert [*found, kept.status] == re.findall(
+        r"^\| \d+ \|.*\| (\w+) \|[ \d]*\|$", table_of_steps, re.M
+    )
