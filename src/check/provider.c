@@ -4,7 +4,6 @@
 #include "check/extras.h"
 #include "check/python/interpreter.h"
 #include "check/python/provider.h"
-#include "check/reading.h"
 #include "host/libraries.h"
 #include "host/machine.h"
 #include "host/modules.h"
@@ -13,13 +12,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define NO_PROCESS "no process could be started for the provider"
 
 gboolean provider_prepare(const options *given, GError **error) {
     const char *python = given->given[OPT_PYTHON];
@@ -133,9 +126,34 @@ static gboolean check_scores(const bg_detections *found, const fixture_frame *fr
     return TRUE;
 }
 
-bg_detections *provider_decode_frame(const bg_provider *provider, void *state, const bg_plan *plan,
-                                     const fixture_frame *frame, GError **error) {
-    g_autoptr(bg_detections) found = detections_for_message(plan, error);
+struct provider_state {
+    const bg_provider *provider;
+    void *state;
+    const bg_plan *plan;
+};
+
+provider_state *provider_state_new(const char *path, const fixture *frames, GError **error) {
+    provider_state self = {.provider = provider_load(path, error), .plan = frames->plan};
+    if (!self.provider)
+        return NULL;
+
+    bg_error refusal = {"it gave no reason"};
+    if (self.provider->create(bg_plan_describe(frames->plan)->config, &self.state, &refusal) !=
+        BG_OK)
+        return FAIL_NULL(error, "%s: the provider refused this work: %.1000s", path,
+                         refusal.message);
+    return g_memdup2(&self, sizeof self);
+}
+
+void provider_state_free(provider_state *self) {
+    if (self->provider->destroy)
+        self->provider->destroy(self->state);
+    g_free(self);
+}
+
+bg_detections *provider_decode_frame(const provider_state *self, const fixture_frame *frame,
+                                     GError **error) {
+    g_autoptr(bg_detections) found = detections_for_message(self->plan, error);
     if (!found)
         return NULL;
     mark_unset(found);
@@ -146,7 +164,7 @@ bg_detections *provider_decode_frame(const bg_provider *provider, void *state, c
     out.masks = found->masks ? &masks : NULL;
     out.count = UINT32_MAX;
     bg_error refusal = {"it gave no reason"};
-    if (provider->decode(state, &frame->frame, &out, &refusal) != BG_OK)
+    if (self->provider->decode(self->state, &frame->frame, &out, &refusal) != BG_OK)
         return FAIL_NULL(error, "the provider failed on frame '%s': %.1000s", frame->name,
                          refusal.message);
     if (out.count > found->capacity)
@@ -162,33 +180,17 @@ bg_detections *provider_decode_frame(const bg_provider *provider, void *state, c
     return detections_copy(found);
 }
 
-static GPtrArray *decode_all(const char *path, const fixture *frames, gboolean backwards,
-                             GError **error) {
-    const bg_provider *provider = provider_load(path, error);
+static GPtrArray *decode_all(const char *path, const fixture *frames, GError **error) {
+    g_autoptr(provider_state) provider = provider_state_new(path, frames, error);
     if (!provider)
         return NULL;
-    bg_error refusal = {"it gave no reason"};
-    void *state = NULL;
-    if (provider->create(bg_plan_describe(frames->plan)->config, &state, &refusal) != BG_OK)
-        return FAIL_NULL(error, "%s: the provider refused this work: %.1000s", path,
-                         refusal.message);
 
-    const guint count = frames->frames->len;
     g_autoptr(GPtrArray) all = detections_list_new();
-    while (all->len < count) {
-        const guint index = backwards ? count - 1 - all->len : all->len;
-        bg_detections *found = provider_decode_frame(provider, state, frames->plan,
-                                                     frames->frames->pdata[index], error);
+    for (guint i = 0; i < frames->frames->len; i++) {
+        bg_detections *found = provider_decode_frame(provider, frames->frames->pdata[i], error);
         if (!found)
-            break;
-        g_ptr_array_insert(all, backwards ? 0 : -1, found);
-    }
-    if (provider->destroy)
-        provider->destroy(state);
-
-    if (all->len < count) {
-        g_prefix_error(error, "%s: ", path);
-        return NULL;
+            return NULL;
+        g_ptr_array_add(all, found);
     }
     return g_steal_pointer(&all);
 }
@@ -198,97 +200,12 @@ GPtrArray *provider_decode(const char *path, const fixture *frames, GError **err
     const int own_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     dup2(STDERR_FILENO, STDOUT_FILENO);
 
-    GPtrArray *all = decode_all(path, frames, FALSE, error);
+    GPtrArray *all = decode_all(path, frames, error);
 
     fflush(stdout);
     if (own_stdout >= 0) {
         dup2(own_stdout, STDOUT_FILENO);
         close(own_stdout);
     }
-    return all;
-}
-
-/* The child's exit status once it has written its answer. A provider is unlikely to use either. */
-enum { CHILD_DECODED = 90, CHILD_FAILED };
-
-/* Writes the error's message or, without one, each frame's detections. */
-G_GNUC_NORETURN static void decode_in_child(const char *path, const fixture *frames,
-                                            gboolean backwards, int answer_fd) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    alarm((unsigned)options_real(&frames->settings, OPT_SCENARIO_TIMEOUT_SEC));
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-
-    GError *error = NULL;
-    GPtrArray *all = decode_all(path, frames, backwards, &error);
-    GString *answer = g_string_new(all ? "" : error->message);
-    for (guint i = 0; all && i < all->len; i++)
-        detections_pack(all->pdata[i], answer);
-
-    fflush(stdout);
-    if (write(answer_fd, answer->str, answer->len) != (ssize_t)answer->len)
-        _exit(EXIT_FAILURE);
-    _exit(all ? CHILD_DECODED : CHILD_FAILED);
-}
-
-static GPtrArray *parse_answer(const char *bytes, gsize size, const fixture *frames,
-                               GError **error) {
-    const bg_extras *extras = &bg_plan_describe(frames->plan)->extras;
-    g_autoptr(GPtrArray) all = detections_list_new();
-    for (bg_detections *found; (found = detections_unpack(extras, &bytes, &size));)
-        g_ptr_array_add(all, found);
-
-    if (all->len != frames->frames->len)
-        return FAIL_NULL(error, "the provider ended the process before it had decoded every frame");
-    return g_steal_pointer(&all);
-}
-
-/* The likeliest cause is a decoder that was written for another model or layout. */
-static GPtrArray *refuse_crash(int signal_number, const fixture *frames, GError **error) {
-    g_autofree char *reading = reading_describe(frames);
-    return FAIL_NULL(error,
-                     "the provider crashed with signal %d (%s)\n  %s\n  Check that it was written "
-                     "for this model. Its create() should refuse any other.",
-                     signal_number, g_strsignal(signal_number), reading);
-}
-
-static GPtrArray *await_answer(pid_t child, int answer_fd, const fixture *frames, GError **error) {
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        return FAIL_NULL(error, "the provider had not decoded the frames after %s s",
-                         options_text(&frames->settings, OPT_SCENARIO_TIMEOUT_SEC));
-    if (WIFSIGNALED(status))
-        return refuse_crash(WTERMSIG(status), frames, error);
-
-    g_autoptr(GMappedFile) answer = g_mapped_file_new_from_fd(answer_fd, FALSE, error);
-    if (!answer)
-        return NULL;
-    const char *bytes = g_mapped_file_get_contents(answer);
-    const gsize size = g_mapped_file_get_length(answer);
-    if (WEXITSTATUS(status) == CHILD_FAILED && size > 0)
-        return FAIL_NULL(error, "%.*s", (int)size, bytes);
-    return parse_answer(bytes, size, frames, error);
-}
-
-GPtrArray *provider_decode_apart(const char *path, const fixture *frames, gboolean backwards,
-                                 GError **error) {
-    const int answer_fd = memfd_create("provider", MFD_CLOEXEC);
-    if (answer_fd < 0) {
-        (void)FAIL_ERRNO(error, NO_PROCESS);
-        return NULL;
-    }
-
-    fflush(NULL);
-    const pid_t child = fork();
-    if (child == 0)
-        decode_in_child(path, frames, backwards, answer_fd);
-
-    GPtrArray *all = NULL;
-    if (child > 0)
-        all = await_answer(child, answer_fd, frames, error);
-    else
-        (void)FAIL_ERRNO(error, NO_PROCESS);
-    close(answer_fd);
     return all;
 }

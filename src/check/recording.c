@@ -1,6 +1,7 @@
 #include "check/recording.h"
 
 #include "base/error.h"
+#include "check/apart.h"
 #include "check/difference.h"
 #include "check/expected.h"
 #include "check/provider.h"
@@ -63,7 +64,7 @@ static gboolean check_expected(const fixture *frames, GError **error) {
 }
 
 gboolean recording_make(const options *given, recording *made, GError **error) {
-    g_autoptr(fixture) frames = fixture_load(given, error);
+    g_autoptr(fixture) frames = provider_prepare(given, error) ? fixture_load(given, error) : NULL;
     if (!frames)
         return FALSE;
     const char *provider = options_text(&frames->settings, OPT_PROVIDER);

@@ -25,15 +25,18 @@ gboolean cli_append(const char *path, const void *data, gsize size, GError **err
     return (file && fclose(file) == 0 && written) || FAIL_ERRNO(error, path);
 }
 
+gboolean cli_is_replaced(const char *path) {
+    if (g_str_has_prefix(path, "/dev/"))
+        return g_str_has_prefix(path, "/dev/shm/");
+    return !g_str_equal(path, "-") &&
+           (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR));
+}
+
 gboolean cli_write(const char *path, const void *data, gsize size, GError **error) {
     if (g_str_equal(path, "-"))
         return fwrite(data, 1, size, stdout) == size || FAIL_ERRNO(error, "stdout");
-    gboolean special =
-        g_str_has_prefix(path, "/dev/") ||
-        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
-    return special && !g_str_has_prefix(path, "/dev/shm/")
-               ? cli_append(path, data, size, error)
-               : file_write(path, data, (gssize)size, error);
+    return cli_is_replaced(path) ? file_write(path, data, (gssize)size, error)
+                                 : cli_append(path, data, size, error);
 }
 
 int cli_exit_status(status worst, gboolean allow_skip) {

@@ -87,7 +87,9 @@ void cli_print_sentences(cli_style style, const char *lead, const char *text);
 /* Prints a table after an empty line, unless it has no rows, and frees it. */
 void cli_print_table(text_table *table);
 
-/* Replaces a file atomically. "-" is stdout; a device or a pipe is written to, never replaced. */
+/* Whether output replaces the file at `path`. Stdout ("-"), a device or a pipe is written to. */
+gboolean cli_is_replaced(const char *path);
+/* Writes such an output, and a file atomically. */
 gboolean cli_write(const char *path, const void *data, gsize size, GError **error);
 /* Adds to the end of a file. */
 gboolean cli_append(const char *path, const void *data, gsize size, GError **error);

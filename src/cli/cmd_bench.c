@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "bench/bench.h"
+#include "check/apart.h"
 #include "check/provider.h"
 #include "cli/cli.h"
 #include "gate/profile.h"
@@ -105,6 +106,8 @@ static gboolean try_provider(const fixture *frames, GError **error) {
 
 /* Takes the CPU and the measurement lock, and returns frames that are ready to be timed. */
 static fixture *prepare(const options *given, double density, GError **error) {
+    if (!provider_prepare(given, error))
+        return NULL;
     if (given->given[OPT_CPU] && !host_pin((int)options_integer(given, OPT_CPU), error))
         return NULL;
     if (!measurement_lock(error))

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "check/agreement.h"
+#include "check/apart.h"
 #include "check/difference.h"
 #include "check/drawing.h"
 #include "check/expected.h"
@@ -166,7 +167,8 @@ static int decode(const command_request *request) {
     g_auto(options) given = {0};
     options_inherit(&given, &request->given);
     g_autoptr(GError) error = NULL;
-    if (!options_set(&given, OPT_FIXTURE, request->operands[0], NULL, &error))
+    if (!options_set(&given, OPT_FIXTURE, request->operands[0], NULL, &error) ||
+        !provider_prepare(&given, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
     g_autoptr(fixture) frames = fixture_load(&given, &error);
     if (!frames)

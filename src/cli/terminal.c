@@ -69,7 +69,7 @@ int cli_fail(int exit_status, const char *format, ...) {
 gboolean cli_is_fancy(FILE *stream) {
     const char *no_color = g_getenv("NO_COLOR");
     return !(no_color && *no_color) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
-           isatty(fileno(stream));
+           isatty(stream == stdout ? STDOUT_FILENO : fileno(stream)); /* even while it is spooled */
 }
 
 void cli_print(cli_style style, const char *format, ...) {
