@@ -131,8 +131,7 @@ static void append_extras(GString *text, const bg_detections *boxes, guint i) {
         g_string_append_printf(text, ", %s", members);
 }
 
-static gboolean append_frame(GString *text, const fixture_frame *frame, const bg_detections *boxes,
-                             GError **error) {
+static void append_frame(GString *text, const fixture_frame *frame, const bg_detections *boxes) {
     g_autoptr(json_t) name = json_text(frame->name);
     g_autofree char *quoted = json_format(name, JSON_ENCODE_ANY);
     g_string_append_printf(text,
@@ -143,10 +142,6 @@ static gboolean append_frame(GString *text, const fixture_frame *frame, const bg
     for (guint rank = 0; rank < boxes->count; rank++) {
         const guint i = ranked[rank];
         const bg_box box = boxes->boxes[i];
-        if (!isfinite(boxes->scores[i]))
-            return FAIL(error, "frame '%s' has a box whose score is %g", frame->name,
-                        (double)boxes->scores[i]);
-
         g_string_append_printf(text, "%s\n    {\"class_id\": %d, \"score\": ", rank ? "," : "",
                                boxes->classes[i]);
         append_score(text, boxes->scores[i]);
@@ -156,14 +151,12 @@ static gboolean append_frame(GString *text, const fixture_frame *frame, const bg
         g_string_append_c(text, '}');
     }
     g_string_append(text, boxes->count ? "\n  ]}" : "]}");
-    return TRUE;
 }
 
 char *expected_format(const fixture *frames, const GPtrArray *found, GError **error) {
     g_autoptr(GString) text = g_string_new("{\"frames\": [\n");
     for (guint i = 0; i < found->len; i++) {
-        if (!append_frame(text, frames->frames->pdata[i], found->pdata[i], error))
-            return NULL;
+        append_frame(text, frames->frames->pdata[i], found->pdata[i]);
         g_string_append(text, i + 1 < found->len ? ",\n" : "\n]}\n");
         if (text->len > JSON_MAX_BYTES)
             return FAIL_NULL(error, "the boxes are past the limit of 16 MiB a JSON file; use fewer "

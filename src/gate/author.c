@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "fixture/fixture.h"
+#include "fixture/storage.h"
 #include "gate/trial.h"
 #include "host/machine.h"
 #include "verdict/conditions.h"
@@ -262,10 +262,6 @@ static json_t *scenario_file_from(const options *given, const char *folder) {
                              ? relative_path(given->given[id], folder)
                              : g_strdup(given->given[id]);
     }
-
-    /* Written out, since a scenario file that names no storage means cblock. */
-    if (given->given[OPT_FIXTURE])
-        options_set(&work, OPT_STORAGE, fixture_storage(given, TRUE), NULL, NULL);
     return options_to_json(&work, SCENARIO_GROUPS);
 }
 
@@ -330,7 +326,9 @@ gboolean author_write(const profile_request *asked, const options *given, writte
     g_auto(options) work = {0};
     options_inherit(&work, given);
 
-    /* Written out, so that other frames cannot turn the scenario into another model's. */
+    storage_write_out(&work);
+
+    /* Written out too, so that other frames cannot turn the scenario into another model's. */
     if (given->given[OPT_FIXTURE] && bg_recipe_named(worst.recipe))
         options_set(&work, OPT_RECIPE, worst.recipe, NULL, NULL);
     if (request->recorded) {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "fixture/fixture.h"
+#include "fixture/storage.h"
 #include "host/machine.h"
 
 /* Neat's scenarios in running order, and their programs where those are not perf_<id>_test. */
@@ -130,9 +130,7 @@ static gboolean read_scenario_file(scenario *self, const char *path, GError **er
     if (self->work.given[OPT_ITERATIONS])
         return FAIL(error, "%s: \"iterations\" belongs in the baseline", path);
 
-    /* Stored profiles without a storage have always measured cblock, and keep their work. */
-    if (self->work.given[OPT_FIXTURE] && g_str_equal(fixture_storage(&self->work, FALSE), "cblock"))
-        options_set(&self->work, OPT_STORAGE, "cblock", NULL, NULL);
+    storage_keep_stored_default(&self->work);
     if (!command)
         return TRUE;
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "evidence/folder.h"
-#include "fixture/fixture.h"
+#include "fixture/storage.h"
 #include "gate/origin.h"
 #include "gate/profile.h"
 
@@ -103,9 +103,8 @@ static scenario *scenario_of(const attempt *past, const options *given, GError *
     if (profile_is_chosen(given) && !take_profile_files(self, request, given, error))
         return NULL;
 
-    /* Format 1 repacked a user's frames where no storage was named. */
-    if (request->format == 1 && self->work.given[OPT_FIXTURE])
-        options_set(&self->work, OPT_STORAGE, fixture_storage(&self->work, FALSE), NULL, NULL);
+    if (request->format == 1)
+        storage_keep_stored_default(&self->work);
     return g_steal_pointer(&self);
 }
 
