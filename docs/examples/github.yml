@@ -34,11 +34,11 @@ jobs:
       - name: Gate
         run: >-
           .boxgate/bin/boxgate run --machine ci-runner
-          --profile-dir perf/profile --results-dir results/ci-runner
+          --profile-dir perf/profile --results-dir "results/ci-runner-$GITHUB_RUN_ATTEMPT"
       - uses: actions/upload-artifact@v7
         if: always()
         with:
-          name: evidence-ci-runner
+          name: evidence-ci-runner-${{ github.run_attempt }}
           path: results
 
   board:
@@ -65,14 +65,16 @@ jobs:
       - name: Gate
         run: >-
           .boxgate/bin/boxgate devkit "$BOARD" --
-          run --profile-dir perf/board-profile --results-dir "results/$BOARD"
+          run --profile-dir perf/board-profile --results-dir "results/$BOARD-$GITHUB_RUN_ATTEMPT"
       - name: Fetch what a lost connection left behind
         if: failure()
-        run: .boxgate/bin/boxgate devkit "$BOARD" --fetch --results-dir "results/$BOARD" || true
+        run: >-
+          .boxgate/bin/boxgate devkit "$BOARD" --fetch
+          --results-dir "results/$BOARD-$GITHUB_RUN_ATTEMPT" || true
       - uses: actions/upload-artifact@v7
         if: always()
         with:
-          name: evidence-${{ matrix.board }}
+          name: evidence-${{ matrix.board }}-${{ github.run_attempt }}
           path: results
 
   report:
@@ -106,5 +108,5 @@ jobs:
           .boxgate/bin/boxgate report earlier/*/*/* results/* --format markdown
       - uses: actions/upload-artifact@v7
         with:
-          name: report
+          name: report-${{ github.run_attempt }}
           path: report.html

@@ -23,7 +23,7 @@ runner:
     - cc -O2 -shared -fPIC -I .boxgate/include perf/provider.c -lm -o perf/provider.so
     # A runner's host name changes with every job, and its history goes by this name.
     - .boxgate/bin/boxgate run --machine ci-runner
-      --profile-dir perf/profile --results-dir results/ci-runner
+      --profile-dir perf/profile --results-dir "results/ci-runner-$CI_JOB_ID"
   artifacts:
     when: always
     paths: [results/]
@@ -41,10 +41,11 @@ board:
     - aarch64-linux-gnu-gcc -O2 -shared -fPIC -I .boxgate/include perf/provider.c -lm
       -o perf/provider.so
     - .boxgate/bin/boxgate devkit "$BOARD" --
-      run --profile-dir perf/board-profile --results-dir "results/$BOARD"
+      run --profile-dir perf/board-profile --results-dir "results/$BOARD-$CI_JOB_ID"
   after_script:
     # Fetches what a lost connection left behind.
-    - .boxgate/bin/boxgate devkit "$BOARD" --fetch --results-dir "results/$BOARD" || true
+    - .boxgate/bin/boxgate devkit "$BOARD" --fetch
+      --results-dir "results/$BOARD-$CI_JOB_ID" || true
   artifacts:
     when: always
     paths: [results/]
@@ -56,6 +57,7 @@ report:
     key: boxgate-history-$CI_COMMIT_REF_SLUG
     paths: [history/]
   script:
+    # Each job has its own results folder, so a job that is retried is not mixed with its first try.
     - mkdir -p history && cp -rT results "history/$CI_PIPELINE_ID"
     - .boxgate/bin/boxgate report history/*/* -o report.html
     - .boxgate/bin/boxgate report results/* -o junit.xml
