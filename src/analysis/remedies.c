@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/shell.h"
+#include "verdict/first_step.h"
 
 static const char *const advice[CAUSES] = {
     [BY_ACQUISITION] =
@@ -26,17 +27,6 @@ static const char *const advice[CAUSES] = {
     [BY_QUOTA] = "Lift the quota, and run the gate again. To confine a container, give it whole "
                  "CPUs, as with --cpuset-cpus.",
 };
-
-static GString *command_on_machine(const attempt_request *request, const char *name) {
-    GString *command = g_string_new("boxgate");
-    if (request->origin.board) {
-        g_string_append(command, " devkit");
-        shell_append(command, request->origin.board);
-        g_string_append(command, " --");
-    }
-    shell_append(command, name);
-    return command;
-}
 
 static void append_path(GString *command, const char *path) {
     g_autofree char *here = g_get_current_dir();
@@ -75,7 +65,7 @@ static char *command_on_work(const attempt_request *request, const char *name) {
     if (request->origin.board && (needs_fixture || names_a_file(work)))
         return NULL;
 
-    GString *command = command_on_machine(request, name);
+    GString *command = command_where_it_ran(request, name);
     g_autofree char *shipped = file_installed("share/boxgate/frames");
     if (work->given[OPT_FIXTURE] || needs_fixture)
         append_path(command, work->given[OPT_FIXTURE] ? work->given[OPT_FIXTURE] : shipped);
@@ -87,7 +77,7 @@ static char *command_for(cause found, const attempt_request *request) {
     if (found == BY_DECODE || found == BY_CROWDING)
         return command_on_work(request, found == BY_DECODE ? "bench" : "decode");
     if (found == BY_DISPATCH || found == BY_SYSTEM)
-        return g_string_free(command_on_machine(request, "doctor"), FALSE);
+        return g_string_free(command_where_it_ran(request, "doctor"), FALSE);
     return NULL;
 }
 

@@ -80,8 +80,10 @@ static void show_evidence(const command_request *request, const remote_command *
                           const launch_report *report) {
     if (report->evidence.runs > 0) {
         cli_fail(0, "the evidence is verified, and in %s", command->results_dir);
-        if (!(command->needs & NEEDS_INSTRUMENTS))
+        if (!(command->needs & NEEDS_INSTRUMENTS)) {
             show_what_stands(command->results_dir, report->evidence.results);
+            show_in_job_summary(report->evidence.results);
+        }
     }
 
     g_autofree char *remedy = fetch_command(request, command->results_dir);
@@ -102,6 +104,10 @@ static options options_here(const remote_command *command) {
             options_set(&here, path->option, path->typed, NULL, NULL);
     }
     options_inherit(&here, &command->request->given);
+
+    /* Only the board can tell whether its working folder is a checkout. */
+    if (profile_lacks_root(&here))
+        options_set(&here, OPT_REPO_ROOT, ".", NULL, NULL);
     return here;
 }
 

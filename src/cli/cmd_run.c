@@ -33,8 +33,10 @@ static int run(const command_request *request) {
 
     /* On a board the folder holds this run alone, and `devkit` speaks for the real one. */
     const attempt_result *first = results->len > 0 ? results->pdata[0] : NULL;
-    if (first && !first->request->origin.board)
+    if (first && !first->request->origin.board) {
         show_what_stands(plan->results_dir, results);
+        show_in_job_summary(results);
+    }
     return code;
 }
 

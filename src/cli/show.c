@@ -3,7 +3,9 @@
 #include "base/files.h"
 #include "base/shell.h"
 #include "evidence/folder.h"
+#include "report/report.h"
 #include "trace/trace.h"
+#include "verdict/first_step.h"
 
 /* A longer log says more than any verdict's sentence does. */
 enum { SHORT_LOG_BYTES = 4096 };
@@ -61,38 +63,34 @@ static char *log_worth_reading(const attempt_result *result) {
                                                                                   : NULL;
 }
 
-static char *next_step_for_recording(const attempt_request *request) {
-    if (!g_str_equal(request->input, INPUT_TRACE_FOLDER))
-        return g_strdup("fix the cause, and judge a new recording");
-
+static char *trace_command(const attempt_request *request) {
     g_autofree char *copy = g_build_filename(request->folder, request->input, NULL);
     g_autofree char *shown = cli_path(copy);
     return g_strconcat("boxgate trace ", shown, NULL);
 }
 
 static char *diagnose_command(const gate_plan *plan, const attempt_request *request) {
-    GString *command = g_string_new("boxgate");
-    if (request->origin.board) {
-        g_string_append(command, " devkit");
-        shell_append(command, request->origin.board);
-        g_string_append(command, " --");
-    }
-
+    GString *command = command_where_it_ran(request, "diagnose");
     g_autofree char *results = cli_path(plan->results_dir);
-    g_string_append_printf(command, " diagnose --from %s", results);
+    g_string_append_printf(command, " --from %s", results);
     if (plan->scenarios->len > 1)
         shell_append(command, request->scenario_id);
     return g_string_free(command, FALSE);
 }
 
 static char *next_step_of(const gate_plan *plan, const attempt_result *result) {
-    if (result->disturbed)
+    switch (first_step_after(result)) {
+    case FIRST_MEASURE_AGAIN:
         return g_strdup("measure again, on a quiet machine or with a priority");
-    if (result->request->input)
-        return next_step_for_recording(result->request);
-
-    if (reason_is_regression(result->reason))
+    case FIRST_DIAGNOSE:
         return diagnose_command(plan, result->request);
+    case FIRST_READ_TRACE:
+        return trace_command(result->request);
+    case FIRST_RECORD_AGAIN:
+        return g_strdup("fix the cause, and judge a new recording");
+    case FIRST_FIX_CAUSE:
+        break;
+    }
 
     g_autofree char *log = log_worth_reading(result);
     return log ? g_strdup_printf("read %s", log)
@@ -197,6 +195,19 @@ void show_what_stands(const char *results_dir, const GPtrArray *shown) {
     for (guint i = 0; i < folder->problems->len; i++)
         cli_fail(0, "%s will not verify: %s", folder->label,
                  (const char *)folder->problems->pdata[i]);
+}
+
+void show_in_job_summary(const GPtrArray *results) {
+    const attempt_result *first = results->pdata[0];
+    if (!first->request->selection.given[OPT_REPO_ROOT])
+        return;
+
+    g_autoptr(GString) text = g_string_new("");
+    g_autoptr(GError) error = NULL;
+    report_run_as_markdown(text, results);
+    const char *summary = g_getenv("GITHUB_STEP_SUMMARY");
+    if (summary && *summary && !cli_append(summary, text->str, text->len, &error))
+        cli_fail(0, "%s", error->message);
 }
 
 static void show_series(const json_t *series) {

@@ -23,6 +23,10 @@ void show_not_run(char *const *ids);
  * among the results already `shown`, which may be NULL. */
 void show_what_stands(const char *results_dir, const GPtrArray *shown);
 
+/* As Neat's runner does, a run in its checkout adds a table of its results to the page of a GitHub
+ * job. `results` is not empty. */
+void show_in_job_summary(const GPtrArray *results);
+
 void show_trace(const json_t *summary);
 
 #endif

@@ -46,6 +46,11 @@ gboolean latest_withdraw(const char *results, const attempt_request *next, GErro
 }
 
 gboolean latest_withdraw_all(const char *results, const attempt_request *next, GError **error) {
+    /* Neat's runner leaves this after a fail-stop, and its validator would take it for a result. */
+    g_autofree char *fail_stop = path_of(results, "hardware-fail-stop-summary");
+    if (next->selection.given[OPT_REPO_ROOT] && unlink(fail_stop) != 0 && errno != ENOENT)
+        return FAIL_ERRNO(error, fail_stop);
+
     g_auto(GStrv) names = file_list(results, ".json", NULL);
     for (char **name = names; name && *name; name++) {
         g_autofree char *id = g_strndup(*name, strlen(*name) - strlen(".json"));

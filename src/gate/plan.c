@@ -26,7 +26,7 @@ static gboolean is_same_folder(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-gboolean gate_check_results_dir(const char *results, const char *profile_dir, GError **error) {
+static gboolean check_not_profile(const char *results, const char *profile_dir, GError **error) {
     g_autofree char *scenario_files = g_build_filename(profile_dir, "scenarios", NULL);
     if (!is_same_folder(results, profile_dir) && !is_same_folder(results, scenario_files))
         return TRUE;
@@ -37,15 +37,16 @@ gboolean gate_check_results_dir(const char *results, const char *profile_dir, GE
 }
 
 static gboolean check_results_dir(const char *results, const scenario *s, GError **error) {
-    if (s->profile_dir && !gate_check_results_dir(results, s->profile_dir, error))
+    if (s->profile_dir && !check_not_profile(results, s->profile_dir, error))
         return FALSE;
 
     g_autoptr(attempt_result) old = NULL;
     return latest_read(results, s->id, &old, error);
 }
 
-gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
-                        GError **error) {
+/* It takes over the array. */
+static gate_plan *plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
+                          GError **error) {
     g_autoptr(gate_plan) self = g_new(gate_plan, 1);
     *self = (gate_plan){.scenarios = scenarios,
                         .results_dir = results_dir_of(given),
@@ -70,7 +71,7 @@ gate_plan *gate_plan_of_one(scenario *only, const options *given, gboolean diagn
                             GError **error) {
     GPtrArray *scenarios = g_ptr_array_new_with_free_func(scenario_free);
     g_ptr_array_add(scenarios, only);
-    return gate_plan_of(scenarios, given, diagnosing, error);
+    return plan_of(scenarios, given, diagnosing, error);
 }
 
 /* A --provider that no scenario loads would otherwise look as if it had passed. */
@@ -118,28 +119,30 @@ static GStrv scenarios_last_run(const options *given) {
     return g_strv_builder_end(ids);
 }
 
-GPtrArray *gate_select(const options *given, char *const *names, profile_findings *findings,
-                       GError **error) {
+/* Like profile_select(). But where the profile is so unreadable that it names no scenario, it gives
+ * those that the results folder last ran: a failure of any other could never be cleared. */
+static GPtrArray *select_scenarios(const options *given, char *const *names,
+                                   profile_findings *findings, GError **error) {
     g_autoptr(GPtrArray) scenarios = profile_select(given, names, findings, error);
     g_auto(GStrv) usual = scenarios && findings->names_none ? scenarios_last_run(given) : NULL;
     return usual ? profile_select(given, usual, NULL, error) : g_steal_pointer(&scenarios);
 }
 
-gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
-                         GError **error) {
+static gate_plan *plan_of_profile(const options *given, char *const *names, gboolean diagnosing,
+                                  GError **error) {
     if (g_strcmp0(given->given[OPT_SUITE], "encoder") == 0)
         return FAIL_NULL(error, "--suite encoder is not supported: boxgate does not run Neat's "
                                 "encoder suite, so keep Neat's runner for it");
 
     profile_findings findings = {0};
-    g_autoptr(GPtrArray) scenarios = gate_select(given, names, &findings, error);
+    g_autoptr(GPtrArray) scenarios = select_scenarios(given, names, &findings, error);
     g_auto(GStrv) not_run = findings.not_run;
     if (!scenarios || !check_options_apply(scenarios, given, error))
         return NULL;
     if (options_flag(given, OPT_FAILFAST_ONLY))
         keep_only_refused(scenarios);
 
-    gate_plan *self = gate_plan_of(g_steal_pointer(&scenarios), given, diagnosing, error);
+    gate_plan *self = plan_of(g_steal_pointer(&scenarios), given, diagnosing, error);
     if (!self)
         return NULL;
 
@@ -147,6 +150,14 @@ gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diag
     self->clears_all = findings.unreadable || (given->given[OPT_REPO_ROOT] && !diagnosing);
     self->not_run = g_steal_pointer(&not_run);
     return self;
+}
+
+gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
+                         GError **error) {
+    g_auto(options) rooted = {0};
+    options_inherit(&rooted, given);
+    return profile_find_root(&rooted, error) ? plan_of_profile(&rooted, names, diagnosing, error)
+                                             : NULL;
 }
 
 void gate_plan_free(gate_plan *self) {

@@ -13,28 +13,16 @@ typedef struct {
     char *results_dir, *programs_dir;
 } gate_plan;
 
-/* Like profile_select(). But where the profile is so unreadable that it names no scenario, it gives
- * those that the results folder last ran: a failure of any other could never be cleared. */
-GPtrArray *gate_select(const options *given, char *const *names, profile_findings *findings,
-                       GError **error);
-
 /* Fails on bad usage. Under --failfast-only the plan has only the scenarios that are refused. */
 gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
                          GError **error);
 
-/* A plan for scenarios that are not yet prepared. It takes over the array. */
-gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
-                        GError **error);
-
-/* The same for one scenario, which it takes over. */
+/* A plan for one scenario that is not yet prepared, which it takes over. */
 gate_plan *gate_plan_of_one(scenario *only, const options *given, gboolean diagnosing,
                             GError **error);
 
 void gate_plan_free(gate_plan *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gate_plan, gate_plan_free)
-
-/* Fails if results in that folder would replace the profile's files. */
-gboolean gate_check_results_dir(const char *results, const char *profile_dir, GError **error);
 
 /* The entries of a supervisor's `launches` that admit this plan. */
 json_t *gate_pin(const gate_plan *plan, GError **error);

@@ -5,6 +5,8 @@
 #include "fixture/storage.h"
 #include "host/machine.h"
 
+#define NEATS_PROFILE "tests/perf/baselines/v2/modalix_default"
+
 /* Neat's scenarios in running order, and their programs where those are not perf_<id>_test. */
 static const struct {
     const char *id, *program;
@@ -61,6 +63,23 @@ static gboolean runs_neats_programs(const options *given) {
            given->given[OPT_PREBUILT_TESTS_DIR];
 }
 
+gboolean profile_lacks_root(const options *given) {
+    return runs_neats_programs(given) && !given->given[OPT_REPO_ROOT] &&
+           !given->given[OPT_PROFILE_DIR];
+}
+
+gboolean profile_find_root(options *given, GError **error) {
+    if (!profile_lacks_root(given))
+        return TRUE;
+    if (given->given[OPT_PROFILE])
+        return FAIL(error, "a shipped --profile measures boxgate's own decoder, and not Neat's "
+                           "programs; give --repo-root in its place");
+    if (!g_file_test(NEATS_PROFILE, G_FILE_TEST_IS_DIR))
+        return FAIL(error, "Neat's programs need Neat's profile, and there is no " NEATS_PROFILE
+                           " here; give --repo-root with the checkout");
+    return options_set(given, OPT_REPO_ROOT, ".", NULL, error);
+}
+
 char *profile_build_dir(const options *given) {
     return g_canonicalize_filename(options_text(given, OPT_BUILD_DIR), given->given[OPT_REPO_ROOT]);
 }
@@ -95,8 +114,7 @@ static char *profile_folder(const options *given, GError **error) {
     if (name)
         return shipped_profile(name, error);
     if (given->given[OPT_REPO_ROOT])
-        return g_build_filename(given->given[OPT_REPO_ROOT],
-                                "tests/perf/baselines/v2/modalix_default", NULL);
+        return g_build_filename(given->given[OPT_REPO_ROOT], NEATS_PROFILE, NULL);
     return shipped_profile(host_is_cortex_a65() ? "modalix_default" : "host", error);
 }
 

@@ -20,6 +20,13 @@ GPtrArray *profile_select(const options *given, char *const *names, profile_find
 /* Whether the options name a profile, and do not leave that to the machine's CPU. */
 gboolean profile_is_chosen(const options *given);
 
+/* Whether the options name Neat's programs but no profile for them. Neat's runner then takes the
+ * checkout that it is started in. */
+gboolean profile_lacks_root(const options *given);
+
+/* Sets --repo-root to the working folder in that case. Fails unless Neat's profile is there. */
+gboolean profile_find_root(options *given, GError **error);
+
 /* Neat's build folder, and where its programs are. */
 char *profile_build_dir(const options *given);
 char *profile_programs_dir(const options *given);

@@ -150,3 +150,17 @@ void report_markdown(GString *out, const history *all) {
     g_string_truncate(out, (gsize)(g_strrstr_len(out->str, MOST_BYTES, "\n") - out->str));
     g_string_append(out, "\n\nThe rest is left out for size; the HTML report has all of it.\n");
 }
+
+void report_run_as_markdown(GString *out, const GPtrArray *results) {
+    static const char *const titles[] = {"Scenario", "Status", "Failure Class", "Reason Code",
+                                         NULL};
+    text_table *rows = table_new(titles);
+    for (guint i = 0; i < results->len; i++) {
+        const attempt_result *result = results->pdata[i];
+        table_add(rows, "%s", result->request->scenario_id);
+        table_add(rows, "%s", status_name(result->status));
+        table_add(rows, "%s", result->reason ? reason_class(result->reason) : "-");
+        table_add(rows, "%s", result->reason ? reason_code(result->reason) : "-");
+    }
+    table(out, "Performance matrix", rows, G_MAXUINT);
+}

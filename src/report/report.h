@@ -14,6 +14,9 @@
 #define DECLARE_REPORT(name, ending) void report_##name(GString *out, const history *all);
 EACH_REPORT_FORMAT(DECLARE_REPORT)
 
+/* A table of one run's results, with the columns that Neat's runner gives it. */
+void report_run_as_markdown(GString *out, const GPtrArray *results);
+
 /* Every attempt of a scenario, newest first. */
 text_table *report_attempts(const standing *scenario);
 

@@ -1,5 +1,7 @@
 #include "report/wording.h"
 
+#include "verdict/first_step.h"
+
 #include <math.h>
 
 enum { HASH_DIGITS = 40, SHOWN_HASH_DIGITS = 10, STALE_DAYS = 3, SECONDS_A_DAY = 86400 };
@@ -55,9 +57,8 @@ char *wording_next_step(const history_series *series) {
     const attempt_result *result = scenario->deciding->record;
     GString *text = g_string_new("");
 
-    if (scenario->status == STATUS_FAIL && reason_is_regression(result->reason) &&
-        scenario->deciding->folder && !result->disturbed &&
-        result->request->identity.work.kind != SUBJECT_RECORDED)
+    if (scenario->status == STATUS_FAIL && scenario->deciding->folder &&
+        first_step_after(result) == FIRST_DIAGNOSE)
         g_string_append(text, "`boxgate diagnose` on that machine says where the time goes.");
     append_sentence(text, scenario->next_step);
     return g_string_free(text, FALSE);

@@ -96,7 +96,8 @@ def test_a_host_entry_that_attaches_to_tmux(launcher, sshd):
 
 def test_a_host_entry_that_is_a_tunnel(launcher, sshd):
     """Its forward is from sshd's own port, which is taken."""
-    forward = f" LocalForward 127.0.0.1:{sshd.port} 127.0.0.1:{sshd.port}\n ExitOnForwardFailure yes"
+    taken = f"127.0.0.1:{sshd.port}"
+    forward = f" LocalForward {taken} {taken}\n ExitOnForwardFailure yes"
     for entry in (forward, " StdinNull yes", " SessionType none\n ForkAfterAuthentication yes"):
         Path("config").write_text(f"{sshd.ssh_config.read_text()}{entry}\n")
         assert boxgate_json(*launcher, "--ssh-config", "config", "--", "decode", FRAMES / "pen.npz")

@@ -1,4 +1,6 @@
 """Finding scenarios in Neat's layout, with Neat's command line."""
+from pathlib import Path
+
 import pytest
 from checkout import (
     PROFILE,
@@ -11,7 +13,7 @@ from checkout import (
     write_checkout,
     write_stand_in,
 )
-from harness import SCENARIO, boxgate, read_json, write_baseline, write_program
+from harness import SCENARIO, boxgate, read_json, write_baseline, write_json, write_program
 
 FANOUT = "runtime_graph_fanout"
 
@@ -65,3 +67,33 @@ def test_an_unreadable_profile_leaves_no_old_pass_and_no_other_file_is_touched()
 def test_selecting_nothing_is_a_usage_error():
     write_baseline("only-long", how={"long": True})
     assert "--include-long" in boxgate("run", "--profile-dir", "only-long", status=2).stderr
+
+
+@pytest.mark.parametrize("flag", ["--prebuilt-tests-dir", "--build-dir"])
+def test_without_a_root_the_working_folder_is_the_checkout(flag):
+    programs = program_of(SCENARIO).parent.resolve()
+    command = ("run", SCENARIO, flag, programs if "tests" in flag else programs.parent)
+    for more in ((), ("--profile", "host")):
+        assert "--repo-root" in boxgate(*command, *more, status=2).stderr
+    assert not Path("boxgate-results").exists()
+
+    boxgate(*command, "--results-dir", "out", cwd="neat")
+    assert started() == [SCENARIO]
+    assert read_json(f"neat/out/{SCENARIO}.json")["run_meta"]["subject"] == "external"
+
+
+def test_a_run_adds_to_the_jobs_summary_and_clears_neats_fail_stop():
+    fail_stop = write_json(RESULTS / "hardware-fail-stop-summary.json", {"status": "FAIL_STOP"})
+    Path("summary.md").write_text("An earlier step.\n")
+    job = {"GITHUB_STEP_SUMMARY": str(Path("summary.md").resolve())}
+    program_of(FANOUT).unlink()
+    matrix(FANOUT, YOLO, env=job, status=1)
+    assert not fail_stop.exists()
+
+    summary = Path("summary.md").read_text().replace("\\", "")
+    assert summary.startswith("An earlier step.\n") and f"| {YOLO} | PASS | - | - |" in summary
+    assert f"| {FANOUT} | FAIL | HARNESS_ERROR | HARNESS_SCHEMA_INVALID |" in summary
+
+    write_baseline("profile", iterations=14)
+    boxgate("run", "--profile-dir", "profile", env=job)
+    assert Path("summary.md").read_text().replace("\\", "") == summary

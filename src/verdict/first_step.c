@@ -1,0 +1,37 @@
+#include "verdict/first_step.h"
+
+#include "base/shell.h"
+#include "records/files.h"
+
+first_step first_step_after(const attempt_result *failure) {
+    const attempt_request *request = failure->request;
+    if (failure->disturbed)
+        return FIRST_MEASURE_AGAIN;
+    if (request_source(request) == SOURCE_RECORDING)
+        return g_strcmp0(request->input, INPUT_TRACE_FOLDER) == 0 ? FIRST_READ_TRACE
+                                                                  : FIRST_RECORD_AGAIN;
+    return reason_is_regression(failure->reason) ? FIRST_DIAGNOSE : FIRST_FIX_CAUSE;
+}
+
+/* Advice goes into JSON and reports, which must be UTF-8. */
+static void append_word(GString *command, const char *prefix, const char *word) {
+    g_autofree char *whole = g_strconcat(prefix, word, NULL);
+    g_autofree char *valid = g_utf8_make_valid(whole, -1);
+    shell_append(command, valid);
+}
+
+GString *command_where_it_ran(const attempt_request *request, const char *name) {
+    const launch_origin *origin = &request->origin;
+    GString *command = g_string_new(origin->port ? "env" : "boxgate");
+    if (origin->port) {
+        append_word(command, "DEVKIT_SYNC_DEVKIT_PORT=", origin->port);
+        g_string_append(command, " boxgate");
+    }
+    if (origin->board || request_is_from_unnamed_board(request)) {
+        g_string_append(command, " devkit");
+        append_word(command, "", origin->board ? origin->board : "HOST");
+        g_string_append(command, " --");
+    }
+    shell_append(command, name);
+    return command;
+}

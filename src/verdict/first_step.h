@@ -1,0 +1,21 @@
+/* What to do first about a failed attempt. The terminal and the reports only word it. */
+#ifndef BOXGATE_VERDICT_FIRST_STEP_H
+#define BOXGATE_VERDICT_FIRST_STEP_H
+
+#include "records/result.h"
+
+typedef enum {
+    FIRST_MEASURE_AGAIN, /* it was disturbed */
+    FIRST_DIAGNOSE,
+    FIRST_READ_TRACE, /* the copy of the one that was judged */
+    FIRST_RECORD_AGAIN,
+    FIRST_FIX_CAUSE,
+} first_step;
+
+first_step first_step_after(const attempt_result *failure);
+
+/* The words that run the command `name` where the attempt ran, as in "boxgate devkit HOST -- run".
+ */
+GString *command_where_it_ran(const attempt_request *request, const char *name);
+
+#endif
