@@ -1,7 +1,10 @@
 boxgate_part(kernels LIBS m)
 file(GLOB step_sources CONFIGURE_DEPENDS model/*.c reference/*.c fast/*.c selection/*.c selection/*/*.c
-     wire/*.c extras/*.c extras/masks/*.c extras/rotated/*.c)
+     wire/*.c reading/*.c extras/*.c extras/masks/*.c extras/rotated/*.c)
 target_sources(boxgate_kernels PRIVATE ${step_sources})
+
+# The one pass that checks make over a whole frame.
+set_source_files_properties(reading/survey.c PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math")
 
 # A sanitizer sees the workspace as one buffer, so only the assertions guard the arrays within it.
 if(CMAKE_C_FLAGS MATCHES "sanitize")

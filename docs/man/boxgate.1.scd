@@ -130,7 +130,7 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *--kernel* _name_, *--provider* _file_, *--python* _interpreter_
 	Which decoder runs.
 
-*--recipe*, *--manifest*, *--background*, *--activation*, *--priors*, *--prior-format*, *--anchors*, *--variances*, *--channel-order*, *--box-order*
+*--recipe*, *--manifest*, *--background*, *--activation*, *--priors*, *--prior-format*, *--anchors*, *--variances*, *--channel-order*, *--box-order*, *--bins*, *--cell-offset*, *--scale-xy*, *--keypoints*, *--angle*
 	What the model is, where its shapes do not tell.
 
 *--image-size* _WxH_, *--input-size* _WxH_, *--resize* stretch|letterbox|letterbox_top_left|crop

@@ -3,6 +3,7 @@
 #define BOXGATE_BOXGATE_H
 
 #include <boxgate/decode.h>
+#include <boxgate/reading.h>
 #include <boxgate/wire.h>
 
 #endif

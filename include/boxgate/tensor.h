@@ -64,7 +64,8 @@ typedef struct {
     const float *scales;
     const int32_t *zero_points;
     uint32_t scale_count;
-    uint32_t reserved[7];
+    uint32_t priority; /* of a companion: where two give the same scale, the higher wins */
+    uint32_t reserved[6];
 } bg_array;
 
 /* Bytes in one element; 0 for a value that is no bg_dtype. */

@@ -23,6 +23,10 @@ bool bg_config_is_opaque(const bg_config *config) {
     return config->recipe && strcmp(config->recipe, "none") == 0;
 }
 
+bool bg_config_has_outputs(const bg_config *config) {
+    return config->level_count == 0 && config->arrays && !bg_config_is_opaque(config);
+}
+
 static bool is_zero(const void *memory, size_t size) {
     const uint8_t *bytes = memory;
     for (size_t i = 0; i < size; i++)
@@ -90,6 +94,10 @@ static bg_status check_lengths(const bg_config *c, bg_error *error) {
     if ((unsigned)c->cell_offset > BG_CELL_CENTRE)
         return BG_FAIL(error, BG_ERROR_ARGUMENT,
                        "a cell offset is 0, the corner, or 0.5, the centre");
+    if (c->bins > BG_MAX_BINS || c->extra_values > INT16_MAX)
+        return BG_FAIL(error, BG_ERROR_LIMIT,
+                       "there are %u bins and %u extra values; distances have up to %d bins",
+                       c->bins, c->extra_values, BG_MAX_BINS);
     if (!(c->scale_xy == 0 || (c->scale_xy >= 1 && c->scale_xy <= 4)))
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "scale_xy is %g, not 1 to 4", (double)c->scale_xy);
 
@@ -130,6 +138,34 @@ static bg_status check_level(const bg_config *c, uint32_t l, bg_error *error) {
     return BG_OK;
 }
 
+bg_status bg_config_check_levels(const bg_config *c, bg_error *error) {
+    if (c->level_count < 1 || c->level_count > BG_MAX_LEVELS)
+        return BG_FAIL(error, BG_ERROR_LIMIT, "there are %u levels, not 1 to %d", c->level_count,
+                       BG_MAX_LEVELS);
+
+    bg_status status = BG_OK;
+    for (uint32_t l = 0; status == BG_OK && l < c->level_count; l++)
+        status = check_level(c, l, error);
+    return status;
+}
+
+static bg_status check_outputs(const bg_config *c, bg_error *error) {
+    if (c->array_count == 0 || c->array_count > BG_MAX_OUTPUTS)
+        return BG_FAIL(error, BG_ERROR_LIMIT, "there are %u arrays, not 1 to %d", c->array_count,
+                       BG_MAX_OUTPUTS);
+    if (c->coding)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT,
+                       "a coding of your own needs levels with views, in place of arrays");
+    if (c->priors && (c->prior_count == 0 || c->prior_count > BG_MAX_ANCHORS))
+        return BG_FAIL(error, BG_ERROR_LIMIT, "there are %u priors, not 1 to %d", c->prior_count,
+                       BG_MAX_ANCHORS);
+
+    for (uint32_t i = 0; i < c->array_count; i++)
+        if (!is_zero(c->arrays[i].reserved, sizeof c->arrays[i].reserved))
+            return refuse_later_fields(error);
+    return BG_OK;
+}
+
 static bg_status check_tensors(const bg_config *c, bg_error *error) {
     if (bg_config_is_opaque(c)) {
         if (c->level_count > 0 || !c->arrays || c->array_count == 0 ||
@@ -140,14 +176,7 @@ static bg_status check_tensors(const bg_config *c, bg_error *error) {
         return BG_OK;
     }
 
-    if (c->level_count < 1 || c->level_count > BG_MAX_LEVELS)
-        return BG_FAIL(error, BG_ERROR_LIMIT, "there are %u levels, not 1 to %d", c->level_count,
-                       BG_MAX_LEVELS);
-
-    bg_status status = BG_OK;
-    for (uint32_t l = 0; status == BG_OK && l < c->level_count; l++)
-        status = check_level(c, l, error);
-    return status;
+    return bg_config_has_outputs(c) ? check_outputs(c, error) : bg_config_check_levels(c, error);
 }
 
 bg_status bg_config_accept(const bg_config *given, bg_config *config, bg_error *error) {

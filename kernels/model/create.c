@@ -3,6 +3,8 @@
 #include "kernels/fail.h"
 #include "kernels/model/config.h"
 #include "kernels/model/float_mode.h"
+#include "kernels/reading/given.h"
+#include "kernels/reading/reading.h"
 
 #include <stdlib.h>
 
@@ -10,13 +12,12 @@ const char *bg_version(void) {
     return BOXGATE_VERSION;
 }
 
-static bg_status out_of_memory(bg_error *error) {
-    return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory for a plan");
-}
-
-/* Under a whole description the recipe is only a label, which an export shares with its heads. */
+/* Under a whole description the recipe is only a label, which all its forms share. */
 static const bg_recipe *labelled_recipe(const bg_config *config) {
     const bg_recipe *recipe = bg_recipe_named(config->recipe);
+    for (const bg_recipe *form = recipe; form; form = bg_recipe_next_form(form))
+        if (form->coding == config->coding && bg_recipe_fits(form, config))
+            return form;
     return recipe && bg_recipe_fits(recipe->exported, config) ? recipe->exported : recipe;
 }
 
@@ -34,7 +35,9 @@ static bg_status own_config(bg_plan *plan, const bg_fit *fit, bg_error *error) {
 
     config->kernel = plan->info.kernel = plan->kernel->name;
     plan->info.config = config;
-    plan->info.batch = 1;
+    config->loc_names = config->conf_names = NULL;
+    plan->info.batch =
+        plan->reading ? (uint32_t)plan->reading->match.views[0][BG_CONF].extent[BG_AXIS_FRAME] : 1;
     plan->info.top_k = config->top_k;
     plan->info.activation = config->activation;
     if (!config->anchor_sizes)
@@ -43,7 +46,7 @@ static bg_status own_config(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     const size_t size = 2 * sizeof(float) * config->anchor_size_count;
     plan->anchor_sizes = malloc(size);
     if (!plan->anchor_sizes)
-        return out_of_memory(error);
+        return bg_out_of_memory(error);
     config->anchor_sizes = memcpy(plan->anchor_sizes, config->anchor_sizes, size);
     return BG_OK;
 }
@@ -52,7 +55,8 @@ static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     bg_config *config = &plan->config;
     const uint32_t needed = bg_is_decoded(config->coding) ? 0 : plan->info.anchors;
     const uint32_t given = config->priors ? config->prior_count : 0;
-    if (!fit->recipe && given != needed)
+    const bool by_recipe = fit->recipe && !config->priors;
+    if (!by_recipe && given != needed)
         return BG_FAIL(error, BG_ERROR_SHAPE, "there are %u priors for %u anchors%s", given,
                        plan->info.anchors, needed ? "" : " whose boxes are already decoded");
 
@@ -60,8 +64,8 @@ static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
     if (needed > 0) {
         plan->priors = malloc(needed * sizeof *plan->priors);
         if (!plan->priors)
-            return out_of_memory(error);
-        if (fit->recipe)
+            return bg_out_of_memory(error);
+        if (by_recipe)
             bg_priors_generate(config, bg_row_of(fit->recipe)->prior_rule, fit->grids,
                                fit->grid_count, plan->priors);
         else
@@ -78,8 +82,10 @@ static bg_status add_priors(bg_plan *plan, const bg_fit *fit, bg_error *error) {
 /* Where the kernels cannot read a tensor as it is stored, sets room aside for it as hwc. */
 static void add_conversion(bg_plan *plan, bg_plan_tensor *tensor) {
     bg_tensor *readable = &tensor->readable;
-    if (tensor->head >= BG_EXTRA ||
-        (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST))
+    const bool is_readable =
+        tensor->head >= BG_EXTRA ||
+        (readable->storage != BG_HWC16 && readable->tile_order == BG_TILES_CHANNELS_LAST);
+    if (is_readable && !bg_is_gathered(plan, tensor))
         return;
 
     readable->storage = BG_HWC;
@@ -93,49 +99,74 @@ static void add_conversion(bg_plan *plan, bg_plan_tensor *tensor) {
     plan->conversions[plan->info.conversions++] = (uint8_t)tensor->index;
 }
 
-static BG_IN_DEFAULT_MODE bg_status prepare(bg_plan *plan, const bg_config *config,
-                                            bg_error *error) {
-    bg_fit fit;
-    bg_status status = bg_config_accept(config, &plan->config, error);
-    if (status == BG_OK)
-        status = bg_config_describe(&plan->config, &fit, error);
-    if (status == BG_OK)
-        status = own_config(plan, &fit, error);
+static bg_status prepare(bg_plan *plan, const bg_fit *fit, bg_error *error) {
+    bg_status status = own_config(plan, fit, error);
     if (status != BG_OK || bg_config_is_opaque(&plan->config))
         return status;
 
     status = bg_plan_add_levels(plan, error);
     if (status == BG_OK)
-        status = add_priors(plan, &fit, error);
-    if (status == BG_OK)
-        status = bg_extras_prepare(plan, error);
+        status = add_priors(plan, fit, error);
     if (status != BG_OK)
         return status;
 
     for (uint32_t i = 0; i < plan->tensor_count; i++)
         add_conversion(plan, &plan->tensors[i]);
-    plan->scratch_at = plan->info.workspace_size;
+    plan->converted_size = plan->info.workspace_size;
+    status = bg_extras_prepare(plan, error);
+    if (status != BG_OK)
+        return status;
 
+    plan->scratch_at = plan->info.workspace_size;
     const size_t scratch = plan->kernel->prepare(plan);
     plan->info.workspace_size += scratch + BG_ALIGNMENT;
-    return scratch > 0 ? BG_OK : out_of_memory(error);
+    return scratch > 0 ? BG_OK : bg_out_of_memory(error);
 }
 
-bg_status bg_plan_create_on(const bg_kernel *kernel, const bg_config *config, bg_plan **plan,
-                            bg_error *error) {
+bg_status bg_plan_build(const bg_kernel *kernel, const bg_config *config, const bg_fit *fit,
+                        bg_reading *reading, bg_plan **plan, bg_error *error) {
     *plan = calloc(1, sizeof **plan);
-    if (!*plan)
-        return out_of_memory(error);
+    if (!*plan) {
+        bg_reading_free(reading);
+        return bg_out_of_memory(error);
+    }
+
     (*plan)->kernel = kernel;
-
-    const bg_float_mode callers = bg_float_mode_enter();
-    const bg_status status = prepare(*plan, config, error);
-    bg_float_mode_leave(callers);
-
+    (*plan)->config = *config;
+    (*plan)->reading = reading;
+    const bg_status status = prepare(*plan, fit, error);
     if (status != BG_OK) {
         bg_plan_destroy(*plan);
         *plan = NULL;
     }
+    return status;
+}
+
+static bg_status create_from_levels(const bg_kernel *kernel, bg_config config, bg_plan **plan,
+                                    bg_error *error) {
+    bg_fit fit;
+    const bg_status status = bg_config_describe(&config, &fit, error);
+    return status == BG_OK ? bg_plan_build(kernel, &config, &fit, NULL, plan, error) : status;
+}
+
+static BG_IN_DEFAULT_MODE bg_status create(const bg_kernel *kernel, const bg_config *given,
+                                           bg_plan **plan, bg_error *error) {
+    bg_config config;
+    bg_status status = bg_config_accept(given, &config, error);
+    if (status != BG_OK)
+        return status;
+
+    status = bg_config_has_outputs(&config) ? bg_recognise(kernel, &config, plan, error)
+                                            : create_from_levels(kernel, config, plan, error);
+    return bg_plan_keep_given(plan, &config, bg_respell(status, &config, error), error);
+}
+
+bg_status bg_plan_create_on(const bg_kernel *kernel, const bg_config *config, bg_plan **plan,
+                            bg_error *error) {
+    *plan = NULL;
+    const bg_float_mode callers = bg_float_mode_enter();
+    const bg_status status = create(kernel, config, plan, error);
+    bg_float_mode_leave(callers);
     return status;
 }
 
@@ -158,6 +189,8 @@ void bg_plan_destroy(bg_plan *plan) {
 
     if (plan->kernel->release)
         plan->kernel->release(plan->tables);
+    bg_given_free(plan->given);
+    bg_reading_free(plan->reading);
     free(plan->priors);
     free(plan->anchor_sizes);
     free(plan->extras.blocks);

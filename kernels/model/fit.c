@@ -204,7 +204,7 @@ bool bg_recipe_fits(const bg_recipe *recipe, const bg_config *config) {
     return bg_recipe_fit(recipe, config, &fit) != BG_NO_FIT;
 }
 
-#define APPEND(text, ...) snprintf((text) + strlen(text), sizeof(text) - strlen(text), __VA_ARGS__)
+#define APPEND(text, ...) bg_append(text, sizeof(text), __VA_ARGS__)
 
 typedef struct {
     char text[288];
@@ -280,13 +280,16 @@ static bg_status refuse_shapes(const bg_config *config, bg_error *error) {
 
 bg_status bg_refuse_input_size(const bg_config *config, const char *names, bg_error *error) {
     if (config->input_width == 0)
-        return BG_FAIL(error, BG_ERROR_INPUT_SIZE,
-                       "the levels (%s) fit %s, but do not tell the model's input size: give it",
-                       shapes_given(config).text, names);
-    return BG_FAIL(error, BG_ERROR_INPUT_SIZE,
-                   "the levels (%s) fit %s, but not at an input of %ux%u: give the model's own "
-                   "input size",
-                   shapes_given(config).text, names, config->input_width, config->input_height);
+        return BG_FAIL(
+            error, BG_ERROR_INPUT_SIZE,
+            "the levels (%s) fit %s, but do not tell the model's input size: give " BG_OPTION(
+                "input-size WxH"),
+            shapes_given(config).text, names);
+    return BG_FAIL(
+        error, BG_ERROR_INPUT_SIZE,
+        "the levels (%s) fit %s, but not at an input of %ux%u: give the model's own " BG_OPTION(
+            "input-size WxH"),
+        shapes_given(config).text, names, config->input_width, config->input_height);
 }
 
 /* The recipes that got one outcome. */

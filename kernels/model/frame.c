@@ -3,18 +3,24 @@
 #include "kernels/fail.h"
 #include "kernels/model/float_mode.h"
 #include "kernels/model/plan.h"
-#include "kernels/model/recipes.h"
+#include "kernels/reading/reading.h"
 
 static uint8_t *aligned(bg_workspace workspace) {
     return (uint8_t *)workspace.data + (-(uintptr_t)workspace.data & (BG_ALIGNMENT - 1));
+}
+
+BG_INLINE bool has_data(const bg_plan *plan, const bg_frame *frame) {
+    return plan->reading ? frame->arrays != NULL : frame->heads != NULL;
 }
 
 static bg_status check_input(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
                              bg_error *error) {
     if (plan && plan->info.level_count == 0)
         return BG_FAIL(error, BG_ERROR_UNSUPPORTED, "only a provider can decode with no recipe");
-    if (!plan || !frame || !frame->heads || !workspace.data)
-        return BG_FAIL(error, BG_ERROR_ARGUMENT, "decoding needs a plan, a frame and a workspace");
+    if (!plan || !frame || !has_data(plan, frame) || !workspace.data)
+        return BG_FAIL(error, BG_ERROR_ARGUMENT,
+                       "decoding needs a plan, a workspace, and a frame with the arrays or heads "
+                       "that the plan was made for");
     if (workspace.size < plan->info.workspace_size)
         return BG_FAIL(error, BG_ERROR_BUFFER, "the workspace has %zu bytes, not the %zu needed",
                        workspace.size, plan->info.workspace_size);
@@ -22,8 +28,11 @@ static bg_status check_input(const bg_plan *plan, const bg_frame *frame, bg_work
 }
 
 /* Finds a tensor in the caller's frame. */
-BG_INLINE bg_status locate(const bg_plan_tensor *tensor, const bg_frame *frame,
+BG_INLINE bg_status locate(const bg_plan *plan, const bg_plan_tensor *tensor, const bg_frame *frame,
                            const uint8_t **data, bg_error *error) {
+    if (plan->reading)
+        return bg_reading_locate(plan, tensor, frame, data, error);
+
     const bg_bytes given = bg_frame_tensor(frame, tensor->level, tensor->head);
     *data = given.data;
     if (!given.data || given.size < tensor->stored_size)
@@ -61,30 +70,45 @@ bg_status bg_frame_fit(const bg_plan *plan, bg_frame *frame, bg_error *error) {
     return BG_OK;
 }
 
+static BG_IN_DEFAULT_MODE void gather(const bg_plan *plan, const bg_plan_tensor *tensor,
+                                      const bg_frame *frame, void *hwc) {
+    bg_reading_gather(plan, tensor, frame, hwc);
+}
+
+static bg_status convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
+                         uint8_t *workspace, bg_error *error) {
+    const bg_plan_tensor *tensor = &plan->tensors[plan->conversions[index]];
+    const uint8_t *stored;
+    const bg_status status = locate(plan, tensor, frame, &stored, error);
+    if (status != BG_OK)
+        return status;
+
+    if (bg_is_gathered(plan, tensor)) {
+        const bg_float_mode callers = bg_float_mode_enter();
+        gather(plan, tensor, frame, workspace + tensor->converted_at);
+        bg_float_mode_leave(callers);
+    } else {
+        bg_tensor_unpack(&tensor->stored, stored, workspace + tensor->converted_at);
+    }
+    return BG_OK;
+}
+
 bg_status bg_convert(const bg_plan *plan, const bg_frame *frame, uint32_t index,
                      bg_workspace workspace, bg_error *error) {
-    bg_status status = check_input(plan, frame, workspace, error);
+    const bg_status status = check_input(plan, frame, workspace, error);
     if (status != BG_OK)
         return status;
     if (index >= plan->info.conversions)
         return BG_FAIL(error, BG_ERROR_ARGUMENT, "the plan has no conversion %u", index);
-
-    const bg_plan_tensor *tensor = &plan->tensors[plan->conversions[index]];
-    const uint8_t *stored;
-    status = locate(tensor, frame, &stored, error);
-    if (status != BG_OK)
-        return status;
-
-    bg_tensor_unpack(&tensor->stored, stored, aligned(workspace) + tensor->converted_at);
-    return BG_OK;
+    return convert(plan, frame, index, aligned(workspace), error);
 }
 
-BG_INLINE bg_status find_input(const bg_plan *plan, const bg_frame *frame, const uint8_t *workspace,
-                               bg_input *input, bg_error *error) {
+BG_INLINE bg_status find_tensors(const bg_plan *plan, const bg_frame *frame,
+                                 const uint8_t *workspace, bg_input *input, bg_error *error) {
     input->frame = frame;
     input->extras = NULL;
     for (uint32_t i = 0; i < plan->tensor_count; i++) {
-        const bg_status status = locate(&plan->tensors[i], frame, &input->stored[i], error);
+        const bg_status status = locate(plan, &plan->tensors[i], frame, &input->stored[i], error);
         if (status != BG_OK)
             return status;
         input->data[i] = input->stored[i];
@@ -92,8 +116,30 @@ BG_INLINE bg_status find_input(const bg_plan *plan, const bg_frame *frame, const
     for (uint32_t i = 0; i < plan->info.conversions; i++) {
         const bg_plan_tensor *tensor = &plan->tensors[plan->conversions[i]];
         input->data[tensor->index] = workspace + tensor->converted_at;
+        if (bg_is_gathered(plan, tensor))
+            input->stored[tensor->index] = input->data[tensor->index];
     }
-    return bg_mapping_of(&plan->config, frame, &input->mapping, error);
+    return BG_OK;
+}
+
+BG_INLINE bg_status find_input(const bg_plan *plan, const bg_frame *frame, const uint8_t *workspace,
+                               bg_input *input, bg_error *error) {
+    const bg_status status = find_tensors(plan, frame, workspace, input, error);
+    return status == BG_OK ? bg_mapping_of(&plan->config, frame, &input->mapping, error) : status;
+}
+
+bg_status bg_frame_find_tensors(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
+                                bg_input *input, bg_error *error) {
+    if (!has_data(plan, frame))
+        return BG_FAIL(error, BG_ERROR_ARGUMENT,
+                       "the frame lacks the arrays or heads that the plan was made for");
+    if (workspace.size < plan->converted_size + BG_ALIGNMENT)
+        return check_input(plan, frame, workspace, error);
+
+    bg_status status = BG_OK;
+    for (uint32_t i = 0; status == BG_OK && i < plan->info.conversions; i++)
+        status = convert(plan, frame, i, aligned(workspace), error);
+    return status == BG_OK ? find_tensors(plan, frame, aligned(workspace), input, error) : status;
 }
 
 /* The caller's arrays, without the words that an old caller knew as reserved. */

@@ -76,6 +76,9 @@ typedef struct {
     size_t kept_count_at, kept_at, plane_at, newest_at, rivals_at; /* in the workspace */
 } bg_plan_extras;
 
+typedef struct bg_reading bg_reading;
+typedef struct bg_given bg_given;
+
 struct bg_plan {
     bg_plan_info info;
     bg_config config; /* settled: the rules and the activation are read from here */
@@ -87,7 +90,11 @@ struct bg_plan {
     bg_prior *priors;                /* by anchor number; NULL for BG_CODING_DECODED */
     float *anchor_sizes;             /* what the configuration points to, or NULL */
 
-    size_t scratch_at; /* in the workspace, after converted tensors */
+    bg_given *given;     /* the caller's configuration */
+    bg_reading *reading; /* where the tensors are in a frame's arrays; NULL if it has `heads` */
+
+    size_t converted_size; /* at the start of the workspace */
+    size_t scratch_at;     /* the kernel's part of it */
     bg_plan_level levels[BG_MAX_LEVELS];
     const bg_plan_tensor *prototype; /* or NULL */
     uint32_t tensor_count;
@@ -105,6 +112,15 @@ bg_status bg_kernel_select(const char *name, const bg_kernel **kernel, bg_error 
 /* bg_plan_create() on a given kernel. */
 bg_status bg_plan_create_on(const bg_kernel *kernel, const bg_config *config, bg_plan **plan,
                             bg_error *error);
+
+/* Converts a frame's tensors in a workspace of `converted_size` + BG_ALIGNMENT bytes or more, and
+ * finds them all. The input gets no mapping. */
+bg_status bg_frame_find_tensors(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
+                                bg_input *input, bg_error *error);
+
+/* An anchor's box by the reference's arithmetic, not clipped. It is all NaN if a value is. */
+bg_corners bg_reference_box(const bg_plan *plan, const bg_input *input, uint32_t anchor);
+float bg_reference_iou(bg_corners a, bg_corners b);
 
 /* The bytes that a conversion writes. */
 size_t bg_conversion_size(const bg_plan *plan, uint32_t index);

@@ -234,6 +234,15 @@ const bg_recipe *bg_recipe_next_form(const bg_recipe *form) {
     return bg_row_of(form)->variant ? bg_row_of(form)->variant : form->exported;
 }
 
+const bg_recipe *bg_recipe_detector(const bg_recipe *recipe) {
+    const size_t length = strcspn(recipe->name, "-");
+    const bg_recipe *detector;
+    for (size_t i = 0; (detector = bg_recipe_at(i)); i++)
+        if (strlen(detector->name) == length && strncmp(detector->name, recipe->name, length) == 0)
+            return detector;
+    return recipe;
+}
+
 uint32_t bg_part_depth(bg_part part, bg_depths depths) {
     const uint32_t by_part[] = {
         [BG_BOXES] = 4 * depths.bins, [BG_CLASSES] = depths.classes, [BG_OBJECTNESS] = 1};

@@ -35,6 +35,9 @@ const char *bg_head_name(bg_head head);
  * the next one, or NULL. */
 const bg_recipe *bg_recipe_next_form(const bg_recipe *form);
 
+/* The recipe that one with extras is named after, as yolov8-seg is after yolov8. */
+const bg_recipe *bg_recipe_detector(const bg_recipe *recipe);
+
 /* The values of an anchor that differ from model to model of one recipe. */
 typedef struct {
     uint32_t classes, bins, extras;

@@ -32,16 +32,16 @@ static size_t prepare(bg_plan *plan) {
            sizeof(candidate) * per_anchor * plan->info.anchors;
 }
 
-static place place_of(const decoding *d, uint32_t anchor) {
-    uint32_t l = d->plan->info.level_count - 1;
-    while (anchor < d->plan->levels[l].first_anchor)
+static place place_of(const bg_plan *plan, const bg_input *input, uint32_t anchor) {
+    uint32_t l = plan->info.level_count - 1;
+    while (anchor < plan->levels[l].first_anchor)
         l--;
 
-    const bg_plan_level *level = &d->plan->levels[l];
+    const bg_plan_level *level = &plan->levels[l];
     const uint32_t number = anchor - level->first_anchor;
     const uint32_t cell = number / level->cell_step % (level->height * level->width);
     const uint32_t a = number / level->shape_step % level->anchors_per_cell;
-    return (place){level, d->input, cell / level->width, cell % level->width, a};
+    return (place){level, input, cell / level->width, cell % level->width, a};
 }
 
 static float read_value(const place *at, const bg_plan_view *view, uint32_t n) {
@@ -112,7 +112,7 @@ static void add_if_passing(decoding *d, uint32_t anchor, float objectness, uint3
 
 static void select_candidates(decoding *d, uint32_t anchor) {
     const bg_plan *plan = d->plan;
-    const place at = place_of(d, anchor);
+    const place at = place_of(d->plan, d->input, anchor);
     const float objectness =
         plan->has_objectness ? activated(d, read_value(&at, &at.level->objectness, 0)) : 1;
     if (!(objectness >= plan->config.score_threshold))
@@ -148,29 +148,32 @@ static bg_corners clipped(bg_corners box) {
                         bg_clip_unit(box.xmax)};
 }
 
-/* The box as it enters NMS; false if it does not. */
-static bool decode_box(const decoding *d, uint32_t anchor, bg_corners *box) {
-    const place at = place_of(d, anchor);
+bg_corners bg_reference_box(const bg_plan *plan, const bg_input *input, uint32_t anchor) {
+    const place at = place_of(plan, input, anchor);
     const bg_box_coder *coder = &at.level->coder;
     float values[4];
     for (int k = 0; k < 4; k++) {
         values[k] = coder->bins > 1 ? mean_distance(&at, coder->place_of[k] * coder->bins)
                                     : read_value(&at, &at.level->boxes, coder->place_of[k]);
         if (isnan(values[k]))
-            return false;
+            return (bg_corners){NAN, NAN, NAN, NAN};
     }
 
-    const bg_prior prior = d->plan->priors ? d->plan->priors[anchor] : (bg_prior){0};
+    const bg_prior prior = plan->priors ? plan->priors[anchor] : (bg_prior){0};
     const bg_span down = bg_span_of(coder, 0, values[0], values[2], prior.y, prior.h);
     const bg_span across = bg_span_of(coder, 1, values[1], values[3], prior.x, prior.w);
-    *box = (bg_corners){down.low, across.low, down.high, across.high};
+    return (bg_corners){down.low, across.low, down.high, across.high};
+}
 
+/* The box as it enters NMS; false if it does not. */
+static bool decode_box(const decoding *d, uint32_t anchor, bg_corners *box) {
+    *box = bg_reference_box(d->plan, d->input, anchor);
     if (d->plan->config.clip == BG_CLIP_BEFORE_NMS)
         *box = clipped(*box);
     return box->ymax - box->ymin > 0 && box->xmax - box->xmin > 0;
 }
 
-static float intersection_over_union(bg_corners a, bg_corners b) {
+float bg_reference_iou(bg_corners a, bg_corners b) {
     float h = BG_MIN(a.ymax, b.ymax) - BG_MAX(a.ymin, b.ymin);
     float w = BG_MIN(a.xmax, b.xmax) - BG_MAX(a.xmin, b.xmin);
     float shared = BG_MAX(h, 0.0f) * BG_MAX(w, 0.0f);
@@ -191,7 +194,7 @@ static bool suppressed(const decoding *d, const bg_detections *out, bg_corners b
 
     for (uint32_t k = 0; config->nms != BG_NMS_NONE && k < out->count; k++)
         if ((config->nms == BG_NMS_ANY_CLASS || out->classes[k] == class_id) &&
-            intersection_over_union(box, d->kept[k]) > config->iou_threshold)
+            bg_reference_iou(box, d->kept[k]) > config->iou_threshold)
             return true;
     return false;
 }

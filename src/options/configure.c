@@ -74,6 +74,14 @@ static void configure_extras(const options *self, bg_config *config) {
     config->angle_coding = choice_or_recipe(self, OPT_ANGLE);
 }
 
+/* An offset that is neither of the two gets no value of the enum, which the plan then refuses. */
+static bg_cell_point cell_point(const options *self) {
+    const double offset = options_real(self, OPT_CELL_OFFSET);
+    if (!self->given[OPT_CELL_OFFSET])
+        return BG_RECIPE_CELL_OFFSET;
+    return offset == 0 ? BG_CELL_CORNER : offset == 0.5 ? BG_CELL_CENTRE : BG_CELL_CENTRE + 1;
+}
+
 void options_configure(const options *self, bg_config *config) {
     config->recipe = options_text(self, OPT_RECIPE);
     config->kernel = options_text(self, OPT_KERNEL);
@@ -85,6 +93,12 @@ void options_configure(const options *self, bg_config *config) {
     config->box_order = choice_or_recipe(self, OPT_BOX_ORDER);
     config->prior_format =
         self->given[OPT_PRIOR_FORMAT] ? options_choice(self, OPT_PRIOR_FORMAT) : BG_PRIORS_CYCXHW;
+    config->bins = (uint32_t)options_integer(self, OPT_BINS);
+    config->cell_offset = cell_point(self);
+    config->scale_xy = (float)options_real(self, OPT_SCALE_XY);
+    config->loc_names = options_text(self, OPT_LOC);
+    config->conf_names = options_text(self, OPT_CONF);
+    config->as_given = options_flag(self, OPT_AS_GIVEN);
     configure_variances(self, config);
     configure_anchors(self, config);
     configure_extras(self, config);
