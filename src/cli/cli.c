@@ -19,7 +19,7 @@ const cli_command *cli_command_named(const char *name) {
     return *command;
 }
 
-gboolean cli_append(const char *path, const void *data, gsize size, GError **error) {
+static gboolean append(const char *path, const void *data, gsize size, GError **error) {
     FILE *file = fopen(path, "ae");
     gboolean written = file && fwrite(data, 1, size, file) == size;
     return (file && fclose(file) == 0 && written) || FAIL_ERRNO(error, path);
@@ -36,7 +36,12 @@ gboolean cli_write(const char *path, const void *data, gsize size, GError **erro
     if (g_str_equal(path, "-"))
         return fwrite(data, 1, size, stdout) == size || FAIL_ERRNO(error, "stdout");
     return cli_is_replaced(path) ? file_write(path, data, (gssize)size, error)
-                                 : cli_append(path, data, size, error);
+                                 : append(path, data, size, error);
+}
+
+gboolean cli_add_to_job_summary(const GString *markdown, GError **error) {
+    const char *summary = g_getenv("GITHUB_STEP_SUMMARY");
+    return !summary || !*summary || append(summary, markdown->str, markdown->len, error);
 }
 
 int cli_exit_status(status worst, gboolean allow_skip) {

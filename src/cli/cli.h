@@ -91,8 +91,8 @@ void cli_print_table(text_table *table);
 gboolean cli_is_replaced(const char *path);
 /* Writes such an output, and a file atomically. */
 gboolean cli_write(const char *path, const void *data, gsize size, GError **error);
-/* Adds to the end of a file. */
-gboolean cli_append(const char *path, const void *data, gsize size, GError **error);
+/* Adds Markdown to the file that $GITHUB_STEP_SUMMARY names, if any. */
+gboolean cli_add_to_job_summary(const GString *markdown, GError **error);
 
 /* A progress bar on stderr, if that is such a terminal; a negative `fraction` removes it. */
 void cli_progress(const char *label, double fraction);

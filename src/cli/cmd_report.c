@@ -77,10 +77,7 @@ static gboolean write_report(char *const *paths, const report_format *format, co
     if (!cli_write(output ? output : "-", text->str, text->len, error))
         return FALSE;
 
-    const char *summary = g_getenv("GITHUB_STEP_SUMMARY");
-    if (format->render != report_markdown || !summary || !*summary)
-        return TRUE;
-    return cli_append(summary, text->str, text->len, error);
+    return format->render != report_markdown || cli_add_to_job_summary(text, error);
 }
 
 static int report(const command_request *request) {

@@ -205,8 +205,7 @@ void show_in_job_summary(const GPtrArray *results) {
     g_autoptr(GString) text = g_string_new("");
     g_autoptr(GError) error = NULL;
     report_run_as_markdown(text, results);
-    const char *summary = g_getenv("GITHUB_STEP_SUMMARY");
-    if (summary && *summary && !cli_append(summary, text->str, text->len, &error))
+    if (!cli_add_to_job_summary(text, &error))
         cli_fail(0, "%s", error->message);
 }
 

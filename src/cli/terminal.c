@@ -186,7 +186,7 @@ static void print_labelled(const text_table *table, int label_width) {
     for (guint i = 0; i + 1 < table->cells->len; i += 2) {
         int at = print_cell(table, 0, table->cells->pdata[i], 0, label_width, CLI_DIM);
         const char *phrase = table->cells->pdata[i + 1];
-        if (g_str_has_prefix(phrase, "boxgate "))
+        if (g_str_has_prefix(phrase, "boxgate ") || g_str_has_prefix(phrase, "env "))
             cli_print(CLI_PLAIN, "  %s\n", phrase);
         else
             cli_print_wrapped(at, at + 2, phrase);

@@ -3,7 +3,8 @@
 #include "devkit/relay.h"
 #include "launch/launch.h"
 
-enum { STATUS_OF_FAILURE = 1, STATUS_OF_USAGE = 2, STATUS_OF_SKIP = 77, STATUS_OF_SIGNAL = 128 };
+enum { STATUS_OF_FAILURE = 1, STATUS_OF_USAGE = 2, STATUS_OF_SIGNAL = 128 };
+enum { STATUS_OF_NO_PERMISSION = 126, STATUS_OF_NO_PROGRAM = 127 };
 
 typedef struct {
     session *session;
@@ -162,7 +163,7 @@ static gboolean check_ending(const remote_command *command, const launch_report 
     if (code > STATUS_OF_SIGNAL)
         return FAIL(error, "boxgate was ended on the board by a signal: %s",
                     g_strsignal(code - STATUS_OF_SIGNAL));
-    if (code > STATUS_OF_USAGE && code != STATUS_OF_SKIP)
+    if (code == STATUS_OF_NO_PERMISSION || code == STATUS_OF_NO_PROGRAM)
         return FAIL_AS(error, DEVKIT_UNFIT,
                        "boxgate could not be started on the board (status %d); a bundle from "
                        "`tools/dev cross` brings every library but glibc",

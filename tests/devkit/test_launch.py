@@ -255,3 +255,8 @@ def test_the_cache_is_bounded_and_evidence_never_makes_room(launcher):
     assert launch(0) < one_launch_kib + 256 and evidence.stat().st_size == 3 << 20
     with first_copy:
         assert os.path.samestat(os.fstat(first_copy.fileno()), program.stat())
+
+
+def test_a_status_for_git_bisect_is_passed_on(launcher):
+    sides = ("--a=", f"--b=--provider {PROVIDERS}/fail.so", "--iterations=14", "--bisect")
+    boxgate(*launcher, "--", "compare", *sides, status=125)
