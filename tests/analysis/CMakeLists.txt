@@ -5,7 +5,7 @@ target_link_libraries(planted_scenario PRIVATE
 target_link_options(planted_scenario PRIVATE LINKER:--wrap=bg_probe)
 
 # Providers with a hiccup on every 40th frame, as tests/analysis/providers/FUNCTION.so.
-foreach(function rebuild_cache rebuild_huge_cache append_to_log poll_device sort_tracks)
+foreach(function rebuild_cache rebuild_huge_cache append_to_log poll_device await_device sort_tracks)
   add_library(hiccup_${function} MODULE planted/every_40th.c)
   target_link_libraries(hiccup_${function} PRIVATE boxgate::static Threads::Threads)
   target_compile_definitions(hiccup_${function} PRIVATE HICCUP=${function})

@@ -2,6 +2,7 @@
 
 Each flavour boots once. Emulation is slow and its speed varies, so no test depends on a latency.
 """
+import json
 import os
 import re
 import shlex
@@ -237,6 +238,17 @@ class TestOpenSsh(EitherFlavour):
         board.devkit("diagnose", "--profile-dir", "profile", *deadline, status=77)
         [phases] = Path(RESULTS).rglob("phases.csv")
         assert len(phases.read_text().splitlines()) == 1 + 20
+
+    def test_diagnose_names_a_sleep_its_period_and_its_function(self, board):
+        """The hiccup lasts long enough to stand out from emulated frames."""
+        shutil.copy(FRAMES / "pen.npz", ".")
+        shutil.copy(CROSS_BUILD / "tests/analysis/providers/await_device.so", ".")
+        work = {"fixture": "../../pen.npz", "provider": "../../await_device.so", "warmup": 1}
+        write_baseline("profile", iterations=240, backend_ms=150, stage_ms=150, how=work)
+        words = ("--profile-dir", "profile", "--scenario-timeout-sec", PATIENCE, "--json")
+        found = json.loads(board.devkit("diagnose", *words, status=None).stdout)
+        assert (found["finding"], found["period"]) == ("sleeping", 40)
+        assert found["stacks"][0]["calls"][-3:] == ["usleep", "await_device", "decode"]
 
     def test_frames_in_real_dma_bufs(self, board):
         """The kernel's own tracer counts DMA_BUF_IOCTL_SYNC, which opens and closes access."""

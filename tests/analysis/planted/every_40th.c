@@ -64,6 +64,11 @@ OWN_FUNCTION poll_device(decoder *self __attribute__((unused))) {
     NO_TAIL_CALL();
 }
 
+OWN_FUNCTION await_device(decoder *self __attribute__((unused))) {
+    usleep(20 * HICCUP_US);
+    NO_TAIL_CALL();
+}
+
 /* It computes while it has the lock, so the process is never idle. */
 static void *keep_log(void *state) {
     decoder *self = state;
