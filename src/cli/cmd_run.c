@@ -1,12 +1,18 @@
+#include "cli/retries.h"
 #include "cli/show.h"
 
-static void print_json(const GPtrArray *results, char *const *not_run) {
+static json_t *results_to_json(const GPtrArray *results) {
     json_t *list = json_array();
     for (guint i = 0; i < results->len; i++)
         json_array_append_new(list, result_to_json(results->pdata[i]));
+    return list;
+}
 
-    g_autoptr(json_t) document = json_pack("{s:o, s:o*}", "results", list, "not_run",
-                                           not_run ? json_from_strv(not_run) : NULL);
+static void print_json(const GPtrArray *results, const GPtrArray *retried, char *const *not_run) {
+    g_autoptr(json_t) document =
+        json_pack("{s:o, s:o*, s:o*}", "results", results_to_json(results), "retried",
+                  retried->len > 0 ? results_to_json(retried) : NULL, "not_run",
+                  not_run ? json_from_strv(not_run) : NULL);
     json_print(document);
 }
 
@@ -22,9 +28,10 @@ static int run(const command_request *request) {
 
     const gboolean json = options_flag(&request->given, OPT_JSON);
     g_autoptr(GPtrArray) results = result_array_new();
-    int code = show_run(plan, &request->given, json, results);
+    g_autoptr(GPtrArray) retried = result_array_new();
+    int code = run_with_retries(plan, &request->given, json, results, retried);
     if (json) {
-        print_json(results, plan->not_run);
+        print_json(results, retried, plan->not_run);
     } else {
         if (plan->scenarios->len == 0)
             cli_print(CLI_PLAIN, "The profile is valid. Nothing was measured.\n");
@@ -44,7 +51,7 @@ const cli_command cmd_run = {
     .name = "run",
     .summary = "Run the gate, and keep the evidence",
     .example = "boxgate run --profile host --results-dir results",
-    .groups = SCENARIO_GROUPS | OPTIONS_GATE | OPTIONS_JSON,
+    .groups = SCENARIO_GROUPS | OPTIONS_GATE | OF_RUN | OPTIONS_JSON,
     .operands = {"[SCENARIO...]", 0, G_MAXUINT},
     .on_board = NEEDS_RESULTS | NEEDS_REPLAY,
     .plan = plan_run,

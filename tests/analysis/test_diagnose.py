@@ -113,7 +113,8 @@ def test_from_repeats_the_failed_work_and_says_when_it_is_not_reproduced():
     shown = boxgate("diagnose", "--from", "boxgate-results").stdout
     assert "not reproduced" in shown and "the provider is not the failed attempt's" in shown
     assert read_json(f"boxgate-results/{SCENARIO}.json") == failure
-    assert follow_advice(boxgate_json("diagnose", "--from", "boxgate-results"), status=1) == "verify"
+    again = boxgate_json("diagnose", "--from", "boxgate-results")
+    assert follow_advice(again, status=1) == "verify"
 
 
 def test_the_built_in_decoder_can_be_benched_as_advised():

@@ -246,7 +246,9 @@ class TestOpenSsh(EitherFlavour):
         work = {"fixture": "../../pen.npz", "provider": "../../await_device.so", "warmup": 1}
         write_baseline("profile", iterations=240, backend_ms=150, stage_ms=150, how=work)
         words = ("--profile-dir", "profile", "--scenario-timeout-sec", PATIENCE, "--json")
-        found = json.loads(board.devkit("diagnose", *words, status=None).stdout)
+        done = board.devkit("diagnose", *words, status=None)
+        assert done.returncode in (1, 77) and done.stdout, done.stderr
+        found = json.loads(done.stdout)
         assert (found["finding"], found["period"]) == ("sleeping", 40)
         assert found["stacks"][0]["calls"][-3:] == ["usleep", "await_device", "decode"]
 

@@ -111,9 +111,9 @@ def test_a_failure_shows_its_diagnosis_and_names_stay_text(hostile_failure):
 
 
 def test_several_folders_give_a_trend():
-    for week, ms in enumerate((0.1, 0.2, 0.8)):
+    for number, ms in enumerate((0.1, 0.2, 0.8)):
         write_script(prints(payload({"ms": ms}, {"ms": ms})))
-        gate("--results-dir", f"week{week}", status=None)
+        gate("--results-dir", f"week{number}", status=None)
     page = in_browser("week0", "week1", "week2")
     assert page["verdict"].startswith("FAIL") and len(page["plots"]) == 4 and not page["wide"]
     assert "14% over" in page["text"] and "not recomputed" in page["text"]
@@ -161,7 +161,8 @@ def test_a_command_in_a_verdict_is_code():
 
 def test_a_pass_on_few_frames_says_that_they_are_few():
     write_baseline("profile", iterations=300)
-    said = boxgate("run", "--profile-dir", "profile").stdout + report("boxgate-results", form="html")
+    said = boxgate("run", "--profile-dir", "profile").stdout
+    said += report("boxgate-results", form="html")
     assert said.count("0 of 300, too few frames to be sure") == 4 and "inconclusive" not in said
 
 

@@ -34,12 +34,15 @@ static bg_status slower(void *state, const bg_frame *frame, bg_detections *out, 
 
 BG_API const bg_provider boxgate_provider = {{BG_PROVIDER_VERSION, "{commit}", create, slower}};
 """
-MAKEFILE = f"perf/provider.so:\n\tcc -O2 -shared -fPIC -I{SOURCE}/include perf/provider.c -lm -o $@\n"
+MAKEFILE = f"""perf/provider.so:
+\tcc -O2 -shared -fPIC -I{SOURCE}/include perf/provider.c -lm -o $@
+"""
 
 
 def shell(script: str, folder: Path) -> str:
     path = f"{Path(BOXGATE).parent}:{os.environ['PATH']}"
-    who = {f"GIT_{role}_{key}": "a" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+    roles = ("AUTHOR", "COMMITTER")
+    who = {f"GIT_{role}_{key}": "a" for role in roles for key in ("NAME", "EMAIL")}
     environment = {**os.environ, **who, "PATH": path}
     done = subprocess.run(script, shell=True, cwd=folder, env=environment, capture_output=True)
     return (done.stdout + done.stderr).decode()
@@ -62,7 +65,7 @@ def make_repository(folder: Path, culprit: int) -> None:
 
 def main() -> None:
     manual = (SOURCE / "docs/comparing.md").read_text()
-    [recipe] = [block for block in re.findall(r"```sh\n(.*?)```", manual, re.S) if "bisect" in block]
+    [recipe] = [it for it in re.findall(r"```sh\n(.*?)```", manual, re.S) if "bisect" in it]
 
     print(f"| Slow from commit, of {COMMITS} | Found | Tried | Skipped | Seconds |")
     print("|---:|---|---:|---:|---:|")

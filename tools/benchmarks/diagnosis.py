@@ -27,7 +27,8 @@ def judge_one(function: str, finding: str, run: int) -> tuple[bool, bool, bool]:
 
 def main() -> None:
     print(f"Right in how many of {RUNS} runs, under the default profile.\n")
-    print("| Every 40th frame | Finding | Period | Function | All three |\n|---|---:|---:|---:|---:|")
+    print("| Every 40th frame | Finding | Period | Function | All three |")
+    print("|---|---:|---:|---:|---:|")
     for what, function, finding in CASES:
         runs = [judge_one(function, finding, run) for run in range(RUNS)]
         counts = [*map(sum, zip(*runs)), sum(map(all, runs))]
