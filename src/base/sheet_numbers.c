@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* So many digits fit a guint64, and so many a double exactly. */
-enum { WHOLE_DIGITS = 19, EXACT_DIGITS = 15 };
+/* So many fit a guint64. */
+enum { WHOLE_DIGITS = 19 };
 
 static gsize digits_at(const char *at, const char *end) {
     const char *next = at;
@@ -60,18 +60,20 @@ static int finest_of(const char *fraction, gsize digits) {
     return digits == 1 && *fraction == '0' ? 0 : -(int)digits;
 }
 
-/* Nearly every number is a few digits with a mark, and those need no strtod(). */
+/* Nearly every number is digits with a mark, and those need no strtod(). Past 15 digits, the last
+ * bit may differ from its result. */
 static gboolean read_plain(sheet_cell cell, char mark, sheet_figure *number) {
-    static const double tens[EXACT_DIGITS] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
-                                              1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    if (cell.length == 0 || cell.length > EXACT_DIGITS)
+    static const double tens[WHOLE_DIGITS] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                              1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+                                              1e14, 1e15, 1e16, 1e17, 1e18};
+    if (cell.length == 0 || cell.length > WHOLE_DIGITS)
         return FALSE;
 
     const char *end = cell.at + cell.length, *fraction = NULL;
-    gint64 digits = 0;
+    guint64 digits = 0;
     for (const char *at = cell.at; at < end; at++) {
         if (*at >= '0' && *at <= '9')
-            digits = digits * 10 + (*at - '0');
+            digits = digits * 10 + (guint64)(*at - '0');
         else if (*at == mark && !fraction && cell.length > 1)
             fraction = at + 1;
         else
@@ -119,7 +121,8 @@ gboolean sheet_number(sheet_cell cell, char mark, sheet_figure *number) {
         return TRUE;
 
     char plain[80], *end;
-    if (cell.length == 0 || !spell_plainly(cell, mark, plain, sizeof plain))
+    if (cell.length == 0 || g_ascii_isalpha(*cell.at) ||
+        !spell_plainly(cell, mark, plain, sizeof plain))
         return FALSE;
     number->value = g_ascii_strtod(plain, &end);
     if (end == plain || *end || !isfinite(number->value))

@@ -1,5 +1,5 @@
 #include "check/recording.h"
-#include "cli/cli.h"
+#include "cli/baseline_recording.h"
 #include "gate/author.h"
 #include "gate/scenario.h"
 
@@ -67,15 +67,9 @@ static void show(const profile_request *request, const written_profile *written,
 
 /* On stderr, so that --json has them too. */
 static void warn_of_limits(const written_profile *written) {
-    for (int span = 0; span < SPAN_COMPONENTS; span++) {
-        const char *id = span_components[span].id;
-        const double limit_ms = limits_of_component(written->limits, id)->p99_max_ms;
-        if (written->worst_p99_ms[span] > limit_ms)
-            cli_fail(0,
-                     "%s has a p99 of %.4g ms, which is already over its limit of %g ms; the "
-                     "gate will fail",
-                     id, written->worst_p99_ms[span], limit_ms);
-    }
+    for (int span = 0; span < SPAN_COMPONENTS; span++)
+        baseline_warn_if_over(limits_of_component(written->limits, span_components[span].id),
+                              written->worst_p99_ms[span]);
     if (written->samples < SAMPLES_FOR_A_P99)
         cli_fail(0,
                  "a run has %" G_GINT64_FORMAT " sample%s, and a p99 needs %d; give more "
@@ -94,6 +88,9 @@ static gboolean write_profile(profile_request *request, const options *given, re
 
 static int baseline(const command_request *command) {
     const options *given = &command->given;
+    if (given->given[OPT_RECORDING])
+        return baseline_of_recording(command);
+
     profile_request request = {.folder = command->operands[0],
                                .scenario_id = given->given[OPT_SCENARIO],
                                .runs = (int)options_integer(given, OPT_RUNS),
@@ -116,10 +113,11 @@ static int baseline(const command_request *command) {
 
 const cli_command cmd_baseline = {
     .name = "baseline",
-    .summary = "Make a profile for your own frames or decoder",
+    .summary = "Make a profile for your own frames, decoder or spans",
     .example = "boxgate baseline perf/profile --fixture perf/frames --provider build/decoder.so",
     .groups = SCENARIO_GROUPS | OPTIONS_LIMITS | OF_BASELINE | OPTIONS_JSON,
     .operands = {"DIR", 1, 1, .are_paths = TRUE, .use = PATH_EDITED},
     .on_board = NEEDS_REPLAY,
+    .check = baseline_check_source,
     .main = baseline,
 };

@@ -178,7 +178,7 @@ static gboolean measure_with_recording(const profile_request *request, const opt
     return measured;
 }
 
-static double to_three_digits(double value, double (*rounding)(double)) {
+double to_three_digits(double value, double (*rounding)(double)) {
     double unit = value > 0 ? pow(10, floor(log10(value)) - 2) : 1;
     return rounding(value / unit) * unit;
 }
@@ -281,26 +281,23 @@ static gboolean write_recorded(const profile_request *request, written_profile *
 }
 
 /* The baseline comes last, so that a profile which was cut short has none. */
-static gboolean write_files(const profile_request *request, const options *given,
-                            const written_profile *written, GError **error) {
-    g_autofree char *scenarios = g_build_filename(written->folder, "scenarios", NULL);
+gboolean author_write_files(const char *folder, const json_t *scenario_file,
+                            const scenario_limits *limits, GError **error) {
+    g_autofree char *scenario_path = path_of(folder, limits->scenario_id, SCENARIO_FILE);
+    g_autofree char *scenarios = g_path_get_dirname(scenario_path);
     if (!file_make_folder(scenarios, error))
         return FALSE;
 
     /* An existing profile.json is kept even by force, since other scenarios depend on it. */
-    g_autofree char *identity_path = path_of(written->folder, request->scenario_id, IDENTITY);
-    g_autoptr(json_t) identity = identity_for(written->folder);
+    g_autofree char *identity_path = path_of(folder, limits->scenario_id, IDENTITY);
+    g_autoptr(json_t) identity = identity_for(folder);
     if (!is_taken(identity_path) && !json_file_write(identity_path, identity, error))
         return FALSE;
 
-    g_autofree char *scenario_path = path_of(written->folder, request->scenario_id, SCENARIO_FILE);
-    g_autoptr(json_t) scenario_file = scenario_file_from(given, scenarios);
-    if (!json_file_write(scenario_path, scenario_file, error))
-        return FALSE;
-
-    g_autofree char *baseline_path = path_of(written->folder, request->scenario_id, BASELINE);
-    g_autoptr(json_t) baseline = limits_to_json(written->limits);
-    return json_file_write(baseline_path, baseline, error);
+    g_autofree char *baseline_path = path_of(folder, limits->scenario_id, BASELINE);
+    g_autoptr(json_t) baseline = limits_to_json(limits);
+    return json_file_write(scenario_path, scenario_file, error) &&
+           json_file_write(baseline_path, baseline, error);
 }
 
 gboolean author_write(const profile_request *asked, const options *given, written_profile *written,
@@ -336,5 +333,8 @@ gboolean author_write(const profile_request *asked, const options *given, writte
             return FALSE;
         set_expected(&work, written->recorded);
     }
-    return write_files(request, &work, written, error);
+
+    g_autofree char *scenarios = g_build_filename(written->folder, "scenarios", NULL);
+    g_autoptr(json_t) scenario_file = scenario_file_from(&work, scenarios);
+    return author_write_files(written->folder, scenario_file, written->limits, error);
 }

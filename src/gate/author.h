@@ -37,4 +37,11 @@ gboolean author_check_target(const profile_request *request, GError **error);
 gboolean author_write(const profile_request *request, const options *given,
                       written_profile *written, GError **error);
 
+/* The last step of that: one scenario's files, in the absolute `folder`. */
+gboolean author_write_files(const char *folder, const json_t *scenario_file,
+                            const scenario_limits *limits, GError **error);
+
+/* A limit as a person would write it. `rounding` is floor or ceil. */
+double to_three_digits(double value, double (*rounding)(double));
+
 #endif

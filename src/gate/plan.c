@@ -59,6 +59,9 @@ static gate_plan *plan_of(GPtrArray *scenarios, const options *given, gboolean d
 
     for (guint i = 0; i < scenarios->len; i++) {
         scenario *next = scenarios->pdata[i];
+        if (next->is_for_recordings && !next->recording)
+            return FAIL_NULL(error, "%s has nothing to run; give a recording to `boxgate judge`",
+                             next->id);
         if (!check_results_dir(self->results_dir, next, error))
             return NULL;
         scenario_prepare(next, given, diagnosing);

@@ -14,9 +14,14 @@ static gboolean has_proof(const void *component) {
     return ((const component_statistics *)component)->proof != PROOF_NONE;
 }
 
+static gboolean has_groups(const void *result) {
+    return ((const attempt_result *)result)->slowest_groups.count > 0;
+}
+
 #define RECORD component_statistics
 static const field component_parts[] = {
     {FIELD("component_id", TEXT, id)},
+    {FIELD("group", TEXT, group), .optional = TRUE},
     {FIELD("samples", INTEGER, samples)},
     {FIELD("p99_max_ms", REAL, p99_max_ms)},
     {FIELD("max_max_ms", REAL, max_max_ms)},
@@ -108,6 +113,8 @@ static const field meta_fields[] = {
      .item_size = sizeof(reason)},
     {FIELD("component_summary", LIST, components), .parts = component_parts,
      .item_size = sizeof(component_statistics)},
+    {FIELD("slowest_groups", LIST, slowest_groups), .parts = component_parts,
+     .item_size = sizeof(component_statistics), .only_if = has_groups},
     {FIELD("slowest_frames", LIST, slowest), .parts = frame_parts, .item_size = sizeof(slow_frame),
      .only_if = has_slowest},
     {FIELD("pacing", VIEW, pacing), .parts = pacing_parts, .optional = TRUE},
@@ -161,6 +168,14 @@ const component_statistics *result_component(const attempt_result *self, const c
     for (guint i = 0; i < self->components.count; i++)
         if (g_str_equal(self->components.items[i].id, id))
             return &self->components.items[i];
+    return NULL;
+}
+
+const component_statistics *result_slowest_group(const attempt_result *self, const char *id) {
+    for (guint i = 0; i < self->slowest_groups.count; i++)
+        if (g_strcmp0(self->slowest_groups.items[i].id, id) == 0 &&
+            self->slowest_groups.items[i].group)
+            return &self->slowest_groups.items[i];
     return NULL;
 }
 

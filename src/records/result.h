@@ -10,6 +10,7 @@
  * NAN. */
 typedef struct {
     char *id;
+    char *group; /* NULL unless these are the figures of only that part of its spans */
     gint64 samples;
     double ms[STATS];
     double p99_max_ms, max_max_ms;
@@ -78,6 +79,7 @@ typedef struct {
     /* If the scenario's output was not usable, the metrics are 0 and the rest is empty. */
     scenario_output output;
     LIST_OF(component_statistics) components;
+    LIST_OF(component_statistics) slowest_groups; /* of each that has a limit and is in groups */
     LIST_OF(component_failure) failures;
     LIST_OF(reason) regressions;
 
@@ -107,6 +109,7 @@ GPtrArray *result_array_new(void);
 
 /* Each gives NULL if the component has none. */
 const component_statistics *result_component(const attempt_result *self, const char *id);
+const component_statistics *result_slowest_group(const attempt_result *self, const char *id);
 const component_failure *result_failure(const attempt_result *self, const char *id);
 
 /* Whether it failed before the subject could do any work: the profile, fixture or provider could

@@ -70,12 +70,19 @@ char *describe_headroom(const component_statistics *component) {
     return g_strdup_printf("%.*fx over", share < 100 ? 1 : 0, share);
 }
 
+/* The figures that are nearest to its limit: its slowest group's, if it has groups. */
+static const component_statistics *deciding_part(const attempt_result *result,
+                                                 const component_statistics *whole) {
+    const component_statistics *group = result_slowest_group(result, whole->id);
+    return group ? group : whole;
+}
+
 const component_statistics *tightest_component(const attempt_result *result) {
     const component_statistics *tightest =
         result->components.count ? result->components.items : NULL;
     double most = 0;
     for (guint i = 0; i < result->components.count; i++) {
-        const component_statistics *next = &result->components.items[i];
+        const component_statistics *next = deciding_part(result, &result->components.items[i]);
         if (share_of_limit(next) > most) {
             tightest = next;
             most = share_of_limit(next);
@@ -110,6 +117,11 @@ static void add_component(text_table *table, const char *name, const component_s
     table_add_taken(table, describe_headroom(row));
 }
 
+static void add_slowest_group(text_table *table, const component_statistics *row) {
+    g_autofree char *name = g_strconcat("slowest: ", row->group, NULL);
+    add_component(table, name, row);
+}
+
 #define COMPONENT_TITLES "span (ms)", ">p50", ">p90", ">p99", ">max", ">limit", ">headroom"
 
 text_table *components_table(const attempt_result *result) {
@@ -119,9 +131,15 @@ text_table *components_table(const attempt_result *result) {
         const component_statistics *row = &result->components.items[i];
         add_component(table, component_title(row->id), row);
 
+        row = deciding_part(result, row);
+        if (row->group)
+            add_slowest_group(table, row);
+
         g_autofree char *frames = describe_frames_over(row);
         const char *label = row->proof == PROOF_NONE ? "" : " over its limit";
-        g_ptr_array_add(table->notes, g_strdup_printf("%s%s: %s", row->id, label, frames));
+        g_ptr_array_add(table->notes,
+                        g_strdup_printf("%s%s%s%s: %s", row->id, row->group ? " of " : "",
+                                        row->group ? row->group : "", label, frames));
     }
     return table;
 }
@@ -133,6 +151,12 @@ text_table *wide_components_table(const attempt_result *result) {
         const component_statistics *row = &result->components.items[i];
         add_component(table, row->id, row);
         table_add_taken(table, describe_frames_over(row));
+
+        row = deciding_part(result, row);
+        if (row->group) {
+            add_slowest_group(table, row);
+            table_add_taken(table, describe_frames_over(row));
+        }
     }
     return table;
 }

@@ -68,9 +68,8 @@ void durations_skip(duration_table *self, gint64 count) {
     }
 }
 
-static group_figure slower_of(group_figure known, const char *name, const GArray *ms, double q) {
-    const double figure = ms->len > 0 ? percentile_of((const double *)ms->data, ms->len, q) : 0;
-    return figure > known.ms ? (group_figure){name && *name ? name : NULL, figure, ms->len} : known;
+static double figure_of(const GArray *ms, double q) {
+    return ms->len > 0 ? percentile_of((const double *)ms->data, ms->len, q) : 0;
 }
 
 group_figure slowest_group(const duration_table *self, const duration_column *column, double q) {
@@ -81,8 +80,20 @@ group_figure slowest_group(const duration_table *self, const duration_column *co
         g_array_append_val(groups->pdata[group_of(column, i)],
                            g_array_index(column->ms, double, i));
 
-    group_figure slowest = {0};
-    for (guint i = 0; i < groups->len; i++)
-        slowest = slower_of(slowest, self->groups->pdata[i], groups->pdata[i], q);
-    return slower_of(slowest, NULL, column->ms, q);
+    group_figure slowest = {.ms = figure_of(column->ms, q), .count = column->ms->len};
+    for (guint i = 0; i < groups->len; i++) {
+        const GArray *ms = groups->pdata[i];
+        const double figure = figure_of(ms, q);
+        if (ms->len > 0 && ms->len < column->ms->len && figure >= slowest.ms)
+            slowest = (group_figure){self->groups->pdata[i], figure, ms->len, i};
+    }
+    return slowest;
+}
+
+GArray *column_of_group(const duration_column *column, guint32 index) {
+    GArray *ms = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < column->ms->len; i++)
+        if (group_of(column, i) == index)
+            g_array_append_val(ms, g_array_index(column->ms, double, i));
+    return ms;
 }

@@ -15,10 +15,14 @@ typedef struct {
     const char *name; /* NULL for all the spans together */
     double ms;
     gsize count;
+    guint32 index;
 } group_figure;
 
 /* The highest percentile `q` of any group's spans in the column, or of all of them together if that
  * is higher. It is 0 if there are none. */
 group_figure slowest_group(const duration_table *self, const duration_column *column, double q);
+
+/* The lengths of the column's spans in that group, as doubles. */
+GArray *column_of_group(const duration_column *column, guint32 index);
 
 #endif

@@ -2,12 +2,28 @@
 
 #include <math.h>
 
-static int compare_values(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+/* A byte of a key whose order is that of the values. */
+static guint8 key_byte(double value, int byte) {
+    guint64 bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (guint8)((bits >> 63 ? ~bits : bits | G_GUINT64_CONSTANT(1) << 63) >> 8 * byte);
 }
 
+/* A radix sort, since qsort() would take half the time of judging a long recording. An even number
+ * of passes leaves the values where they were. */
 static distribution sort_in_place(double *values, gsize count) {
-    qsort(values, count, sizeof *values, compare_values);
+    g_autofree double *spare = g_new(double, count);
+    for (int byte = 0; byte < (int)sizeof *values; byte++) {
+        const double *from = byte % 2 ? spare : values;
+        double *to = byte % 2 ? values : spare;
+        gsize next[G_MAXUINT8 + 2] = {0};
+        for (gsize i = 0; i < count; i++)
+            next[key_byte(from[i], byte) + 1]++;
+        for (int key = 0; key < G_MAXUINT8; key++)
+            next[key + 1] += next[key];
+        for (gsize i = 0; i < count; i++)
+            to[next[key_byte(from[i], byte)]++] = from[i];
+    }
     return (distribution){values, count};
 }
 

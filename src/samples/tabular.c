@@ -9,7 +9,8 @@
 /* Each takes memory for every row. */
 enum { MOST_SPLITS = 32 };
 
-enum { RISES_OF_A_CLOCK = 200 }; /* for each time that it falls, as when runs are appended */
+/* A clock falls only where a run was appended. */
+enum { RISES_OF_A_CLOCK = 200, FEWEST_RISES = 10 };
 
 /* Numbers under such a heading are names, as text is under any. */
 #define HEADING_OF_NAMES                                                                           \
@@ -99,7 +100,7 @@ static gboolean add_other_spans(reading *self, GError **error) {
     for (guint i = 0; self->titles[i]; i++) {
         const column_survey *seen = &self->survey.columns[i];
         g_auto(span_heading) found = heading_of(self->titles[i], self->choice);
-        const gboolean is_clock = seen->rises > RISES_OF_A_CLOCK * seen->falls;
+        const gboolean is_clock = seen->rises > MAX(RISES_OF_A_CLOCK * seen->falls, FEWEST_RISES);
         const gboolean is_other =
             !seen->is_span && found.unit_ns > 0 && !is_clock &&
             !g_regex_match_simple(HEADING_OF_A_RATE, seen->title, G_REGEX_CASELESS, 0);

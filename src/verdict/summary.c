@@ -1,5 +1,6 @@
 #include "verdict/summary.h"
 
+#include "samples/groups.h"
 #include "samples/spans.h"
 #include "samples/statistics.h"
 #include "samples/windows.h"
@@ -143,6 +144,23 @@ static void add_slowest_durations(attempt_result *result, const duration_table *
     }
 }
 
+static void add_slowest_group(attempt_result *result, const component_statistics *whole,
+                              const duration_table *table, const duration_column *column) {
+    if (table->groups->len == 0 || isnan(component_limit_ms(whole)))
+        return;
+    const group_figure slowest = slowest_group(table, column, isnan(whole->p99_max_ms) ? 1 : 0.99);
+    if (!slowest.name)
+        return;
+
+    component_statistics part = *whole;
+    part.id = g_strdup(whole->id);
+    part.group = g_strdup(slowest.name);
+    g_autoptr(GArray) own = column_of_group(column, slowest.index);
+    g_auto(distribution) ms = distribution_of((const double *)own->data, own->len);
+    recompute(&part, &ms);
+    LIST_ADD(result->slowest_groups, part);
+}
+
 void summarize_durations(attempt_result *result, const duration_table *table) {
     for (guint i = 0; i < result->components.count; i++) {
         component_statistics *component = &result->components.items[i];
@@ -153,6 +171,7 @@ void summarize_durations(attempt_result *result, const duration_table *table) {
         g_auto(distribution) ms =
             distribution_of((const double *)column->ms->data, column->ms->len);
         recompute(component, &ms);
+        add_slowest_group(result, component, table, column);
     }
     add_slowest_durations(result, table);
 }

@@ -87,6 +87,10 @@ def test_a_group_that_the_whole_would_hide(heading, names):
     each = judge(None, *LIMIT, "--by", heading, status=1)
     assert f"the 300 spans of {heading} {slow}" in detail(each)
     assert counts(each) == {STAGE: 1800}
+    [slowest] = each["run_meta"]["slowest_groups"]
+    assert (slowest["group"], slowest["frames_over_limit"]) == (f"{heading} {slow}", 15)
+    report = boxgate("report", "boxgate-results", "--format", "markdown").stdout
+    assert "15 of 300, confident fail" in report
 
     judge(None, *LIMIT, "--pool")
     boxgate("verify", "boxgate-results", status=1)
@@ -95,26 +99,36 @@ def test_a_group_that_the_whole_would_hide(heading, names):
 def test_chance_numbers_and_free_text_make_no_groups():
     judge(cameras(slow=5), *LIMIT)
     judge(cameras("boxes", "0123"), *LIMIT)
-    judge(csv("image,stage_ms", [(f"i{n % 200}", ms) for n, ms in enumerate(healthy(2000, 10))]), *LIMIT)
+    judge(
+        csv("image,stage_ms", [(f"i{n % 200}", ms) for n, ms in enumerate(healthy(2000, 10))]),
+        *LIMIT,
+    )
 
 
 def test_a_mixture_that_fails_as_a_whole_is_a_failure():
     assert judge(cameras(slow=100), *LIMIT, status=1)["reason_code"] == "REGRESSION_COMPONENT_P99"
 
 
-@pytest.mark.parametrize("option", ["--by=lens", "--where=lens=1", "--where=camera=z", "--skip=2000"])
+@pytest.mark.parametrize(
+    "option", ["--by=lens", "--where=lens=1", "--where=camera=z", "--skip=2000"]
+)
 def test_a_choice_that_fits_nothing(option):
     refusal(cameras(), *LIMIT, option)
 
 
 def test_appended_runs():
     runs = [healthy(1000, seed=1), healthy(1000, seed=2), healthy(200, slow=20)]
-    content = csv("lane,frame,stage_ms", [(n % 8, n, ms) for run in runs for n, ms in enumerate(run)])
+    content = csv(
+        "lane,frame,stage_ms", [(n % 8, n, ms) for run in runs for n, ms in enumerate(run)]
+    )
     assert "the run from line 2002" in refusal(content, *LIMIT)
     assert "the run from line 2002" in detail(judge(None, *LIMIT, "--by", "frame", status=1))
     assert counts(judge(None, *LIMIT, "--by", "frame", "--skip", 200)) == {STAGE: 1600}
 
-    in_any_order = [(n ^ 1 if n % 20 > 17 else n, ms) for n, ms in enumerate(healthy(2000) + healthy(200, slow=20))]
+    in_any_order = [
+        (n ^ 1 if n % 20 > 17 else n, ms)
+        for n, ms in enumerate(healthy(2000) + healthy(200, slow=20))
+    ]
     judge(csv("frame,stage_ms", in_any_order), *LIMIT)
 
 
@@ -190,7 +204,9 @@ def test_a_table_that_would_pass_wrongly_is_refused(case):
 
 
 def test_zeros_are_readings_of_a_coarse_clock():
-    assert counts(judge(csv("stage_ms", [0, 1, 1, 2] * 250), "--limit", "stage=30ms"))[STAGE] == 1000
+    assert (
+        counts(judge(csv("stage_ms", [0, 1, 1, 2] * 250), "--limit", "stage=30ms"))[STAGE] == 1000
+    )
     assert "is 0" in refusal(csv("stage_ms", [0, 12, 13, 14] * 250), "--limit", "stage=30ms")
 
 
@@ -209,7 +225,9 @@ def test_zeros_are_readings_of_a_coarse_clock():
     ],
 )
 def test_a_pass_needs_a_tick_to_spare(times, limit, code):
-    result = judge(csv("stage_ms", times * 500), "--limit", f"stage={limit}", status=int(bool(code)))
+    result = judge(
+        csv("stage_ms", times * 500), "--limit", f"stage={limit}", status=int(bool(code))
+    )
     assert result["reason_code"] == code
 
 
@@ -226,7 +244,9 @@ def test_last_rows_that_are_no_frames_are_not_counted(labels):
 
 
 def test_a_word_in_a_column_that_numbers_nothing_drops_no_frame():
-    content = csv("boxes,stage_ms", [(n * 7 % 5, ms) for n, ms in enumerate(GOOD)] + [("error", 41)] * 15)
+    content = csv(
+        "boxes,stage_ms", [(n * 7 % 5, ms) for n, ms in enumerate(GOOD)] + [("error", 41)] * 15
+    )
     assert counts(judge(content, *LIMIT, status=1)) == {STAGE: 1015}
 
 
@@ -290,7 +310,14 @@ def test_a_commands_samples_may_be_any_table():
 
     hidden = csv(header, rows + [(1000 + n, "b", 400, 1.5) for n in range(8)])
     assert "camera b" in detail(run_with_samples(hidden, status=1))
-    flattering = run_with_samples(csv(header, rows), 1, component_latency=payload()["component_latency"])
+    flattering = run_with_samples(
+        csv(header, rows), 1, component_latency=payload()["component_latency"]
+    )
     assert "but its table gives" in detail(flattering)
-    assert "line 1002" in detail(run_with_samples(csv(header, rows + [(1000, "a", 0, 0)]), status=1))
-    assert json.loads(boxgate("verify", "boxgate-results", "--json", status=1).stdout)["problems"] == []
+    assert "line 1002" in detail(
+        run_with_samples(csv(header, rows + [(1000, "a", 0, 0)]), status=1)
+    )
+    assert (
+        json.loads(boxgate("verify", "boxgate-results", "--json", status=1).stdout)["problems"]
+        == []
+    )

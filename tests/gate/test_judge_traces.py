@@ -17,7 +17,13 @@ LAST_NS = WHOLE[-1][2]
 
 def as_chrome(events):
     return [
-        {"ph": "BE"[is_end], "name": name, "ts": ns / 1000, "pid": owners.get("process", 1), "tid": name}
+        {
+            "ph": "BE"[is_end],
+            "name": name,
+            "ts": ns / 1000,
+            "pid": owners.get("process", 1),
+            "tid": name,
+        }
         for is_end, _, ns, name, owners in events
     ]
 
@@ -35,7 +41,11 @@ def judge_events(request):
 @pytest.mark.parametrize(
     "more",
     [
-        [(0, 7, 10**8, "other", {}), (1, 9, 10**9, "other", {}), (1, 9, 10**9 + 5, "other", {})],
+        [
+            (0, 7, 10**8, "other", {}),
+            (1, 9, 10**9, "other", {}),
+            (1, 9, 10**9 + 5, "other", {}),
+        ],
         [(1, 999, 5, "decode", {})],
         [(0, 999, LAST_NS + 100, "decode", {})],
         [(0, 999, LAST_NS + 100, "decode", {}), (0, 0, LAST_NS + 900_000, "other", {})],
@@ -50,7 +60,10 @@ def test_what_a_live_pipelines_trace_nearly_always_has(judge_events, more):
 def test_a_hang(judge_events):
     more = [(0, 999, LAST_NS + 100, "decode", {}), (0, 0, LAST_NS + 2 * 10**9, "other", {})]
     assert "decode hung" in detail(judge_events(WHOLE + more, status=1))
-    assert json.loads(boxgate("verify", "boxgate-results", "--json", status=1).stdout)["problems"] == []
+    assert (
+        json.loads(boxgate("verify", "boxgate-results", "--json", status=1).stdout)["problems"]
+        == []
+    )
 
 
 @pytest.mark.parametrize("lost", [2, 400, 401, 997])
@@ -102,7 +115,15 @@ def test_a_trace_that_starts_and_stops_inside_a_stage():
 
 def complete(times_ms, **more):
     return [
-        {"ph": "X", "name": "decode", "ts": n * 10**4, "dur": round(ms * 1000), "pid": 1, "tid": 1, **more}
+        {
+            "ph": "X",
+            "name": "decode",
+            "ts": n * 10**4,
+            "dur": round(ms * 1000),
+            "pid": 1,
+            "tid": 1,
+            **more,
+        }
         for n, ms in enumerate(times_ms)
     ]
 

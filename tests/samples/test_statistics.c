@@ -5,6 +5,13 @@
 #include <math.h>
 #include <unistd.h>
 
+static void any_values_are_sorted(G_GNUC_UNUSED void **state) {
+    const double values[] = {3, -1e-300, 1e300, 0, -2, 1.0000000000000002, 1, -1e300, 1e-310};
+    const double sorted[] = {-1e300, -2, -1e-300, 0, 1e-310, 1, 1.0000000000000002, 3, 1e300};
+    g_auto(distribution) found = distribution_of(values, G_N_ELEMENTS(values));
+    assert_memory_equal(found.sorted, sorted, sizeof sorted);
+}
+
 static void percentiles_interpolate(G_GNUC_UNUSED void **state) {
     double values[1000];
     for (int i = 0; i < 1000; i++)
@@ -92,6 +99,7 @@ static void ordinary_files_are_read_and_damaged_ones_are_refused(G_GNUC_UNUSED v
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_values_are_sorted),
         cmocka_unit_test(percentiles_interpolate),
         cmocka_unit_test(confidence_is_binomial),
         cmocka_unit_test(drift_and_late_starts_are_found),

@@ -56,7 +56,9 @@ def test_a_real_trace_of_four_streams_is_judged_stream_by_stream():
     with open(attempt_of(measured) / "samples.csv") as file:
         rows = list(csv.DictReader(file))
     for stream in "0123":
-        own = [int(r["stage_end_ns"]) - int(r["stage_begin_ns"]) for r in rows if r["stream"] == stream]
+        own = [
+            int(r["stage_end_ns"]) - int(r["stage_begin_ns"]) for r in rows if r["stream"] == stream
+        ]
         p99s[stream] = statistics.quantiles(own, n=100, method="inclusive")[-1]
     slowest = max(p99s, key=p99s.get)
 

@@ -34,7 +34,7 @@ component_limits *span_limits_of(const GArray *self, const char *id) {
 static gboolean add_once(GArray *self, const char *name, double p99_ms, GError **error) {
     if (span_limits_of(self, component_named(name)))
         return FAIL(error, "%s is given two limits", name);
-    span_limits_add(self, component_named(name), LEAST_SAMPLES, p99_ms);
+    span_limits_add(self, component_named(name), SAMPLES_FOR_A_P99, p99_ms);
     return TRUE;
 }
 
@@ -75,7 +75,7 @@ GArray *span_limits_given(const options *given, GError **error) {
     g_autoptr(GArray) self = span_limits_new();
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         if (given->given[limit_option(span)])
-            span_limits_add(self, span_components[span].id, LEAST_SAMPLES,
+            span_limits_add(self, span_components[span].id, SAMPLES_FOR_A_P99,
                             options_real(given, limit_option(span)));
 
     const char *typed = given->given[OPT_LIMIT];
@@ -88,7 +88,7 @@ scenario_limits *baseline_of_spans(const char *scenario_id, const GArray *spans,
                                    .model_id = (char *)"recorded",
                                    .pipeline_id = (char *)"recorded",
                                    .run_mode = (char *)"sync",
-                                   .iterations = LEAST_SAMPLES,
+                                   .iterations = SAMPLES_FOR_A_P99,
                                    .components = {(component_limits *)spans->data, spans->len}};
     g_autoptr(json_t) object = limits_to_json(&draft);
     return limits_from_json(object, scenario_id, error);

@@ -7,9 +7,6 @@
 /* The scenario's name with --limit, or in a profile that was made from a recording. */
 #define PIPELINE_SCENARIO "pipeline"
 
-/* Fewer samples have no hundredth to take a p99 from. */
-enum { LEAST_SAMPLES = 100 };
-
 /* An array of component_limits, which owns their ids. */
 GArray *span_limits_new(void);
 void span_limits_add(GArray *self, const char *id, gint64 min_samples, double p99_ms);

@@ -1,0 +1,16 @@
+/* `baseline --recording`: a profile for `judge`. */
+#ifndef BOXGATE_CLI_BASELINE_RECORDING_H
+#define BOXGATE_CLI_BASELINE_RECORDING_H
+
+#include "cli/cli.h"
+
+/* Fails if options of a recording and of a replay are mixed. */
+gboolean baseline_check_source(const command_request *command, GError **error);
+
+/* Returns the exit status. */
+int baseline_of_recording(const command_request *command);
+
+/* On stderr, so that --json has it too. */
+void baseline_warn_if_over(const component_limits *limits, double p99_ms);
+
+#endif
