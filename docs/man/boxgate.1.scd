@@ -36,10 +36,13 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *trace* _folder_
 	Show the spans, outliers and loss in a retained LTTng trace.
 
-*judge* _input_ [*--scenario* _id_]
-	Hold an LTTng trace, or a CSV file of spans, to a profile's component limits, and
-	record the attempt. Takes *--profile*, *--profile-dir*, *--results-dir*, *--machine*
-	and *--revision*; or *--backend-p99-ms* and *--stage-p99-ms* in place of a profile.
+*judge* _input_ [*--limit* _name_=_time_]... [*--scenario* _id_] [*--skip* _n_]
+	Hold a table of spans, Chrome trace JSON or an LTTng trace to limits, and record
+	the attempt. *--limit* inference=16ms sets a span's p99 limit, as do
+	*--backend-p99-ms* and *--stage-p99-ms*; with none, *--profile* or *--profile-dir*
+	gives the limits. *--skip* leaves out warm-up frames. Where one group would hide in
+	the whole, *--by* _column_ judges each, *--where* _column_=_value_ picks one, and
+	*--pool* accepts the mixture. Takes *--results-dir*, *--machine* and *--revision*.
 
 *verify* _results_
 	Check digests, recompute every verdict, and say where each scenario stands on
@@ -52,7 +55,8 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *baseline* _folder_ [*--scenario* _id_] [*--runs* _n_] [*--margin* _percent_] [*--force*]
 	Write a profile for your own frames or decoder. Limits are measured unless
 	*--backend-p99-ms* and *--stage-p99-ms* give them. A provider's output is recorded
-	as its reference.
+	as its reference. With *--recording* _input_, write a profile for *judge* instead,
+	with limits from those spans.
 
 *compare* _a_ _b_, or *compare* *--a* _options_ *--b* _options_ [*--pairs* _n_]
 	Say whether B is slower than A by more than *--threshold* percent. A side may

@@ -57,9 +57,10 @@ static void show(const char *folder, const recorded_baseline *made, double margi
     }
     cli_print_table(table);
 
+    if (made->left_out->len > 0)
+        putchar('\n');
     for (guint i = 0; i < made->left_out->len; i++)
-        cli_print(CLI_WARN, "%sNo limit: %s\n", i == 0 ? "\n" : "",
-                  (char *)made->left_out->pdata[i]);
+        cli_print(CLI_WARN, "  No limit: %s\n", (char *)made->left_out->pdata[i]);
     cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate judge INPUT --profile-dir %s\n",
               shown);
 }

@@ -40,6 +40,9 @@ static void note_cell(column_survey *self, sheet_cell cell, guint row, gsize lin
     if (cell.length == 0)
         return;
     if (!sheet_number(cell, '.', &number) && !sheet_number(cell, ',', &number)) {
+        const sheet_cell word = self->first_word.cell;
+        self->repeats_word |=
+            word.length == cell.length && memcmp(word.at, cell.at, cell.length) == 0;
         if (self->words++ == 0) {
             self->first_word = (seen_cell){cell, line};
             self->first_word_row = row;
@@ -67,7 +70,8 @@ static gboolean survey_counts(const column_survey *column) {
            column->words <= MOST_SUMMARY_ROWS;
 }
 
-/* Rows that have a word where all the others have their number are totals, averages and such. */
+/* Last rows that have a word where all the others have their number are totals, averages and such.
+ * But a word that comes twice, as "timeout" would, marks frames. */
 static gboolean leave_out_summaries(table_survey *self, GError **error) {
     for (guint i = 0; i < self->width && !self->counter; i++)
         if (!self->columns[i].is_span && survey_counts(&self->columns[i]))
@@ -76,7 +80,7 @@ static gboolean leave_out_summaries(table_survey *self, GError **error) {
     const column_survey *counter = self->counter;
     if (!counter || counter->words == 0)
         return TRUE;
-    if (counter->first_word_row < counter->last_number_row ||
+    if (counter->first_word_row < counter->last_number_row || counter->repeats_word ||
         self->frames - counter->first_word_row > MOST_SUMMARY_ROWS)
         return FAIL(error,
                     "line %zu: %s is \"%.*s\" among numbers, so the row may be no frame's; number "

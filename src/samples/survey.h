@@ -16,6 +16,7 @@ typedef struct {
 
     seen_cell first[MARKS]; /* of its numbers with each kind of mark, not counting a plain 0 */
     seen_cell first_word;   /* a word is whatever is neither empty nor a number */
+    gboolean repeats_word;  /* that one */
     guint words, first_word_row, last_number_row;
 
     guint rises, falls;

@@ -124,6 +124,15 @@ def test_format_2():
     assert standings("results", 0) == dict.fromkeys(expected, "PASS")
 
 
+def test_tables_of_format_2_keep_their_verdicts_whatever_the_reader_says_now():
+    folder = STORED / "format-2-tables"
+    assert list(standings(folder, 0).values()) == ["PASS"] * 6
+    assert "Slowest frames" in boxgate("report", folder).stdout
+
+    for table in folder.glob("*/*/input.csv"):
+        assert boxgate("judge", table, "--stage-p99-ms", 1.2, status=None).returncode in (1, 2)
+
+
 def attempt_every_kind(take, results="results"):
     """With a `take` of 0, which fails, this wrote format-2-kinds."""
     is_slow, into = take == 0, ("--results-dir", results, "--revision", f"r{take}")

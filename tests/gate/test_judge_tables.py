@@ -189,6 +189,10 @@ MISJUDGED = {
         csv("frame,stage_ms", [*enumerate(GOOD), ("avg", 0.5), *enumerate(GOOD)]),
         'line 1002: frame is "avg"',
     ),
+    "last frames with no number": (
+        csv("frame,stage_ms", [*enumerate(GOOD), *[("timeout", 41)] * 15]),
+        'line 1002: frame is "timeout"',
+    ),
     "NULs in UTF-16": (
         csv("stage_ms", GOOD + ["\0\0"] + [9] * 500).encode("utf-16"),
         "a NUL at byte",

@@ -56,7 +56,8 @@ gboolean spans_check_times(const duration_table *table, const duration_column *c
     g_autofree char *place = place_of(table, column, first_zero);
     return FAIL(error,
                 "%s: %s is 0, as in %u of its %u frames, and no frame takes under 10 ns. If those "
-                "timed out or failed, they may be the slowest; record the time that they took",
+                "timed out or failed, they may be the slowest; record the time that they took, "
+                "with a clock that is fine enough",
                 place, title_of(column), zeros, column->ms->len);
 }
 
