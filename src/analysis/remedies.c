@@ -57,13 +57,26 @@ static gboolean names_a_file(const options *work) {
     return FALSE;
 }
 
-/* `bench` or `decode` of the attempt's own frames and decoder. A board's paths mean nothing where
- * `devkit` is typed, so there is no such command for files that travelled. */
+/* A board's paths mean nothing where `devkit` is typed, but the profile's place there is known. */
+static char *bench_on_board(const attempt_request *request) {
+    if (!request->origin.profile_dir || names_a_file(&request->overrides))
+        return NULL;
+
+    GString *command = command_where_it_ran(request, "bench");
+    g_string_append(command, " --profile-dir");
+    shell_append(command, request->origin.profile_dir);
+    g_string_append(command, " --scenario");
+    shell_append(command, request->scenario_id);
+    append_decode_options(command, &request->overrides);
+    return g_string_free(command, FALSE);
+}
+
+/* `bench` or `decode` of the attempt's own frames and decoder; NULL if they cannot be named. */
 static char *command_on_work(const attempt_request *request, const char *name) {
     const options *work = &request->identity.work.options;
     const gboolean needs_fixture = g_str_equal(name, "decode");
     if (request->origin.board && (needs_fixture || names_a_file(work)))
-        return NULL;
+        return needs_fixture ? NULL : bench_on_board(request);
 
     GString *command = command_where_it_ran(request, name);
     g_autofree char *shipped = file_installed("share/boxgate/frames");

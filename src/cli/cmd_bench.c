@@ -4,6 +4,7 @@
 #include "check/provider.h"
 #include "cli/cli.h"
 #include "gate/profile.h"
+#include "gate/trial.h"
 #include "host/machine.h"
 #include "launch/lock.h"
 
@@ -71,23 +72,30 @@ static void show_headroom(const json_t *report) {
     show_search(json_at(report, "streams"), streams);
 }
 
-/* The limits that are not given are the default profile's. */
+/* The limits that are not given are those of --profile-dir, or else of the default profile. */
 static json_t *measure_headroom(const fixture *frames, const options *given, gboolean quietly,
                                 GError **error) {
-    g_autoptr(GPtrArray) shipped =
-        profile_select(&(options){0}, (char *[]){(char *)CANONICAL_SCENARIO, NULL}, NULL, error);
-    if (!shipped)
+    char *name =
+        given->given[OPT_PROFILE_DIR] ? given->given[OPT_SCENARIO] : (char *)CANONICAL_SCENARIO;
+    g_autoptr(GPtrArray) chosen = profile_select(given, (char *[]){name, NULL}, NULL, error);
+    if (!chosen)
         return NULL;
-    const scenario *canonical = shipped->pdata[0];
+    const scenario *canonical = chosen->pdata[0];
     if (!canonical->limits)
         return FAIL_NULL(error, "%s", canonical->refused.detail);
 
     double limits_ms[SPAN_COMPONENTS];
-    for (int span = 0; span < SPAN_COMPONENTS; span++)
-        limits_ms[span] =
-            given->given[limit_option(span)]
-                ? options_real(given, limit_option(span))
-                : limits_of_component(canonical->limits, span_components[span].id)->p99_max_ms;
+    for (int span = 0; span < SPAN_COMPONENTS; span++) {
+        const component_limits *own =
+            limits_of_component(canonical->limits, span_components[span].id);
+        if (given->given[limit_option(span)])
+            limits_ms[span] = options_real(given, limit_option(span));
+        else if (own && own->p99_max_ms > 0)
+            limits_ms[span] = own->p99_max_ms;
+        else
+            return FAIL_NULL(error, "%s has no p99 limit for the %s span; give --%s", canonical->id,
+                             span_components[span].title, option_specs[limit_option(span)].flag);
+    }
 
     if (!quietly)
         show_search_titles(limits_ms);
@@ -145,8 +153,12 @@ static int measure(const options *given, double density, gboolean headroom, gboo
 
 static gboolean check_usage(const command_request *request, GError **error) {
     const options *given = &request->given;
-    return !given->given[OPT_DENSITY] || (!*request->operands && !given->given[OPT_FIXTURE]) ||
-           FAIL(error, "--density takes the place of a fixture");
+    const gboolean has_frames =
+        *request->operands || given->given[OPT_FIXTURE] || given->given[OPT_PROFILE_DIR];
+    if (given->given[OPT_DENSITY] && has_frames)
+        return FAIL(error, "--density takes the place of a fixture or a profile");
+    return !given->given[OPT_SCENARIO] || given->given[OPT_PROFILE_DIR] ||
+           FAIL(error, "--scenario goes with --profile-dir");
 }
 
 static int bench(const command_request *request) {
@@ -154,6 +166,8 @@ static int bench(const command_request *request) {
     options_inherit(&given, &request->given);
     g_autoptr(GError) error = NULL;
     if (*request->operands && !options_set(&given, OPT_FIXTURE, *request->operands, NULL, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    if (!trial_inherit_profile(&given, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
     const double density = given.given[OPT_DENSITY] ? options_real(&given, OPT_DENSITY) : -1;

@@ -245,3 +245,5 @@ def test_a_provider_with_recorded_output_can_be_benched_as_advised(monkeypatch):
     assert shlex.split(command)[1] == "bench"
     path = f"{BOXGATE.parent}:{os.environ['PATH']}"
     assert "habits" in run("sh", "-c", command, env={"PATH": path}).stdout
+    assert "habits" in boxgate("bench", "--profile-dir", "profile").stdout
+    assert "1e-05 ms" in boxgate("bench", "--profile-dir", "profile", "--headroom").stdout
