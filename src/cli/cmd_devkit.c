@@ -2,7 +2,6 @@
 #include "cli/show.h"
 #include "devkit/devkit.h"
 #include "evidence/folder.h"
-#include "gate/remote.h"
 
 /* Neat's SDK describes one board, so its user and port are not applied to another. */
 static board_address address_of(const command_request *request) {
@@ -113,9 +112,8 @@ static options options_here(const remote_command *command) {
 
 /* The command is planned here as it will be there, so wrong usage is found before anything is
  * recorded. But only the board can judge a command that names paths of its own. */
-static gboolean record_launch(remote_run *run, const cli_command *kind,
-                              const remote_command *command, const board_address *address,
-                              GError **error) {
+static gboolean plan_launch(remote_run *run, const cli_command *kind, const remote_command *command,
+                            const board_address *address, GError **error) {
     g_auto(options) here = options_here(command);
     const command_request request = {.given = here, .operands = command->request->operands};
 
@@ -128,20 +126,20 @@ static gboolean record_launch(remote_run *run, const cli_command *kind,
     }
     if (options_flag(&here, OPT_FAILFAST_ONLY))
         g_clear_pointer(&expected, gate_plan_free);
-    return remote_run_begin(run, g_steal_pointer(&expected), &here, address->host, address->port,
-                            error);
+    *run = remote_run_of(g_steal_pointer(&expected), &here, address->host, address->port);
+    return TRUE;
 }
 
 static int launch(const command_request *request, const board_settings *settings,
                   const cli_command *kind, const remote_command *command) {
     g_autoptr(GError) error = NULL;
     g_auto(remote_run) run = {0};
-    if (command->results_dir && !record_launch(&run, kind, command, &settings->address, &error))
-        return cli_fail(run.expected ? EXIT_FAILED : EXIT_USAGE, "%s", error->message);
+    if (command->results_dir && !plan_launch(&run, kind, command, &settings->address, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
 
     g_auto(launch_report) report = {0};
-    const launch_context *context = command->results_dir ? &run.context : NULL;
-    const gboolean succeeded = devkit_launch(settings, command, context, &report, &error);
+    const gboolean succeeded =
+        devkit_launch(settings, command, command->results_dir ? &run : NULL, &report, &error);
     const int code = succeeded ? report.exit_status : exit_status_of(error);
     if (!succeeded)
         cli_fail(code, "%s", error->message);
@@ -150,8 +148,8 @@ static int launch(const command_request *request, const board_settings *settings
     const gboolean lacks_verdict = !succeeded && report.evidence.runs == 0 &&
                                    !g_error_matches(error, DEVKIT_ERROR, DEVKIT_NO_BUNDLE);
     if (!remote_run_end(&run, lacks_verdict ? error->message : NULL, &unrecorded))
-        return cli_fail(code ? code : EXIT_FAILED, "the launch stays unfinished in its record: %s",
-                        unrecorded->message);
+        return cli_fail(code ? code : EXIT_FAILED,
+                        "the end of the launch could not be recorded: %s", unrecorded->message);
 
     show_evidence(request, command, &report);
     return code;

@@ -5,6 +5,7 @@
 
 #include "devkit/retrieve.h"
 #include "devkit/session.h"
+#include "gate/remote.h"
 
 typedef struct {
     int exit_status; /* the command's */
@@ -17,9 +18,10 @@ void launch_report_clear(launch_report *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_report, launch_report_clear)
 
 /* Relays the command's output, and fills the zeroed `report` as far as it gets. A pass that its
- * evidence does not bear out is an error. `context` is NULL for a command that records nothing. */
+ * evidence does not bear out is an error. It begins `run`, which is NULL for a command that records
+ * nothing. */
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
-                       const launch_context *context, launch_report *report, GError **error);
+                       remote_run *run, launch_report *report, GError **error);
 
 /* Fetches every run that this user and workstation left there. One that cannot be fetched stays,
  * and is an error once the others are here. */

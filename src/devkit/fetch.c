@@ -14,8 +14,8 @@ static gboolean fetch_run(connection *board, const char *run, const char *result
 
 gboolean devkit_fetch(const board_settings *settings, const char *results_dir, retrieved *total,
                       GError **error) {
-    g_autoptr(session) open = session_open(settings, NULL, error);
-    if (!open)
+    g_autoptr(session) open = session_open(settings, error);
+    if (!open || !session_start(open, NULL, error))
         return FALSE;
 
     g_auto(GStrv) names = session_list_runs(open, error);

@@ -180,13 +180,16 @@ static gboolean check_ending(const remote_command *command, const launch_report 
 }
 
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
-                       const launch_context *context, launch_report *report, GError **error) {
+                       remote_run *run, launch_report *report, GError **error) {
     if (command->missing)
         return FAIL_AS(error, DEVKIT_NO_INPUT, "%s: no such file or folder here", command->missing);
 
-    g_auto(launch) self = {
-        .session = session_open(settings, command, error), .command = command, .context = context};
-    if (!self.session)
+    /* The record is written while ssh logs in, so it costs no time. */
+    g_auto(launch) self = {.session = session_open(settings, error),
+                           .command = command,
+                           .context = run ? &run->context : NULL};
+    if (!self.session || (run && !remote_run_begin(run, error)) ||
+        !session_start(self.session, command, error))
         return FALSE;
 
     name_folders(&self);

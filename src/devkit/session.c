@@ -67,21 +67,21 @@ static gboolean start_agent(session *self, GError **error) {
     return TRUE;
 }
 
-session *session_open(const board_settings *settings, const remote_command *command,
-                      GError **error) {
+session *session_open(const board_settings *settings, GError **error) {
     g_autoptr(session) self = g_new0(session, 1);
     self->settings = settings;
     self->board = connection_open(&settings->address, error);
-    if (!self->board || !open_likely_bundle(self, command, error))
-        return NULL;
-    if (command && !tree_digest(command->inputs, error))
-        return NULL;
+    return self->board ? g_steal_pointer(&self) : NULL;
+}
+
+gboolean session_start(session *self, const remote_command *command, GError **error) {
+    if (!open_likely_bundle(self, command, error) ||
+        (command && !tree_digest(command->inputs, error)))
+        return FALSE;
 
     g_autofree char *architecture = bootstrap_architecture(self->board, error);
-    if (!architecture || !settle_bundle(self, architecture, command, error) ||
-        !start_agent(self, error))
-        return NULL;
-    return g_steal_pointer(&self);
+    return architecture && settle_bundle(self, architecture, command, error) &&
+           start_agent(self, error);
 }
 
 void session_close(session *self) {

@@ -19,9 +19,12 @@ typedef struct {
     char *root;     /* boxgate's folder there, as an absolute path */
 } session;
 
-/* `command` is NULL for a fetch. Its inputs are digested meanwhile. */
-session *session_open(const board_settings *settings, const remote_command *command,
-                      GError **error);
+/* Starts ssh, and does not wait for it. */
+session *session_open(const board_settings *settings, GError **error);
+
+/* Waits for the login, and starts the agent. `command` is NULL for a fetch. Its inputs are digested
+ * meanwhile. */
+gboolean session_start(session *self, const remote_command *command, GError **error);
 void session_close(session *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_close)
 

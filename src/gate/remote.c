@@ -7,6 +7,7 @@
 
 void remote_run_clear(remote_run *self) {
     launch_context_clear(&self->context);
+    g_free(self->results_dir);
     g_clear_pointer(&self->pending, ledger_free);
     g_clear_pointer(&self->expected, gate_plan_free);
 }
@@ -33,26 +34,28 @@ static void leave_limits_to_board(scenario *self, const options *given) {
     }
 }
 
-static gboolean record_expected(remote_run *self, const options *given, GError **error) {
-    gate_plan *plan = self->expected;
-    plan->clears_all = FALSE;
-    g_clear_pointer(&plan->not_run, g_strfreev);
-    for (guint i = 0; i < plan->scenarios->len; i++) {
-        scenario *next = plan->scenarios->pdata[i];
-        leave_limits_to_board(next, given);
-        origin_apply(&self->context.origin, given, next->request);
-    }
+remote_run remote_run_of(gate_plan *expected, const options *given, const char *board,
+                         const char *port) {
+    remote_run self = {.context.origin = origin_of_launch(given, board, port),
+                       .results_dir = g_strdup(given->given[OPT_RESULTS_DIR]),
+                       .expected = expected};
+    if (!expected)
+        return self;
 
-    self->pending = gate_record_plan(plan, error);
-    return self->pending != NULL;
+    expected->clears_all = FALSE;
+    g_clear_pointer(&expected->not_run, g_strfreev);
+    for (guint i = 0; i < expected->scenarios->len; i++) {
+        scenario *next = expected->scenarios->pdata[i];
+        leave_limits_to_board(next, given);
+        origin_apply(&self.context.origin, given, next->request);
+    }
+    return self;
 }
 
-gboolean remote_run_begin(remote_run *self, gate_plan *expected, const options *given,
-                          const char *board, const char *port, GError **error) {
-    self->expected = expected;
-    self->context.origin = origin_of_launch(given, board, port);
-    g_auto(GStrv) over = ledger_latest(given->given[OPT_RESULTS_DIR]);
-    if (expected && !record_expected(self, given, error))
+gboolean remote_run_begin(remote_run *self, GError **error) {
+    const gate_plan *expected = self->expected;
+    g_auto(GStrv) over = ledger_latest(self->results_dir);
+    if (expected && !(self->pending = gate_record_plan(expected, error)))
         return FALSE;
 
     /* If this process is killed, the board's attempts answer that record once they are fetched. */
@@ -76,8 +79,7 @@ static gboolean record_no_verdict(const gate_plan *plan, const char *cause, GErr
 }
 
 gboolean remote_run_end(remote_run *self, const char *cause, GError **error) {
-    if (!self->pending)
-        return TRUE;
-    return (!cause || record_no_verdict(self->expected, cause, error)) &&
-           ledger_retract(self->pending, error);
+    if (cause && self->expected && !record_no_verdict(self->expected, cause, error))
+        return FALSE;
+    return !self->pending || ledger_retract(self->pending, error);
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
     launch_context context; /* for the boxgate on the board */
+    char *results_dir;
 
     /* The scenarios that the board is expected to run, and their record. Until the board answers,
      * they are failures that judged nothing, so no older pass stands for a launch that is killed.
@@ -18,12 +19,16 @@ typedef struct {
 void remote_run_clear(remote_run *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(remote_run, remote_run_clear)
 
-/* Fills a zeroed `self`. `board` is HOST as typed, and `port` may be NULL. It takes over `expected`
- * and records it; that is NULL for a command which owes no verdict. */
-gboolean remote_run_begin(remote_run *self, gate_plan *expected, const options *given,
-                          const char *board, const char *port, GError **error);
+/* `board` is HOST as typed, and `port` may be NULL. It takes over `expected`, which is NULL for a
+ * command that owes no verdict. */
+remote_run remote_run_of(gate_plan *expected, const options *given, const char *board,
+                         const char *port);
 
-/* Takes that record back. If no verdict came, `cause` says why, and is recorded in its place. */
+/* Records those scenarios, and completes the context. */
+gboolean remote_run_begin(remote_run *self, GError **error);
+
+/* Takes any such record back. If no verdict came, `cause` says why, and is recorded in its place.
+ */
 gboolean remote_run_end(remote_run *self, const char *cause, GError **error);
 
 #endif

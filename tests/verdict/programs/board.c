@@ -9,9 +9,9 @@ int main(int argc, char **argv) {
         return 2;
 
     if (g_str_equal(argv[1], "context")) {
-        g_auto(remote_run) run = {0};
         const options given = {.given[OPT_RESULTS_DIR] = argv[2]};
-        remote_run_begin(&run, NULL, &given, argv[3], NULL, NULL);
+        g_auto(remote_run) run = remote_run_of(NULL, &given, argv[3], NULL);
+        remote_run_begin(&run, NULL);
         g_autofree char *context = launch_context_format(&run.context);
         return puts(context) < 0;
     }
