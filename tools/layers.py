@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 MAY_USE = {
     "include": "",
     "kernels": "",
+    "python": "options",
     "runtime": "kernels",
     "base": "",
     "options": "base kernels",
@@ -30,7 +31,7 @@ MAY_USE = {
     "devkit/agent": "",
     "devkit": "devkit/agent base options fixture host verdict evidence launch gate records",
 }
-LIBC_ALONE = ("include", "kernels", "devkit/agent")
+LIBC_ALONE = ("include", "kernels", "python", "devkit/agent")
 
 
 def layer_of(name: str) -> str:

@@ -1,5 +1,5 @@
-"""Usage: main.py BUILD [ssd|yolo [FRAMES]]. Times boxgate beside other decoders on real frames, in
-turns, and checks their outputs."""
+"""Usage: main.py BUILD [ssd|yolo|python|coco [FRAMES]]. Times boxgate beside other decoders on real
+frames, in turns, and checks their outputs. For python and coco, FRAMES has a folder a model."""
 import json
 import os
 import subprocess
@@ -16,6 +16,7 @@ from work import Array, Contest, Peer, Settings
 BUILD = Path(sys.argv[1]).resolve()
 SOURCE = Path(__file__).resolve().parents[2]
 ROUNDS = 15
+PARTS = ("ssd", "yolo", "python", "coco")
 
 
 def boxgate(command: str, contest: Contest, settings: Settings, options: str) -> Any:
@@ -84,28 +85,39 @@ def print_table(contest: Contest) -> None:
         print(f"| {name} | {' | '.join(cell(medians, name) for medians in columns)} | {note} |")
 
 
-def contests(model: str, frames: Path | None, scratch: Path) -> list[Contest]:
-    """Each model's frameworks take seconds to load, so only the wanted ones are imported."""
-    if model == "ssd":
+def run_part(part: str, frames: Path | None, scratch: Path) -> None:
+    """Each part's frameworks take seconds to load, so only the wanted ones are imported."""
+    models = SOURCE / "tests/frames"
+    if part == "ssd":
         import ssd
 
-        return ssd.contests(BUILD, frames or SOURCE / "fixtures/frames")
+        for contest in ssd.contests(BUILD, frames or SOURCE / "fixtures/frames"):
+            print_table(contest)
+    elif part == "yolo":
+        import yolo
 
-    # Otherwise Ultralytics looks for the internet, and keeps settings in the home folder.
-    os.environ.update(YOLO_OFFLINE="true", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=str(BUILD))
-    import yolo
+        for contest in yolo.contests(BUILD, frames or models / "yolov8n", scratch):
+            print_table(contest)
+    elif part == "python":
+        import package
 
-    return yolo.contests(BUILD, frames or SOURCE / "tests/frames/yolov8n", scratch)
+        package.main(BUILD, frames or models)
+    else:
+        import accuracy
+
+        accuracy.main(BUILD, frames or models, scratch)
 
 
 def main() -> None:
-    if sys.argv[2:3] not in ([], ["ssd"], ["yolo"]):
+    if not set(sys.argv[2:3]) <= set(PARTS):
         sys.exit(__doc__)
-    frames = Path(sys.argv[3]) if sys.argv[3:] else None
-    with tempfile.TemporaryDirectory() as scratch:
-        for model in sys.argv[2:3] or ["ssd", "yolo"]:
-            for contest in contests(model, frames, Path(scratch)):
-                print_table(contest)
+    sys.path.insert(1, str(BUILD / "python"))
+    # Otherwise Ultralytics looks for the internet, and keeps settings in the home folder.
+    os.environ.update(YOLO_OFFLINE="true", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=str(BUILD))
+
+    for part in sys.argv[2:3] or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            run_part(part, Path(sys.argv[3]) if sys.argv[3:] else None, Path(scratch))
 
 
 if __name__ == "__main__":
