@@ -21,18 +21,14 @@ BG_INLINE float unscaled(const uint8_t *at, size_t high_byte, int32_t zero, bg_e
     return bg_float(bg_element_bits(element, at));
 }
 
-/* The same for FLOATS neighbours. */
-BG_INLINE floats unscaled_lanes(const uint8_t *at, size_t high_byte, int32_t zero,
-                                bg_element element) {
+/* The same for FLOATS neighbours that are not split. */
+BG_INLINE floats unscaled_lanes(const uint8_t *at, int32_t zero, bg_element element) {
     switch (element) {
     case BG_I8:
     case BG_U8:
         return __builtin_convertvector(load_widened(at, element) - zero, floats);
     case BG_B16:
         return (floats)((unsigned_words)load_widened(at, BG_B16) << 16);
-    case BG_B16_SPLIT:
-        return (floats)((unsigned_words)load_widened(at, BG_U8) << 16 |
-                        (unsigned_words)load_widened(at + high_byte, BG_U8) << 24);
     case BG_F16:
         return load_halves(at);
     default:
@@ -48,7 +44,7 @@ BG_INLINE size_t pitch_of(bg_element element) {
 BG_INLINE void read_run(element_run run, int32_t zero, float scale, float *values,
                         bg_element element) {
     const size_t pitch = pitch_of(element);
-    if (run.stride != pitch || run.count < FLOATS) {
+    if (element == BG_B16_SPLIT || run.stride != pitch || run.count < FLOATS) {
         for (size_t i = 0; i < run.count; i++) {
             const float value = unscaled(run.at + i * run.stride, run.high_byte, zero, element);
             values[i] = element <= BG_U8 ? value * scale : value;
@@ -59,7 +55,7 @@ BG_INLINE void read_run(element_run run, int32_t zero, float scale, float *value
     /* The last vector overlaps the one before it. */
     for (size_t done = 0; done < run.count; done += FLOATS) {
         const size_t i = BG_MIN(done, run.count - FLOATS);
-        const floats lanes = unscaled_lanes(run.at + i * pitch, run.high_byte, zero, element);
+        const floats lanes = unscaled_lanes(run.at + i * pitch, zero, element);
         store_floats(values + i, element <= BG_U8 ? lanes * scale : lanes);
     }
 }

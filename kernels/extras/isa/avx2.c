@@ -18,6 +18,19 @@ BG_INLINE floats load_halves(const uint8_t *at) {
     return _mm256_cvtph_ps(load_16(at));
 }
 
+BG_INLINE void load_split(const uint8_t *low, const uint8_t *high,
+                          floats block[BG_BLOCK / FLOATS]) {
+    /* Each window gets eight low bytes and their high ones, and picks four of each. */
+    const __m256i picks = _mm256_setr_epi32(0x08008080, 0x09018080, 0x0a028080, 0x0b038080,
+                                            0x0c048080, 0x0d058080, 0x0e068080, 0x0f078080);
+    for (size_t v = 0; v < 2; v++) {
+        const __m256i both =
+            _mm256_blend_epi32(_mm256_broadcastq_epi64(_mm_loadu_si64(low + 8 * v)),
+                               _mm256_broadcastq_epi64(_mm_loadu_si64(high + 8 * v)), 0xcc);
+        block[v] = (floats)_mm256_shuffle_epi8(both, picks);
+    }
+}
+
 /* The lower half of `a` plus its upper half, and then the same of `b`. */
 BG_INLINE floats add_halves(floats a, floats b) {
     return _mm256_blend_ps(a, b, 0xf0) + _mm256_permute2f128_ps(a, b, 0x21);

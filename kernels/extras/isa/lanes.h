@@ -14,6 +14,8 @@ enum { SUM_VECTORS = BG_MASK_SUMS / FLOATS }; /* that hold one cell's partial su
 /* FLOATS elements, each in 32 bits: BG_I8 with its sign, and BG_U8 and BG_B16 without. */
 BG_INLINE words load_widened(const uint8_t *at, bg_element element);
 BG_INLINE floats load_halves(const uint8_t *at);
+/* BG_BLOCK bf16 elements whose low and high bytes lie apart. */
+BG_INLINE void load_split(const uint8_t *low, const uint8_t *high, floats block[BG_BLOCK / FLOATS]);
 
 /* BG_MASK_TOTAL() of FLOATS cells, each of which has SUM_VECTORS of these. */
 BG_INLINE floats total_of_cells(const floats sums[BG_MASK_SUMS]);

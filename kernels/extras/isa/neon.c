@@ -21,6 +21,15 @@ BG_INLINE floats load_halves(const uint8_t *at) {
     return (floats)vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(at)));
 }
 
+BG_INLINE void load_split(const uint8_t *low, const uint8_t *high,
+                          floats block[BG_BLOCK / FLOATS]) {
+    const uint8x16x2_t joined = vzipq_u8(vld1q_u8(low), vld1q_u8(high));
+    for (size_t half = 0; half < 2; half++) {
+        block[2 * half] = (floats)vshll_n_u16(vget_low_u16((uint16x8_t)joined.val[half]), 16);
+        block[2 * half + 1] = (floats)vshll_high_n_u16((uint16x8_t)joined.val[half], 16);
+    }
+}
+
 BG_INLINE floats total_of_cells(const floats sums[BG_MASK_SUMS]) {
     return (floats)vpaddq_f32(vpaddq_f32(sums[0] + sums[1], sums[2] + sums[3]),
                               vpaddq_f32(sums[4] + sums[5], sums[6] + sums[7]));

@@ -34,6 +34,15 @@ BG_INLINE floats load_halves(const uint8_t *at) {
     return reals;
 }
 
+BG_INLINE void load_split(const uint8_t *low, const uint8_t *high,
+                          floats block[BG_BLOCK / FLOATS]) {
+    uint32_t bits[BG_BLOCK];
+#pragma omp simd
+    for (size_t i = 0; i < BG_BLOCK; i++)
+        bits[i] = (uint32_t)(uint16_t)(low[i] | high[i] << 8) << 16;
+    memcpy(block, bits, sizeof bits);
+}
+
 BG_INLINE floats add_pairs(floats a, floats b) {
     return EVENS(a, b) + ODDS(a, b);
 }
@@ -63,13 +72,13 @@ BG_INLINE words sum_of_each(const words sums[FLOATS]) {
 BG_INLINE void add_plane_products(words sums[BG_BLOCK / FLOATS], const uint8_t *first,
                                   const uint8_t *second, const int16_t *weights,
                                   bg_element element) {
-    int32_t cells[BG_BLOCK];
-    memcpy(cells, sums, sizeof cells);
-#pragma omp simd
-    for (size_t i = 0; i < BG_BLOCK; i++)
-        cells[i] += integer_at(first + i, element) * weights[0] +
-                    integer_at(second + i, element) * weights[1];
-    memcpy(sums, cells, sizeof cells);
+    /* Plain x86-64 multiplies floats much faster than words, and these products are exact. */
+    for (size_t v = 0; v < BG_BLOCK / FLOATS; v++) {
+        const floats a = __builtin_convertvector(load_widened(first + v * FLOATS, element), floats);
+        const floats b =
+            __builtin_convertvector(load_widened(second + v * FLOATS, element), floats);
+        sums[v] += __builtin_convertvector(a * (float)weights[0] + b * (float)weights[1], words);
+    }
 }
 
 #include "kernels/extras/kernel_tmpl.h"

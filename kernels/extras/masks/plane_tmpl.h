@@ -65,15 +65,30 @@ BG_INLINE floats integer_cells(const mask_terms *terms, row_blocks at, bg_elemen
     return __builtin_convertvector(sum_of_each(sums) + terms->bias, floats);
 }
 
+BG_INLINE void load_block(const mask_terms *terms, const uint8_t *at,
+                          floats block[BG_BLOCK / FLOATS], bg_element element) {
+    if (element == BG_B16_SPLIT) {
+        load_split(at, at + terms->high_byte, block);
+        return;
+    }
+    for (size_t v = 0; v < BG_BLOCK / FLOATS; v++)
+        block[v] = unscaled_lanes(at + v * FLOATS * bg_element_width(element),
+                                  terms->tensor->zero_point, element);
+}
+
 BG_INLINE floats float_cells(const mask_terms *terms, row_blocks at, bg_element element) {
-    floats sums[BG_MASK_SUMS] = {0};
-    for (size_t b = 0; b < at.blocks; b++, at.offsets += at.step)
-        for (size_t i = 0; i < FLOATS; i++)
-            for (size_t k = 0; k < BG_BLOCK; k += FLOATS)
-                sums[i * SUM_VECTORS + k / FLOATS % SUM_VECTORS] +=
-                    load_floats(terms->weights + b * BG_BLOCK + k) *
-                    unscaled_lanes(at.data + at.offsets[i] + k * pitch_of(element),
-                                   terms->high_byte, terms->tensor->zero_point, element);
+    floats sums[BG_MASK_SUMS];
+    for (size_t b = 0; b == 0 || b < at.blocks; b++, at.offsets += at.step)
+        for (size_t i = 0; i < FLOATS; i++) {
+            floats block[BG_BLOCK / FLOATS];
+            load_block(terms, at.data + at.offsets[i], block, element);
+            for (size_t v = 0; v < BG_BLOCK / FLOATS; v++) {
+                const floats products =
+                    load_floats(terms->weights + b * BG_BLOCK + v * FLOATS) * block[v];
+                floats *sum = &sums[i * SUM_VECTORS + v % SUM_VECTORS];
+                *sum = b == 0 && v < SUM_VECTORS ? products : *sum + products;
+            }
+        }
     return total_of_cells(sums);
 }
 
@@ -122,7 +137,7 @@ BG_INLINE void float_planes(const mask_terms *terms, const uint8_t *at, size_t p
             for (size_t k = j; k < channels; k += BG_MASK_SUMS)
                 for (size_t v = 0; v < BG_BLOCK / FLOATS; v++)
                     sum[v] += terms->weights[k] *
-                              unscaled_lanes(at + k * plane_size + (i + v * FLOATS) * width, 0,
+                              unscaled_lanes(at + k * plane_size + (i + v * FLOATS) * width,
                                              terms->tensor->zero_point, element);
             for (size_t v = 0; v < BG_BLOCK / FLOATS; v++)
                 sums[i / FLOATS + v][j] = sum[v];
