@@ -9,7 +9,7 @@
 extern const bg_kernel emulated_avx512 __attribute__((weak));
 
 guarded guarded_new(size_t size, bool at_end, int filler) {
-    size_t page = (size_t)getpagesize(), inner = bg_round_up(size, page);
+    size_t page = (size_t)getpagesize(), inner = bg_round_up(BG_MAX(size, 1), page);
     guarded memory = {.size = size, .mapped = inner + 2 * page};
     memory.mapping = mmap(NULL, memory.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_int_equal(mprotect(memory.mapping + page, inner, PROT_READ | PROT_WRITE), 0);
