@@ -81,8 +81,10 @@ static void add_run(retrieved *total, const results_folder *evidence) {
     if (!total->results)
         total->results = result_array_new();
 
-    for (guint i = 0; i < evidence->attempts->len; i++) {
-        attempt_result *result = ((attempt *)evidence->attempts->pdata[i])->record;
+    /* A scenario has several attempts under --retries, and then its last speaks for the run. */
+    for (guint i = 0; i < evidence->standings->len; i++) {
+        const GPtrArray *attempts = ((const standing *)evidence->standings->pdata[i])->attempts;
+        attempt_result *result = ((attempt *)attempts->pdata[attempts->len - 1])->record;
         total->worst = MAX(total->worst, result->status);
         g_ptr_array_add(total->results, result_ref(result));
     }

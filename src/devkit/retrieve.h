@@ -7,7 +7,7 @@
 
 typedef struct {
     guint runs;
-    GPtrArray *results; /* of their attempts; NULL until there is one */
+    GPtrArray *results; /* of each scenario's last attempt in each; NULL until there is one */
     status worst;       /* of those */
 } retrieved;
 
