@@ -6,28 +6,48 @@
 
 #include <math.h>
 
-/* Each "nine" gets the same width, which spreads out the tail. */
-static void by_percentile(GString *out, const char *name, const distribution *ms, double limit) {
-    enum { POINTS = 200 };
-    g_autofree char *title = g_strdup_printf("The %s span against percentile", name);
-    const double nines = fmax(2, log10((double)ms->count));
-    plot p = plot_begin(out, title, percentile(ms, 0), percentile(ms, 1), limit);
+enum { MOST_CURVES = 8 };
 
+/* One group's spans, or all of them. */
+typedef struct {
+    const char *name;
+    distribution ms;
+} curve;
+
+static void draw_curve(const plot *p, const curve *drawn, const char *style, double nines,
+                       double limit) {
+    enum { POINTS = 200 };
+    double positions[POINTS + 1], values[POINTS + 1];
+    for (int i = 0; i <= POINTS; i++) {
+        positions[i] = (double)i / POINTS;
+        values[i] = percentile(&drawn->ms, i == POINTS ? 1 : 1 - pow(10, -nines * positions[i]));
+    }
+    plot_line(p, style, positions, values, POINTS + 1);
+
+    const double p99 = percentile(&drawn->ms, 0.99);
+    g_autofree char *tooltip = g_strdup_printf("%s: p99 %.4f ms", drawn->name, p99);
+    plot_dot(p, limit > 0 && p99 > limit ? "over" : style, 2 / nines, p99, tooltip);
+}
+
+/* Each "nine" gets the same width, which spreads out the tail. */
+static void by_percentile(GString *out, const char *name, const curve *curves, guint count,
+                          double limit) {
+    double nines = 2, least = INFINITY, most = 0;
+    for (const curve *next = curves; next < curves + count; next++) {
+        nines = fmax(nines, log10((double)next->ms.count));
+        least = fmin(least, percentile(&next->ms, 0));
+        most = fmax(most, percentile(&next->ms, 1));
+    }
+
+    g_autofree char *title = g_strdup_printf("The %s span against percentile", name);
+    plot p = plot_begin(out, title, least, most, limit);
     plot_tick(&p, log10(2) / nines, "p50");
     for (int n = 1; n < nines - 0.4; n++)
         plot_tick(&p, n / nines, "p%.*f", MAX(n - 2, 0), 100 - 100 * pow(10, -n));
     plot_tick(&p, 1, "max");
 
-    double positions[POINTS + 1], values[POINTS + 1];
-    for (int i = 0; i <= POINTS; i++) {
-        positions[i] = (double)i / POINTS;
-        values[i] = percentile(ms, i == POINTS ? 1 : 1 - pow(10, -nines * positions[i]));
-    }
-    plot_line(&p, "s0", positions, values, POINTS + 1);
-
-    const double p99 = percentile(ms, 0.99);
-    g_autofree char *tooltip = g_strdup_printf("p99 %.4f ms", p99);
-    plot_dot(&p, limit > 0 && p99 > limit ? "over" : "s0", 2 / nines, p99, tooltip);
+    for (guint i = count; i-- > 0;)
+        draw_curve(&p, &curves[i], (char[]){'s', (char)('0' + i), '\0'}, nines, limit);
     plot_end(&p);
 }
 
@@ -60,10 +80,75 @@ static void by_frame(GString *out, const char *name, const double *frames_ms,
     plot_end(&p);
 }
 
-void figure_durations(GString *out, const char *name, const double *ms, gsize count,
-                      double limit_ms) {
+static void figure_durations(GString *out, const char *name, const double *ms, gsize count,
+                             double limit_ms) {
     g_auto(distribution) sorted = distribution_of(ms, count);
-    by_percentile(out, name, &sorted, limit_ms);
+    by_percentile(out, name, &(curve){name, sorted}, 1, limit_ms);
+    by_frame(out, name, ms, &sorted, limit_ms);
+}
+
+static int by_falling_p99(gconstpointer a, gconstpointer b) {
+    const double first = percentile(&((const curve *)a)->ms, 0.99);
+    const double second = percentile(&((const curve *)b)->ms, 0.99);
+    return (first < second) - (first > second);
+}
+
+static void curve_clear(gpointer self) {
+    distribution_clear(&((curve *)self)->ms);
+}
+
+/* A curve for each group that the column has, the slowest first. */
+static GArray *curves_of_groups(const duration_table *spans, const duration_column *column) {
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint group = 0; group < spans->groups->len; group++)
+        g_ptr_array_add(parts, g_array_new(FALSE, FALSE, sizeof(double)));
+    for (guint i = 0; i < column->groups->len; i++)
+        g_array_append_val(parts->pdata[g_array_index(column->groups, guint32, i)],
+                           g_array_index(column->ms, double, i));
+
+    GArray *curves = g_array_new(FALSE, FALSE, sizeof(curve));
+    g_array_set_clear_func(curves, curve_clear);
+    for (guint group = 0; group < parts->len; group++) {
+        const GArray *ms = parts->pdata[group];
+        if (ms->len == 0)
+            continue;
+        curve added = {spans->groups->pdata[group], distribution_of((double *)ms->data, ms->len)};
+        g_array_append_val(curves, added);
+    }
+    g_array_sort(curves, by_falling_p99);
+    return curves;
+}
+
+static void groups_legend(GString *out, const GArray *curves) {
+    g_string_append(out, "<p class=\"legend\">");
+    for (guint i = 0; i < MIN(curves->len, MOST_CURVES); i++) {
+        const curve *next = &g_array_index(curves, curve, i);
+        g_autofree char *p99 = describe_duration(percentile(&next->ms, 0.99));
+        markup(out, "<span><i class=\"s%u\"></i>%s: p99 %s</span>", i, next->name, p99);
+    }
+    if (curves->len > MOST_CURVES)
+        markup(out, "<span>and %u faster groups</span>", curves->len - MOST_CURVES);
+    g_string_append(out, "</p>\n");
+}
+
+/* Each group is held to the limit by itself, and a curve of all together could hide the slow one.
+ */
+void figure_column(GString *out, const duration_table *spans, const duration_column *column,
+                   double limit_ms) {
+    const char *name = component_title(column->component);
+    const double *ms = (const double *)column->ms->data;
+    g_autoptr(GArray) curves = curves_of_groups(spans, column);
+    if (curves->len < 2) {
+        figure_durations(out, name, ms, column->ms->len, limit_ms);
+        return;
+    }
+
+    g_string_append(out, "<div>");
+    by_percentile(out, name, (curve *)curves->data, MIN(curves->len, MOST_CURVES), limit_ms);
+    groups_legend(out, curves);
+    g_string_append(out, "</div>");
+
+    g_auto(distribution) sorted = distribution_of(ms, column->ms->len);
     by_frame(out, name, ms, &sorted, limit_ms);
 }
 

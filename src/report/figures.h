@@ -6,8 +6,8 @@
 #include "report/report.h"
 
 /* Latency against percentile, and frame by frame. */
-void figure_durations(GString *out, const char *name, const double *ms, gsize count,
-                      double limit_ms);
+void figure_column(GString *out, const duration_table *spans, const duration_column *column,
+                   double limit_ms);
 void figure_span(GString *out, const samples *rows, span_kind span, double limit_ms);
 /* A soak's windows, of which there must be some. */
 void figure_soak(GString *out, const soak_facts *soak, double limit_ms);

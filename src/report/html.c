@@ -89,8 +89,7 @@ static void figures_of_recording(GString *out, const attempt *from) {
         const duration_column *column = durations_of(spans, component->id);
         const double limit_ms = plotted_limit(component);
         if (column && (limit_ms > 0 || span_of_component(component->id) >= 0))
-            figure_durations(out, component_title(component->id), (const double *)column->ms->data,
-                             column->ms->len, limit_ms);
+            figure_column(out, spans, column, limit_ms);
     }
     g_string_append(out, "</div>\n");
 }

@@ -2,22 +2,28 @@
 
 #include "report/wording.h"
 
-static gboolean matters_more(const history_step *one, const history_step *other) {
-    if (!other)
-        return TRUE;
+#include <math.h>
+
+/* A p99 moves with its p50 and is noisier, so it counts only where it moved twice as far. */
+static double weight_of(const history_step *found) {
+    const double size = fabs(log(found->change.after / found->change.before));
+    return found->statistic == STAT_P50 ? 2 * size : size;
+}
+
+const history_step *step_that_matters(const history_step *one, const history_step *other) {
+    if (!one || !other)
+        return one ? one : other;
     if (one->change.confirmed != other->change.confirmed)
-        return one->change.confirmed;
-    if (one->statistic != other->statistic)
-        return one->statistic == STAT_P50;
-    return step_percent(&one->change) > step_percent(&other->change);
+        return one->change.confirmed ? one : other;
+    return weight_of(one) >= weight_of(other) ? one : other;
 }
 
 const history_step *series_lasting_rise(const history_series *series) {
     const history_step *rise = NULL;
     for (guint i = 0; i < series->steps->len; i++) {
         const history_step *next = SERIES_STEP(series, i);
-        if (step_percent(&next->change) > 0 && !next->change.is_undone && matters_more(next, rise))
-            rise = next;
+        if (step_percent(&next->change) > 0 && !next->change.is_undone)
+            rise = step_that_matters(rise, next);
     }
     return rise;
 }
@@ -57,7 +63,7 @@ char *wording_lasting_rise(const history *all) {
         const history_series *series = all->series->pdata[i];
         const history_step *rise = series->deciding ? series_lasting_rise(series) : NULL;
         count += rise != NULL;
-        if (rise && matters_more(rise, worst)) {
+        if (step_that_matters(worst, rise) != worst) {
             owner = series;
             worst = rise;
         }

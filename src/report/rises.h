@@ -4,8 +4,10 @@
 
 #include "analysis/history.h"
 
-/* The one of them that matters most, or NULL: a confirmed one before others, a p50 before a p99,
- * and then the largest. */
+/* Of two steps, either of which may be NULL: a confirmed one, and then the larger. */
+const history_step *step_that_matters(const history_step *one, const history_step *other);
+
+/* The lasting rise that matters most, or NULL. */
 const history_step *series_lasting_rise(const history_series *series);
 
 /* A sentence on that of the whole history, or NULL. */

@@ -40,7 +40,8 @@ static void add_tightest(text_table *table, const attempt_result *result) {
 
     const double p99_ms = component->ms[STAT_P99], limit_ms = component_limit_ms(component);
     g_autofree char *limit = describe_limit_beside(limit_ms, p99_ms);
-    table_add(table, "%s", component_title(component->id));
+    table_add(table, "%s%s%s", component_title(component->id), component->group ? " of " : "",
+              component->group ? component->group : "");
     table_add_taken(table, describe_duration_beside(component->ms[STAT_P50], p99_ms));
     table_add_taken(table, describe_duration(p99_ms));
     if (isnan(limit_ms))
@@ -182,8 +183,8 @@ text_table *steps_table(const history *all) {
             table_add(table, "%s", component_title(id));
             add_step_size(table, p50);
             add_step_size(table, p99);
-            add_step_levels(table, p50 ? p50 : p99);
-            add_step_remark(table, p50 ? p50 : p99);
+            add_step_levels(table, step_that_matters(p50, p99));
+            add_step_remark(table, step_that_matters(p50, p99));
         }
     }
     return table;

@@ -149,6 +149,21 @@ def test_late_runs_that_are_far_above_the_rest_are_shown(runs, doubt):
     assert f"rose by 200%, in {doubt}." in text and "No step was found" not in text
 
 
+def test_each_group_of_a_recording_has_its_own_curve():
+    """One camera in four is slow from the fourth week on, which hardly moves the p50."""
+    for number in range(1, 7):
+        slow_ms = 18 if number > 3 else 11.5
+        rows = ["a,10.1", "b,11.1", "c,11.3", f"<d>,{slow_ms}"]
+        Path("spans.csv").write_text("\n".join(["camera,inference_ms"] + rows * 300))
+        judged = ("--by", "camera", "--limit", "inference=16ms", "--results-dir", f"w{number}")
+        boxgate("judge", "spans.csv", *judged, status=int(number > 3))
+
+    page = in_browser(*(f"w{number}" for number in range(1, 7)), width=390)
+    assert "the inference p99 of pipeline" in page["verdict"] and not page["wide"]
+    assert ["span", "inference of camera <d>", True] in page["cells"]
+    assert "camera <d>: p99 18.0 ms" in page["text"] and "camera a: p99 10.1 ms" in page["text"]
+
+
 def test_a_command_in_a_verdict_is_code():
     write_baseline("profile", iterations=14, backend_ms=39, stage_ms=39)
     gate(env={"LD_PRELOAD": str(BUILD / "tests/replay/libcoarse_clock.so")}, status=1)
