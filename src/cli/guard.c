@@ -27,26 +27,25 @@ static gboolean is_same_file(const char *real, const char *other) {
     return g_str_equal(real, other_real);
 }
 
-static gboolean has_bytes_at(GBytes *file, gsize offset, const char *bytes) {
-    const void *found = g_bytes_get_region(file, strlen(bytes), offset, 1);
-    return found && memcmp(found, bytes, strlen(bytes)) == 0;
-}
-
 /* By content, since `-o week*.zip` makes an output of a file that is named nowhere else. boxgate
  * writes none of these. */
-static gboolean is_archive(GBytes *file) {
-    static const char *const starts[] = {"PK\3\4",
-                                         "\x1f\x8b\x08",
-                                         "\xfd"
-                                         "7zXZ",
-                                         "BZh",
-                                         "\x28\xb5\x2f\xfd",
-                                         "7z\xbc\xaf"};
-    enum { TAR_MAGIC_AT = 257 };
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (has_bytes_at(file, 0, starts[i]))
-            return TRUE;
-    return has_bytes_at(file, TAR_MAGIC_AT, "ustar");
+static const char *kind_of_data(const char *path) {
+    static const struct {
+        gsize offset;
+        const char *bytes, *kind;
+    } marks[] = {{0, "PK\003\004", "an archive"},       {0, "\037\213\010", "an archive"},
+                 {0, "\3757zXZ", "an archive"},         {0, "BZh", "an archive"},
+                 {0, "\050\265\057\375", "an archive"}, {0, "7z\274\257", "an archive"},
+                 {257, "ustar", "an archive"},          {0, "\223NUMPY", "an array"}};
+
+    g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, NULL);
+    for (size_t i = 0; file && i < G_N_ELEMENTS(marks); i++) {
+        const gsize size = strlen(marks[i].bytes);
+        const void *found = g_bytes_get_region(file, size, marks[i].offset, 1);
+        if (found && memcmp(found, marks[i].bytes, size) == 0)
+            return marks[i].kind;
+    }
+    return NULL;
 }
 
 /* Whether it is among the run records or the attempts of any results folder. */
@@ -57,9 +56,9 @@ static gboolean is_inside_evidence(const char *real) {
 
     /* Other tools have a folder called runs too. */
     g_autofree char *attempts = g_build_filename(parent, ATTEMPTS_FOLDER, NULL);
-    if (g_str_equal(name, RUNS_FOLDER) || g_str_equal(name, ATTEMPTS_FOLDER))
-        return g_file_test(attempts, G_FILE_TEST_IS_DIR) || is_inside_evidence(parent);
-    return is_inside_evidence(parent);
+    const gboolean is_named_so =
+        g_str_equal(name, RUNS_FOLDER) || g_str_equal(name, ATTEMPTS_FOLDER);
+    return (is_named_so && g_file_test(attempts, G_FILE_TEST_IS_DIR)) || is_inside_evidence(parent);
 }
 
 static gboolean is_result(const char *path) {
@@ -74,9 +73,7 @@ static const char *why_kept(const char *real, const GPtrArray *inputs) {
             return "an input";
     if (is_inside_evidence(real) || is_result(real))
         return "part of the results";
-
-    g_autoptr(GBytes) content = file_map(real, G_MAXSIZE, NULL);
-    return content && is_archive(content) ? "an archive" : NULL;
+    return kind_of_data(real);
 }
 
 static gboolean is_file_output(const named_path *path) {

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/shell.h"
 #include "evidence/folder.h"
+#include "evidence/runs.h"
 #include "report/report.h"
 #include "trace/trace.h"
 #include "verdict/first_step.h"
@@ -183,7 +184,11 @@ static void show_standing(const standing *self, const char *folder) {
 void show_what_stands(const char *results_dir, const GPtrArray *shown) {
     g_autofree char *here = g_get_current_dir();
     const char *label = path_below(results_dir, here);
+
+    /* Another launch may be taking its record back just now. */
+    folder_lock *lock = runs_lock(results_dir, NULL);
     g_autoptr(results_folder) folder = results_folder_skim(results_dir, label, NULL);
+    g_clear_pointer(&lock, runs_unlock);
     if (!folder)
         return;
 

@@ -63,7 +63,19 @@ void tree_add(file_tree *self, const char *relative, const char *local) {
     add_below(self, relative, local, 0);
 }
 
+/* A folder that is sent may hold the results, and recording the launch withdraws some of those. */
+static void drop_vanished(file_tree *self) {
+    for (guint i = self->files->len; i-- > 0;) {
+        const tree_file *file = self->files->pdata[i];
+        if (!g_file_test(file->local, G_FILE_TEST_EXISTS)) {
+            g_hash_table_remove(self->known, file->relative);
+            g_ptr_array_remove_index(self->files, i);
+        }
+    }
+}
+
 gboolean tree_digest(file_tree *self, GError **error) {
+    drop_vanished(self);
     for (guint i = 0; i < self->files->len; i++) {
         tree_file *file = self->files->pdata[i];
         g_autofree char *digest = file_sha256(file->local, error);

@@ -128,6 +128,6 @@ void command_build_environment(scenario *self, const options *given, gint64 iter
                                 : g_environ_unsetenv(environment, name);
     }
     self->environment = environment;
-    for (char **file = self->files; *file; file++)
+    for (char **file = self->program ? self->program : self->files; *file; file++)
         prefer_sent_libraries(self, *file);
 }

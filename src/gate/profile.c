@@ -69,11 +69,12 @@ gboolean profile_lacks_root(const options *given) {
 }
 
 gboolean profile_find_root(options *given, GError **error) {
+    if (given->given[OPT_PROFILE] &&
+        (given->given[OPT_BUILD_DIR] || given->given[OPT_PREBUILT_TESTS_DIR]))
+        return FAIL(error, "a shipped --profile measures boxgate's own decoder, and not Neat's "
+                           "programs; leave it out, and Neat's profile under --repo-root applies");
     if (!profile_lacks_root(given))
         return TRUE;
-    if (given->given[OPT_PROFILE])
-        return FAIL(error, "a shipped --profile measures boxgate's own decoder, and not Neat's "
-                           "programs; give --repo-root in its place");
     if (!g_file_test(NEATS_PROFILE, G_FILE_TEST_IS_DIR))
         return FAIL(error, "Neat's programs need Neat's profile, and there is no " NEATS_PROFILE
                            " here; give --repo-root with the checkout");

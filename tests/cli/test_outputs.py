@@ -89,6 +89,8 @@ def test_decode_replaces_nothing_that_it_reads(attempt):
 
     shutil.copy(SOURCE / "docs/report.png", "frames/pen.png")
     assert "an input" in refusal("decode", "frames", "--draw", "frames/pen.png")
+    shutil.copy(SOURCE / "tests/frames/ultraface/priors.npy", ".")
+    assert "an array" in refusal("decode", "--wire", "priors.npy", "frames")
     assert "its own file" in refusal("decode", "frames", "--draw", "out", "--wire", "./out")
     for _ in range(2):
         boxgate("decode", "frames", "--draw", "frames/boxes.html", "--wire", "frames/boxes.bbox")

@@ -67,3 +67,10 @@ def test_a_program_is_run_with_the_library_that_its_run_path_names(launcher, tmp
         place("deps", library)
         run("cc", "app.c", "-o", "app", "-Ldeps", "-ldec", f"-Wl,-rpath,{tmp_path}/deps")
         boxgate(*launcher, "run", "--profile-dir", "profile", status=status)
+
+
+def test_a_profile_comes_back_without_the_boards_folder_of_libraries(launcher):
+    place("profile", PROVIDER, SOUND)
+    work = ("--provider", f"profile/{PROVIDER.name}", "--iterations=14")
+    boxgate(*launcher, "baseline", "profile", *work, "--backend-p99-ms=6e4", "--stage-p99-ms=6e4")
+    assert Path("profile/profile.json").exists() and not list(Path("profile").glob(".*"))

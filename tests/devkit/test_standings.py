@@ -266,3 +266,9 @@ def test_a_launch_that_is_taken_back_leaves_the_folder_as_it_was(launcher, tmp_p
     boxgate(*launcher, "--bundle", tmp_path, *GATE, status=2)
     boxgate(*launcher, *GATE, "typo", "--build-dir", "the/boards/own", status=2)
     assert content() == before and len(list(Path(RESULTS).glob("*/*"))) == 2
+
+
+def test_results_inside_the_profiles_folder(launcher):
+    for _ in range(2):
+        boxgate(*launcher, *GATE, "--results-dir", "profile/results")
+    boxgate("verify", "profile/results")

@@ -73,7 +73,7 @@ def test_selecting_nothing_is_a_usage_error():
 def test_without_a_root_the_working_folder_is_the_checkout(flag):
     programs = program_of(SCENARIO).parent.resolve()
     command = ("run", SCENARIO, flag, programs if "tests" in flag else programs.parent)
-    for more in ((), ("--profile", "host")):
+    for more in ((), ("--profile", "host"), ("--profile", "host", "--repo-root", "neat")):
         assert "--repo-root" in boxgate(*command, *more, status=2).stderr
     assert not Path("boxgate-results").exists()
 
