@@ -237,7 +237,7 @@ static message_part shapes_wanted(const bg_recipe *recipe) {
     }
 
     APPEND(wanted.text, recipe->is_export ? ", joined:" : ":");
-    const uint32_t per_cell = recipe->anchors_per_cell[0];
+    const uint32_t per_cell = recipe->is_export ? 1 : recipe->anchors_per_cell[0];
     for (bg_head head = 0; head < BG_HEADS; head++) {
         const uint32_t depth = per_cell * bg_recipe_depth(recipe, head, 0);
         if (head != BG_CONF && depth > 0)

@@ -14,6 +14,9 @@ enum {
     MOST_ANCHOR_SIDES = 64,
 };
 
+/* No wrong layout has a spread as low as this. */
+#define SURE_SPREAD 0.5f
+
 /* A configuration that differs from the given one, and the options that say how. */
 typedef struct {
     bg_config config;
@@ -206,20 +209,21 @@ static void try_remedy(search *s, const change *base, const bg_plan *plan, const
 
 /* Whether two recipes have the same heads, and differ in what the spread can show. */
 static bool is_near(const bg_recipe *own, const bg_recipe *other) {
-    return own && !own->is_export && own->extra == other->extra &&
+    return !own->is_export && own->extra == other->extra &&
            own->fixed_grids == other->fixed_grids &&
            memcmp(own->parts, other->parts, sizeof own->parts) == 0 &&
            (own->coding != other->coding || own->channel_order != other->channel_order) &&
            own->bins == other->bins && !other->is_export;
 }
 
-static void try_recipes(search *s, change changed, const bg_plan *plan, bool near_only) {
+/* Every other recipe, or with `near` only those that are near it. */
+static void try_recipes(search *s, change changed, const bg_recipe *near) {
     const char *named = changed.config.recipe;
     const bg_recipe *recipe;
     for (size_t i = 0;
          !changed.config.priors && !changed.config.coding && (recipe = bg_recipe_at(i)); i++) {
         changed.config.recipe = recipe->name;
-        if (near_only ? is_near(plan->info.recipe, recipe)
+        if (near ? is_near(near, recipe)
                       : !named || strcmp(named, recipe->name) != 0)
             try_change(s, changed, BG_OPTION("recipe %s"), recipe->name);
     }
@@ -242,10 +246,13 @@ static void end_search(search *s) {
         bg_plan_destroy(s->rivals[--s->count].tried.plan);
 }
 
+static const char *model_name(const bg_plan *plan) {
+    return plan->config.recipe ? plan->config.recipe : "an SSD";
+}
+
 static bg_status refuse(search *s, const bg_plan *plan, const bg_fault *fault, bg_error *error) {
     char text[sizeof error->message] = "";
-    bg_append(text, sizeof text, "read as %s, %s.",
-              plan->config.recipe ? plan->config.recipe : "an SSD", fault->cause);
+    bg_append(text, sizeof text, "read as %s, %s.", model_name(plan), fault->cause);
 
     /* A transposed grid looks just the same, and the other order would give it mirrored boxes. */
     const bool swaps_axes = s->count > 0 && s->rivals[0].swaps_axes;
@@ -270,7 +277,8 @@ static bg_status refuse(search *s, const bg_plan *plan, const bg_fault *fault, b
 }
 
 static void try_near(search *s, const change *base, const bg_plan *plan) {
-    try_recipes(s, *base, plan, true);
+    if (plan->info.recipe)
+        try_recipes(s, *base, plan->info.recipe);
     try_codings(s, *base, plan);
     try_orders(s, base, plan);
 }
@@ -281,13 +289,27 @@ static void keep_holding(search *s) {
         end_search(s);
 }
 
+static bg_status refuse_layout(const bg_plan *plan, const char *layout, bg_error *error) {
+    return BG_FAIL(
+        error, BG_ERROR_READING,
+        "read as %s, the data does not lie as its shape or storage says: the reading holds if it "
+        "lies %s. "
+        "Transpose an array, and do not reshape it. To decode it all the same, give " BG_AS_GIVEN
+        ".",
+        model_name(plan), layout);
+}
+
 bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_frame *frame,
                             bg_error *error) {
+    const char *layout = bg_better_layout(subject.plan, NULL, frame);
+    if (layout)
+        return refuse_layout(subject.plan, layout, error);
+
     const change base = unchanged(subject, frame);
     search mended = {.frame = frame, .mending = true}, others = mended;
     try_remedy(&mended, &base, subject.plan, fault);
     if (!any_holds(&mended)) {
-        try_recipes(&others, base, subject.plan, false);
+        try_recipes(&others, base, NULL);
         keep_holding(&others);
         try_codings(&others, base, subject.plan);
         try_orders(&others, &base, subject.plan);
@@ -302,6 +324,12 @@ bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_
 
 bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_frame *frame,
                               bg_error *error) {
+    const char *layout = own->standing == BG_HOLDS && own->spread < SURE_SPREAD
+                             ? NULL
+                             : bg_better_layout(subject.plan, own, frame);
+    if (layout)
+        return refuse_layout(subject.plan, layout, error);
+
     const change base = unchanged(subject, frame);
     search s = {.frame = frame};
     try_near(&s, &base, subject.plan);
@@ -320,4 +348,19 @@ bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_
         bg_fault_set(&fault, BG_NO_REMEDY, NULL,
                      "too few neighbouring cells see one object, unlike under another reading");
     return refuse(&s, subject.plan, &fault, error);
+}
+
+void bg_advise_recipes(const bg_config *config, bg_error *error) {
+    search s = {.frame = &(bg_frame){.arrays = config->arrays}, .mending = true};
+    change base = {.config = *config};
+    base.config.as_given = false;
+    if (error)
+        try_recipes(&s, base, NULL);
+
+    if (any_holds(&s))
+        bg_explain(error, "the shapes fit no recipe%s%.40s. The reading holds with:",
+                   config->recipe ? " named " : " unless it is named", config->recipe ? config->recipe : "");
+    for (uint32_t i = 0; any_holds(&s) && i < s.count; i++)
+        bg_append(error->message, sizeof error->message, BG_ADVICE "%s", s.rivals[i].options);
+    end_search(&s);
 }

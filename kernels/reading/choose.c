@@ -19,10 +19,13 @@ typedef struct {
 static bg_status find_matches(const bg_config *config, bg_matches *found, bg_error *error) {
     const bg_status status =
         bg_matches_find(config, config->priors ? config->prior_count : 0, found, error);
-    bool has_recipe = false;
-    for (uint32_t i = 0; status == BG_OK && i < found->count; i++)
-        has_recipe |= found->items[i].recipe && !found->items[i].needs_name;
-    if ((has_recipe && found->count == 1) || config->priors || config->recipe)
+    uint32_t usual = 0, others = 0;
+    for (const bg_match *match = found->items;
+         status == BG_OK && match < found->items + found->count; match++) {
+        usual += match->recipe && !match->yields && !match->needs_name;
+        others += !match->yields && (!match->recipe || match->needs_name);
+    }
+    if ((usual == 1 && others == 0) || config->priors || config->recipe)
         return status;
 
     bg_prior_table own = {0};
@@ -37,49 +40,82 @@ static bg_status find_matches(const bg_config *config, bg_matches *found, bg_err
     return is_custom ? BG_OK : status;
 }
 
-static bool any_left(const choosing *c, bool nameless_only) {
+static bool any_left(const choosing *c) {
     for (uint32_t i = 0; i < c->found.count; i++)
-        if (c->left[i] && !(nameless_only && c->found.items[i].needs_name))
+        if (c->left[i])
             return true;
     return false;
 }
 
-/* Puts those that yield, or the others, in question; with a sample, only if they do not fail. */
-static void admit(choosing *c, bool yielding) {
-    const bg_frame sample = {.arrays = c->config->arrays};
+/* The first that is left and that shapes alone would select, or -1. */
+static int find_usual(const choosing *c) {
+    for (uint32_t i = 0; i < c->found.count; i++)
+        if (c->left[i] && !c->found.items[i].needs_name && !c->found.items[i].in_doubt)
+            return (int)i;
+    return -1;
+}
+
+/* Puts a match in question, unless it fails on the sample. */
+static void admit(choosing *c, uint32_t i) {
+    bg_plan *plan;
+    bg_plan_of_match(&bg_kernel_reference, c->config, &c->found.items[i], &plan, NULL);
+    c->tried[i] = bg_try_plan(plan, c->config, &(bg_frame){.arrays = c->config->arrays});
+    c->left[i] = c->tried[i].standing != BG_FAILS;
+}
+
+/* Those that yield matter where there is no usual reading, or where they beat an untested one. */
+static void admit_by_sample(choosing *c) {
+    memset(c->left, 0, sizeof c->left);
+    bool has_first_rank = false;
+    for (uint32_t i = 0; i < c->found.count; i++)
+        if (!c->found.items[i].yields) {
+            admit(c, i);
+            has_first_rank = true;
+        }
+
+    const int usual = find_usual(c);
+    if ((usual >= 0 && c->tried[usual].standing != BG_UNTESTED) ||
+        (c->config->as_given && has_first_rank))
+        return;
     for (uint32_t i = 0; i < c->found.count; i++) {
         const bg_match *match = &c->found.items[i];
-        if (match->yields != yielding)
+        if (!match->yields ||
+            (usual >= 0 && (match->needs_name ||
+                            (match->recipe->extra && match->views[0][BG_PROTOTYPE].channels == 0))))
             continue;
-
-        c->left[i] = true;
-        if (!c->tried)
-            continue;
-        bg_plan *plan;
-        bg_plan_of_match(&bg_kernel_reference, c->config, match, &plan, NULL);
-        c->tried[i] = bg_try_plan(plan, c->config, &sample);
-        c->left[i] = c->tried[i].standing != BG_FAILS;
+        admit(c, i);
+        c->left[i] &= c->tried[i].standing != BG_NO_PLAN &&
+                      (usual < 0 || bg_beats(&c->tried[i], &c->tried[usual]));
     }
 }
 
-/* One that yields, and for which no plan could be made, is not worth asking about. */
-static void drop_beaten(choosing *c) {
-    for (uint32_t i = 0; i < c->found.count; i++) {
-        const bool has_plan = c->tried[i].standing != BG_NO_PLAN;
-        c->left[i] &= has_plan || !c->found.items[i].yields;
+/* Whether match `a` leaves no need for `b`. A detector's last classes would pass for extra values,
+ * though not the other way round. */
+static bool displaces(const choosing *c, uint32_t a, uint32_t b) {
+    const bg_match *first = &c->found.items[a], *second = &c->found.items[b];
+    if (c->tried[b].standing == BG_NO_PLAN)
+        return c->tried[a].standing == BG_HOLDS;
+    if (c->tried[a].standing >= BG_UNTESTED && second->yields && second->recipe->extra &&
+        first->recipe && bg_recipe_detector(first->recipe) == bg_recipe_detector(second->recipe) &&
+        first->rank == second->rank && first->depths.classes > second->depths.classes &&
+        first->depths.bins == second->depths.bins && bg_matches_share_arrays(first, second))
+        return true;
+    return bg_beats(&c->tried[a], &c->tried[b]);
+}
+
+static void drop_displaced(choosing *c) {
+    for (uint32_t i = 0; i < c->found.count; i++)
         for (uint32_t j = 0; c->left[i] && j < c->found.count; j++)
-            c->left[i] =
-                has_plan ? !bg_beats(&c->tried[j], &c->tried[i]) : c->tried[j].standing != BG_HOLDS;
-    }
+            c->left[i] = !(c->left[j] && displaces(c, j, i));
 }
 
 static void admit_by_shapes(choosing *c) {
-    bg_tried *tried = c->tried;
-    c->tried = NULL;
-    admit(c, false);
-    if (!any_left(c, true))
-        admit(c, true);
-    c->tried = tried;
+    for (uint32_t i = 0; i < c->found.count; i++)
+        c->left[i] = !c->found.items[i].yields;
+
+    const bool has_usual = find_usual(c) >= 0;
+    for (uint32_t i = 0; !has_usual && i < c->found.count; i++)
+        c->left[i] = true;
 }
 
 static const char *name_of(const choosing *c, const bg_match *match) {
@@ -89,8 +125,12 @@ static const char *name_of(const choosing *c, const bg_match *match) {
                                                      : match->recipe->name;
 }
 
+static bool has_decoded_boxes_apart(const bg_match *match) {
+    return match->recipe && match->recipe->is_export && match->views[0][BG_LOC].channels > 0;
+}
+
 static bg_status ask_for_recipe(const choosing *c, bg_error *error) {
-    char names[600] = "";
+    char names[500] = "", advice[300] = "";
     uint32_t count = 0;
     bool has_priors = false;
     for (uint32_t i = 0, last = 0; i < c->found.count; i++) {
@@ -99,15 +139,17 @@ static bg_status ask_for_recipe(const choosing *c, bg_error *error) {
             continue;
         bg_append(names, sizeof names, "%s%s (%u classes)", count++ ? " and " : "",
                   name_of(c, match), match->depths.classes);
-        has_priors |= match->recipe->fixed_grids;
+        if (c->tried && c->tried[i].standing == BG_HOLDS && strlen(advice) < sizeof advice / 2)
+            bg_append(advice, sizeof advice, BG_ADVICE BG_OPTION("recipe %s"), name_of(c, match));
+        has_priors |= match->recipe->fixed_grids || has_decoded_boxes_apart(match);
         last = i;
     }
 
     return BG_FAIL(error, BG_ERROR_AMBIGUOUS,
-                   "the %s fit %s, %s: name the recipe with " BG_OPTION("recipe") "%s",
+                   "the %s fit %s, %s: name the recipe with " BG_OPTION("recipe") "%s%s",
                    c->tried ? "shapes and values" : "shapes", names,
                    count > 1 ? "which read them differently" : "but other models have them too",
-                   has_priors ? ", or give your model's own " BG_OPTION("priors") : "");
+                   has_priors ? ", or give your model's own " BG_OPTION("priors") : "", advice);
 }
 
 /* Takes the first that is left, which is its recipe's usual form, if the rest are only other forms.
@@ -160,22 +202,22 @@ static bg_status choose_by_sample(choosing *c, const bg_match **chosen, const bg
     if (!c->tried)
         return bg_out_of_memory(error);
 
-    memset(c->left, 0, sizeof c->left);
-    admit(c, false);
-    if (!any_left(c, true) &&
-        !(c->config->as_given && c->config->recipe && !c->found.items[0].yields))
-        admit(c, true);
-    drop_beaten(c);
-    if (any_left(c, false))
+    admit_by_sample(c);
+    drop_displaced(c);
+    if (any_left(c))
         return take(c, chosen, error);
 
     admit_by_shapes(c);
     const bg_status status = take(c, chosen, error);
-    for (uint32_t i = c->found.count; status != BG_OK && !c->config->as_given && i-- > 0;)
+    if (status == BG_OK || c->config->as_given)
+        return status;
+
+    /* Any SSD's joined heads have the shapes of decoded boxes beside scores. */
+    for (uint32_t i = (uint32_t)BG_MAX(find_usual(c), 0); !*failed && i < c->found.count; i++)
         if (c->left[i] && c->tried[i].standing == BG_FAILS &&
-            !(*failed && c->found.items[i].yields))
+            (c->config->recipe || !has_decoded_boxes_apart(&c->found.items[i])))
             *failed = &c->tried[i];
-    return status;
+    return *failed ? status : bg_refuse_no_fit(c->config, 0, error);
 }
 
 static bg_status check_chosen(const bg_config *config, const bg_match *match, bg_error *error) {
@@ -221,6 +263,8 @@ static bg_status recognise(const bg_kernel *kernel, bg_config config, bool advis
         status = check_chosen(&config, chosen, error);
     if (status == BG_OK)
         status = bg_plan_of_match(kernel, &config, chosen, plan, error);
+    if (status == BG_ERROR_SHAPE && advising)
+        bg_advise_recipes(&config, error);
 
     for (uint32_t i = 0; c.tried && i < c.found.count; i++)
         bg_plan_destroy(c.tried[i].plan);

@@ -11,6 +11,9 @@
 #define CHECK_THE_LAYOUT                                                                           \
     "Check the layout, the order of axes and channels, the type and the scales."
 
+/* A box that moves with its cell has 1, and the worst of real frames 0.7. */
+#define WRONG_SPREAD 0.95f
+
 /* Fewer anchors than these show no pattern, and no crowd. */
 enum { LEAST_ANCHORS = 16, LEAST_ANCHORS_FOR_A_CROWD = 512 };
 
@@ -207,6 +210,14 @@ static bool has_fault_in_columns(bg_subject subject, const bg_totals *totals, bg
         return bg_fault_set(fault, BG_TRY_NO_ACTIVATION, NULL,
                             "every conf value is 0, which may be a score or a logit");
 
+    const bg_plan *plan = subject.plan;
+    if (plan->config.extra == BG_KEYPOINTS && !plan->priors &&
+        totals->anchors >= LEAST_ANCHORS_FOR_A_CROWD && totals->any_score &&
+        totals->first_point_far < totals->anchors / 3)
+        return bg_fault_set(fault, BG_NO_REMEDY, NULL,
+                            "column %u is near 0 on most anchors, as a class is and no keypoint",
+                            plan->info.classes);
+
     const uint32_t column = first_odd_column(subject.plan, totals);
     if (column == 0)
         return false;
@@ -218,18 +229,17 @@ static bool has_fault_in_columns(bg_subject subject, const bg_totals *totals, bg
     return true;
 }
 
-/* The spread from which a reading is wrong. docs/fixtures.md has those of real models. */
-static float most_spread(const bg_config *config) {
-    (void)config;
-    return 0.9f;
-}
-
 static bool has_fault_in_best(const bg_plan *plan, const bg_totals *totals, bg_fault *fault) {
     const bg_recipe *recipe = plan->info.recipe;
     if (plan->info.anchors >= LEAST_ANCHORS_FOR_A_CROWD && totals->sure > totals->anchors / 2)
         return bg_fault_set(fault, BG_TRY_ACTIVATIONS, CHECK_THE_LAYOUT,
                             "%zu of %zu anchors score 0.5 or more, which no picture gives",
                             (size_t)totals->sure, (size_t)totals->anchors);
+    if (totals->objects >= BG_LEAST_EVIDENCE &&
+        totals->classless > totals->objects - totals->objects / 4 && !plan->config.classes)
+        return bg_fault_set(fault, BG_NO_REMEDY, CHECK_THE_LAYOUT,
+                            "%zu of the %zu anchors with a high objectness have no class",
+                            (size_t)totals->classless, (size_t)totals->objects);
     if (totals->best < BG_LEAST_EVIDENCE)
         return false;
 
@@ -239,7 +249,7 @@ static bool has_fault_in_best(const bg_plan *plan, const bg_totals *totals, bg_f
                             (size_t)totals->best);
 
     const float spread = bg_totals_spread(totals);
-    if (totals->spread_count >= BG_LEAST_EVIDENCE && spread >= most_spread(&plan->config))
+    if (totals->spread_count >= BG_LEAST_EVIDENCE && spread >= WRONG_SPREAD)
         return bg_fault_set(fault, BG_TRY_OTHER_BOXES, CHECK_THE_LAYOUT,
                             "neighbouring cells disagree on their boxes, with a spread of %.2f",
                             (double)spread);

@@ -32,9 +32,10 @@ typedef struct {
     const bg_config *given;
 } bg_subject;
 
-/* Each of the next three returns whether it has found a fault. */
+/* Each of the next four returns whether it has found a fault. */
 
-/* In the plan's scales, variances and anchors. */
+/* In the plan's scales; and in those, its variances and its anchors. */
+bool bg_find_fault_in_scales(bg_subject subject, bg_fault *fault);
 bool bg_find_fault_in_description(bg_subject subject, bg_fault *fault);
 /* In what one frame shows. */
 bool bg_find_fault_in_frame(bg_subject subject, const bg_frame *frame, const bg_survey *survey,

@@ -40,6 +40,13 @@ BG_INLINE bool bg_form_is_channels_first(bg_form form) {
     return form == BG_FORM_CHW || form == BG_FORM_CELLS_LAST || form == BG_FORM_CN;
 }
 
+/* How such an array lies in memory. [A, H, W, C] is hwc only as a grid of A * H rows. */
+BG_INLINE bg_storage bg_form_storage(bg_form form) {
+    if (form == BG_FORM_BLOCKS)
+        return BG_CBLOCK;
+    return bg_form_is_channels_first(form) || form == BG_FORM_ACHW ? BG_CHW : BG_HWC;
+}
+
 /* What a flattened shape does not tell. Zeros are unknown, and an unknown input is square. */
 typedef struct {
     size_t anchors;

@@ -1,4 +1,5 @@
 /* What the companions say of the image and of the model's input. */
+#include "kernels/extras/rotated/rotated.h"
 #include "kernels/fail.h"
 #include "kernels/reading/given.h"
 #include "kernels/reading/reading.h"
@@ -157,9 +158,8 @@ static bg_status set_image_size(const bg_plan *plan, resizing r, bg_frame *frame
     return bg_frame_fit(plan, frame, error);
 }
 
-static bg_status read_geometry(const bg_plan *plan, frame_of from, bg_frame *frame,
-                               bg_error *error) {
-    const bg_config *given = &plan->given->config;
+static bg_status read_geometry(const bg_plan *plan, const bg_config *given, frame_of from,
+                               bg_frame *frame, bg_error *error) {
     const bg_array *factor = bg_outputs_find(from.outputs, "resize_factor");
     const bg_array *pad = bg_outputs_find(from.outputs, "pad");
     const bool has_transform = factor && pad && !given->resize;
@@ -181,10 +181,22 @@ static bg_status read_geometry(const bg_plan *plan, frame_of from, bg_frame *fra
     return status == BG_OK ? set_own_transform(plan, r, frame, error) : status;
 }
 
-bg_status bg_read_geometry(const bg_plan *plan, bg_outputs outputs, uint32_t batch, bg_frame *frame,
-                           bg_error *error) {
+/* What decoding would refuse. */
+static bg_status check_rotated(const bg_plan *plan, const bg_frame *frame, bg_error *error) {
+    bg_input input = {.frame = frame};
+    const bg_status status = bg_mapping_of(&plan->config, frame, &input.mapping, error);
+    return status == BG_OK
+               ? bg_rotated_check(&(bg_extras_work){.plan = plan, .input = &input}, error)
+               : status;
+}
+
+bg_status bg_read_geometry(const bg_plan *plan, const bg_config *given, bg_outputs outputs,
+                           uint32_t batch, bg_frame *frame, bg_error *error) {
     const frame_of from = {outputs, frame->batch_index, batch};
-    return bg_respell(read_geometry(plan, from, frame, error), &plan->config, error);
+    bg_status status = read_geometry(plan, given, from, frame, error);
+    if (status == BG_OK && plan->config.extra == BG_ROTATED)
+        status = check_rotated(plan, frame, error);
+    return bg_respell(status, &plan->config, error);
 }
 
 bg_status bg_frame_read_geometry(const bg_plan *plan, bg_frame *frame, bg_error *error) {
@@ -192,5 +204,5 @@ bg_status bg_frame_read_geometry(const bg_plan *plan, bg_frame *frame, bg_error 
         return BG_FAIL(error, BG_ERROR_ARGUMENT,
                        "geometry is read for a plan and a frame of arrays");
     const bg_outputs outputs = {frame->arrays, plan->given->config.array_count};
-    return bg_read_geometry(plan, outputs, plan->info.batch, frame, error);
+    return bg_read_geometry(plan, &plan->given->config, outputs, plan->info.batch, frame, error);
 }

@@ -12,9 +12,9 @@ static bool are_equal(const bg_match *a, const bg_match *b) {
     return same;
 }
 
-/* One that yields outranks only others that do. */
+/* One that yields outranks only others that do, and that are of its kind. */
 static bool outranks(const bg_match *a, const bg_match *b) {
-    return a->rank > b->rank && (!a->yields || b->yields);
+    return a->rank > b->rank && (!a->yields || (b->yields && a->concatenated == b->concatenated));
 }
 
 void bg_matches_add(bg_matches *found, const bg_match *match) {
@@ -61,10 +61,12 @@ void bg_match_configure(const bg_match *match, bg_config *config) {
 
 bool bg_matches_share_arrays(const bg_match *a, const bg_match *b) {
     bool same = a->levels == b->levels;
-    for (uint32_t l = 0; same && l < a->levels; l++) {
-        const bg_head_view *ours = &a->views[l][BG_CONF], *theirs = &b->views[l][BG_CONF];
-        same = ours->array == theirs->array && ours->form == theirs->form;
-    }
+    for (uint32_t l = 0; same && l < a->levels; l++)
+        for (bg_head head = 0; head < BG_ALL_HEADS; head++) {
+            const bg_head_view *ours = &a->views[l][head], *theirs = &b->views[l][head];
+            same &= ours->channels == 0 || theirs->channels == 0 ||
+                    (ours->array == theirs->array && ours->form == theirs->form);
+        }
     return same;
 }
 

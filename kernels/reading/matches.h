@@ -37,7 +37,7 @@ typedef struct {
     uint32_t array;
     uint32_t heads;      /* bit 1 << head for each that it may be */
     bg_extra_kind extra; /* that its name suggests */
-    bool is_hinted;      /* its name suggests one kind of head */
+    int hinted;          /* the head that its name suggests, or -1 */
     bool listed;         /* the user says that it is one, so a match must use it */
     int place;           /* in the user's list or numbering; otherwise -1 */
 } bg_offer;
@@ -64,7 +64,7 @@ bg_status bg_matches_find(const bg_config *config, size_t priors, bg_matches *fo
 /* Gives a configuration the match's bins and extra values, and its tensors' shapes. */
 void bg_match_configure(const bg_match *match, bg_config *config);
 
-/* Whether two matches take the same arrays for their classes, in the same form. */
+/* Whether two matches take the same arrays, in the same form, for the heads that both have. */
 bool bg_matches_share_arrays(const bg_match *a, const bg_match *b);
 
 /* Whether the configuration asks for boxes alone of a recipe that has more. */

@@ -22,10 +22,10 @@ static bg_offer offer_of(const search *s, uint32_t index) {
     bg_offer offer = {.array = index,
                       .heads = ANY_HEAD,
                       .extra = bg_extra_hinted(array),
-                      .is_hinted = bg_head_hinted(array) >= 0,
+                      .hinted = bg_head_hinted(array),
                       .place = -1};
     if (offer.extra)
-        offer.heads &= ~(1u << BG_OBJ);
+        offer.heads &= ~(1u << BG_OBJ | 1u << BG_PROTOTYPE);
     return offer;
 }
 
@@ -45,7 +45,8 @@ static void offer_listed(search *s, const bg_head_lists *lists) {
     s->query.offer_count = 0;
     for (uint32_t i = 0; i < config->array_count; i++) {
         bg_offer offer = offer_of(s, i);
-        const bool may_be_extra = offer.is_hinted || !config->conf_names || (named && named->extra);
+        const bool may_be_extra =
+            offer.hinted >= BG_EXTRA || !config->conf_names || (named && named->extra);
         offer.heads &= (may_be_extra ? EXTRA_HEADS : 0) | (lists->counts[BG_OBJ] == 0) << BG_OBJ;
 
         for (bg_head head = 0; head < BG_HEADS; head++)
@@ -86,8 +87,7 @@ static void offer_tensors(search *s, bool all) {
 
 static void narrow_by_names(search *s) {
     for (bg_offer *offer = s->offers; offer < s->offers + s->query.offer_count; offer++) {
-        const int hinted = bg_head_hinted(&s->query.config->arrays[offer->array]);
-        offer->heads &= hinted < 0 ? 1u << BG_OBJ | EXTRA_HEADS : 1u << hinted;
+        offer->heads &= offer->hinted < 0 ? 1u << BG_OBJ | EXTRA_HEADS : 1u << offer->hinted;
     }
 }
 

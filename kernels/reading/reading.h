@@ -87,8 +87,9 @@ bg_status bg_own_anchors(bg_outputs outputs, const bg_config *model, float **sid
 /* Gives `config` the input size of its arrays' companion, if it has none and they have one. */
 bg_status bg_read_input_size(bg_config *config, bg_error *error);
 
-/* bg_frame_read_geometry() from a list other than the frame's own, which holds `batch` frames. */
-bg_status bg_read_geometry(const bg_plan *plan, bg_outputs outputs, uint32_t batch, bg_frame *frame,
-                           bg_error *error);
+/* bg_frame_read_geometry() from a list other than the frame's own, which holds `batch` frames.
+ * `given` says whether the input's size and the resize were the user's. */
+bg_status bg_read_geometry(const bg_plan *plan, const bg_config *given, bg_outputs outputs,
+                           uint32_t batch, bg_frame *frame, bg_error *error);
 
 #endif

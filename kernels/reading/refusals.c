@@ -91,7 +91,7 @@ static bool lacks_an_ssd_level(bg_outputs outputs, bg_form form) {
                                  (size_t)4 * recipe->anchors_per_cell[l]);
         if (present == recipe->level_count)
             return false;
-        lacks |= present + 1 == recipe->level_count;
+        lacks |= recipe->fixed_grids && present + 1 == recipe->level_count;
     }
     return lacks;
 }

@@ -49,6 +49,13 @@ static bool has_fault_in_scale(bg_subject subject, const bg_plan_tensor *tensor,
                         in_pixels ? ": one scale for pixels and scores leaves every score 0" : "");
 }
 
+bool bg_find_fault_in_scales(bg_subject subject, bg_fault *fault) {
+    for (uint32_t i = 0; i < subject.plan->tensor_count; i++)
+        if (has_fault_in_scale(subject, &subject.plan->tensors[i], fault))
+            return true;
+    return false;
+}
+
 static bool anchors_are_within_cells(const bg_config *config) {
     const size_t count = 2 * (size_t)config->anchor_size_count;
     for (size_t i = 0; i < count; i++)
@@ -81,8 +88,5 @@ bool bg_find_fault_in_description(bg_subject subject, bg_fault *fault) {
             "four levels may be NanoDet-Plus's, from each cell's corner, or PicoDet's, from its "
             "centre");
 
-    for (uint32_t i = 0; i < plan->tensor_count; i++)
-        if (has_fault_in_scale(subject, &plan->tensors[i], fault))
-            return true;
-    return false;
+    return bg_find_fault_in_scales(subject, fault);
 }

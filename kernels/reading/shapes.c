@@ -32,9 +32,9 @@ static bool suits_prototype(const bg_shape_trial *t, const bg_offer *offer,
         return false;
     if (bg_form_is_joined(t->form) || t->form > BG_FORM_CHW)
         return view->channels <= BG_MIN(extent[BG_AXIS_Y], extent[BG_AXIS_X]) && view->channels > 4;
-    return view->form == t->form &&
-           (offer->is_hinted || ((extent[BG_AXIS_Y] + 1) / 2 == finest->extent[BG_AXIS_Y] &&
-                                 (extent[BG_AXIS_X] + 1) / 2 == finest->extent[BG_AXIS_X]));
+    return view->form == t->form && (offer->hinted == BG_PROTOTYPE ||
+                                     ((extent[BG_AXIS_Y] + 1) / 2 == finest->extent[BG_AXIS_Y] &&
+                                      (extent[BG_AXIS_X] + 1) / 2 == finest->extent[BG_AXIS_X]));
 }
 
 static void try_prototypes(bg_shape_trial t, const bg_viewed *finest) {
@@ -60,8 +60,11 @@ static void try_keypoints(bg_shape_trial t, const bg_viewed *finest) {
         return;
     }
 
+    /* Points without visibility need some name that says so: 32 values are more often a mask's. */
+    const bool is_named = t.named && !bg_drops_extras(t.query->config, t.recipe);
     for (const bg_viewed *at = t.arrays; at < t.arrays + t.array_count; at++)
-        if (may_be(at, BG_EXTRA, finest) && at->view.channels <= INT16_MAX) {
+        if (may_be(at, BG_EXTRA, finest) && at->view.channels <= INT16_MAX &&
+            (at->view.channels % 3 == 0 || is_named || at->offer->extra)) {
             t.depths.extras = (uint32_t)at->view.channels;
             bg_trial_fill(&t, finest);
         }

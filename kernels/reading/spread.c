@@ -162,6 +162,7 @@ void bg_survey_best(const bg_plan *plan, const bg_input *input, const float *sco
     add_spreads(&best, plan->config.numbering, totals);
     if (!plan->priors && plan->config.numbering == BG_NUMBER_BY_SHAPE)
         try_other_numbering(&best, totals);
+
 }
 
 static int compare_floats(const void *a, const void *b) {

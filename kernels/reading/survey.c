@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-/* Scores at which a column counts as likely, and as sure. */
+/* Scores at which a column counts as unlikely, as likely, and as sure. */
+#define UNLIKELY 0.1f
 #define LIKELY 0.3f
 #define SURE 0.5f
 
@@ -188,9 +189,21 @@ static void note_anchor(const surveying *s, const bg_plan_level *level, uint32_t
         add_values(&s->survey->boxes, box, 1);
     }
 
+    if (s->plan->config.extra == BG_KEYPOINTS && !s->plan->priors) {
+        float x;
+        bg_read_values(s->input, &level->extra, cell, a, 1, &x);
+        s->survey->totals.first_point_far += fabsf(x) >= LIKELY;
+    }
+
     bg_read_values(s->input, &level->classes, cell, a, level->classes.values, s->values);
-    s->scores[anchor] = objectness * note_classes(s);
-    s->survey->totals.sure += s->scores[anchor] >= SURE;
+    const float best_class = note_classes(s);
+    bg_totals *totals = &s->survey->totals;
+    s->scores[anchor] = objectness * best_class;
+    totals->sure += s->scores[anchor] >= SURE;
+    if (s->plan->has_objectness && objectness >= SURE) {
+        totals->objects++;
+        totals->classless += best_class < UNLIKELY;
+    }
 }
 
 static bg_status survey_input(const bg_plan *plan, const bg_input *input, bg_survey *survey,
@@ -244,6 +257,8 @@ bg_units bg_units_shown(const bg_plan *plan, const bg_input *input) {
 void bg_totals_add(bg_totals *totals, const bg_totals *more) {
     totals->anchors += more->anchors;
     totals->sure += more->sure;
+    totals->objects += more->objects;
+    totals->classless += more->classless;
     totals->first_likely += more->first_likely;
     totals->first_sure += more->first_sure;
     totals->last_likely += more->last_likely;
@@ -252,6 +267,7 @@ void bg_totals_add(bg_totals *totals, const bg_totals *more) {
     for (size_t c = 0; c < BG_MAX_CLASSES; c++)
         totals->far_from_zero[c] += more->far_from_zero[c];
 
+    totals->first_point_far += more->first_point_far;
     totals->best += more->best;
     totals->sizeless += more->sizeless;
     totals->duplicates += more->duplicates;

@@ -26,11 +26,15 @@ typedef struct {
 /* What adds up over frames. */
 typedef struct {
     uint64_t anchors, sure; /* all, and those whose best class scores 0.5 or more */
+    uint64_t objects;       /* those whose objectness is 0.5 or more, */
+    uint64_t classless;     /* and of them, those on which no class scores 0.1 */
     /* Anchors by the score of their first and last columns. */
     uint64_t first_likely, first_sure, last_likely, last_sure;
     bool any_score; /* other than 0 */
     /* Of an export with no objectness: for each column, the anchors on which it is far from 0. */
     uint64_t far_from_zero[BG_MAX_CLASSES];
+
+    uint64_t first_point_far; /* the same for the first value of its keypoints */
 
     /* Each frame's best anchors; those whose box has no size; and those whose box is a better
      * one's. */

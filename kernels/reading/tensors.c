@@ -24,12 +24,6 @@ bg_codes_query bg_reading_codes_query(bg_outputs outputs, const bg_match *match,
     return query;
 }
 
-static bg_storage storage_of(bg_form form) {
-    if (form == BG_FORM_BLOCKS)
-        return BG_CBLOCK;
-    return bg_form_is_channels_first(form) || form == BG_FORM_ACHW ? BG_CHW : BG_HWC;
-}
-
 /* The kernels take one scale for a tensor, and their blocks split the bytes of bf16. */
 static bool lies_readably(const bg_array *array, const bg_head_view *view, const bg_codes *codes) {
     return (array->dtype <= BG_FP32 || array->dtype == BG_FP16) && codes->count <= 1 &&
@@ -63,7 +57,7 @@ static bg_status describe_tensor(bg_reading *reading, bg_config *config, uint32_
         return status;
 
     tensor->dtype = array->dtype;
-    tensor->storage = storage_of(view->form);
+    tensor->storage = bg_form_storage(view->form);
     if (source->codes.count > 0) {
         tensor->scale = source->codes.scales[0];
         tensor->zero_point = source->codes.zero_points[0];

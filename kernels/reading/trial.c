@@ -3,6 +3,9 @@
 /* The order of a level's heads where a model concatenates them. */
 static const bg_head concatenation[BG_LEVEL_HEADS] = {BG_LOC, BG_OBJ, BG_CONF, BG_EXTRA};
 
+/* DINO has 900. More would take in every SSD. */
+enum { MOST_USUAL_QUERIES = 1000 };
+
 /* A match while it is filled in. */
 typedef struct {
     bg_match match;
@@ -68,6 +71,8 @@ uint32_t bg_trial_levels(const bg_shape_trial *t, const bg_head_view *finest) {
     bg_head_view grid = on_level(t, *finest, 0);
     if (!bg_views_share_grid(&grid, finest) || finest->channels > INT32_MAX)
         return 0;
+    if (bg_row_of(t->recipe)->has_queries && !t->named && finest->extent[BG_AXIS_X] > MOST_USUAL_QUERIES)
+        return 0;
     if (bg_form_is_joined(t->form))
         return !is_too_small_to_be_joined(t, finest);
     if (t->recipe->fixed_grids)
@@ -130,7 +135,7 @@ static bool fill_level(const bg_shape_trial *t, const bg_head_view *finest, uint
 
     /* An array that is called a head of one kind is not all of them. */
     split_level(t, level, d->match.depths);
-    return per_cell == 1 && (conf->listed || !conf->is_hinted);
+    return per_cell == 1 && (conf->listed || conf->hinted < 0);
 }
 
 static bool fits_recipe(const bg_shape_trial *t, const bg_match *match) {
@@ -144,26 +149,29 @@ static bool fits_recipe(const bg_shape_trial *t, const bg_match *match) {
     return bg_recipe_fit(t->recipe, &shapes, &fit) != BG_NO_FIT;
 }
 
+/* Whether there are more arrays on the finest grid than the match takes. */
+static bool leaves_arrays(const bg_shape_trial *t, const draft *d) {
+    uint32_t on_grid = 0;
+    for (const bg_viewed *at = t->arrays; at < t->arrays + t->array_count; at++)
+        on_grid +=
+            at->offer->heads != 0 && bg_views_share_grid(&at->view, &d->match.views[0][BG_CONF]);
+    return t->listed_count == 0 && on_grid > d->arrays / d->match.levels;
+}
+
 /* Almost any array fits a fused head or an export. Another on the same grid shows that it is only
  * a part of some other model, such as the scores beside decoded boxes. */
 static bool is_part_of_another(const bg_shape_trial *t, const draft *d) {
     const bool like_export =
         t->recipe->is_export || (t->concatenated && bg_form_is_joined(t->form));
     const bool is_guess = !t->named && (t->recipe->needs_name || t->concatenated);
-    if (t->listed_count > 0 || !(like_export || is_guess))
-        return false;
-
-    const bg_head_view *conf = &d->match.views[0][BG_CONF];
-    uint32_t on_grid = 0, offered = 0;
-    for (const bg_viewed *at = t->arrays; at < t->arrays + t->array_count; at++) {
-        offered += at->offer->heads != 0;
-        on_grid += at->offer->heads != 0 && bg_views_share_grid(&at->view, conf);
-    }
+    if (!like_export || d->match.views[0][BG_CONF].extent[BG_AXIS_FRAME] == 1)
+        return (like_export || is_guess) && leaves_arrays(t, d);
 
     /* One level of any model also reads as a batch of exports. */
-    if (like_export && conf->extent[BG_AXIS_FRAME] > 1)
-        return offered > d->arrays;
-    return on_grid > d->arrays / d->match.levels;
+    uint32_t offered = 0;
+    for (const bg_viewed *at = t->arrays; at < t->arrays + t->array_count; at++)
+        offered += at->offer->heads != 0;
+    return t->listed_count == 0 && offered > d->arrays;
 }
 
 /* Heads by level win over the joined ones that a model computes from them; then more arrays over
@@ -204,6 +212,7 @@ void bg_trial_fill(const bg_shape_trial *t, const bg_viewed *finest) {
     /* Concatenated, the last classes would pass for extra values. */
     d.match.yields |= guesses_extras && t->concatenated &&
                       (!t->named || bg_drops_extras(t->query->config, t->recipe));
+    d.match.yields |= t->concatenated && leaves_arrays(t, &d);
     d.match.rank = rank_of(t, &d);
     bg_matches_add(t->found, &d.match);
 }

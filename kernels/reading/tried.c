@@ -3,11 +3,11 @@
 #include "kernels/reading/reading.h"
 
 /* One spread is clearly less than another at this share of it, and by this much. */
-#define CLEAR_SHARE (2.0f / 3)
+#define CLEAR_SHARE 0.75f
 #define CLEAR_GAP 0.02f
 
 /* What a spread must be under, to beat a reading that has no evidence. */
-#define GOOD_SPREAD 0.5f
+#define GOOD_SPREAD 0.75f
 
 /* False if a frame cannot be read, or has a fault. */
 static bool survey_sample(bg_subject subject, bg_frame frame, bg_totals *totals, bg_tried *tried) {
@@ -51,13 +51,15 @@ static bool read_boxes_alike(const bg_plan *a, const bg_plan *b) {
            memcmp(&a->levels[0].coder, &b->levels[0].coder, sizeof(bg_box_coder)) == 0;
 }
 
-bool bg_beats(const bg_tried *a, const bg_tried *b) {
-    if (a->standing != BG_HOLDS)
-        return false;
-
-    /* A wrong reading often scatters the very anchors that would show it. But where only the scores
-     * differ, the one with more objects may have made them up. */
+bool bg_has_less_spread(const bg_tried *a, const bg_tried *b) {
     if (b->standing == BG_UNTESTED)
-        return a->spread < GOOD_SPREAD && !read_boxes_alike(a->plan, b->plan);
+        return a->spread < GOOD_SPREAD;
     return a->spread < CLEAR_SHARE * b->spread && a->spread < b->spread - CLEAR_GAP;
+}
+
+/* A wrong reading often scatters the very anchors that would show it. But where only the scores
+ * differ, the one with more objects may have made them up. */
+bool bg_beats(const bg_tried *a, const bg_tried *b) {
+    return a->standing == BG_HOLDS && bg_has_less_spread(a, b) &&
+           (b->standing == BG_HOLDS || !read_boxes_alike(a->plan, b->plan));
 }

@@ -23,9 +23,19 @@ bg_tried bg_try_config(const bg_config *config, const bg_frame *frame);
 /* Whether `a` clearly beats `b`, which does not fail. Both were tried on the same frames. */
 bool bg_beats(const bg_tried *a, const bg_tried *b);
 
+/* The same by their spreads alone, where `a` holds. */
+bool bg_has_less_spread(const bg_tried *a, const bg_tried *b);
+
+/* How the frame's data lies, if the plan holds in another layout than its own; or NULL. `own` is
+ * how it fares in its own, and NULL where it fails. */
+const char *bg_better_layout(const bg_plan *plan, const bg_tried *own, const bg_frame *frame);
+
 /* Refuses a reading for its fault, and advises the options that hold on `frame` in its place. */
 bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_frame *frame,
                             bg_error *error);
+
+/* Adds to a refusal of the arrays' shapes the recipes that hold, once they are named. */
+void bg_advise_recipes(const bg_config *config, bg_error *error);
 
 /* Refuses a reading without a fault if one much like it clearly beats it on `frame`. */
 bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_frame *frame,

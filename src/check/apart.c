@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "check/provider.h"
-#include "check/reading.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -129,11 +128,10 @@ static gboolean explain_silence(provider_process *self, const char *when, GError
     if (!WIFSIGNALED(status))
         return FAIL(error, "the provider ended the process %s", when);
 
-    g_autofree char *reading = reading_describe(self->frames);
     return FAIL(error,
                 "the provider crashed with signal %d (%s) %s\n  %s\n  Check that it was written "
                 "for this model. Its create() should refuse any other.",
-                WTERMSIG(status), g_strsignal(WTERMSIG(status)), when, reading);
+                WTERMSIG(status), g_strsignal(WTERMSIG(status)), when, self->frames->reading);
 }
 
 /* Sends a frame or, with NULL, the request to finish. Returns the answer's bytes. */

@@ -5,7 +5,6 @@
 #include "check/drawing.h"
 #include "check/expected.h"
 #include "check/provider.h"
-#include "check/reading.h"
 #include "cli/cli.h"
 
 #include <boxgate/wire.h>
@@ -33,7 +32,7 @@ static gboolean write_drawing(const options *given, const fixture *frames, const
                                given->given[OPT_PICTURES], error))
             return FALSE;
 
-    g_autofree char *reading = reading_describe(frames), *page = drawing_page(reading, figures);
+    g_autofree char *page = drawing_page(frames->reading, figures);
     return cli_write(given->given[OPT_DRAW], page, strlen(page), error);
 }
 
@@ -63,7 +62,7 @@ static void show_frame(const fixture *frames, const fixture_frame *frame,
 }
 
 static void show_text(const fixture *frames, const GPtrArray *found) {
-    g_autofree char *reading = reading_describe(frames);
+    g_autofree char *reading = cli_visible(frames->reading);
     cli_print(CLI_DIM, "%s\n\n", reading);
     for (guint i = 0; i < found->len; i++)
         show_frame(frames, frames->frames->pdata[i], found->pdata[i]);

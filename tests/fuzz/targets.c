@@ -7,7 +7,6 @@
 #include "fixture/labels.h"
 #include "fixture/package.h"
 #include "fixture/packing.h"
-#include "fixture/plausibility.h"
 #include "fixture/priors.h"
 #include "gate/gate.h"
 #include "gate/recording/checks.h"
@@ -81,26 +80,34 @@ static void set_options(options *given, GBytes *file) {
     }
 }
 
-/* Options, and then the name and the NPY file of each array of an archive. It is added twice, since
- * the first settles the model and the second is held to it. */
+static array_set *next_arrays(input in) {
+    array_set *set = array_set_new();
+    while (in.at < in.end) {
+        g_autoptr(GBytes) title = next_file(&in), file = next_file(&in);
+        g_autofree char *name = g_strndup(g_bytes_get_data(title, NULL), g_bytes_get_size(title));
+        saved_array *found =
+            name && !array_set_find(set, name) ? npy_parse(name, file, NULL) : NULL;
+        if (found)
+            g_ptr_array_add(set->arrays, found);
+    }
+    return set;
+}
+
+/* Options, and then the name and the NPY file of each array of an archive. It is added twice: the
+ * first settles the model, and the second has one array more, so it must be matched to that. */
 static void fuzz_npy(input in) {
     g_auto(options) given = {0};
     g_autoptr(GBytes) flags = next_file(&in);
     set_options(&given, flags);
 
-    g_autoptr(array_set) set = array_set_new();
-    while (in.at < in.end) {
-        g_autoptr(GBytes) title = next_file(&in), file = next_file(&in);
-        g_autofree char *name = g_strndup(g_bytes_get_data(title, NULL), g_bytes_get_size(title));
-        array *found = name && !array_set_find(set, name) ? npy_parse(name, file, NULL) : NULL;
-        if (found)
-            g_ptr_array_add(set->arrays, found);
-    }
-
     g_autoptr(fixture) frames = fixture_new(&given);
-    frames->plausibility = options_flag(&given, OPT_AS_GIVEN) ? NULL : g_new0(plausibility, 1);
-    if (fixture_add_frames(frames, set, "a", 2, NULL) &&
-        fixture_add_frames(frames, set, "b", 1, NULL) && frames->config.level_count > 0)
+    if (!fixture_add_frames(frames, next_arrays(in), "a", NULL))
+        return;
+
+    g_autoptr(json_t) number = json_real(1);
+    array_set *second = next_arrays(in);
+    g_ptr_array_add(second->arrays, array_from_json("other_scale", number));
+    if (fixture_add_frames(frames, second, "b", NULL) && frames->config.level_count > 0)
         g_ptr_array_unref(detections_of_frames(frames, frames->plan));
 }
 
@@ -129,8 +136,8 @@ static void fuzz_priors(input in) {
     g_autofree char *path = write_only(in, in.at < in.end && *in.at == 0x93 ? "p.npy" : "p.txt");
     g_autoptr(prior_table) table = priors_read(path, NULL);
     bg_config config = bg_config_default();
-    if (table)
-        priors_configure(table, &(options){0}, &config, NULL);
+    if (table && bg_prior_table_use(table, &config, NULL) == BG_OK)
+        bg_priors_settle(&config, NULL);
 }
 
 static void fuzz_fixture(input in) {

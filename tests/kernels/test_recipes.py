@@ -91,7 +91,7 @@ def oracle(recipe, offsets, logits):
 
 
 def check(wanted, *options):
-    found = boxgate_json("decode", "frame.npz", "--top-k", "200", *options)["frames"][0][
+    found = boxgate_json("decode", "frame.npz", "--as-given", "--top-k", "200", *options)["frames"][0][
         "detections"
     ]
     assert len(found) > 50 and [box["class_id"] for box in found] == list(wanted[0])
@@ -104,7 +104,7 @@ def test_a_recipe(recipe):
     output = model_output(recipe)
     save(recipe, *output)
     if "ssd300" in recipe:
-        assert "--recipe" in boxgate("decode", "frame.npz", status=2).stderr
+        assert "--recipe" in boxgate("decode", "frame.npz", "--as-given", status=2).stderr
     check(oracle(recipe, *output), *(["--recipe", recipe] if "ssd300" in recipe else []))
 
 
@@ -131,5 +131,5 @@ def test_custom_priors(name, write):
 
 def test_ssd300_of_zeros_has_no_detections():
     save("ssd300-v1", np.zeros((8732, 4), np.float32), np.zeros((8732, 81), np.float32))
-    found = boxgate_json("decode", "frame.npz", "--recipe", "ssd300-v1", "--score-threshold", "0.4")
+    found = boxgate_json("decode", "frame.npz", "--as-given", "--recipe", "ssd300-v1", "--score-threshold", "0.4")
     assert found["frames"][0]["detections"] == []

@@ -151,7 +151,7 @@ static gboolean load(measurement *self, GError **error) {
         return FALSE;
 
     footprint_before_loading(&self->memory);
-    self->frames = fixture_load(&self->given, error);
+    self->frames = fixture_load_work(&self->given, error);
     if (!self->frames)
         return FALSE;
     for (guint i = 0; i < self->frames->frames->len; i++)
