@@ -34,8 +34,8 @@ gboolean author_check_target(const profile_request *request, GError **error);
 
 /* Runs the work, writes the profile, and fills a zeroed `written`. An existing profile.json is
  * kept. */
-gboolean author_write(const profile_request *request, const options *given,
-                      written_profile *written, GError **error);
+gboolean author_write(const profile_request *asked, const options *given, written_profile *written,
+                      GError **error);
 
 /* The last step of that: one scenario's files, in the absolute `folder`. */
 gboolean author_write_files(const char *folder, const json_t *scenario_file,
