@@ -24,7 +24,7 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 	Run the gate. Takes the gate, work and decode options. A failure that a busy
 	machine disturbed is run again, _n_ times at most.
 
-*decode* _fixture_ [*--wire* _file_] [*--draw* _file_] [*--pictures* _dir_]
+*decode* _fixture_ [*--wire* _file_] [*--coco* _file_] [*--draw* _file_] [*--pictures* _dir_]
 	Print how the input was read and its detections, write their BBOX bytes, or draw
 	them over each frame's photograph in an HTML page. Takes the decode options.
 

@@ -258,6 +258,8 @@ const option_spec option_specs[OPT_COUNT] = {
                       .help = "Raise the load until a limit breaks"},
     [OPT_WIRE] = {"wire", OF_DECODE, ROLE_NONE, OPTION_FILE, .use = PATH_OUTPUT, .argument = "FILE",
                   .help = "Write each frame's BBOX bytes, back to back; - for stdout"},
+    [OPT_COCO] = {"coco", OF_DECODE, ROLE_NONE, OPTION_FILE, .use = PATH_OUTPUT, .argument = "FILE",
+                  .help = "Write the results that pycocotools scores"},
     [OPT_DRAW] = {"draw", OF_DECODE, ROLE_NONE, OPTION_FILE, .use = PATH_OUTPUT, .argument = "FILE",
                   .help = "Write an HTML page of the boxes over each photograph"},
     [OPT_PICTURES] = {"pictures", OF_DECODE, ROLE_NONE, OPTION_FILE, .use = PATH_PICTURES,

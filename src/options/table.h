@@ -132,6 +132,7 @@ typedef enum {
     OPT_DENSITY,
     OPT_HEADROOM,
     OPT_WIRE,
+    OPT_COCO,
     OPT_DRAW,
     OPT_PICTURES,
     OPT_FORMAT,
