@@ -106,19 +106,27 @@ gboolean pass_follows(const timeline *past, const attempt *pass, const attempt *
     return obstacle_of_age(past, pass, earlier) == NO_OBSTACLE;
 }
 
-/* NULL for a shipped profile. Under `devkit`, the request's own paths are the board's. */
-static const char *typed_profile_folder(const attempt_request *request) {
+/* From the working folder; NULL for a shipped profile. Under `devkit`, the request's own paths are
+ * the board's. */
+static char *typed_profile_folder(const attempt_request *request) {
     const char *folder = request->selection.given[OPT_PROFILE_DIR];
     if (request->origin.profile_dir || !folder || !request->cwd)
-        return request->origin.profile_dir;
-    return path_below(folder, request->cwd);
+        return g_strdup(request->origin.profile_dir);
+
+    GString *typed = g_string_new("");
+    g_autofree char *from = g_strdup(request->cwd);
+    for (char *last; path_below(folder, from) == folder && (last = strrchr(from, '/'));
+         *last = '\0')
+        g_string_append(typed, "../");
+    return g_string_free(g_string_append(typed, path_below(folder, from)), FALSE);
 }
 
 /* A checkout may move, as it does between CI runners, and a user may move within one. Format 1 and
  * Neat's runner do not tell what was typed. */
 static gboolean same_profile_folder(const attempt_request *now, const attempt_request *then) {
-    return then->format < 2 ||
-           g_strcmp0(typed_profile_folder(now), typed_profile_folder(then)) == 0 ||
+    g_autofree char *typed_now = typed_profile_folder(now),
+                    *typed_then = typed_profile_folder(then);
+    return then->format < 2 || g_strcmp0(typed_now, typed_then) == 0 ||
            known_to_match(now->selection.given[OPT_PROFILE_DIR],
                           then->selection.given[OPT_PROFILE_DIR]);
 }

@@ -198,15 +198,17 @@ def test_a_pass_of_another_recipe_or_kind_clears_nothing(weeks):
     assert weeks.status == "PASS"
 
 
-def test_wider_limits_clear_a_failure_only_at_another_revision(weeks, monkeypatch):
-    weeks.run("--revision", "r1", profile=own_profile("profile", backend_ms=1e-6), status=1)
-    weeks.run("--revision", "r1", profile=own_profile("profile"))
+@pytest.mark.parametrize("folder", ["profile", "../profile"])
+def test_wider_limits_clear_a_failure_only_at_another_revision(weeks, folder, monkeypatch):
+    for runner in ("one", "two"):
+        Path(runner, "build").mkdir(parents=True)
+    monkeypatch.chdir("one/build")
+    weeks.run("--revision", "r1", profile=own_profile(folder, backend_ms=1e-6), status=1)
+    weeks.run("--revision", "r1", profile=own_profile(folder))
     assert weeks.status == "FAIL" and "another job" in weeks.why
 
-    # The next runner has its checkout elsewhere.
-    shutil.copytree("profile", "checkout/profile")
-    monkeypatch.chdir("checkout")
-    weeks.run("--revision", "r2")
+    monkeypatch.chdir("../../two/build")
+    weeks.run("--revision", "r2", profile=own_profile(folder))
     assert weeks.status == "PASS"
 
 
