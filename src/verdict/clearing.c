@@ -49,8 +49,11 @@ static gboolean same_revision(const attempt_request *a, const attempt_request *b
     return known_to_match(a->origin.revision, b->origin.revision);
 }
 
+/* A steady pipeline may repeat its spans exactly, but two traces that began at different times are
+ * two. */
 static gboolean same_recording(const attempt_request *a, const attempt_request *b) {
     return a->identity.subject.input && subject_equal(&a->identity.subject, &b->identity.subject) &&
+           !known_to_differ(a->identity.recorded_at, b->identity.recorded_at) &&
            g_str_equal(a->scenario_id, b->scenario_id);
 }
 

@@ -107,10 +107,11 @@ def test_a_mistyped_recording_is_cleared_by_the_one_that_was_meant(kept):
 
 
 def test_an_older_trace_clears_nothing(kept):
+    kept.judge(write_trace("sunday", at=1_699_800_000))
     kept.judge(write_trace("tuesday", slow=True), status=1)
     kept.judge(write_trace("monday", at=1_699_900_000))
     assert kept.status == "FAIL" and "recorded before" in kept.why
-    kept.judge(write_trace("wednesday", take=1, at=1_700_100_000))
+    kept.judge(write_trace("wednesday", at=1_700_100_000))
     assert kept.status == "PASS"
 
 

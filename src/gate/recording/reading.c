@@ -62,7 +62,6 @@ static gboolean store(duration_table *table, const char *folder, GError **error)
 
 static void settle_spans(attempt_identity *identity, const duration_table *table) {
     identity->subject.spans = durations_digest(table);
-    identity->profile_subject.spans = g_strdup(identity->subject.spans);
     identity->recorded_at = g_strdup(table->time);
 }
 
