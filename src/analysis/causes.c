@@ -7,7 +7,7 @@ static const cause phase_causes[PHASES] = {
     BY_DECODE,      BY_DISPATCH,    BY_PUBLICATION, BY_RETIREMENT, BY_RETIREMENT};
 
 typedef struct {
-    const phased_frame *typical;
+    const phased_frame *first, *end, *typical;
     const input_latency *inputs;
     double limit_ms[SPAN_COMPONENTS];
 } study;
@@ -67,6 +67,33 @@ static int part_that_grew_most(const study *self, const phased_frame *frame) {
     return largest;
 }
 
+/* Of a frame whose time went to that phase. */
+static cause cause_in(const study *self, const phased_frame *frame, cause phase) {
+    const int part = part_that_grew_most(self, frame);
+    if (phase == BY_DECODE && crowding_explains(self, frame))
+        return BY_CROWDING;
+    if (part == FAULTING)
+        return BY_FAULTS;
+    return phase == BY_DECODE && part == SLEEPING ? BY_SLEEP : phase;
+}
+
+/* A frame may wait for a thread only because other streams' decodes are slow. Gives the slowest of
+ * those if they explain most of its excess, or NULL. A round's frames are released together. */
+static const phased_frame *held_up_by(const study *self, const phased_frame *frame) {
+    const phased_frame *slowest = frame;
+    gint64 growth_ns = 0;
+    for (const phased_frame *other = frame - MIN(frame->row->stream, frame - self->first);
+         other < self->end && other->row->release_ns == frame->row->release_ns; other++) {
+        growth_ns += other->phases_ns[DECODE] - self->typical->phases_ns[DECODE];
+        if (other->phases_ns[DECODE] > slowest->phases_ns[DECODE])
+            slowest = other;
+    }
+
+    const double excess_ms =
+        sample_ms(frame->row, SPAN_STAGE) - (double)self->typical->phases_ns[DECODE] / 1e6;
+    return 2 * (double)growth_ns / 1e6 >= excess_ms ? slowest : NULL;
+}
+
 static cause cause_of(const study *self, const phased_frame *frame) {
     const span_kind span = is_over(self, frame, SPAN_STAGE) ? SPAN_STAGE : SPAN_BACKEND;
     if (waiting_explains(self, frame, span))
@@ -74,12 +101,8 @@ static cause cause_of(const study *self, const phased_frame *frame) {
                                                                                : BY_SYSTEM;
 
     const cause phase = phase_that_grew_most(self, frame, span);
-    const int part = part_that_grew_most(self, frame);
-    if (phase == BY_DECODE && crowding_explains(self, frame))
-        return BY_CROWDING;
-    if (part == FAULTING)
-        return BY_FAULTS;
-    return phase == BY_DECODE && part == SLEEPING ? BY_SLEEP : phase;
+    const phased_frame *culprit = phase == BY_DISPATCH ? held_up_by(self, frame) : NULL;
+    return culprit ? cause_in(self, culprit, BY_DECODE) : cause_in(self, frame, phase);
 }
 
 static double limit_of(const attempt_result *result, span_kind span) {
@@ -114,7 +137,11 @@ static cause deciding_cause(GPtrArray *const blamed[CAUSES], gsize frames) {
 blame blame_slow_frames(const samples *rows, const phased_frame *frames,
                         const phased_frame *typical, const input_latency *inputs,
                         const attempt_result *result) {
-    study self = {typical, inputs, {limit_of(result, SPAN_BACKEND), limit_of(result, SPAN_STAGE)}};
+    study self = {frames,
+                  frames + rows->count,
+                  typical,
+                  inputs,
+                  {limit_of(result, SPAN_BACKEND), limit_of(result, SPAN_STAGE)}};
     blame found = {.within_limits = TRUE};
     for (gsize i = 0; i < rows->count; i++)
         found.within_limits &= !is_slow(&self, &frames[i]);

@@ -59,6 +59,13 @@ static void append_memory(GString *sentence, const char *lead, const phased_fram
                            frame->row->page_faults, bytes, calls, calls == 1 ? "" : "s");
 }
 
+static gsize streams_in(const samples *rows) {
+    gsize streams = 1;
+    while (streams < rows->count && rows->rows[streams].stream > 0)
+        streams++;
+    return streams;
+}
+
 static void append_details(const diagnosis *self, const blame *found,
                            const attempt_request *request, GString *sentence) {
     if (found->cause == BY_CROWDING)
@@ -72,7 +79,8 @@ static void append_details(const diagnosis *self, const blame *found,
     g_string_append_c(sentence, '.');
 
     if (self->period > 0)
-        g_string_append_printf(sentence, " They recur every %u frames.", self->period);
+        g_string_append_printf(sentence, " They recur every %u frames%s.", self->period,
+                               streams_in(self->rows) > 1 ? " of a stream" : "");
 
     gint64 in_function, total;
     const char *function = stacks_commonest_function(self->stacks, &in_function, &total);
@@ -100,10 +108,7 @@ static guint period_in(const diagnosis *self, const blame *found) {
     if (found->cause == BY_CROWDING)
         return 0;
 
-    gsize streams = 1;
-    while (streams < self->rows->count && self->rows->rows[streams].stream > 0)
-        streams++;
-
+    const gsize streams = streams_in(self->rows);
     g_autofree gsize *rounds = g_new(gsize, found->frames->len);
     gsize count = 0;
     for (guint i = 0; i < found->frames->len; i++) {
@@ -155,6 +160,18 @@ static const phased_frame *middle_frame(GPtrArray *frames) {
     return frames->pdata[(frames->len - 1) / 2];
 }
 
+/* Not one of those that only waited behind another stream's frame. */
+static const phased_frame *middle_of_culprits(const blame *found) {
+    g_autoptr(GPtrArray) culprits = g_ptr_array_new();
+    for (guint i = 0; i < found->frames->len; i++) {
+        phased_frame *frame = found->frames->pdata[i];
+        if (frame->phases_ns[DECODE] >=
+            frame->phases_ns[QUEUE_WAIT] + frame->phases_ns[PUBLISH_GAP])
+            g_ptr_array_add(culprits, frame);
+    }
+    return middle_frame(culprits->len > 0 ? culprits : found->frames);
+}
+
 static void find_typical_and_slowest(diagnosis *self) {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (gsize i = 0; i < self->rows->count; i++)
@@ -185,7 +202,7 @@ diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError
     g_auto(blame) found =
         blame_slow_frames(rows, self->frames, self->typical, self->inputs, result);
     self->period = period_in(self, &found);
-    self->slow = middle_frame(found.frames);
+    self->slow = middle_of_culprits(&found);
     clear_innocent_inputs(self, &found);
 
     /* A thread that waits for a CPU is stopped in code that has nothing to do with it. */

@@ -71,12 +71,9 @@ static char *trace_command(const attempt_request *request) {
 }
 
 static char *diagnose_command(const gate_plan *plan, const attempt_request *request) {
-    GString *command = command_where_it_ran(request, "diagnose");
-    g_autofree char *results = cli_path(plan->results_dir);
-    g_string_append_printf(command, " --from %s", results);
-    if (plan->scenarios->len > 1)
-        shell_append(command, request->scenario_id);
-    return g_string_free(command, FALSE);
+    g_autofree char *here = g_get_current_dir();
+    return command_to_diagnose(request, path_below(plan->results_dir, here),
+                               plan->scenarios->len > 1);
 }
 
 static char *next_step_of(const gate_plan *plan, const attempt_result *result) {

@@ -52,6 +52,17 @@ char *wording_why(const standing *scenario) {
     return g_string_free(text, FALSE);
 }
 
+/* An archive's files are gone again once the report is written. */
+static void advise_diagnosis(GString *text, const standing *scenario) {
+    const attempt_request *request = scenario->deciding->record->request;
+    const results_place *place = scenario->deciding->place;
+    g_autofree char *command =
+        command_to_diagnose(request, place->is_unpacked ? "FOLDER" : place->folder_name, TRUE);
+    g_string_append_printf(text, "`%s`%s%s says where the time goes.", command,
+                           request->origin.board ? "" : " on that machine",
+                           place->is_unpacked ? ", with an unpacked copy," : "");
+}
+
 char *wording_next_step(const history_series *series) {
     const standing *scenario = series->deciding->standing;
     const attempt_result *result = scenario->deciding->record;
@@ -59,7 +70,7 @@ char *wording_next_step(const history_series *series) {
 
     if (scenario->status == STATUS_FAIL && scenario->deciding->folder &&
         first_step_after(result) == FIRST_DIAGNOSE)
-        g_string_append(text, "`boxgate diagnose` on that machine says where the time goes.");
+        advise_diagnosis(text, scenario);
     append_sentence(text, scenario->next_step);
     return g_string_free(text, FALSE);
 }

@@ -35,3 +35,12 @@ GString *command_where_it_ran(const attempt_request *request, const char *name) 
     shell_append(command, name);
     return command;
 }
+
+char *command_to_diagnose(const attempt_request *failure, const char *results, gboolean by_name) {
+    GString *command = command_where_it_ran(failure, "diagnose");
+    g_string_append(command, " --from");
+    append_word(command, "", results);
+    if (by_name)
+        append_word(command, "", failure->scenario_id);
+    return g_string_free(command, FALSE);
+}

@@ -18,4 +18,8 @@ first_step first_step_after(const attempt_result *failure);
  */
 GString *command_where_it_ran(const attempt_request *request, const char *name);
 
+/* The whole command that repeats a failure in the folder `results`. It names the scenario only if
+ * `by_name`. */
+char *command_to_diagnose(const attempt_request *failure, const char *results, gboolean by_name);
+
 #endif

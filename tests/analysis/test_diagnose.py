@@ -117,6 +117,15 @@ def test_from_repeats_the_failed_work_and_says_when_it_is_not_reproduced():
     assert follow_advice(again, status=1) == "verify"
 
 
+def test_a_report_advises_the_diagnosis_of_its_own_failure():
+    write_baseline("profile", iterations=14, backend_ms=1e-4)
+    gate("--results-dir", "my results", status=1)
+    [series] = json.loads(boxgate("report", "my results", "--format", "json").stdout)["series"]
+    advice = {"next_step": series["next_step"].partition(" says where")[0]}
+    assert follow_advice(advice, status=1) == "diagnose"
+    assert len(list(Path("my results").rglob("phases.csv"))) == 1
+
+
 def test_the_built_in_decoder_can_be_benched_as_advised():
     write_baseline("profile", iterations=14, backend_ms=1e-4, how={"dtype": "bf16", "top_k": 7})
     diagnosis = boxgate_json("diagnose", "--profile-dir", "profile", status=1)
@@ -140,7 +149,8 @@ def program_without_debug_info(kind, folder):
 def test_the_normal_program_holds_no_instrumented_events(tmp_path):
     normal = program_without_debug_info("test", tmp_path)
     instrumented = program_without_debug_info("instrumented", tmp_path)
-    for trace_of_it in (b"bg_probe", b"phases.csv", b"acquired_ns", b"queue_operations"):
+    added = (b"timer_create", b"thread-self", b"costs_before_round")
+    for trace_of_it in (b"bg_probe", b"phases.csv", b"acquired_ns", b"queue_operations", *added):
         assert trace_of_it in instrumented and trace_of_it not in normal
 
 

@@ -14,6 +14,7 @@ from harness import (
     FRAMES,
     PROVIDERS,
     SCENARIO,
+    SOURCE,
     attempt_of,
     boxgate,
     boxgate_json,
@@ -67,6 +68,50 @@ def test_the_cause_its_period_and_its_function_are_named(function, finding, part
         assert sum(frame["parts_ns"].values()) == frame["stage_ns"]
         assert min(frame["parts_ns"].values()) >= 0
     assert found["slow"]["parts_ns"][part] > 10 * found["typical"]["parts_ns"][part]
+
+
+def test_frames_that_queue_behind_a_slow_one_are_not_blamed_on_dispatch():
+    """One worker decodes six streams, so most slow frames only wait for it."""
+    write_profile(HICCUPS / "poll_device.so", 1200, streams=6, workers=1, dispatch="queued")
+    found = diagnose()
+    assert (found["finding"], found["period"]) == ("sleeping", 40)
+    assert "every 40 frames of a stream" in found["explanation"]
+
+
+CXX_HICCUP = """
+#include <algorithm>
+#include <vector>
+namespace {
+template <class Track> struct Tracker {
+    __attribute__((noinline)) int resort(std::vector<Track> &tracks) const {
+        std::sort(tracks.begin(), tracks.end());
+        return tracks[7];
+    }
+};
+}
+extern "C" int track(void *) {
+    static std::vector<int> tracks(300000);
+    for (unsigned i = 0; i < tracks.size(); i++)
+        tracks[i] = int(i * i * 2654435761u);
+    return Tracker<int>().resort(tracks) + 1;
+}
+"""
+
+
+def test_a_cxx_provider_is_named_as_its_author_wrote_it():
+    Path("track.cc").write_text(CXX_HICCUP)
+    Path("track.h").write_text("int track(void *);\n")
+    flags = ("-O2", "-fPIC", f"-I{SOURCE}/include")
+    hiccup = ("-DHICCUP=track", "-include", "track.h", "-D_GNU_SOURCE")
+    run("cc", *flags, *hiccup, "-c", SOURCE / "tests/analysis/planted/every_40th.c")
+    parts = ("track.cc", "every_40th.o", BUILD / "lib/libboxgate.a")
+    run("c++", *flags, "-shared", *parts, "-o", "cxx.so")
+    write_profile("../../cxx.so", iterations=320)
+
+    found = diagnose()
+    assert commonest_function(found) == "Tracker::resort"
+    calls = {call for stack in found["stacks"] for call in stack["calls"]}
+    assert any(call.startswith("std::__") for call in calls) and max(map(len, calls)) < 60
 
 
 def test_memory_is_shown_beside_that_of_a_typical_frame():

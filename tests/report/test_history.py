@@ -79,7 +79,7 @@ def test_the_latest_failure_decides_in_any_order_and_says_what_to_run():
     assert report(*folders)["status"] == report(*reversed(folders))["status"] == "FAIL"
     for form in (*TEXTS, "junit"):
         text = report(*folders, form=form)
-        assert "REGRESSION_COMPONENT_P99" in text and "boxgate diagnose" in text
+        assert "REGRESSION_COMPONENT_P99" in text and "diagnose --from week-" in text
     assert "`boxgate devkit a -- run script" in report(*folders, form="markdown")
     assert "<code>boxgate devkit a -- run script" in report(*folders, form="html")
 

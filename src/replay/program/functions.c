@@ -41,13 +41,31 @@ void function_names_free(function_names *self) {
     g_free(self);
 }
 
+/* Without what a C++ name has around it: its namespace if that has no name, the arguments of its
+ * templates, its parameters and its type. With those, std::sort's helper fills six lines. */
+static char *bare_name(const char *demangled) {
+    static const char *const trimmings[] = {
+        "\\(anonymous namespace\\)::", "(?<!operator|operator<)(<(?:[^<>]++|(?1))*>)",
+        "(?<!operator)(\\((?:[^()]++|(?1))*\\))( const)?", "^.*(?<!operator) (?=.)"};
+    char *name = g_utf8_make_valid(demangled, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(trimmings); i++) {
+        g_autoptr(GRegex) trimming = g_regex_new(trimmings[i], 0, 0, NULL);
+        char *shorter = g_regex_replace_literal(trimming, name, -1, 0, "", 0, NULL);
+        if (shorter) {
+            g_free(name);
+            name = shorter;
+        }
+    }
+    return name;
+}
+
 /* As its author wrote it: without the ".cold" or ".isra.0" of a compiler's copy, and demangled. */
 static char *readable(const function_names *self, char *symbol) {
     *strchrnul(symbol, '.') = '\0';
     g_autofree char *demangled = self->demangle && g_str_has_prefix(symbol, "_Z")
                                      ? self->demangle(symbol, NULL, NULL, NULL)
                                      : NULL;
-    return g_utf8_make_valid(demangled ? demangled : symbol, -1);
+    return demangled ? bare_name(demangled) : g_utf8_make_valid(symbol, -1);
 }
 
 static char *name_in(const function_names *self, const struct link_map *file, code_place place) {
@@ -77,7 +95,11 @@ const named_function *function_at(function_names *self, code_place place) {
     const struct link_map *file = file_of(address);
     found = g_new(named_function, 1);
     found->name = file ? name_in(self, file, place) : g_strdup("?");
-    found->is_subjects = file && (file == self->subject || !is_the_systems(file));
+
+    /* The C++ library's templates are compiled into the file that uses them. */
+    found->is_subjects = file && (file == self->subject || !is_the_systems(file)) &&
+                         !g_str_has_prefix(found->name, "std::") &&
+                         !g_str_has_prefix(found->name, "__gnu_cxx::");
     g_hash_table_insert(self->known, address, found);
     return found;
 }

@@ -141,9 +141,11 @@ static void add_named(GPtrArray *stacks, const stack_sample *taken, function_nam
     const guint count = taken->count - (taken->count < MOST_CALLS);
     char *calls[MOST_CALLS + 1] = {0};
     const char *own = NULL;
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0, named = 0; i < count; i++) {
+        /* A recursion counts once, or each of its depths would be a stack of its own. */
         const named_function *function = function_at(names, taken->calls[i]);
-        calls[i] = function->name;
+        if (named == 0 || !g_str_equal(calls[named - 1], function->name))
+            calls[named++] = function->name;
         if (!own && function->is_subjects)
             own = function->name;
     }

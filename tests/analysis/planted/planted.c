@@ -16,7 +16,8 @@ __typeof__(bg_probe) __real_bg_probe, __wrap_bg_probe;
 
 static void fault_pages(void) {
     const size_t page = (size_t)getpagesize();
-    for (int64_t end = bg_now_ns() + DELAY_NS; bg_now_ns() < end;) {
+    const int64_t end = bg_clock_ns(CLOCK_THREAD_CPUTIME_ID) + DELAY_NS;
+    while (bg_clock_ns(CLOCK_THREAD_CPUTIME_ID) < end) {
         volatile char *memory =
             mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         madvise((void *)memory, PAGES * page, MADV_NOHUGEPAGE);
