@@ -1,4 +1,5 @@
 #define FLOATS 8
+#define MULTIPLIES_BYTES 0
 #include "kernels/extras/isa/lanes.h"
 
 #include <immintrin.h>

@@ -1,5 +1,6 @@
 /* What an instruction set supplies for the extras. Its file defines FLOATS, the floats in a vector,
- * as 4 or 8. It then includes this, defines what is declared here, and includes kernel_tmpl.h. */
+ * as 4 or 8, and MULTIPLIES_BYTES as 1 or 0. It then includes this, defines what is declared here,
+ * and includes kernel_tmpl.h. */
 #ifndef BOXGATE_KERNELS_EXTRAS_ISA_LANES_H
 #define BOXGATE_KERNELS_EXTRAS_ISA_LANES_H
 
@@ -23,6 +24,13 @@ BG_INLINE floats total_of_cells(const floats sums[BG_MASK_SUMS]);
 /* `sums`, with the products of BG_BLOCK bytes and their weights added into any of its lanes. */
 BG_INLINE words add_block_products(words sums, const uint8_t *at, const int16_t *weights,
                                    bg_element element);
+#if MULTIPLIES_BYTES
+/* The same, faster, for unsigned weights, with each byte taken as unsigned after ^ its flip. Two
+ * weights that are half a block apart add up to at most 257, so their products fit in 16 bits.
+ * `sums` is NULL for the first block. */
+BG_INLINE words add_byte_products(const words *sums, const uint8_t *at, const uint8_t *flips,
+                                  const uint8_t *weights);
+#endif
 /* The sum of each of FLOATS vectors. */
 BG_INLINE words sum_of_each(const words sums[FLOATS]);
 

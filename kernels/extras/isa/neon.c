@@ -1,5 +1,6 @@
 /* Armv8.0-A only, so without sdot. */
 #define FLOATS 4
+#define MULTIPLIES_BYTES 1
 #include "kernels/extras/isa/lanes.h"
 
 #include <arm_neon.h>
@@ -42,6 +43,14 @@ BG_INLINE words add_block_products(words sums, const uint8_t *at, const int16_t 
         sums = vmlal_high_s16(vmlal_s16(sums, vget_low_s16(values), vget_low_s16(by)), values, by);
     }
     return sums;
+}
+
+BG_INLINE words add_byte_products(const words *sums, const uint8_t *at, const uint8_t *flips,
+                                  const uint8_t *weights) {
+    const uint8x16_t values = vld1q_u8(at) ^ vld1q_u8(flips), by = vld1q_u8(weights);
+    const uint16x8_t lower = vmull_u8(vget_low_u8(values), vget_low_u8(by));
+    const uint16x8_t pairs = vmlal_high_u8(lower, values, by);
+    return (words)(sums ? vpadalq_u16((uint32x4_t)*sums, pairs) : vpaddlq_u16(pairs));
 }
 
 BG_INLINE words sum_of_each(const words sums[FLOATS]) {

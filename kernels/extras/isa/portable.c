@@ -1,5 +1,6 @@
 /* The primitives in C with the compiler's vector types, for any little-endian CPU. */
 #define FLOATS 4
+#define MULTIPLIES_BYTES 0
 #include "kernels/extras/isa/lanes.h"
 
 typedef int8_t chars __attribute__((vector_size(16)));

@@ -5,6 +5,8 @@
 
 #include "kernels/extras/values_tmpl.h"
 
+#include <stdlib.h>
+
 typedef struct {
     const bg_extras_work *work;
     const bg_tensor *tensor; /* the prototype */
@@ -16,7 +18,27 @@ typedef struct {
     bool in_integers;
     int16_t integers[BG_MAX_COEFFICIENTS + 1];
     int32_t bias;
+
+    /* The same for add_byte_products(), where it can take them, as it nearly always can. */
+    bool in_bytes;
+    uint8_t magnitudes[BG_MAX_COEFFICIENTS], flips[BG_MAX_COEFFICIENTS];
+    int32_t byte_bias;
 } mask_terms;
+
+/* A negative weight w times a byte u is -w times (255 - u), plus 255 w. An int8 with its top bit
+ * flipped is such a byte, and 128 more than itself. */
+BG_INLINE void find_byte_terms(mask_terms *terms) {
+    const int32_t sign = terms->tensor->dtype == BG_INT8 ? 128 : 0;
+    terms->byte_bias = terms->bias;
+    for (size_t k = 0; k < terms->tensor->channels; k++) {
+        const int32_t weight = terms->integers[k];
+        terms->magnitudes[k] = (uint8_t)abs(weight);
+        terms->flips[k] = (uint8_t)(sign ^ (weight < 0 ? 255 : 0));
+        terms->byte_bias += 255 * BG_MIN(weight, 0) - sign * weight;
+        if (k % BG_BLOCK >= BG_BLOCK / 2)
+            terms->in_bytes &= terms->magnitudes[k] + terms->magnitudes[k - BG_BLOCK / 2] <= 257;
+    }
+}
 
 BG_INLINE void read_terms(const bg_extras_work *work, uint32_t anchor, mask_terms *terms) {
     const bg_channels coefficients = bg_extra_channels(work, anchor);
@@ -33,6 +55,10 @@ BG_INLINE void read_terms(const bg_extras_work *work, uint32_t anchor, mask_term
         sum += terms->integers[k] = (int16_t)terms->weights[k];
     terms->integers[cell.count] = 0;
     terms->bias = -sum * cell.tensor->zero_point;
+
+    terms->in_bytes = MULTIPLIES_BYTES && terms->in_integers;
+    if (terms->in_bytes)
+        find_byte_terms(terms);
 }
 
 /* For any prototype. */
@@ -64,6 +90,17 @@ BG_INLINE floats integer_cells(const mask_terms *terms, row_blocks at, bg_elemen
                                          terms->integers + b * BG_BLOCK, element);
     return __builtin_convertvector(sum_of_each(sums) + terms->bias, floats);
 }
+
+#if MULTIPLIES_BYTES
+BG_INLINE floats byte_cells(const mask_terms *terms, row_blocks at) {
+    words sums[FLOATS] = {0};
+    for (size_t k = 0; k < at.blocks * BG_BLOCK; k += BG_BLOCK, at.offsets += at.step)
+        for (size_t i = 0; i < FLOATS; i++)
+            sums[i] = add_byte_products(k > 0 ? &sums[i] : NULL, at.data + at.offsets[i],
+                                        terms->flips + k, terms->magnitudes + k);
+    return __builtin_convertvector(sum_of_each(sums) + terms->byte_bias, floats);
+}
+#endif
 
 BG_INLINE void load_block(const mask_terms *terms, const uint8_t *at,
                           floats block[BG_BLOCK / FLOATS], bg_element element) {
@@ -102,6 +139,13 @@ BG_INLINE void row_by_blocks(const mask_terms *terms, uint32_t y, uint32_t x, si
     else
         at.offsets += y * blocks * at.step;
 
+#if MULTIPLIES_BYTES
+    if (element <= BG_U8 && terms->in_bytes) {
+        for (size_t i = 0; i < count; i += FLOATS, at.offsets += FLOATS)
+            store_floats(row + i, byte_cells(terms, at));
+        return;
+    }
+#endif
     if (element <= BG_U8 && terms->in_integers) {
         for (size_t i = 0; i < count; i += FLOATS, at.offsets += FLOATS)
             store_floats(row + i, integer_cells(terms, at, element));
