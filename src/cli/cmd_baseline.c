@@ -1,6 +1,7 @@
 #include "check/recording.h"
 #include "cli/baseline_recording.h"
 #include "gate/author.h"
+#include "gate/recipe.h"
 #include "gate/scenario.h"
 
 static json_t *recording_to_json(const recording *made, const char *path) {
@@ -79,11 +80,14 @@ static void warn_of_limits(const written_profile *written) {
 
 static gboolean write_profile(profile_request *request, const options *given, recording *made,
                               written_profile *written, GError **error) {
-    if (!author_check_target(request, error) || !recording_make(given, made, error))
+    g_auto(options) work = {0};
+    options_inherit(&work, given);
+    recipe_name_if_needed(&work);
+    if (!author_check_target(request, error) || !recording_make(&work, made, error))
         return FALSE;
 
     request->recorded = made->text;
-    return author_write(request, given, written, error);
+    return author_write(request, &work, written, error);
 }
 
 static int baseline(const command_request *command) {

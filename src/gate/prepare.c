@@ -1,6 +1,7 @@
 #include "gate/prepare.h"
 
 #include "gate/command.h"
+#include "gate/recipe.h"
 #include "gate/recording/copy.h"
 #include "samples/samples.h"
 #include "trace/folders.h"
@@ -69,6 +70,8 @@ static void set_work(const scenario *self, const options *given) {
         work->options.given[id] =
             g_strdup(counts && given->given[id] ? given->given[id] : self->work.given[id]);
     }
+    if (self->request->overrides.given[OPT_FIXTURE])
+        recipe_name_if_needed(&work->options);
     work->kind = work->options.given[OPT_PROVIDER] ? SUBJECT_PROVIDER : SUBJECT_BUILTIN;
 }
 
