@@ -22,6 +22,7 @@ def loosen(baseline):
     "scenario, stage_ms, recipe, work",
     [
         ("yolov8_boxdecode", 0.85, "yolov8", {"storage": "cblock", "top_k": 100}),
+        ("yolov8_seg_boxdecode", 2, "yolov8-seg", {"storage": "cblock", "top_k": 24}),
         (
             "ssd_mobilenet_boxdecode_padded",
             0.93,

@@ -142,11 +142,14 @@ class EitherFlavour:
         assert standings() == {SCENARIO: "SKIP"}
         assert not board.shell("ls first/runs")
 
-    def test_the_yolo_scenario(self, board):
-        board.devkit("run", "yolov8_boxdecode", "--scenario-timeout-sec", PATIENCE, status=77)
-        result = read_json(f"{RESULTS}/yolov8_boxdecode.json")
-        assert is_right_but_virtual(result) and result["run_meta"]["measured"]["recipe"] == "yolov8"
-        assert standings() == {"yolov8_boxdecode": "SKIP"}
+    @pytest.mark.parametrize(
+        "scenario, recipe", [("yolov8_boxdecode", "yolov8"), ("yolov8_seg_boxdecode", "yolov8-seg")]
+    )
+    def test_a_yolo_scenario(self, board, scenario, recipe):
+        board.devkit("run", scenario, "--scenario-timeout-sec", PATIENCE, status=77)
+        result = read_json(f"{RESULTS}/{scenario}.json")
+        assert is_right_but_virtual(result) and result["run_meta"]["measured"]["recipe"] == recipe
+        assert standings() == {scenario: "SKIP"}
 
     def test_a_skip_clears_no_failure(self, board):
         write_short_profile()
