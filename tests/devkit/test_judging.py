@@ -13,3 +13,17 @@ def test_a_table_is_judged_on_the_board_and_verified_here(launcher):
         assert verified["problems"] == []
         assert [entry["machine"] for entry in verified["scenarios"]] == ["board"]
     assert len(list(Path("boxgate-results").glob("scenario-logs/*/input.csv"))) == 3
+
+
+def test_devkit_needs_no_word_of_a_commands_options(launcher):
+    """A repeated option, one that is work, and a file that another command reads."""
+    rows = [f"{camera},{5 + n % 7}.25,{20 + n % 7}.25\n" for n in range(100) for camera in "ab"]
+    Path("spans.csv").write_text("camera,inference_ms,whole_ms\n" + "".join(rows))
+    limits = ("--limit", "inference=16ms", "--limit", "whole=1ms", "--by", "camera")
+    [result] = boxgate_json(*launcher, "--", "judge", "spans.csv", *limits, status=1)["results"]
+    meta = result["run_meta"]
+    assert {span["component_id"] for span in meta["component_summary"]} == {"inference", "whole"}
+    assert meta["work"]["by"] == "camera" and meta["detail"].startswith("whole")
+
+    boxgate(*launcher, "--", "baseline", "app", "--recording", "spans.csv")
+    boxgate("judge", "spans.csv", "--profile-dir", "app", "--results-dir", "other")
