@@ -14,7 +14,7 @@ MAY_USE = {
     "runtime": "kernels",
     "base": "",
     "options": "base kernels",
-    "fixture": "base kernels options",
+    "fixture": "base kernels options host",
     "check": "base kernels options fixture host",
     "host": "base kernels",
     "samples": "base",

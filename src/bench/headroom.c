@@ -136,7 +136,7 @@ static json_t *raise_load(const search *self, guint first, guint most, GError **
 static gboolean can_synthesize(const fixture *frames) {
     const bg_recipe *recipe = bg_plan_describe(frames->plan)->recipe;
     const options *settings = &frames->settings;
-    return recipe && !recipe->is_export &&
+    return recipe && !recipe->is_export && !fixture_is_for_python(frames) &&
            !(settings->given[OPT_PROVIDER] && settings->given[OPT_EXPECTED]);
 }
 

@@ -7,9 +7,13 @@
 
 enum { TIE_ALLOWANCE = 256 };
 
-GPtrArray *reference_of_frames(const fixture *frames, gboolean with_ties, GError **error) {
+bg_plan *reference_plan(const fixture *frames, gboolean with_ties, GError **error) {
     const uint32_t top_k = frames->config.top_k + (with_ties ? TIE_ALLOWANCE : 0);
-    g_autoptr(bg_plan) plan = fixture_plan(frames, "reference", MIN(top_k, BG_MAX_TOP_K), error);
+    return fixture_plan(frames, "reference", MIN(top_k, BG_MAX_TOP_K), error);
+}
+
+GPtrArray *reference_of_frames(const fixture *frames, gboolean with_ties, GError **error) {
+    g_autoptr(bg_plan) plan = reference_plan(frames, with_ties, error);
     return plan ? detections_of_frames(frames, plan) : NULL;
 }
 

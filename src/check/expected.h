@@ -10,6 +10,8 @@
 /* The reference's bg_detections for each frame. `with_ties` adds some boxes past top-K, which show
  * those that tie with the last. */
 GPtrArray *reference_of_frames(const fixture *frames, gboolean with_ties, GError **error);
+/* The plan that decodes those. */
+bg_plan *reference_plan(const fixture *frames, gboolean with_ties, GError **error);
 
 /* A bg_detections for each frame, from the fixture's `expected` file; an empty array without one.
  */

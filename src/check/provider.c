@@ -126,23 +126,35 @@ static gboolean check_scores(const bg_detections *found, const fixture_frame *fr
     return TRUE;
 }
 
+bg_config provider_config(const bg_plan *plan, const fixture *frames) {
+    bg_config config = *bg_plan_describe(plan)->config;
+    if (frames->arrays) {
+        config.arrays = (const bg_array *)frames->arrays->data;
+        config.array_count = frames->arrays->len;
+    }
+    return config;
+}
+
 struct provider_state {
     const bg_provider *provider;
+    bg_config config;
     void *state;
     const bg_plan *plan;
 };
 
 provider_state *provider_state_new(const char *path, const fixture *frames, GError **error) {
-    provider_state self = {.provider = provider_load(path, error), .plan = frames->plan};
-    if (!self.provider)
+    g_autofree provider_state *self = g_new(provider_state, 1);
+    *self = (provider_state){.provider = provider_load(path, error),
+                             .config = provider_config(frames->plan, frames),
+                             .plan = frames->plan};
+    if (!self->provider)
         return NULL;
 
     bg_error refusal = {"it gave no reason"};
-    if (self.provider->create(bg_plan_describe(frames->plan)->config, &self.state, &refusal) !=
-        BG_OK)
+    if (self->provider->create(&self->config, &self->state, &refusal) != BG_OK)
         return FAIL_NULL(error, "%s: the provider refused this work: %.1000s", path,
                          refusal.message);
-    return g_memdup2(&self, sizeof self);
+    return g_steal_pointer(&self);
 }
 
 void provider_state_free(provider_state *self) {

@@ -17,6 +17,9 @@ gboolean provider_prepare(const options *given, GError **error);
 /* A shared library or a Python file. Either stays loaded until the process ends. */
 const bg_provider *provider_load(const char *path, GError **error);
 
+/* What a provider is told of these frames, which `plan` describes. It borrows from both. */
+bg_config provider_config(const bg_plan *plan, const fixture *frames);
+
 /* The provider at `path`, with a state for these frames, which must outlive it. */
 typedef struct provider_state provider_state;
 provider_state *provider_state_new(const char *path, const fixture *frames, GError **error);

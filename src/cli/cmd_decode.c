@@ -2,158 +2,154 @@
 #include "check/agreement.h"
 #include "check/apart.h"
 #include "check/difference.h"
-#include "check/drawing.h"
 #include "check/expected.h"
 #include "check/provider.h"
 #include "cli/cli.h"
+#include "cli/delivery.h"
 
-#include <boxgate/wire.h>
+/* A provider is compared with the reference on a sample, since memory must not grow. */
+enum { MOST_COMPARED_FRAMES = 500, MOST_COMPARED_BOXES = 20000 };
 
-static gboolean write_wire(const char *path, const GPtrArray *found, uint32_t top_k,
-                           GError **error) {
-    const bg_extras *extras = detections_extras(found->pdata[0]);
-    const gsize size = bg_message_size(extras, top_k);
-    if (size == 0)
-        return FAIL(error, "at top-K %u a message is past the limit of 256 MiB", top_k);
-    g_autofree guint8 *bytes = g_try_malloc_n(found->len, size);
-    if (!bytes)
-        return FAIL(error, "out of memory for %u messages", found->len);
+/* Fewer files are done before a bar could be read. */
+enum { FILES_WORTH_A_BAR = 32 };
 
-    for (guint i = 0; i < found->len; i++)
-        bg_message_publish(extras, found->pdata[i], top_k, bytes + i * size, size, NULL);
-    return cli_write(path, bytes, found->len * size, error);
+typedef struct {
+    fixture *frames;
+    delivery *delivery;
+    provider_process *provider; /* NULL for boxgate's own decoder */
+    bg_plan *reference;         /* NULL unless a provider is compared with it */
+    bg_workspace workspace;     /* for whichever plan decodes here */
+    gsize frame_count;
+
+    /* The frames that are compared at the end, without their tensors, and their detections. */
+    GPtrArray *kept, *found, *right;
+    gsize kept_boxes;
+} decoding;
+
+static void decoding_clear(decoding *self) {
+    g_clear_pointer(&self->provider, provider_process_free);
+    g_clear_pointer(&self->delivery, delivery_free);
+    g_clear_pointer(&self->frames, fixture_free);
+    bg_plan_destroy(self->reference);
+    g_free(self->workspace.data);
+    g_ptr_array_unref(self->kept);
+    g_ptr_array_unref(self->found);
+    g_clear_pointer(&self->right, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(decoding, decoding_clear)
+
+static const char *expected_path(const decoding *self) {
+    return options_text(&self->frames->settings, OPT_EXPECTED);
 }
 
-static gboolean write_drawing(const options *given, const fixture *frames, const GPtrArray *found,
-                              GError **error) {
-    g_autoptr(GString) figures = g_string_new("");
-    for (guint i = 0; i < found->len; i++)
-        if (!drawing_add_frame(figures, frames, frames->frames->pdata[i], found->pdata[i],
-                               given->given[OPT_PICTURES], error))
-            return FALSE;
-
-    g_autofree char *page = drawing_page(frames->reading, figures);
-    return cli_write(given->given[OPT_DRAW], page, strlen(page), error);
-}
-
-static void show_frame(const fixture *frames, const fixture_frame *frame,
-                       const bg_detections *found) {
-    static const char *const titles[] = {">score", ">class", ">x", ">y", ">w", ">h", "name", NULL};
-    g_autofree char *name = cli_visible(frame->name);
-    cli_print(CLI_BOLD, "%s", name);
-    cli_print(CLI_PLAIN, " (%ux%u): %u detection%s", frame->frame.image_width,
-              frame->frame.image_height, found->count, found->count == 1 ? "" : "s");
-    /* A provider need not count them. */
-    if (found->candidates >= found->count)
-        cli_print(CLI_PLAIN, " from %u candidate%s", found->candidates,
-                  found->candidates == 1 ? "" : "s");
-
-    text_table *table = table_new(titles);
-    for (uint32_t i = 0; i < found->count; i++) {
-        const int32_t numbers[] = {found->classes[i], found->boxes[i].x, found->boxes[i].y,
-                                   found->boxes[i].w, found->boxes[i].h};
-        table_add(table, "%.3f", (double)found->scores[i]);
-        for (size_t n = 0; n < G_N_ELEMENTS(numbers); n++)
-            table_add(table, "%d", numbers[n]);
-        table_add(table, "%s", fixture_label(frames, found->classes[i]));
-    }
-    cli_print_table(table);
-    fputs(found->count ? "\n" : "\n\n", stdout);
-}
-
-static void show_text(const fixture *frames, const GPtrArray *found) {
-    g_autofree char *reading = cli_visible(frames->reading);
-    cli_print(CLI_DIM, "%s\n\n", reading);
-    for (guint i = 0; i < found->len; i++)
-        show_frame(frames, frames->frames->pdata[i], found->pdata[i]);
-}
-
-static void show_json(const fixture *frames, const GPtrArray *found) {
-    g_autoptr(json_t) list = json_array(), document = json_pack("{s:O}", "frames", list);
-    for (guint i = 0; i < found->len; i++)
-        json_array_append_new(list, detections_to_json(found->pdata[i], frames->frames->pdata[i]));
-    json_print(document);
-}
-
-static gboolean deliver(const options *given, const fixture *frames, const GPtrArray *found,
-                        GError **error) {
-    const char *wire = given->given[OPT_WIRE], *drawing = given->given[OPT_DRAW];
-    if (wire && !write_wire(wire, found, frames->config.top_k, error))
-        return FALSE;
-    if (drawing && !write_drawing(given, frames, found, error))
+static gboolean start(decoding *self, const options *given, GError **error) {
+    if (!provider_prepare(given, error) || !(self->frames = fixture_open(given, error)) ||
+        !(self->delivery = delivery_new(given, self->frames, error)))
         return FALSE;
 
-    const gboolean stdout_is_taken = !g_strcmp0(wire, "-") || !g_strcmp0(drawing, "-");
-    if (options_flag(given, OPT_JSON) && !stdout_is_taken)
-        show_json(frames, found);
-    else if (!wire && !stdout_is_taken)
-        show_text(frames, found);
+    const bg_plan *plan = self->frames->plan;
+    const char *provider = options_text(given, OPT_PROVIDER);
+    if (provider)
+        self->provider = provider_process_new(provider, self->frames);
+    if (provider && bg_plan_describe(plan)->level_count > 0 && !expected_path(self) &&
+        !(plan = self->reference = reference_plan(self->frames, TRUE, error)))
+        return FALSE;
+
+    self->workspace.size = bg_plan_describe(plan)->workspace_size;
+    self->workspace.data = g_malloc(self->workspace.size);
     return TRUE;
 }
 
-static int check_expected(const fixture *frames, const GPtrArray *found,
-                          const GPtrArray *expected) {
-    const match_rules rules = match_rules_of(frames, FALSE);
-    g_autofree char *difference = difference_of(frames, found, expected, &rules,
-                                                options_text(&frames->settings, OPT_EXPECTED));
+static bg_detections *detect(const decoding *self, const fixture_frame *frame, GError **error) {
+    const gboolean source_masks = delivery_needs_source_masks(self->delivery);
+    if (!self->provider)
+        return detections_of_frame(self->frames->plan, frame, self->workspace, source_masks);
+
+    bg_detections *found = provider_process_decode(self->provider, frame, error);
+    if (found && source_masks)
+        detections_enlarge_masks(found, self->frames->plan, frame);
+    return found;
+}
+
+/* Takes the frame, if it is to be compared. */
+static void keep(decoding *self, fixture_frame **frame, const bg_detections *found) {
+    const gboolean is_sampled = self->reference && self->kept->len < MOST_COMPARED_FRAMES &&
+                                self->kept_boxes < MOST_COMPARED_BOXES;
+    if (!is_sampled && !expected_path(self))
+        return;
+
+    if (is_sampled) {
+        bg_detections *right = detections_of_frame(self->reference, *frame, self->workspace, FALSE);
+        self->kept_boxes += right->count;
+        g_ptr_array_add(self->right, right);
+    }
+    g_ptr_array_add(self->found, detections_copy(found));
+    g_clear_pointer(&(*frame)->data, free);
+    g_ptr_array_add(self->kept, g_steal_pointer(frame));
+}
+
+static void show_progress(const decoding *self, const fixture_frame *frame) {
+    const guint files = fixture_file_count(self->frames);
+    if (files >= FILES_WORTH_A_BAR)
+        cli_progress(frame->name, (double)frame->file / files);
+}
+
+static gboolean decode_all(decoding *self, GError **error) {
+    for (;; self->frame_count++) {
+        g_autoptr(fixture_frame) frame = NULL;
+        if (!fixture_next(self->frames, &frame, error))
+            return FALSE;
+        if (!frame)
+            break;
+
+        show_progress(self, frame);
+        g_autoptr(bg_detections) found = detect(self, frame, error);
+        if (!found || !delivery_add(self->delivery, frame, found, error))
+            return FALSE;
+        keep(self, &frame, found);
+    }
+
+    cli_progress(NULL, -1);
+    return !self->provider || provider_process_finish(self->provider, error);
+}
+
+/* What follows finds the kept frames in the fixture, as if it had been loaded. */
+static gboolean gather(decoding *self, GError **error) {
+    while (self->kept->len > 0)
+        g_ptr_array_add(self->frames->frames, g_ptr_array_steal_index(self->kept, 0));
+    if (!expected_path(self))
+        return TRUE;
+
+    g_ptr_array_unref(self->right);
+    self->right = expected_read(self->frames, error);
+    return self->right != NULL;
+}
+
+static int check_expected(const decoding *self) {
+    const match_rules rules = match_rules_of(self->frames, FALSE);
+    g_autofree char *difference =
+        difference_of(self->frames, self->found, self->right, &rules, expected_path(self));
     return difference ? cli_fail(EXIT_FAILED, "%s", difference) : EXIT_PASSED;
 }
 
 /* A provider's own habits are shown, but are no failure. Output that `baseline` would refuse is. */
-static int compare_provider(const fixture *frames, const GPtrArray *found) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) own = reference_of_frames(frames, TRUE, &error);
-    if (!own)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
+static int compare_provider(const decoding *self) {
+    const fixture *frames = self->frames;
+    if (self->found->len < self->frame_count)
+        cli_fail(EXIT_PASSED, "only the first %u frames are compared with " REFERENCE_NAME,
+                 self->found->len);
 
     const match_rules rules = match_rules_of(frames, TRUE);
-    g_autofree char *difference = difference_of(frames, found, own, &rules, REFERENCE_NAME);
+    g_autofree char *difference =
+        difference_of(frames, self->found, self->right, &rules, REFERENCE_NAME);
     if (!difference)
         return EXIT_PASSED;
 
-    g_auto(agreement) rough = agreement_of(frames, found, own);
+    g_auto(agreement) rough = agreement_of(frames, self->found, self->right);
     g_autofree char *share = agreement_describe(&rough);
     if (agreement_is_plausible(&rough) || options_flag(&frames->settings, OPT_AS_GIVEN))
         return cli_fail(EXIT_PASSED, "%s\n  Roughly, %s.\n  " RECORDING_ADVICE, difference, share);
     return cli_fail(EXIT_FAILED, "%s\n  Even roughly, only %s.", difference, share);
-}
-
-/* Each frame's detections, with any masks at the source's size too. */
-static GPtrArray *detect(const fixture *frames, const char *provider, GError **error) {
-    const gsize size = bg_plan_describe(frames->plan)->workspace_size;
-    g_autofree void *scratch = g_malloc(size);
-    GPtrArray *found =
-        provider ? provider_decode_apart(provider, frames, FALSE, error) : detections_list_new();
-    for (guint i = 0; found && i < frames->frames->len; i++) {
-        const fixture_frame *frame = frames->frames->pdata[i];
-        if (provider)
-            detections_enlarge_masks(found->pdata[i], frames->plan, frame);
-        else
-            g_ptr_array_add(found, detections_of_frame(frames->plan, frame,
-                                                       (bg_workspace){scratch, size}, TRUE));
-    }
-    return found;
-}
-
-static int decode_frames(const fixture *frames, const options *given) {
-    const char *provider = options_text(&frames->settings, OPT_PROVIDER);
-    const gboolean has_recipe = bg_plan_describe(frames->plan)->level_count > 0;
-    if (!provider && !has_recipe)
-        return cli_fail(EXIT_USAGE, NEEDS_PROVIDER);
-
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) expected = expected_read(frames, &error);
-    if (!expected)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-
-    g_autoptr(GPtrArray) found = detect(frames, provider, &error);
-    if (!found || !deliver(given, frames, found, &error))
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-
-    fflush(stdout);
-    if (expected->len > 0)
-        return check_expected(frames, found, expected);
-    return provider && has_recipe ? compare_provider(frames, found) : EXIT_PASSED;
 }
 
 static gboolean check_usage(const command_request *request, GError **error) {
@@ -165,14 +161,20 @@ static gboolean check_usage(const command_request *request, GError **error) {
 static int decode(const command_request *request) {
     g_auto(options) given = {0};
     options_inherit(&given, &request->given);
+    g_auto(decoding)
+        self = {.kept = g_ptr_array_new_with_free_func((GDestroyNotify)fixture_frame_free),
+                .found = detections_list_new(),
+                .right = detections_list_new()};
+
     g_autoptr(GError) error = NULL;
     if (!options_set(&given, OPT_FIXTURE, request->operands[0], NULL, &error) ||
-        !provider_prepare(&given, &error))
+        !start(&self, &given, &error) || !decode_all(&self, &error) || !gather(&self, &error) ||
+        !delivery_finish(self.delivery, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    g_autoptr(fixture) frames = fixture_load(&given, &error);
-    if (!frames)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-    return decode_frames(frames, &given);
+
+    if (expected_path(&self))
+        return check_expected(&self);
+    return self.reference ? compare_provider(&self) : EXIT_PASSED;
 }
 
 const cli_command cmd_decode = {

@@ -57,7 +57,9 @@ static gboolean create_subject(replay *self, const options *settings, GError **e
         .context = self->hooks.context,
         .observe = self->hooks.observe,
     };
-    if (bg_stage_create(self->plan, self->provider, &scheduling, &self->stage, &refusal) != BG_OK)
+    self->provided = (bg_stage_provider){self->provider, provider_config(self->plan, self->frames)};
+    if (bg_stage_create(self->plan, library ? &self->provided : NULL, &scheduling, &self->stage,
+                        &refusal) != BG_OK)
         return FAIL(error, "%s", refusal.message);
     return TRUE;
 }

@@ -54,6 +54,7 @@ typedef struct {
 
     /* The subject. */
     const bg_provider *provider;
+    bg_stage_provider provided;
     bg_plan *plan;
     bg_stage *stage;
 

@@ -26,7 +26,8 @@ struct bg_stage {
     const bg_plan *plan;
     const bg_plan_info *info;
     const bg_provider *provider;
-    void **states; /* the provider's, by stream */
+    const bg_config *config; /* the provider's, or else the plan's */
+    void **states;           /* the provider's, by stream */
     uint32_t state_count;
     bg_scheduler *scheduler;
 
@@ -153,14 +154,13 @@ static void add_port(bg_stage *stage, bg_port_kind kind, size_t size) {
 }
 
 static void describe_inputs(bg_stage *stage) {
-    const bg_config *config = stage->info->config;
-    stage->tensor_count = stage->plan->tensor_count;
+    stage->array_count = stage->config->array_count;
+    for (uint32_t i = 0; i < stage->array_count; i++)
+        add_port(stage, BG_PORT_INPUT, stage->config->arrays[i].size);
+
+    stage->tensor_count = stage->array_count > 0 ? 0 : stage->plan->tensor_count;
     for (uint32_t i = 0; i < stage->tensor_count; i++)
         add_port(stage, BG_PORT_INPUT, stage->plan->tensors[i].stored_size);
-
-    stage->array_count = stage->tensor_count == 0 ? config->array_count : 0;
-    for (uint32_t i = 0; i < stage->array_count; i++)
-        add_port(stage, BG_PORT_INPUT, config->arrays[i].size);
 }
 
 static void describe_ports(bg_stage *stage) {
@@ -230,8 +230,8 @@ static bg_status create_states(bg_stage *stage, uint32_t streams, bg_error *erro
 
     for (; stage->state_count < streams; stage->state_count++) {
         bg_error refusal = {"it gave no reason"};
-        bg_status status = stage->provider->create(stage->info->config,
-                                                   &stage->states[stage->state_count], &refusal);
+        bg_status status =
+            stage->provider->create(stage->config, &stage->states[stage->state_count], &refusal);
         if (status != BG_OK)
             return BG_FAIL(error, status, "the provider refused this work: %.900s",
                            refusal.message);
@@ -239,7 +239,7 @@ static bg_status create_states(bg_stage *stage, uint32_t streams, bg_error *erro
     return BG_OK;
 }
 
-bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
+bg_status bg_stage_create(const bg_plan *plan, const bg_stage_provider *provider,
                           const bg_scheduler_settings *settings, bg_stage **stage,
                           bg_error *error) {
     *stage = NULL;
@@ -259,7 +259,8 @@ bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
 
     created->plan = plan;
     created->info = bg_plan_describe(plan);
-    created->provider = provider;
+    created->provider = provider ? provider->provider : NULL;
+    created->config = provider ? &provider->config : created->info->config;
     created->layout = layout_of(created->info);
     describe_ports(created);
     describe_members(created);

@@ -16,14 +16,19 @@ enum { BG_STAGE_MOST_INPUTS = BG_HEADS * BG_MAX_LEVELS + 1 };
 typedef struct {
     bg_frame frame; /* for its geometry; the members take the data from their ports */
     uint32_t input_count;
-    /* The model's tensors, by level and then by bg_head, with any prototype last; with the recipe
-     * "none", the arrays. */
+    /* The model's tensors, by level and then by bg_head, with any prototype last; or a
+     * provider's arrays. */
     bg_buffer inputs[BG_STAGE_MOST_INPUTS];
 } bg_stage_frame;
 
-/* With a `provider`, its decode takes the place of every member but publish. The plan
- * must outlive the stage. */
-bg_status bg_stage_create(const bg_plan *plan, const bg_provider *provider,
+/* A decoder whose one call takes the place of every member but publish. */
+typedef struct {
+    const bg_provider *provider;
+    bg_config config; /* what it is told. If that lists arrays, they are its input */
+} bg_stage_provider;
+
+/* `provider` may be NULL. It and the plan must outlive the stage. */
+bg_status bg_stage_create(const bg_plan *plan, const bg_stage_provider *provider,
                           const bg_scheduler_settings *settings, bg_stage **stage, bg_error *error);
 void bg_stage_destroy(bg_stage *stage);
 

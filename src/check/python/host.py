@@ -132,7 +132,10 @@ class State:
 
         kind = type(result).__name__
         what = f"a {kind} of {len(result)}" if isinstance(result, (tuple, list)) else kind
-        raise WrongResult(f"it returned {what}; return {', '.join(names)}")
+        advice = ", or name the plain recipe for boxes alone" if self.extra else ""
+        if not self.extra and what.endswith(" of 4"):
+            advice = ", or name the recipe that has masks, keypoints or angles"
+        raise WrongResult(f"it returned {what}; return {', '.join(names)}{advice}")
 
     def store(self, result: Any) -> int:
         parts = self.parts_of(result)
