@@ -62,8 +62,8 @@ BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t 
 
 /* read_priors() and read_values() in one pass, where a box is four bytes that lie together. Every
  * store is as wide as the load that follows it, which therefore need not wait. */
-BG_INLINE void read_packed_boxes(const bg_work *work, const uint64_t *keys, size_t count,
-                                 prior_lanes *lanes) {
+OWN_REGISTERS void read_packed_boxes(const bg_work *work, const uint64_t *keys, size_t count,
+                                     prior_lanes *restrict lanes) {
     typedef uint32_t fields __attribute__((vector_size(sizeof(bg_source))));
     const bg_tables *tables = work->tables;
     const bg_anchor *table = tables->anchors;
@@ -163,16 +163,18 @@ BG_INLINE void decode_axis(const bg_work *work, int k, const prior_lanes *priors
     }
 }
 
-/* Decodes the boxes of 1 to BG_LANES candidates. The other lanes get BG_NO_BOX. */
+/* Decodes the boxes of 1 to BG_LANES candidates, into the slots from `slot`. The other lanes get
+ * BG_NO_BOX. */
 static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count,
-                         bg_box_lanes *restrict boxes) {
+                         bg_box_fields *restrict boxes, size_t slot) {
     const unsigned rotation = id_rotation(work);
     const uint32_t class_mask = work->plan->config.nms == BG_NMS_PER_CLASS ? UINT32_MAX : 0;
     uint32_t anchors[BG_LANES];
     FOR_LANES (lane) {
         const uint32_t id = id_of_key(keys[lane], rotation);
         anchors[lane] = anchor_of_id(id);
-        boxes->group[lane] = (int32_t)(class_of_id(id) & class_mask) | -((int)lane >= (int)count);
+        boxes->group[slot + lane] =
+            (int32_t)(class_of_id(id) & class_mask) | -((int)lane >= (int)count);
     }
 
     prior_lanes priors;
@@ -190,14 +192,14 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
             find_mean_bins(work->values, bins, first);
     }
 
-    decode_axis(work, 0, &priors, boxes->ymin, boxes->ymax);
-    decode_axis(work, 1, &priors, boxes->xmin, boxes->xmax);
+    decode_axis(work, 0, &priors, boxes->ymin + slot, boxes->ymax + slot);
+    decode_axis(work, 1, &priors, boxes->xmin + slot, boxes->xmax + slot);
 
     FOR_LANES (lane) {
-        const float height = boxes->ymax[lane] - boxes->ymin[lane];
-        const float width = boxes->xmax[lane] - boxes->xmin[lane];
-        boxes->area[lane] = height * width;
-        boxes->group[lane] |= ((height > 0) & (width > 0)) - 1;
+        const float height = boxes->ymax[slot + lane] - boxes->ymin[slot + lane];
+        const float width = boxes->xmax[slot + lane] - boxes->xmin[slot + lane];
+        boxes->area[slot + lane] = height * width;
+        boxes->group[slot + lane] |= ((height > 0) & (width > 0)) - 1;
     }
 }
 

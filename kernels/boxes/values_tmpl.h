@@ -23,9 +23,9 @@ BG_INLINE located_row locate_row(const bg_work *work, const uint32_t *offsets, b
 enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
 
 /* Hints that the box values of some candidates will be read soon. */
-BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
+BG_INLINE void prefetch_rows(const bg_work *work, const uint64_t *keys, size_t count,
+                             size_t length) {
     const bg_tables *tables = work->tables;
-    const size_t length = work->plan->levels[0].boxes.values;
     const unsigned rotation = id_rotation(work);
     for (size_t i = 0; i < count; i++) {
         const bg_anchor *anchor = &tables->anchors[anchor_of_id(id_of_key(keys[i], rotation))];
@@ -34,6 +34,14 @@ BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t 
         for (size_t n = BG_BLOCK; n < length; n += BG_BLOCK)
             __builtin_prefetch(row.cell + row.offsets[n]);
     }
+}
+
+OWN_REGISTERS void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
+    const size_t length = work->plan->levels[0].boxes.values;
+    if (length == 4)
+        prefetch_rows(work, keys, count, 4);
+    else
+        prefetch_rows(work, keys, count, length);
 }
 
 /* Turns BG_LANES structures of four 32-bit fields into a row of lanes for each field. */

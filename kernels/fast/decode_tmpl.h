@@ -12,7 +12,7 @@
     { name, prepare, decode, read_floor, bg_tables_destroy }
 
 static size_t prepare(bg_plan *plan) {
-    return bg_tables_create(plan, VECTOR_BYTES);
+    return bg_tables_create(plan, VECTOR_BYTES, GROUP);
 }
 
 BG_INLINE bool is_full(const bg_work *work) {
@@ -86,7 +86,7 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
     bg_work_start(&work, plan, input, scratch);
     summarise_frame(&work, candidates_needed(&work, 0));
 
-    progress so_far = {.ceiling = BG_CUTOFFS, .next_below = BG_CUTOFFS};
+    progress so_far = {.ceiling = work.passing > 0 ? BG_CUTOFFS : 0, .next_below = BG_CUTOFFS};
     work.band.first = first_key_of(INFINITY);
     while (so_far.ceiling > 0 && !is_full(&work)) {
         const size_t visited = so_far.drawn;

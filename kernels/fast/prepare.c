@@ -26,7 +26,7 @@ static size_t room_for_keys(const bg_plan *plan, size_t staged) {
 }
 
 /* A list that is written without branches, or by whole vectors, has up to BG_WORD spare items. */
-static void size_arrays(bg_extent *extents, const bg_tables *tables, const bg_plan *plan) {
+static void size_arrays(size_t *rooms, const bg_tables *tables, const bg_plan *plan) {
     const size_t blocks = tables->by_blocks.starts[plan->info.level_count];
     const size_t entries = BG_MAX(blocks, tables->by_anchors.starts[plan->info.level_count]);
     const size_t best_of =
@@ -37,52 +37,49 @@ static void size_arrays(bg_extent *extents, const bg_tables *tables, const bg_pl
     for (uint32_t l = 0; l < plan->info.level_count; l++)
         patterns = BG_MAX(patterns, tables->levels[l].leads.patterns);
 
-    extents[BG_ARRAY_summary].room = entries + BG_WORD;
-    extents[BG_ARRAY_entry_words].room = entries / BG_WORD + 1;
-    extents[BG_ARRAY_values].room = plan->levels[0].boxes.values;
-    extents[BG_ARRAY_kept].room = plan->info.top_k;
-    extents[BG_ARRAY_by_class].room = plan->info.top_k;
-    extents[BG_ARRAY_visits].room = plan->config.pre_nms_top_k ? plan->info.classes : 0;
-    extents[BG_ARRAY_copies].room = tables->copies_size;
-    extents[BG_ARRAY_planes].room = patterns * BG_WINDOW * tables->vector_bytes;
-    extents[BG_ARRAY_collected].room = row_lanes * sizeof(float);
-    extents[BG_ARRAY_rows].room = BG_ROWS * row_lanes;
-    extents[BG_ARRAY_terms].room = BG_ROWS * row_lanes;
-    extents[BG_ARRAY_unseen].room = best_of;
-    extents[BG_ARRAY_best].room = best_of;
-    extents[BG_ARRAY_new_anchors].room = best_of + 1;
-    extents[BG_ARRAY_element_words].room = blocks * BG_BLOCK_BYTES / BG_WORD + 1;
-    extents[BG_ARRAY_ids].room = staged + BG_WORD;
-    extents[BG_ARRAY_logits].room = staged + BG_WORD;
-    extents[BG_ARRAY_shared].room = staged + BG_WORD;
-    extents[BG_ARRAY_keys].room = room_for_keys(plan, staged) + BG_WORD;
-    extents[BG_ARRAY_spare_keys].room = room_for_keys(plan, staged) + BG_WORD;
+    rooms[BG_ARRAY_summary] = entries + BG_WORD;
+    rooms[BG_ARRAY_entry_words] = entries / BG_WORD + 1;
+    rooms[BG_ARRAY_values] = plan->levels[0].boxes.values;
+    rooms[BG_ARRAY_kept] = plan->info.top_k;
+    rooms[BG_ARRAY_by_class] = plan->info.top_k;
+    rooms[BG_ARRAY_visits] = plan->config.pre_nms_top_k ? plan->info.classes : 0;
+    rooms[BG_ARRAY_copies] = tables->copies_size;
+    rooms[BG_ARRAY_planes] = patterns * BG_WINDOW * tables->vector_bytes;
+    rooms[BG_ARRAY_collected] = row_lanes * sizeof(float);
+    rooms[BG_ARRAY_rows] = BG_ROWS * row_lanes;
+    rooms[BG_ARRAY_terms] = BG_ROWS * row_lanes;
+    rooms[BG_ARRAY_unseen] = best_of;
+    rooms[BG_ARRAY_best] = best_of;
+    rooms[BG_ARRAY_new_anchors] = best_of + 1;
+    rooms[BG_ARRAY_element_words] = blocks * BG_BLOCK_BYTES / BG_WORD + 1;
+    rooms[BG_ARRAY_ids] = staged + BG_WORD;
+    rooms[BG_ARRAY_logits] = staged + BG_WORD;
+    rooms[BG_ARRAY_shared] = staged + BG_WORD;
+    rooms[BG_ARRAY_keys] = room_for_keys(plan, staged) + BG_WORD;
+    rooms[BG_ARRAY_spare_keys] = room_for_keys(plan, staged) + BG_WORD;
 }
 
-/* Returns the size of all the arrays, or 0 if out of memory. */
+/* Returns the size of all the arrays. */
 static size_t add_workspace(bg_tables *tables, const bg_plan *plan) {
 #define ITEM_SIZE(type, name) sizeof(type),
     static const size_t item_sizes[BG_ARRAY_COUNT] = {BG_WORKSPACE_ARRAYS(ITEM_SIZE)};
-    tables->extents = calloc(BG_ARRAY_COUNT, sizeof *tables->extents);
-    if (!tables->extents)
-        return 0;
-
-    size_arrays(tables->extents, tables, plan);
+    size_arrays(tables->rooms, tables, plan);
 
     size_t size = 0;
     for (size_t i = 0; i < BG_ARRAY_COUNT; i++) {
-        tables->extents[i].offset = size;
-        size += bg_round_up(tables->extents[i].room * item_sizes[i], BG_ALIGNMENT);
+        tables->array_starts[i] = size;
+        size += bg_round_up(tables->rooms[i] * item_sizes[i], BG_ALIGNMENT);
     }
     return size;
 }
 
-size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes) {
+size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes, uint32_t streamed_blocks) {
     bg_tables *tables = plan->tables = calloc(1, sizeof *tables);
     if (!tables)
         return 0;
 
     tables->vector_bytes = vector_bytes;
+    tables->streamed_blocks = streamed_blocks;
     if (!bg_tables_add_rows(tables, plan) || !bg_tables_add_cutoffs(tables, plan) ||
         !bg_tables_add_blocks(tables, plan) || !bg_tables_add_ids(tables, plan) ||
         !bg_tables_add_anchors(tables, plan))
@@ -98,7 +95,7 @@ void bg_tables_destroy(void *plan_tables) {
         return;
 
     for (bg_level_tables *level = tables->levels; level < tables->levels + BG_MAX_LEVELS; level++) {
-        free(level->id_groups);
+        free(tables->block_levels[level - tables->levels].id_groups);
         free(level->leads.row_starts);
         free(level->leads.groups);
         free(level->leads.cells);
@@ -120,6 +117,5 @@ void bg_tables_destroy(void *plan_tables) {
     free(tables->by_blocks.in_use);
     free(tables->by_anchors.in_use);
     free(tables->limits);
-    free(tables->extents);
     free(tables);
 }

@@ -6,7 +6,7 @@
 
 /* Sets the plan's `tables`, for an instruction set whose vectors and blocks have these sizes.
  * Returns the size of the workspace, or 0 if out of memory. */
-size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes);
+size_t bg_tables_create(bg_plan *plan, uint32_t vector_bytes, uint32_t streamed_blocks);
 void bg_tables_destroy(void *plan_tables);
 
 #endif

@@ -13,6 +13,7 @@ enum {
     BG_WORD = 64,         /* elements that one comparison turns into a word of bits */
     BG_CUTOFFS = 128,     /* scores at which a band can end; number 0 is the score threshold */
     BG_BLOCK_BYTES = 256, /* of a class tensor, that one entry of its summary stands for */
+    BG_MOST_ARRAYS = 24,  /* in the workspace */
     BG_CLASS_BITS = 12,
     BG_ANCHOR_BITS = 20, /* a candidate's id is its class above its anchor */
     BG_INDEX_BITS = 28,  /* of a byte's or an element's place in a tensor */
@@ -75,18 +76,31 @@ typedef struct {
     uint32_t mask;   /* where its mask is in tables->masks */
 } bg_block;
 
-/* Blocks of one level that are summarised in the same way: each by its mask or, if they need none
- * and adjoin, as one stream. A list of them ends with a count of 0. */
+/* How a block is summarised, in the order in which they follow each other in a run. */
+typedef enum {
+    BG_STREAMED,      /* with its neighbours, which adjoin it; none needs a mask */
+    BG_MASKED,        /* vector by vector */
+    BG_MASKED_AT_END, /* after it is folded, since every vector of its mask is the same */
+    BG_BLOCK_WAYS
+} bg_block_way;
+
+/* Some blocks of one level. A list of runs ends with one whose level is BG_MAX_LEVELS. */
 typedef struct {
-    uint32_t first, count; /* entries */
+    uint32_t level, first; /* entry */
     uint32_t offset;       /* of the first block */
-    uint16_t level;
-    bool is_masked;
+    uint32_t counts[BG_BLOCK_WAYS];
 } bg_block_run;
+
+/* What it takes to make a candidate of a level's element. */
+typedef struct {
+    struct bg_id_group *id_groups;
+    bg_element element;
+    uint32_t byte_flip; /* turns a byte into the place of its score in tables->byte_keys */
+} bg_block_level;
 
 /* BG_BLOCK elements that are stored together. Number n stands for the candidate whose id is
  * `base + tables->id_steps[first + n]`. */
-typedef struct {
+typedef struct bg_id_group {
     uint32_t base, first;
 } bg_id_group;
 
@@ -114,8 +128,17 @@ typedef struct {
     uint32_t *cells;   /* each group's byte offsets, in the order of loading */
     uint32_t patterns; /* that a cell's windows have */
     bool *is_uniform;  /* by pattern: one anchor has all its lanes, so it needs one plane */
-    uint32_t *lists;   /* each anchor's planes, background first; then each pattern's windows */
+    /* A window is listed for each anchor that it holds, with those lanes. */
+    bool cuts_windows;
+    uint32_t *lists; /* each anchor's planes, background first; then each pattern's windows */
 } bg_leads_tables;
+
+/* Where windows are cut, a pattern's list of whole ones is followed by a count, and so many of
+ * these. */
+typedef struct {
+    uint32_t offset;
+    uint8_t mask[BG_WINDOW]; /* as for int8 */
+} bg_cut_window;
 
 #define BG_NO_ANCHOR UINT32_MAX
 
@@ -123,17 +146,12 @@ typedef struct {
     bg_source sources[BG_ROW_KINDS];
     /* A class tensor that whole vectors would overrun is read from a copy in the workspace. */
     uint32_t class_size, copied_at;
-    bg_id_group *id_groups;
     bg_leads_tables leads;
 } bg_level_tables;
 
-/* How many items each array of the workspace holds, and where it starts. */
 typedef struct {
-    size_t room, offset;
-} bg_extent;
-
-typedef struct {
-    uint32_t vector_bytes; /* of the instruction set */
+    uint32_t vector_bytes;    /* of the instruction set */
+    uint32_t streamed_blocks; /* that it summarises at a time, where they need no mask */
 
     bg_anchor *anchors;
     uint32_t *offsets;
@@ -145,7 +163,8 @@ typedef struct {
 
     /* A summary that the model does not use has no `in_use`. */
     bg_summary_layout by_blocks, by_anchors;
-    bg_block *blocks;           /* by entry */
+    bg_block *blocks; /* by entry */
+    bg_block_level block_levels[BG_MAX_LEVELS];
     size_t block_count;         /* in all levels */
     bg_block_run *runs[2];      /* if background is left unmasked, and if it is not */
     uint32_t background_sample; /* the byte offset of one anchor's background in level 0, if any */
@@ -165,7 +184,8 @@ typedef struct {
     uint32_t (*byte_keys)[256];
     bool finds_best_classes; /* see best_tmpl.h */
 
-    bg_extent *extents; /* by array: see workspace.h */
+    /* How many items each array of the workspace holds, and where it starts: see workspace.h. */
+    size_t rooms[BG_MOST_ARRAYS], array_starts[BG_MOST_ARRAYS];
     bg_level_tables levels[BG_MAX_LEVELS];
 } bg_tables;
 

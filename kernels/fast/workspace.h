@@ -14,7 +14,8 @@ enum {
 /* Of BG_WORD neighbouring entries or elements, those that reach a cutoff. */
 typedef struct {
     uint64_t bits;
-    uint64_t first : 32, level : 32; /* `first` is the index of bit 0 */
+    uint64_t
+        place; /* the level above the index of bit 0; as two fields, gcc would move them slowly */
 } bg_hit_word;
 
 /* A list of hits, level by level. It holds no empty word. */
@@ -23,11 +24,11 @@ typedef struct {
     size_t count;
 } bg_hits;
 
-/* BG_LANES boxes, field by field. */
+/* A batch's boxes, field by field. */
 typedef struct {
-    float ymin[BG_LANES], xmin[BG_LANES], ymax[BG_LANES], xmax[BG_LANES], area[BG_LANES];
-    int32_t group[BG_LANES]; /* boxes suppress each other only within a group */
-} bg_box_lanes;
+    float ymin[BG_BATCH], xmin[BG_BATCH], ymax[BG_BATCH], xmax[BG_BATCH], area[BG_BATCH];
+    int32_t group[BG_BATCH]; /* boxes suppress each other only within a group */
+} bg_box_fields;
 
 enum { BG_NO_BOX = -1 }; /* the group of a lane whose box may not enter NMS */
 
@@ -66,6 +67,7 @@ typedef float bg_lanes[BG_LANES];
 
 #define BG_ARRAY_NUMBER(type, name) BG_ARRAY_##name,
 enum { BG_WORKSPACE_ARRAYS(BG_ARRAY_NUMBER) BG_ARRAY_COUNT };
+_Static_assert((int)BG_ARRAY_COUNT <= (int)BG_MOST_ARRAYS, "the tables must describe every array");
 
 /* The candidates whose sort keys lie from `first` to `last`. */
 typedef struct {
@@ -74,25 +76,17 @@ typedef struct {
     bool only_counts; /* candidates are counted, and their keys are not kept */
 } bg_band;
 
-/* What it takes to make a candidate of a level's element. */
-typedef struct {
-    const uint8_t *data; /* the class tensor, or its copy */
-    const bg_id_group *id_groups;
-    bg_element element;
-    uint32_t byte_flip; /* turns a byte into the place of its score in tables->byte_keys */
-    uint64_t spare;
-} bg_block_level;
-
 typedef struct {
     const bg_plan *plan;
     const bg_tables *tables;
     const bg_input *input;
-    bg_block_level block_levels[BG_MAX_LEVELS];
+    const uint8_t *block_data[BG_MAX_LEVELS]; /* each class tensor, or its copy */
     const uint8_t *box_data[BG_MAX_LEVELS];
 
     const bg_summary_layout *layout; /* of what `summary` holds */
     bg_hits entries, elements;       /* as the latest search left them */
     int searched_cutoff;             /* of `entries`; -1 before the first search */
+    uint32_t passing_levels;         /* a bit for each that may have such an entry */
     size_t passing;                  /* entries that reach the threshold */
     bool has_seen;                   /* `unseen` has been set */
     size_t staged;
@@ -103,7 +97,7 @@ typedef struct {
     BG_WORKSPACE_ARRAYS(BG_ARRAY_FIELD)
 } bg_work;
 
-#define BG_ROOM(work, name) ((work)->tables->extents[BG_ARRAY_##name].room)
+#define BG_ROOM(work, name) ((work)->tables->rooms[BG_ARRAY_##name])
 /* Guards the writes to an array of the workspace, with the number of items that they need. */
 #define BG_ASSERT_ROOM(work, name, count) assert((size_t)(count) <= BG_ROOM(work, name))
 
@@ -118,7 +112,7 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     work->kept_count = 0;
 
 #define BG_ARRAY_START(type, name)                                                                 \
-    work->name = (void *)(scratch + tables->extents[BG_ARRAY_##name].offset);
+    work->name = (void *)(scratch + tables->array_starts[BG_ARRAY_##name]);
     BG_WORKSPACE_ARRAYS(BG_ARRAY_START)
 
     work->entries.words = work->entry_words;

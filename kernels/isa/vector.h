@@ -30,6 +30,9 @@ enum {
 #define UNROLL(times)
 #endif
 
+/* Inlined, a loop that runs for each candidate would keep its pointers on the stack. */
+#define OWN_REGISTERS static __attribute__((noinline))
+
 #define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
 typedef VECTOR_OF(int8_t) vec;
 typedef VECTOR_OF(uint8_t) vec_u8;

@@ -148,8 +148,16 @@ typedef struct {
 BG_INLINE bg_bytes bg_frame_tensor(const bg_frame *frame, uint32_t level, bg_head head) {
     if (head == BG_PROTOTYPE)
         return (bg_bytes){frame->prototype, frame->prototype_size};
-    return (bg_bytes){bg_heads_data(&frame->heads[level], head),
-                      bg_heads_size(&frame->heads[level], head)};
+
+    /* bg_heads_data() would load every field, and this runs for each tensor of each frame. */
+    static const uint8_t fields[BG_LEVEL_HEADS][2] = {
+        {offsetof(bg_heads, loc), offsetof(bg_heads, loc_size)},
+        {offsetof(bg_heads, conf), offsetof(bg_heads, conf_size)},
+        {offsetof(bg_heads, obj), offsetof(bg_heads, obj_size)},
+        {offsetof(bg_heads, extra), offsetof(bg_heads, extra_size)}};
+    const uint8_t *heads = (const uint8_t *)&frame->heads[level];
+    return (bg_bytes){*(const void *const *)(heads + fields[head][0]),
+                      *(const size_t *)(heads + fields[head][1])};
 }
 
 /* Sets it, where `heads` is the frame's own list. */

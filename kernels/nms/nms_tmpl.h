@@ -17,17 +17,16 @@ enum {
 typedef struct {
     size_t count;
     const uint64_t *keys; /* by slot: bucket by bucket, and in visiting order within each */
-    bg_box_lanes boxes[BG_BATCH / BG_LANES];
+    _Alignas(BG_ALIGNMENT) bg_box_fields boxes;
 
     bool in_buckets; /* if not, a candidate's slot is its place in visiting order */
     uint64_t bucketed_keys[BG_BATCH];
     uint8_t places[BG_BATCH];                /* of each slot, in visiting order */
     uint32_t kept_starts[CLASS_BUCKETS + 1]; /* of each bucket, in work->by_class */
 
-    /* The boxes that have survived so far, in the order of their slots. */
+    /* The slots whose boxes have survived so far, in order. */
     size_t survivor_count;
-    bg_kept_box survivors[BG_BATCH + 1];
-    uint8_t survivor_slots[BG_BATCH + 1];
+    uint16_t survivors[BG_BATCH + 1];
 } batch;
 
 /* For per_class, whose keys hold their ids unrotated. */
@@ -73,19 +72,17 @@ typedef struct {
 } box_vector;
 
 BG_INLINE box_vector load_boxes(const batch *b, size_t slot) {
-    const bg_box_lanes *lanes = &b->boxes[slot / BG_LANES];
-    const size_t lane = slot % BG_LANES;
-    return (box_vector){f_load(lanes->ymin + lane), f_load(lanes->xmin + lane),
-                        f_load(lanes->ymax + lane), f_load(lanes->xmax + lane),
-                        f_load(lanes->area + lane), (vec_i32)v_load(lanes->group + lane)};
+    const bg_box_fields *all = &b->boxes;
+    return (box_vector){f_load(all->ymin + slot), f_load(all->xmin + slot),
+                        f_load(all->ymax + slot), f_load(all->xmax + slot),
+                        f_load(all->area + slot), (vec_i32)v_load(all->group + slot)};
 }
 
 BG_INLINE bg_kept_box box_in(const batch *b, size_t slot) {
-    const bg_box_lanes *lanes = &b->boxes[slot / BG_LANES];
-    const size_t i = slot % BG_LANES;
-    return (bg_kept_box){{lanes->ymin[i], lanes->xmin[i], lanes->ymax[i], lanes->xmax[i]},
-                         lanes->area[i],
-                         lanes->group[i],
+    const bg_box_fields *all = &b->boxes;
+    return (bg_kept_box){{all->ymin[slot], all->xmin[slot], all->ymax[slot], all->xmax[slot]},
+                         all->area[slot],
+                         all->group[slot],
                          b->keys[slot]};
 }
 
@@ -120,8 +117,10 @@ BG_INLINE uint32_t outlast_earlier(const bg_work *work, const batch *b, const bo
             dropped |= suppressed_by(boxes, &work->kept[k], iou_limit);
     }
 
-    for (size_t i = first_rival; i < b->survivor_count; i++)
-        dropped |= suppressed_by(boxes, &b->survivors[i], iou_limit);
+    for (size_t i = first_rival; i < b->survivor_count; i++) {
+        const bg_kept_box rival = box_in(b, b->survivors[i]);
+        dropped |= suppressed_by(boxes, &rival, iou_limit);
+    }
     return f_bits(~dropped);
 }
 
@@ -136,8 +135,7 @@ BG_INLINE void resolve_lanes(batch *b, const box_vector *boxes, size_t slot, uin
         const bg_kept_box box = box_in(b, slot + lane);
         alive &= ~(f_bits(suppressed_by(boxes, &box, iou_limit)) & -survives);
 
-        b->survivors[count] = box;
-        b->survivor_slots[count] = (uint8_t)(slot + lane);
+        b->survivors[count] = (uint16_t)(slot + lane);
         count += survives;
     }
     b->survivor_count = count;
@@ -149,7 +147,7 @@ BG_INLINE void suppress(const bg_work *work, batch *b) {
 
     for (size_t slot = 0; slot < b->count; slot += FLOATS) {
         while (b->in_buckets && first_rival < b->survivor_count &&
-               bucket_of(b->survivors[first_rival].key) < bucket_of(b->keys[slot]))
+               bucket_of(b->keys[b->survivors[first_rival]]) < bucket_of(b->keys[slot]))
             first_rival++;
 
         const box_vector boxes = load_boxes(b, slot);
@@ -167,30 +165,30 @@ BG_INLINE void keep_survivors(bg_work *work, const batch *b) {
 
     if (!b->in_buckets) {
         for (size_t i = 0; i < kept; i++)
-            next[i] = b->survivors[i];
+            next[i] = box_in(b, b->survivors[i]);
         return;
     }
 
     uint64_t survived[BG_BATCH / BG_WORD] = {0};
-    uint8_t survivor_at[BG_BATCH];
+    uint8_t slot_at[BG_BATCH];
     for (size_t i = 0; i < b->survivor_count; i++) {
-        const size_t place = b->places[b->survivor_slots[i]];
+        const size_t place = b->places[b->survivors[i]];
         survived[place / BG_WORD] |= 1ull << place % BG_WORD;
-        survivor_at[place] = (uint8_t)i;
+        slot_at[place] = (uint8_t)b->survivors[i];
     }
 
     const bg_kept_box *end = next + kept;
     for (size_t word = 0; next < end; word++)
         for (uint64_t bits = survived[word]; bits != 0 && next < end; bits &= bits - 1)
-            *next++ = b->survivors[survivor_at[word * BG_WORD + (size_t)__builtin_ctzll(bits)]];
+            *next++ = box_in(b, slot_at[word * BG_WORD + (size_t)__builtin_ctzll(bits)]);
 }
 
 /* Without NMS, every candidate that has a box survives. */
 BG_INLINE void suppress_none(batch *b) {
     size_t count = 0;
     for (size_t slot = 0; slot < b->count; slot++) {
-        b->survivors[count] = box_in(b, slot);
-        count += b->survivors[count].group != BG_NO_BOX;
+        b->survivors[count] = (uint16_t)slot;
+        count += b->boxes.group[slot] != BG_NO_BOX;
     }
     b->survivor_count = count;
 }
@@ -203,8 +201,10 @@ __attribute__((noinline)) static void suppress_rotated(const bg_work *work, batc
     for (size_t first = 0; first < count; first += BG_TURNED_AT_ONCE) {
         const uint32_t some = (uint32_t)BG_MIN(count - first, BG_TURNED_AT_ONCE);
         bg_anchored_box boxes[BG_TURNED_AT_ONCE];
-        for (size_t i = 0; i < some; i++)
-            boxes[i] = anchored(&b->survivors[first + i], id_rotation(work));
+        for (size_t i = 0; i < some; i++) {
+            const bg_kept_box box = box_in(b, b->survivors[first + i]);
+            boxes[i] = anchored(&box, id_rotation(work));
+        }
 
         for (uint32_t left = bg_rotated_survivors(work->input->extras, boxes, some); left != 0;
              left &= left - 1)
@@ -221,8 +221,7 @@ BG_INLINE void decode_batch(const bg_work *work, batch *b) {
             prefetch_boxes(work, b->keys + fetched, end - fetched);
         fetched = end;
 
-        decode_boxes(work, b->keys + slot, BG_MIN(b->count - slot, BG_LANES),
-                     &b->boxes[slot / BG_LANES]);
+        decode_boxes(work, b->keys + slot, BG_MIN(b->count - slot, BG_LANES), &b->boxes, slot);
     }
 }
 

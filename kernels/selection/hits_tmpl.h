@@ -6,16 +6,22 @@
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
 
+BG_INLINE uint64_t place_of(size_t level, size_t first) {
+    return (uint64_t)level << 32 | first;
+}
+
+BG_INLINE size_t level_of(bg_hit_word word) {
+    return word.place >> 32;
+}
+
+BG_INLINE uint32_t first_of(bg_hit_word word) {
+    return (uint32_t)word.place;
+}
+
 /* Appends a word to a list unless it is empty, and returns the list's end. */
 BG_INLINE bg_hit_word *append_hits(bg_hit_word *end, bg_hit_word word) {
     *end = word;
     return __builtin_expect_with_probability(word.bits != 0, true, 0.5) ? end + 1 : end;
-}
-
-/* The index of a word's first hit or, if it has none, `otherwise`. It takes no branch. */
-BG_INLINE uint32_t first_hit_or(uint64_t bits, uint32_t first, uint32_t otherwise) {
-    const uint32_t found = first + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
-    return __builtin_expect_with_probability(bits != 0, true, 0.5) ? found : otherwise;
 }
 
 BG_INLINE size_t count_hits(const bg_hits *list) {
@@ -40,7 +46,7 @@ BG_INLINE size_t unpack_hits(bg_hits *rest, uint32_t indexes[UNPACKED]) {
         do {
             UNROLL(4)
             for (size_t i = 0; i < WINDOWS; i++, bits &= bits - 1)
-                indexes[written++] = word.first + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
+                indexes[written++] = first_of(word) + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
         } while (bits != 0);
         count = WINDOWS == 1 ? written : count + (size_t)__builtin_popcountll(word.bits);
     }
@@ -67,16 +73,21 @@ static size_t search_summary(bg_work *work, int cutoff) {
     const bg_summary_layout *layout = work->layout;
     const bg_limit *limits = limits_at(work, cutoff);
     bg_hit_word *end = work->entry_words;
+    size_t count = 0;
     BG_ASSERT_ROOM(work, entry_words, layout->starts[work->plan->info.level_count] / BG_WORD + 1);
 
-    for (uint32_t level = 0, first = 0; level < work->plan->info.level_count; level++) {
+    for (uint32_t levels = work->passing_levels; levels != 0; levels &= levels - 1) {
+        const uint32_t level = (uint32_t)__builtin_ctz(levels), next = layout->starts[level + 1];
         const int32_t limit = layout->by_blocks ? limits[level].block : limits[level].anchor;
-        for (const uint32_t next = layout->starts[level + 1]; first < next; first += BG_WORD)
-            end = append_hits(end, (bg_hit_word){entries_above(work, first, limit), first, level});
+        for (uint32_t first = layout->starts[level]; first < next; first += BG_WORD) {
+            const uint64_t bits = entries_above(work, first, limit);
+            end = append_hits(end, (bg_hit_word){bits, place_of(level, first)});
+            count += IN_ORDER ? 0 : (size_t)__builtin_popcountll(bits);
+        }
     }
 
     work->entries.end = end;
-    return work->entries.count = count_hits(&work->entries);
+    return work->entries.count = IN_ORDER ? count_hits(&work->entries) : count;
 }
 
 #endif

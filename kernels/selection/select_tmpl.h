@@ -31,20 +31,21 @@ BG_INLINE int guess_cutoff(probe low, probe high, size_t wanted) {
     return BG_MAX(BG_MIN(guess, high.cutoff - 1), low.cutoff + 1);
 }
 
-/* Searches the summary at a cutoff below that of `high` which `wanted` entries reach, and not many
- * more if that can be had, or else at the threshold. Returns that cutoff. */
+/* Searches the summary at a cutoff below that of `high` which about `wanted` entries reach, or else
+ * at the threshold. Returns that cutoff. */
 BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, probe high) {
     /* In a sparse frame, further searches would cost more than the few entries that they save. A
      * block is searched sooner than an anchor is scored, so more spare blocks are put up with. */
     const size_t spare = BG_LANES + (work->layout->by_blocks ? wanted / 2 : 0);
+    const size_t slack = (wanted - BG_MIN(high.hits, wanted)) / 8;
     probe low = {0, work->passing};
     for (int tries = 0;
-         high.cutoff - low.cutoff > 1 && low.hits > wanted + (tries ? wanted / 8 : spare);
+         high.cutoff - low.cutoff > 1 && low.hits > wanted + (tries ? 2 * slack + 4 : spare);
          tries++) {
         const int cutoff =
             tries < 3 ? guess_cutoff(low, high, wanted) : (low.cutoff + high.cutoff) / 2;
         const probe next = {cutoff, search_summary(work, cutoff)};
-        *(next.hits >= wanted ? &low : &high) = next;
+        *(next.hits + slack >= wanted ? &low : &high) = next;
     }
 
     search_summary(work, low.cutoff);
@@ -98,7 +99,8 @@ BG_INLINE void summarise_frame(bg_work *work, size_t needed) {
  * are tried, unless scores tie. Returns the cutoff from which work->elements goes up to the
  * ceiling. */
 BG_INLINE int search_elements(bg_work *work, const progress *so_far, int cutoff, size_t needed) {
-    while (search_blocks(work, cutoff, so_far->ceiling) > 8 * needed + BG_STAGED) {
+    while (search_blocks(work, cutoff, so_far->ceiling) > 2 * needed &&
+           count_hits(&work->elements) > 8 * needed + BG_STAGED) {
         const size_t fewer = (so_far->entries + work->entries.count + 1) / 2;
         const int higher = choose_cutoff(work, fewer, (probe){so_far->next_below, so_far->entries});
         if (higher <= cutoff)
@@ -119,7 +121,7 @@ BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
     const uint64_t last = last_key_of(work->tables->cutoff_scores[cutoff]);
     assert(last + 1 >= work->band.first);
     work->band = (bg_band){.first = work->band.first, .last = last};
-    if (by_block && work->elements.count > 0)
+    if (by_block && work->elements.end > work->elements.words)
         offer_elements(work);
     if (!by_block && work->tables->finds_best_classes)
         offer_best_classes(work, so_far->ceiling);
@@ -141,11 +143,12 @@ BG_INLINE size_t take_sure_entries(bg_work *work) {
     bg_hit_word *end = work->entry_words;
     for (const bg_hit_word *next = work->entry_words; next < work->entries.end; next++) {
         bg_hit_word word = *next;
-        const bg_element element = work->tables->levels[word.level].sources[BG_CLASS_ROW].element;
+        const bg_element element =
+            work->tables->levels[level_of(word)].sources[BG_CLASS_ROW].element;
         const int32_t limit =
-            limits_at(work, 0)[word.level].anchor + (element == BG_F32 || element == BG_F16);
-        word.bits &= ~entries_above(work, word.first, limit) |
-                     entries_above(work, word.first, BF16_INFINITY);
+            limits_at(work, 0)[level_of(word)].anchor + (element == BG_F32 || element == BG_F16);
+        word.bits &= ~entries_above(work, first_of(word), limit) |
+                     entries_above(work, first_of(word), BF16_INFINITY);
         end = append_hits(end, word);
     }
 
@@ -160,8 +163,10 @@ static size_t count_candidates(bg_work *work) {
         summarise(work, &work->tables->by_anchors);
 
     search_summary(work, 0);
-    if (work->layout->by_blocks)
-        return search_blocks(work, 0, BG_CUTOFFS);
+    if (work->layout->by_blocks) {
+        search_blocks(work, 0, BG_CUTOFFS);
+        return count_hits(&work->elements);
+    }
 
     const size_t sure = only_best && bg_scores_singly(work->plan) ? take_sure_entries(work) : 0;
     work->band = (bg_band){.first = first_key_of(INFINITY),

@@ -71,6 +71,7 @@ BG_INLINE void summarise_anchors(bg_work *work, const bg_summary_layout *layout)
 static void summarise(bg_work *work, const bg_summary_layout *layout) {
     BG_ASSERT_ROOM(work, summary, layout->starts[work->plan->info.level_count]);
     work->layout = layout;
+    work->passing_levels = (1u << work->plan->info.level_count) - 1;
     if (layout->by_blocks)
         summarise_blocks(work);
     else

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     uint32_t channel, pattern;
+    uint16_t first_lane, lanes; /* all, unless it is cut */
 } cell_window;
 
 typedef struct {
@@ -49,6 +50,34 @@ static void assign_roles(builder *b) {
     }
 }
 
+/* The number of a pattern, which is added if it is new. */
+static uint32_t find_pattern(builder *b, const pattern *own) {
+    /* From the latest, since that is the likeliest. */
+    for (uint32_t p = b->leads->patterns; p-- > 0;)
+        if (memcmp(&b->patterns[p], own, sizeof *own) == 0)
+            return p;
+
+    b->leads->is_uniform[b->leads->patterns] =
+        memcmp(own->lanes, own->lanes + 1, (b->lanes - 1) * sizeof(role)) == 0;
+    b->patterns[b->leads->patterns] = *own;
+    return b->leads->patterns++;
+}
+
+/* Adds each anchor's part of a window as a window of its own. */
+static void add_cut_windows(builder *b, uint32_t first, const pattern *whole) {
+    for (uint16_t from = 0, end = 1; from < BG_WINDOW; from = end++) {
+        while (end < BG_WINDOW && whole->lanes[end] == whole->lanes[from])
+            end++;
+
+        pattern own;
+        for (size_t lane = 0; lane < BG_WINDOW; lane++)
+            own.lanes[lane] = whole->lanes[from];
+        if (own.lanes[0] != NO_ROLE)
+            b->windows[b->window_count++] =
+                (cell_window){first, find_pattern(b, &own), from, end - from};
+    }
+}
+
 /* Adds the window that starts at channel `first`, for the channels from `from` up to `end`. */
 static void add_window(builder *b, uint32_t first, uint32_t from, uint32_t end) {
     pattern own;
@@ -57,21 +86,11 @@ static void add_window(builder *b, uint32_t first, uint32_t from, uint32_t end) 
         own.lanes[lane] = channel >= from && channel < end ? b->roles[channel] : NO_ROLE;
         needed |= own.lanes[lane] != NO_ROLE;
     }
-    if (!needed)
-        return;
 
-    /* From the latest, since that is the likeliest. */
-    uint32_t after = b->leads->patterns;
-    while (after > 0 && memcmp(&b->patterns[after - 1], &own, sizeof own) != 0)
-        after--;
-    if (after == 0) {
-        b->leads->is_uniform[b->leads->patterns] =
-            memcmp(own.lanes, own.lanes + 1, (b->lanes - 1) * sizeof(role)) == 0;
-        b->patterns[b->leads->patterns++] = own;
-        after = b->leads->patterns;
-    }
-
-    b->windows[b->window_count++] = (cell_window){first, after - 1};
+    if (b->leads->cuts_windows)
+        add_cut_windows(b, first, &own);
+    else if (needed)
+        b->windows[b->window_count++] = (cell_window){first, find_pattern(b, &own), 0, BG_WINDOW};
 }
 
 static void cut_cell_into_windows(builder *b) {
@@ -111,14 +130,31 @@ static void add_plane_lists(builder *b) {
     }
 }
 
+static void add_cut_list(builder *b, uint32_t cell, uint32_t p) {
+    uint32_t *count = b->list_end++;
+    for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++) {
+        if (w->pattern != p || w->lanes == BG_WINDOW)
+            continue;
+
+        bg_cut_window cut = {.offset = bg_channel_offset(b->tensor, cell, w->channel)};
+        for (uint32_t lane = 0; lane < BG_WINDOW; lane++)
+            cut.mask[lane] = bg_mask_byte(BG_I8, lane - w->first_lane < w->lanes);
+        memcpy(b->list_end, &cut, sizeof cut);
+        b->list_end += sizeof cut / sizeof *b->list_end;
+        ++*count;
+    }
+}
+
 /* Appends each pattern's windows as they lie in `cell`. */
 static void add_window_lists(builder *b, uint32_t cell) {
     for (uint32_t p = 0; p < b->leads->patterns; p++) {
         uint32_t *length = b->list_end++;
         for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++)
-            if (w->pattern == p)
+            if (w->pattern == p && w->lanes == BG_WINDOW)
                 *b->list_end++ = bg_channel_offset(b->tensor, cell, w->channel);
         *length = (uint32_t)(b->list_end - length - 1);
+        if (b->leads->cuts_windows)
+            add_cut_list(b, cell, p);
     }
 }
 
@@ -202,11 +238,15 @@ static bool add_cell_groups(builder *b) {
     leads->groups = malloc(lanes / b->group_cells * sizeof(bg_cell_group));
     leads->cells = malloc(lanes * sizeof(uint32_t));
     leads->is_uniform = calloc(values, sizeof(bool));
-    leads->lists = b->list_end = calloc(values * (3 + 2 * BG_TILE_KINDS), sizeof(uint32_t));
+    leads->lists = b->list_end = calloc(values * (3 + 7 * BG_TILE_KINDS), sizeof(uint32_t));
 
     const bool made = b->roles && b->windows && b->patterns && b->cells && b->lined &&
                       leads->groups && leads->cells && leads->is_uniform && leads->lists;
     if (made) {
+        /* Transposing pays only where it also brings a background, or several anchors. */
+        leads->cuts_windows = b->width == 1 && !bg_has_leads(b->plan) &&
+                              b->level->classes.value_step == 1 &&
+                              b->level->classes.values >= BG_WINDOW;
         assign_roles(b);
         if (leads->form == BG_IN_WINDOWS)
             cut_cell_into_windows(b);

@@ -64,6 +64,36 @@ BG_INLINE void fold_windows(vec *folded, size_t count, cell_source from, const u
         folded[i] = highest[i];
 }
 
+/* The same where windows are cut, which is for bytes. Returns the next pattern's list. */
+BG_INLINE const uint32_t *fold_cut_windows(vec *folded, size_t count, cell_source from,
+                                           const uint32_t *list) {
+    static const uint32_t in_each_window[4] = {0};
+    vec highest[8];
+    UNROLL(8)
+    for (size_t i = 0; i < count; i++)
+        highest[i] = v_lowest(1);
+
+    const uint32_t *end = list + 1 + list[0];
+    for (list++; list < end; list++) {
+        UNROLL(8)
+        for (size_t i = 0; i < count; i++)
+            highest[i] = v_max(highest[i], load_windows(from, *list, i), 1);
+    }
+
+    const bg_cut_window *cut = (const bg_cut_window *)(end + 1);
+    for (const bg_cut_window *last = cut + *end; cut < last; cut++) {
+        const vec mask = v_gather(cut->mask, in_each_window);
+        UNROLL(8)
+        for (size_t i = 0; i < count; i++)
+            highest[i] = v_max(highest[i], v_min_8(load_windows(from, cut->offset, i), mask), 1);
+    }
+
+    UNROLL(8)
+    for (size_t i = 0; i < count; i++)
+        folded[i] = highest[i];
+    return (const uint32_t *)cut;
+}
+
 /* The maximum of the planes that transposing a square would give. */
 BG_INLINE vec highest_plane(const vec *square, unsigned width) {
     if (width > 1)
@@ -92,9 +122,13 @@ BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, si
             cells[i] = leads->cells[(g * side + done) * WINDOWS + i];
 
         const uint32_t *list = leads->lists + group.windows;
-        for (size_t p = 0; p < patterns; p++, list += 1 + list[0])
-            fold_windows(planes + p * side + done, count,
-                         (cell_source){data, cells, element, adjacent}, list);
+        const cell_source from = {data, cells, element, adjacent};
+        if (element <= BG_U8 && leads->cuts_windows)
+            for (size_t p = 0; p < patterns; p++)
+                list = fold_cut_windows(planes + p * side + done, count, from, list);
+        else
+            for (size_t p = 0; p < patterns; p++, list += 1 + list[0])
+                fold_windows(planes + p * side + done, count, from, list);
     }
 
     for (size_t p = 0; p < patterns; p++, planes += side)

@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* How the plan marks each byte of a class tensor. */
-enum { JUNK = 0, HARMLESS = 1, CANDIDATE = UINT8_MAX };
+/* How the plan marks each byte of a class tensor. A candidate is taken by the first block that
+ * holds it. */
+enum { JUNK, BACKGROUND, TAKEN, CANDIDATE };
 
 /* Masks repeat, so each new one is first looked for among the latest. */
 enum { SEARCHED_BYTES = 8192 };
@@ -14,12 +15,13 @@ typedef struct {
     bg_tables *tables;
     size_t masks_size;
     bg_block_run *run_ends[2];
+    uint8_t *lowest_marks; /* by entry */
 } builder;
 
 /* Marks a cell's channels. */
 static void mark_channels(uint8_t *marks, const bg_plan *plan, const bg_plan_level *level) {
     for (uint32_t a = 0; a < level->anchors_per_cell; a++) {
-        marks[bg_view_channel(&level->classes, a, bg_background_column(plan))] = HARMLESS;
+        marks[bg_view_channel(&level->classes, a, bg_background_column(plan))] = BACKGROUND;
         for (uint32_t c = plan->first_class; c < plan->end_class; c++)
             marks[bg_view_channel(&level->classes, a, c)] = CANDIDATE;
     }
@@ -65,59 +67,90 @@ static uint32_t find_mask(builder *b, const uint8_t *mask) {
     return (uint32_t)(found - masks);
 }
 
-/* Appends a run of one block to a list, as a part of the last if it can be. */
-static bg_block_run *extend_runs(const bg_block_run *list, bg_block_run *end, bg_block_run next) {
-    bg_block_run *last = end > list ? end - 1 : NULL;
-    if (last && last->level == next.level && last->is_masked == next.is_masked &&
-        (next.is_masked || next.offset == last->offset + last->count * BG_BLOCK_BYTES)) {
-        last->count++;
-        return end;
-    }
-
-    *end = next;
-    return end + 1;
-}
-
 /* Adds the block whose bytes have these marks, and takes its candidates out of them. */
-static void add_block(builder *b, bg_block_run block, uint8_t *marks) {
+static void add_block(builder *b, uint32_t entry, uint32_t offset, uint8_t *marks,
+                      bg_element element) {
     bg_tables *tables = b->tables;
-    const bg_element element = tables->levels[block.level].sources[BG_CLASS_ROW].element;
-    uint64_t *counting = tables->counting[block.first];
+    uint64_t *counting = tables->counting[entry];
     for (size_t i = 0; i < BG_BLOCK_BYTES / bg_element_width(element); i++)
         counting[i / BG_WORD] |= (uint64_t)(marks[bg_lane_offset(i, element)] == CANDIDATE)
                                  << i % BG_WORD;
 
-    block.is_masked = memchr(marks, JUNK, BG_BLOCK_BYTES);
-    b->run_ends[false] = extend_runs(tables->runs[false], b->run_ends[false], block);
-    block.is_masked |= memchr(marks, HARMLESS, BG_BLOCK_BYTES) != NULL;
-    b->run_ends[true] = extend_runs(tables->runs[true], b->run_ends[true], block);
-
-    uint8_t mask[BG_BLOCK_BYTES];
+    uint8_t mask[BG_BLOCK_BYTES], lowest = CANDIDATE;
     for (size_t i = 0; i < BG_BLOCK_BYTES; i++) {
-        mask[i] = bg_mask_byte(element, marks[i] == CANDIDATE);
-        marks[i] = marks[i] == JUNK ? JUNK : HARMLESS;
+        mask[i] = bg_mask_byte(element, marks[i] >= TAKEN);
+        lowest = BG_MIN(lowest, marks[i]);
+        marks[i] = BG_MIN(marks[i], TAKEN);
     }
-    tables->blocks[block.first] =
-        (bg_block){block.offset, block.is_masked ? find_mask(b, mask) : 0};
-    tables->by_blocks.in_use[block.first / BG_WORD] |= 1ull << block.first % BG_WORD;
+
+    b->lowest_marks[entry] = lowest;
+    tables->blocks[entry] = (bg_block){offset, find_mask(b, mask)};
+    tables->by_blocks.in_use[entry / BG_WORD] |= 1ull << entry % BG_WORD;
     tables->block_count++;
+}
+
+/* How many blocks from `first` on adjoin, and have no mark below `least`; in whole groups. */
+static uint32_t stream_length(const builder *b, uint32_t first, uint32_t end, uint8_t least) {
+    const bg_block *blocks = b->tables->blocks + first;
+    uint32_t count = 0;
+    while (first + count < end && b->lowest_marks[first + count] >= least &&
+           blocks[count].offset == blocks->offset + count * BG_BLOCK_BYTES)
+        count++;
+    return count - count % b->tables->streamed_blocks;
+}
+
+static bool mask_repeats(const bg_tables *tables, uint32_t level, uint32_t entry) {
+    /* Split bf16 changes lanes as it is joined, unless a vector holds both halves. */
+    if (tables->block_levels[level].element == BG_B16_SPLIT && tables->vector_bytes == BG_WINDOW)
+        return false;
+
+    const uint8_t *mask = tables->masks + tables->blocks[entry].mask;
+    return memcmp(mask, mask + tables->vector_bytes, BG_BLOCK_BYTES - tables->vector_bytes) == 0;
+}
+
+/* Appends the runs of a level's blocks, which end at entry `end`, to one of the two lists. */
+static void add_runs(builder *b, uint32_t level, uint32_t end, bool masks_background) {
+    const uint8_t least = masks_background ? TAKEN : BACKGROUND;
+    for (uint32_t entry = b->tables->by_blocks.starts[level]; entry < end;) {
+        bg_block_run run = {
+            level, entry, b->tables->blocks[entry].offset, {stream_length(b, entry, end, least)}};
+        for (entry += run.counts[BG_STREAMED];
+             entry < end && stream_length(b, entry, end, least) == 0; entry++) {
+            run.counts[BG_MASKED_AT_END]++;
+            if (!mask_repeats(b->tables, level, entry)) {
+                run.counts[BG_MASKED] += run.counts[BG_MASKED_AT_END];
+                run.counts[BG_MASKED_AT_END] = 0;
+            }
+        }
+
+        /* So few do not pay for a loop of their own. */
+        if (run.counts[BG_MASKED_AT_END] < 4) {
+            run.counts[BG_MASKED] += run.counts[BG_MASKED_AT_END];
+            run.counts[BG_MASKED_AT_END] = 0;
+        }
+        *b->run_ends[masks_background]++ = run;
+    }
 }
 
 /* Covers the candidates with blocks, and skips the rest, such as a fused head's box planes. */
 static void cover(builder *b, uint32_t level, uint8_t *marks, size_t size) {
     uint32_t *starts = b->tables->by_blocks.starts;
     const size_t last_start = size - BG_MIN(size, BG_BLOCK_BYTES);
-    bg_block_run block = {.first = starts[level], .count = 1, .level = (uint16_t)level};
+    const bg_element element = b->tables->levels[level].sources[BG_CLASS_ROW].element;
+    uint32_t entry = starts[level];
 
     const uint8_t *next = marks;
-    for (; (next = memchr(next, CANDIDATE, (size_t)(marks + size - next))); block.first++) {
+    for (; (next = memchr(next, CANDIDATE, (size_t)(marks + size - next))); entry++) {
         /* The last block starts early, so as to end with the tensor. What the block before it has
          * taken then does not count. */
         const size_t aligned = (size_t)(next - marks) / BG_ALIGNMENT * BG_ALIGNMENT;
-        block.offset = (uint32_t)BG_MIN(aligned, last_start);
-        add_block(b, block, marks + block.offset);
+        const uint32_t offset = (uint32_t)BG_MIN(aligned, last_start);
+        add_block(b, entry, offset, marks + offset, element);
     }
-    starts[level + 1] = (uint32_t)bg_round_up(block.first, BG_WORD);
+
+    starts[level + 1] = (uint32_t)bg_round_up(entry, BG_WORD);
+    add_runs(b, level, entry, false);
+    add_runs(b, level, entry, true);
 }
 
 static bool add_level(builder *b, const bg_plan *plan, uint32_t l) {
@@ -127,6 +160,10 @@ static bool add_level(builder *b, const bg_plan *plan, uint32_t l) {
     uint8_t *marks = calloc(size + BG_BLOCK_BYTES + tensor->channels, 1);
     if (!marks)
         return false;
+
+    const bg_source *source = &b->tables->levels[l].sources[BG_CLASS_ROW];
+    b->tables->block_levels[l] =
+        (bg_block_level){NULL, source->element, l << 8 | (source->sign ^ UINT8_MAX)};
 
     uint8_t *by_channel = marks + size + BG_BLOCK_BYTES;
     mark_channels(by_channel, plan, &plan->levels[l]);
@@ -161,9 +198,11 @@ bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
     tables->background_sample = bg_cell_offset(
         bg_class_tensor(first), 0, bg_view_channel(&first->classes, 0, bg_background_column(plan)));
 
-    builder b = {tables, 0, {tables->runs[false], tables->runs[true]}};
-    for (uint32_t l = 0; l < plan->info.level_count; l++)
-        if (!add_level(&b, plan, l))
-            return false;
-    return true;
+    builder b = {tables, 0, {tables->runs[false], tables->runs[true]}, malloc(most_blocks)};
+    bool made = b.lowest_marks;
+    for (uint32_t l = 0; made && l < plan->info.level_count; l++)
+        made = add_level(&b, plan, l);
+    b.run_ends[false]->level = b.run_ends[true]->level = BG_MAX_LEVELS;
+    free(b.lowest_marks);
+    return made;
 }

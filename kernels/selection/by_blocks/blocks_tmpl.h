@@ -11,7 +11,7 @@
  * if a sample does. */
 BG_INLINE bool masks_background(const bg_work *work) {
     const bg_source *source = &work->tables->levels[0].sources[BG_CLASS_ROW];
-    const uint8_t *sample = work->block_levels[0].data + work->tables->background_sample;
+    const uint8_t *sample = work->block_data[0] + work->tables->background_sample;
     return __builtin_expect(
         !(bg_source_real(source, source->element, sample) < work->tables->cutoff_logits[0]), false);
 }
@@ -24,14 +24,14 @@ BG_INLINE void refine_entries(int16_t *entries, const uint8_t *data, size_t coun
 
         for (size_t i = first; i < BG_MIN(first + 8, count); i++)
             if (entries[i] > how.limit)
-                entries[i] =
-                    summarise_block(data + i * BG_BLOCK_BYTES, NULL, shortfall_of(how), how);
+                summarise_block(entries + i, data + i * BG_BLOCK_BYTES, NULL, BG_STREAMED,
+                                shortfall_of(how), how);
     }
 }
 
 /* Summarises unmasked blocks that adjoin. They are followed by pointer, since a load that had to
  * wait for a table would hold up the stream. */
-BG_INLINE void summarise_stream(int16_t *entries, const uint8_t *data, size_t count,
+BG_INLINE bool summarise_stream(int16_t *entries, const uint8_t *data, size_t count,
                                 comparison how) {
     /* With narrow vectors, joining split bf16 takes longer than reading it. Its high bytes alone
      * rule out most blocks, so only the others are joined. */
@@ -39,53 +39,57 @@ BG_INLINE void summarise_stream(int16_t *entries, const uint8_t *data, size_t co
     at_first.high_bytes = how.element == BG_B16_SPLIT && WINDOWS == 1;
 
     const shortfall limit = shortfall_of(at_first);
-    const uint8_t *next = data, *end = data + count * BG_BLOCK_BYTES;
-    int16_t *entry = entries;
+    bool passes = false;
 #pragma GCC unroll 1
-    for (const uint8_t *last = end - count % GROUP * BG_BLOCK_BYTES; next < last;
-         next += (size_t)GROUP * BG_BLOCK_BYTES, entry += GROUP)
-        summarise_group(entry, next, limit, at_first);
-#pragma GCC unroll 1
-    for (; next < end; next += BG_BLOCK_BYTES)
-        *entry++ = summarise_block(next, NULL, limit, at_first);
+    for (size_t done = 0; done < count; done += GROUP)
+        passes |= summarise_group(entries + done, data + done * BG_BLOCK_BYTES, limit, at_first);
 
     if (at_first.high_bytes)
         refine_entries(entries, data, count, how);
+    return passes;
 }
 
-BG_INLINE void summarise_masked(int16_t *entries, const uint8_t *tensor, const bg_tables *tables,
-                                bg_block_run run, comparison how) {
-    const bg_block *blocks = tables->blocks + run.first;
-    const uint8_t *masks = tables->masks;
+BG_INLINE bool summarise_masked(const bg_work *work, const uint8_t *tensor, size_t first,
+                                size_t count, bg_block_way way, comparison how) {
+    const bg_block *blocks = work->tables->blocks;
+    const uint8_t *masks = work->tables->masks;
+    int16_t *entries = work->summary;
     const shortfall limit = shortfall_of(how);
+    bool passes = false;
+    for (size_t i = first; i < first + count; i++)
+        passes |= summarise_block(entries + i, tensor + blocks[i].offset, masks + blocks[i].mask,
+                                  way, limit, how);
+    return passes;
+}
 
-    /* NULL stands for no mask, and this spares the tests for it. */
-    for (size_t i = 0; i < run.count; i++) {
-        const uint8_t *mask = masks + blocks[i].mask;
-        if (!mask)
-            __builtin_unreachable();
-        entries[i] = summarise_block(tensor + blocks[i].offset, mask, limit, how);
-    }
+/* At so low a threshold, even a block of the lowest bytes reaches it. */
+BG_INLINE bool passes_when_short(comparison how) {
+    return how.limit < (how.element <= BG_U8 ? INT8_MIN : INT16_MIN + UINT8_MAX);
 }
 
 /* Summarises the runs from `run` on that are compared in the same way, and returns their end. */
-BG_INLINE const bg_block_run *summarise_runs_as(const bg_work *work, const bg_block_run *run,
+BG_INLINE const bg_block_run *summarise_runs_as(bg_work *work, const bg_block_run *run,
                                                 comparison how) {
     const bg_limit *limits = limits_at(work, 0);
     do {
-        const uint8_t *tensor = work->block_levels[run->level].data;
+        const uint8_t *tensor = work->block_data[run->level];
+        const uint32_t *counts = run->counts, masked_from = run->first + counts[BG_STREAMED];
         how.limit = limits[run->level].block;
-        if (run->is_masked)
-            summarise_masked(work->summary + run->first, tensor, work->tables, *run, how);
-        else
-            summarise_stream(work->summary + run->first, tensor + run->offset, run->count, how);
+        bool passes = passes_when_short(how);
+        passes |= summarise_stream(work->summary + run->first, tensor + run->offset,
+                                   counts[BG_STREAMED], how);
+        passes |= summarise_masked(work, tensor, masked_from, counts[BG_MASKED], BG_MASKED, how);
+        passes |= summarise_masked(work, tensor, masked_from + counts[BG_MASKED],
+                                   counts[BG_MASKED_AT_END], BG_MASKED_AT_END, how);
+        work->passing_levels |= (uint32_t)passes << run->level;
         run++;
-    } while (run->count > 0 && work->block_levels[run->level].element == how.element);
+    } while (run->level < BG_MAX_LEVELS &&
+             work->tables->block_levels[run->level].element == how.element);
     return run;
 }
 
 /* Whether floats are reversed depends on the threshold alone, and so is the same in all levels. */
-BG_INLINE const bg_block_run *summarise_runs(const bg_work *work, const bg_block_run *run,
+BG_INLINE const bg_block_run *summarise_runs(bg_work *work, const bg_block_run *run,
                                              bg_element element, bool prefetches) {
     if (element > BG_U8 && limits_at(work, 0)[run->level].rank < 0)
         return summarise_runs_as(work, run, (comparison){element, true, false, prefetches, 0});
@@ -93,23 +97,21 @@ BG_INLINE const bg_block_run *summarise_runs(const bg_work *work, const bg_block
 }
 
 static void summarise_blocks(bg_work *work) {
-    for (uint32_t level = 0; level < work->plan->info.level_count; level++) {
-        const bg_level_tables *tables = &work->tables->levels[level];
-        const bg_source *source = &tables->sources[BG_CLASS_ROW];
-        work->block_levels[level] = (bg_block_level){
-            bg_class_data(work, level, tables->class_size < BG_BLOCK_BYTES), tables->id_groups,
-            source->element, level << 8 | (source->sign ^ UINT8_MAX), 0};
-    }
+    const bg_tables *tables = work->tables;
+    for (uint32_t level = 0, levels = work->plan->info.level_count; level < levels; level++)
+        work->block_data[level] =
+            bg_class_data(work, level, tables->levels[level].class_size < BG_BLOCK_BYTES);
 
+    work->passing_levels = 0;
     const bg_block_run *run = work->tables->runs[false];
     if (masks_background(work))
         run = work->tables->runs[true];
-    while (run->count > 0)
+    while (run->level < BG_MAX_LEVELS)
         if (PREFETCHES_STREAMS)
-            WITH_ELEMENT(work->block_levels[run->level].element,
+            WITH_ELEMENT(tables->block_levels[run->level].element,
                          run = summarise_runs(work, run, ELEMENT, true));
         else
-            WITH_ELEMENT(work->block_levels[run->level].element,
+            WITH_ELEMENT(tables->block_levels[run->level].element,
                          run = summarise_runs(work, run, ELEMENT, false));
 }
 

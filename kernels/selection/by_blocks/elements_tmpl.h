@@ -5,9 +5,6 @@
 #include "kernels/ranking/band_tmpl.h"
 #include "kernels/selection/hits_tmpl.h"
 
-/* Inlined, a loop that runs for each hit would keep its pointers on the stack. */
-#define OWN_REGISTERS static __attribute__((noinline))
-
 /* A hit as one number that is lower for a better class of its anchor. The lower half is its id, so
  * the lowest class wins a tie. The upper falls as its logit rises: it is a place in
  * tables->byte_keys, or else made from the logit's rank as a float, with one rank for both zeros.
@@ -15,20 +12,20 @@
 typedef uint64_t located_hit;
 
 /* Locates the first hit of a word. */
-BG_INLINE located_hit locate_hit(const bg_work *work, const uint32_t *id_steps, bg_hit_word word,
-                                 bool bytes) {
-    const bg_block_level *level = &work->block_levels[word.level];
-    const size_t index = word.first + (size_t)__builtin_ctzll(word.bits);
+BG_INLINE located_hit locate_hit(const bg_work *work, const bg_block_level *levels,
+                                 const uint32_t *id_steps, bg_hit_word word, bool bytes) {
+    const bg_block_level *level = &levels[level_of(word)];
+    const uint8_t *data = work->block_data[level_of(word)];
+    const size_t index = first_of(word) + (size_t)__builtin_ctzll(word.bits);
     const bg_id_group group = level->id_groups[index / BG_BLOCK];
     const uint32_t id = group.base + id_steps[group.first + index % BG_BLOCK];
     if (bytes)
-        return (uint64_t)(level->data[index] ^ level->byte_flip) << 32 | id;
+        return (uint64_t)(data[index] ^ level->byte_flip) << 32 | id;
 
-    const bg_source *source = &work->tables->levels[word.level].sources[BG_CLASS_ROW];
+    const bg_source *source = &work->tables->levels[level_of(word)].sources[BG_CLASS_ROW];
     float logit = 0;
     WITH_ELEMENT(level->element,
-                 logit =
-                     bg_source_real(source, ELEMENT, level->data + bg_lane_offset(index, ELEMENT)));
+                 logit = bg_source_real(source, ELEMENT, data + bg_lane_offset(index, ELEMENT)));
     return (uint64_t)((uint32_t)bg_ordered(bg_bits(logit + 0.0f)) ^ INT32_MAX) << 32 | id;
 }
 
@@ -70,13 +67,14 @@ typedef struct {
 BG_INLINE size_t take_hits_as(located_hit *restrict hits, hit_rounds *rounds, const bg_work *work,
                               bool bytes) {
     const uint32_t *id_steps = work->tables->id_steps;
+    const bg_block_level *levels = work->tables->block_levels;
     hit_rounds r = *rounds;
     located_hit *hit = hits;
     while (r.next < r.end && hit < hits + BG_STAGED) {
         for (const bg_hit_word *end = r.next + BG_MIN(r.end - r.next, hits + BG_STAGED - hit);
              r.next < end; r.next++) {
             bg_hit_word word = *r.next;
-            *hit++ = locate_hit(work, id_steps, word, bytes);
+            *hit++ = locate_hit(work, levels, id_steps, word, bytes);
             word.bits &= word.bits - 1;
             r.left = append_hits(r.left, word);
         }
@@ -119,6 +117,18 @@ OWN_REGISTERS uint32_t *keep_best_hits(const bg_work *work, const located_hit *h
     return end + added;
 }
 
+/* The limits are exact, so the best hit of each new anchor belongs to the band. */
+BG_INLINE void offer_best_bytes(bg_work *work, size_t count) {
+    const uint32_t *byte_keys = *work->tables->byte_keys, *anchors = work->new_anchors;
+    const located_hit *best = work->best;
+    const unsigned rotation = id_rotation(work);
+    uint64_t *restrict keys = work->keys;
+    BG_ASSERT_ROOM(work, keys, count + BG_WORD);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = key_of(byte_keys[best[anchors[i]] >> 32], (uint32_t)best[anchors[i]], rotation);
+    work->band.count = count;
+}
+
 /* Offers the band the candidates among work->elements, which it uses up. Under all_classes every
  * hit is a candidate, and under best_class each new anchor's best. */
 static void offer_elements(bg_work *work) {
@@ -135,6 +145,11 @@ static void offer_elements(bg_work *work) {
             end = keep_best_hits(work, hits, count, end);
         else
             offer_hits(work, hits, count);
+    }
+
+    if (work->tables->byte_keys && end > work->new_anchors) {
+        offer_best_bytes(work, (size_t)(end - work->new_anchors));
+        return;
     }
 
     for (const uint32_t *anchor = work->new_anchors; anchor < end; anchor += BG_STAGED) {

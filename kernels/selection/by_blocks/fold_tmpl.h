@@ -50,21 +50,14 @@ BG_INLINE vec own_step(vec lanes) {
     return IN_ORDER ? v_in_turn(lanes) : lanes;
 }
 
-/* Loads a vector and, at each cache line, asks for a later one. */
-BG_INLINE vec load_ahead(const uint8_t *data, size_t offset, comparison how) {
-    if (how.prefetches && offset % BG_ALIGNMENT == 0)
-        prefetch(data + offset, PREFETCHED_BYTES);
-    return own_step(v_load(data + offset));
-}
-
-/* Finds the lane-wise highest elements in up to GROUP neighbouring blocks. `mask` is NULL
- * or that of the one block.
+/* Finds the lane-wise highest elements in up to GROUP neighbouring blocks. Only one block
+ * can be masked.
  *
  * Most of a frame's time goes here, so this unrolls into one straight pipeline. Each step loads a
  * vector, and does the later stages of vectors that were loaded LAG steps earlier and more. No
  * instruction then waits for the one before it, which an in-order core could not hide. */
-BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const uint8_t *mask,
-                           comparison how) {
+BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, bool is_masked,
+                           const uint8_t *mask, comparison how) {
     enum { LAG = 4, RING = 4 * LAG, CHAINS = WINDOWS == 1 ? 4 : 1 };
     const size_t per_block = how.high_bytes ? BLOCK_VECTORS / 2 : BLOCK_VECTORS;
     const size_t vectors = count * per_block, steps = vectors + (size_t)4 * LAG;
@@ -76,12 +69,12 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const
         size_t v = step;
         if (v < vectors) {
             const size_t offset = (how.high_bytes ? 2 * v + 1 : v) * VECTOR_BYTES;
-            stored[v % RING] = load_ahead(data, offset, how);
-            masks[v % RING] = mask ? own_step(v_load(mask + offset)) : (vec){0};
+            stored[v % RING] = own_step(v_load(data + offset));
+            masks[v % RING] = is_masked ? own_step(v_load(mask + offset)) : (vec){0};
         }
 
         v -= LAG;
-        if (v < vectors && mask)
+        if (v < vectors && is_masked)
             stored[v % RING] = own_step(masked(stored[v % RING], masks[v % RING], how.element));
 
         v -= LAG / 2;
@@ -93,6 +86,8 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, const
         if (v < vectors) {
             vec *chain = &chains[v / per_block][v % CHAINS];
             const vec next = elements[v % RING];
+            if (how.prefetches && v * VECTOR_BYTES % BG_ALIGNMENT == 0)
+                prefetch(data + v * VECTOR_BYTES, PREFETCHED_BYTES);
             *chain = v % per_block < CHAINS ? next : higher(*chain, next, how);
         }
 
@@ -151,18 +146,27 @@ BG_INLINE bool falls_short(vec folded, shortfall limit, comparison how) {
                             true);
 }
 
-BG_INLINE int16_t summarise_block(const uint8_t *data, const uint8_t *mask, shortfall limit,
-                                  comparison how) {
+/* Sets a block's entry. This and summarise_group() return false if all fell short. */
+BG_INLINE bool summarise_block(int16_t *entry, const uint8_t *data, const uint8_t *mask,
+                               bg_block_way way, shortfall limit, comparison how) {
     const unsigned width = compared_width(how);
     vec lanes = {0};
-    fold_blocks(&lanes, 1, data, mask, how);
-    if (falls_short(lanes, limit, how))
-        return ((vec_i16)limit.entries)[0];
+    fold_blocks(&lanes, 1, data, way == BG_MASKED, mask, how);
+    if (way == BG_MASKED_AT_END) {
+        const vec masks[2] = {v_load(mask), v_load(mask)};
+        lanes = masked(lanes, elements_in(masks, 0, how.element), how.element);
+    }
+
+    if (falls_short(lanes, limit, how)) {
+        *entry = ((vec_i16)limit.entries)[0];
+        return false;
+    }
 
     lanes = join_windows(flipped(lanes, how), width);
     for (size_t pairs = 8; pairs > 1; pairs /= 2)
         lanes = v_max(v_zip(lanes, lanes, 2, false), v_zip(lanes, lanes, 2, true), width);
-    return entries_of(lanes, how)[0];
+    *entry = entries_of(lanes, how)[0];
+    return true;
 }
 
 /* v_merge() of four vectors, over all their windows. */
@@ -170,23 +174,22 @@ BG_INLINE vec merge_four(const vec *four, unsigned width) {
     const vec twice = join_windows(
         merge_two(merge_two(four[0], four[2], width), merge_two(four[1], four[3], width), width),
         width);
-    vec_i64 upper = (vec_i64)twice;
-    upper[0] = upper[1];
-    return v_max(twice, (vec)upper, width);
+    const vec both = v_max(v_zip(twice, twice, 4, false), v_zip(twice, twice, 4, true), width);
+    return v_zip(both, v_zip(both, both, 4, true), 4, false);
 }
 
 /* The entries of GROUP unmasked blocks. Most often one test rules them all out, but an in-order
  * core would stall on it for longer than finding the entries takes. */
-BG_INLINE void summarise_group(int16_t *entries, const uint8_t *data, shortfall limit,
+BG_INLINE bool summarise_group(int16_t *entries, const uint8_t *data, shortfall limit,
                                comparison how) {
     const unsigned width = compared_width(how);
     vec folded[GROUP];
-    fold_blocks(folded, GROUP, data, NULL, how);
+    fold_blocks(folded, GROUP, data, false, NULL, how);
     if (!IN_ORDER && falls_short(higher(higher(folded[0], folded[1], how),
                                         higher(folded[2], folded[3], how), how),
                                  limit, how)) {
         memcpy(entries, &limit.entries, GROUP * sizeof *entries);
-        return;
+        return false;
     }
 
     UNROLL(8)
@@ -195,6 +198,7 @@ BG_INLINE void summarise_group(int16_t *entries, const uint8_t *data, shortfall 
     const vec_i16 found =
         entries_of(GROUP == 8 ? v_merge(folded, width) : merge_four(folded, width), how);
     memcpy(entries, &found, GROUP * sizeof *entries);
+    return true;
 }
 
 #endif

@@ -76,7 +76,7 @@ bool bg_tables_add_ids(bg_tables *tables, const bg_plan *plan) {
         const bg_plan_level *level = &plan->levels[l];
         const bg_tensor *tensor = bg_class_tensor(level);
         const size_t elements = bg_tensor_size(tensor) / bg_dtype_size(tensor->dtype);
-        bg_id_group *groups = tables->levels[l].id_groups =
+        bg_id_group *groups = tables->block_levels[l].id_groups =
             malloc((elements / BG_BLOCK + 1) * sizeof *groups);
         if (!groups)
             return false;

@@ -34,17 +34,18 @@ BG_INLINE bg_hit_word *search_blocks_as(bg_hit_word *end, const bg_work *work, b
                                         int32_t low, int32_t high, bg_element element) {
     const unsigned width = bg_element_width(element);
     const size_t words = BG_BLOCK_BYTES / BG_WORD / width;
-    const bg_block *blocks = work->tables->blocks + entries.first;
-    uint64_t(*counting)[BG_BLOCK_BYTES / BG_WORD] = work->tables->counting + entries.first;
-    const uint8_t *tensor = work->block_levels[entries.level].data;
+    const bg_block *blocks = work->tables->blocks + first_of(entries);
+    uint64_t(*counting)[BG_BLOCK_BYTES / BG_WORD] = work->tables->counting + first_of(entries);
+    const uint8_t *tensor = work->block_data[level_of(entries)];
 
     /* No comparison holds for all 256 bytes. */
-    const bool all_pass = element <= BG_U8 && high - low > UINT8_MAX;
+    const bool all_pass = __builtin_expect(element <= BG_U8 && high - low > UINT8_MAX, false);
     const rank_range range = range_between(low, high, width);
 
     for (uint64_t left = entries.bits; left != 0; left &= left - 1) {
         const size_t i = (size_t)__builtin_ctzll(left);
         const uint32_t offset = blocks[i].offset;
+        const uint64_t place = place_of(level_of(entries), 0) + offset / width;
         uint64_t bits[BG_BLOCK_BYTES / BG_WORD];
         UNROLL(4)
         for (size_t w = 0; w < words; w++)
@@ -55,26 +56,25 @@ BG_INLINE bg_hit_word *search_blocks_as(bg_hit_word *end, const bg_work *work, b
 
         UNROLL(4)
         for (size_t w = 0; w < words; w++)
-            end = append_hits(
-                end, (bg_hit_word){bits[w], offset / width + (uint32_t)w * BG_WORD, entries.level});
+            end = append_hits(end, (bg_hit_word){bits[w], place + w * BG_WORD});
     }
     return end;
 }
 
 /* Lists in work->elements those that reach one cutoff but not a higher, in the blocks of
- * work->entries. Returns how many there are. */
+ * work->entries. Returns how many words they take. */
 static size_t search_blocks(bg_work *work, int low_cutoff, int high_cutoff) {
     const bg_limit *low = limits_at(work, low_cutoff), *high = limits_at(work, high_cutoff);
     bg_hit_word *end = work->element_words;
     BG_ASSERT_ROOM(work, element_words, work->entries.count * BG_BLOCK_BYTES / BG_WORD + 1);
 
     for (const bg_hit_word *word = work->entries.words; word < work->entries.end; word++)
-        WITH_ELEMENT(work->block_levels[word->level].element,
-                     end = search_blocks_as(end, work, *word, low[word->level].rank,
-                                            high[word->level].rank, ELEMENT));
+        WITH_ELEMENT(work->tables->block_levels[level_of(*word)].element,
+                     end = search_blocks_as(end, work, *word, low[level_of(*word)].rank,
+                                            high[level_of(*word)].rank, ELEMENT));
 
     work->elements.end = end;
-    return work->elements.count = count_hits(&work->elements);
+    return (size_t)(end - work->element_words);
 }
 
 #endif
