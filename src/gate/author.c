@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "fixture/storage.h"
+#include "gate/profile.h"
 #include "gate/trial.h"
 #include "host/machine.h"
 #include "verdict/conditions.h"
@@ -40,17 +41,22 @@ static gboolean is_taken(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 }
 
-/* The name that was given, or that of the profile's only baseline; else NULL. */
+/* The name that was given, or that of the profile's only replay; else NULL. A scenario of another
+ * source is never replaced unless it is named. */
 static char *known_name(const profile_request *request) {
     if (request->scenario_id)
         return g_strdup(request->scenario_id);
 
-    g_auto(GStrv) names = file_list(request->folder, ".json", NULL);
-    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    for (char **name = names; name && *name; name++)
-        if (!g_str_equal(*name, "profile.json"))
-            g_ptr_array_add(ids, g_strndup(*name, strlen(*name) - strlen(".json")));
-    return ids->len == 1 ? g_ptr_array_steal_index(ids, 0) : NULL;
+    g_auto(options) everything = {0};
+    options_set(&everything, OPT_PROFILE_DIR, request->folder, NULL, NULL);
+    options_set(&everything, OPT_INCLUDE_LONG, "true", NULL, NULL);
+    profile_findings findings = {0};
+    g_autoptr(GPtrArray) all = profile_select(&everything, (char *[]){NULL}, &findings, NULL);
+    if (!all || all->len != 1 || findings.names_none)
+        return NULL;
+
+    const scenario *only = all->pdata[0];
+    return scenario_source(only) == SOURCE_REPLAY ? g_strdup(only->id) : NULL;
 }
 
 /* Two models' profiles must not share a scenario's name, or one would pass for the other. */

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 import pytest
-from harness import FRAMES, SCENARIO, SOURCE, boxgate, gate, read_json
+from harness import FRAMES, SCENARIO, SOURCE, boxgate, gate, read_json, write_script
 
 SANITIZED = True
 MODELS = SOURCE / "tests/frames"
@@ -23,6 +23,7 @@ def scenarios():
         (FRAMES / "pen.npz", SCENARIO, "ssd-mobile-300-v1"),
         (MODELS / "yolov8n/jockey.npz", "yolov8_boxdecode", "yolov8"),
         (MODELS / "yolov8n/exported/jockey.npz", "yolov8_boxdecode", "yolov8"),
+        (MODELS / "yolov8n-seg", "yolov8_seg_boxdecode", "yolov8-seg"),
         (MODELS / "yolox-nano/jockey.npz", "yolox_boxdecode", "yolox"),
     ],
 )
@@ -44,6 +45,12 @@ def test_a_profiles_only_scenario_keeps_its_name():
     baseline(*yolo)
     assert "yolov8_boxdecode.json exists" in baseline(*yolo, status=2).stderr
     assert scenarios() == ["doorbell", "gate", "yolov8_boxdecode"]
+
+
+def test_a_command_is_not_replaced_unless_it_is_named():
+    write_script("true")
+    baseline(*WIDE, "--force")
+    assert "command" in read_json("profile/scenarios/script.json") and SCENARIO in scenarios()
 
 
 def test_a_p99_of_one_sample_is_said_to_show_little():
