@@ -55,7 +55,8 @@ have *--json*. The full manual is in _share/doc/boxgate/docs_.
 *baseline* _folder_ [*--scenario* _id_] [*--runs* _n_] [*--margin* _percent_] [*--force*]
 	Write a profile for your own frames or decoder. Limits are measured unless
 	*--backend-p99-ms* and *--stage-p99-ms* give them. A provider's output is recorded
-	as its reference. With *--recording* _input_, write a profile for *judge* instead,
+	as its reference. Without *--scenario*, the scenario is the profile's only
+	one, or else is named after the recipe. With *--recording* _input_, write a profile for *judge* instead,
 	with limits from those spans.
 
 *compare* _a_ _b_, or *compare* *--a* _options_ *--b* _options_ [*--pairs* _n_]
