@@ -78,13 +78,13 @@ static bool is_check_due(shared_plan *self, const scratch *memory) {
 
 bg_status plan_check(shared_plan *self, const bg_frame *frame, const scratch *memory,
                      bg_error *error) {
+    bg_evidence evidence = {0};
     if (!*self->reading)
-        bg_reading_describe(self->plan, frame, NULL, self->reading, sizeof self->reading);
+        bg_reading_describe(self->plan, frame, &evidence, self->reading, sizeof self->reading);
     if (!is_check_due(self, memory))
         return BG_OK;
 
     self->is_checking = true;
-    bg_evidence evidence = {0};
     PyThreadState *thread = PyEval_SaveThread();
     bg_status status = bg_check_add(self->check, frame, memory->workspace, error);
     if (status == BG_OK)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import (
+    BUILD,
     FRAMES,
     SOURCE,
     attempt_of,
@@ -228,3 +229,33 @@ def test_an_environments_own_copy_of_a_library_is_the_one_in_use_unless_too_old(
     )
     write_baseline("profile", iterations=14)
     gate(*POST, "--python", python, "--expected", "right.json")
+
+
+@pytest.mark.parametrize("recipe", ["yolov8-seg", "yolov8-pose", "yolov8-obb"])
+def test_a_result_of_the_package_is_gated_with_its_masks_keypoints_or_angles(recipe):
+    top = f"""import sys; sys.path.append("{BUILD}/python"); import boxgate
+decoder = boxgate.Decoder(masks_at="prototype")"""
+    frames = MODELS / recipe.replace("-", "n-")
+    work = (*POST, "--recipe", recipe, "--fixture", frames, "--warmup", "0")
+    write_baseline("profile", iterations=4)
+    provider("return decoder(arrays, size)", top)
+    gate(*work)
+
+    parts = "found = decoder(arrays, size); return found.boxes, found.scores, found.classes"
+    provider(parts, top)
+    assert "it returned a tuple of 3" in boxgate("decode", frames, *POST, status=2).stderr
+    wrong = {
+        "seg": "~found.dense_masks()",
+        "ose": "found.keypoints + 3",
+        "obb": "found.rotated + 3",
+    }
+    provider(f"{parts}, {wrong[recipe[-3:]]}", top)
+    assert gate(*work, status=1)["reason_code"] == "HARNESS_COMPONENT_UNRELIABLE"
+
+
+def test_what_it_cannot_be_given_is_refused():
+    provider(f"return {ONE_BOX}")
+    assert "drop --dtype" in decode("--dtype", "fp32", frames=EXPORT, status=2).stderr
+    assert "give a fixture" in boxgate("bench", *POST, "--density", "0.01", status=2).stderr
+    np.savez("batch.npz", output=np.load(EXPORT)["output"].repeat(2, 0))
+    assert "this is a batch" in decode(frames="batch.npz", status=2).stderr
