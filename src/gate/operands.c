@@ -85,35 +85,60 @@ static gboolean is_interpreted(char *const *program, char *const *word) {
     return matches("(^|/)((ba|da|z)?sh|python[0-9.]*|perl|ruby|lua|node)$", program[0]);
 }
 
-/* The digest of the data among `files`, with their names below `path`; "" if there is none. */
-static char *sort_files(const GPtrArray *files, const char *path, gboolean is_script,
-                        GPtrArray *code) {
-    g_autoptr(GString) listing = g_string_new("");
-    for (guint i = 0; i < files->len; i++) {
-        const char *file = files->pdata[i], *name = file + strlen(path);
-        if ((is_script && !*name) || is_code(file)) {
-            g_ptr_array_add(code, g_strdup(file));
-            continue;
-        }
-        g_autofree char *digest = file_sha256(file, NULL);
-        if (digest)
-            g_string_append_printf(listing, "%s %s\n", digest, name);
-    }
-    return listing->len > 0 ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, listing->str, -1)
-                            : g_strdup("");
+/* Moves the code among `files` to `code`. */
+static void take_code(GPtrArray *files, const char *path, gboolean is_script, GPtrArray *code) {
+    for (guint i = 0; i < files->len;)
+        if ((is_script && g_str_equal(files->pdata[i], path)) || is_code(files->pdata[i]))
+            g_ptr_array_add(code, g_ptr_array_steal_index(files, i));
+        else
+            i++;
+}
+
+/* A number, as in a rotated log's name, is no ending. */
+static char *ending_of(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return g_strdup(dot && matches("^\\.[A-Za-z][A-Za-z0-9]*$", dot) ? dot : "");
+}
+
+static char *content_of(const char *file) {
+    return file_sha256(file, NULL);
 }
 
 /* It changes with any write, even one that leaves the content as it was. */
-static char *stamp_of(const GPtrArray *files) {
-    g_autoptr(GChecksum) stamp = g_checksum_new(G_CHECKSUM_SHA256);
+static char *stamp_of(const char *file) {
+    struct stat about = {0};
+    stat(file, &about);
+    return g_strdup_printf("%jd %jd %ld", (intmax_t)about.st_size, (intmax_t)about.st_mtim.tv_sec,
+                           about.st_mtim.tv_nsec);
+}
+
+static int compare_endings(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unused) {
+    return strcmp(a, b);
+}
+
+/* In the form of work_identity's `data`: for each ending, a digest of its files' names below `path`
+ * and of what `fact` says of them. */
+static char *summarise(const GPtrArray *files, const char *path, char *(*fact)(const char *)) {
+    g_autoptr(GTree) sums =
+        g_tree_new_full(compare_endings, NULL, g_free, (GDestroyNotify)g_checksum_free);
     for (guint i = 0; i < files->len; i++) {
-        struct stat about = {0};
-        stat(files->pdata[i], &about);
-        const gint64 facts[] = {about.st_size, about.st_mtim.tv_sec, about.st_mtim.tv_nsec};
-        g_checksum_update(stamp, files->pdata[i], -1);
-        g_checksum_update(stamp, (const guchar *)facts, sizeof facts);
+        const char *name = (const char *)files->pdata[i] + strlen(path);
+        g_autofree char *said = fact(files->pdata[i]), *ending = ending_of(name);
+        if (!said)
+            continue;
+        if (!g_tree_lookup(sums, ending))
+            g_tree_insert(sums, g_strdup(ending), g_checksum_new(G_CHECKSUM_SHA256));
+
+        g_autofree char *line = g_strdup_printf("%s %s\n", said, name);
+        g_checksum_update(g_tree_lookup(sums, ending), (const guchar *)line, -1);
     }
-    return g_strdup(g_checksum_get_string(stamp));
+
+    GString *summary = g_string_new("");
+    for (GTreeNode *node = g_tree_node_first(sums); node; node = g_tree_node_next(node))
+        g_string_append_printf(summary, "%s%s:%s", summary->len ? " " : "",
+                               (const char *)g_tree_node_key(node),
+                               g_checksum_get_string(g_tree_node_value(node)));
+    return g_string_free(summary, FALSE);
 }
 
 static void refuse_too_many(scenario *self, const char *path) {
@@ -137,9 +162,23 @@ void operands_settle(scenario *self, GPtrArray *code) {
             refuse_too_many(self, path);
             g_ptr_array_set_size(files, 0);
         }
-        self->operand_stamps[i] = stamp_of(files);
-        data[i] = sort_files(files, path, is_interpreted(self->program, word), code);
+        self->operand_stamps[i] = summarise(files, path, stamp_of);
+        take_code(files, path, is_interpreted(self->program, word), code);
+        data[i] = summarise(files, path, content_of);
     }
+}
+
+/* A program may keep a log or a cache among its data, so only the endings that it wrote are
+ * dropped. Whole endings are, since each run's log may have a new name. */
+static char *without_outputs(const char *data, const char *stamps_before, const char *stamps_now) {
+    g_auto(GStrv) parts = g_strsplit(data, " ", -1);
+    for (char **part = parts; *part; part++) {
+        g_autofree char *before = data_part_like(stamps_before, *part);
+        g_autofree char *now = data_part_like(stamps_now, *part);
+        if (g_strcmp0(before, now) != 0)
+            strchr(*part, ':')[1] = '\0';
+    }
+    return g_strjoinv(" ", parts);
 }
 
 void operands_drop_outputs(const scenario *self) {
@@ -147,12 +186,10 @@ void operands_drop_outputs(const scenario *self) {
         const char *word = self->program[1 + i];
         g_autofree char *path = path_of(self, word);
         g_autoptr(GPtrArray) files = files_at(self, word, path);
-        g_autofree char *stamp = stamp_of(files);
+        g_autofree char *stamps = summarise(files, path, stamp_of);
 
-        char **digest = &self->request->identity.work.data[i];
-        if (!g_str_equal(stamp, self->operand_stamps[i])) {
-            g_free(*digest);
-            *digest = g_strdup(DATA_OUTPUT);
-        }
+        char **data = &self->request->identity.work.data[i];
+        g_autofree char *whole = *data;
+        *data = without_outputs(whole, self->operand_stamps[i], stamps);
     }
 }

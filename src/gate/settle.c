@@ -53,16 +53,12 @@ static char *digest_of_files(const GPtrArray *paths) {
                           : NULL;
 }
 
-/* The other files of code that run when this one does. */
-static GStrv files_loaded_by(const scenario *self, const char *path) {
-    return libraries_loaded(path, self->environment);
-}
-
 /* Of what `program` and the files of `code` load. `code` may be NULL. */
 static char *digest_of_libraries(const scenario *self, const char *program, const GPtrArray *code) {
     g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i <= (code ? code->len : 0); i++) {
-        g_auto(GStrv) loaded = files_loaded_by(self, i == 0 ? program : code->pdata[i - 1]);
+        g_auto(GStrv) loaded =
+            libraries_loaded(i == 0 ? program : code->pdata[i - 1], self->environment);
         for (char **path = loaded; *path; path++)
             if (!g_ptr_array_find_with_equal_func(libraries, *path, g_str_equal, NULL))
                 g_ptr_array_add(libraries, g_strdup(*path));

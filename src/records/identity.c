@@ -57,13 +57,29 @@ static gboolean same_words(char *const *a, char *const *b) {
     return a && b ? g_strv_equal((const char *const *)a, (const char *const *)b) : a == b;
 }
 
+char *data_part_like(const char *data, const char *part) {
+    g_auto(GStrv) parts = g_strsplit(data, " ", -1);
+    for (char **next = parts; *next; next++)
+        if (strncmp(*next, part, strcspn(part, ":") + 1) == 0)
+            return g_strdup(*next);
+    return NULL;
+}
+
 /* Which of a program's files are its output shows only in an attempt that got as far as writing
  * them, so an output matches anything. */
+static gboolean part_differs(const char *part, const char *later_data) {
+    g_autofree char *later = data_part_like(later_data, part);
+    return !g_str_has_suffix(part, ":") &&
+           (!later || (!g_str_has_suffix(later, ":") && !g_str_equal(part, later)));
+}
+
 static gboolean data_differs(char *const *before, char *const *after) {
-    for (; before && after && *before && *after; before++, after++)
-        if (**before && !g_str_equal(*before, *after) && !g_str_equal(*before, DATA_OUTPUT) &&
-            !g_str_equal(*after, DATA_OUTPUT))
-            return TRUE;
+    for (; before && after && *before && *after; before++, after++) {
+        g_auto(GStrv) parts = g_strsplit(*before, " ", -1);
+        for (char **part = parts; *part; part++)
+            if (part_differs(*part, *after))
+                return TRUE;
+    }
     return FALSE;
 }
 

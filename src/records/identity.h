@@ -23,16 +23,14 @@ typedef struct {
     char *baseline; /* its digest */
 } limits_identity;
 
-/* In place of the digest of a file or folder that changed during the attempt. */
-#define DATA_OUTPUT "output"
-
 typedef struct {
     subject_kind kind;
     options options;          /* of the built-in scenario, as asked: with paths, labels and all */
     char *digests[OPT_COUNT]; /* of what each ROLE_WORK_FILE option stands for */
     GStrv arguments;          /* of another program, with files by their last name; or NULL */
-    /* For each argument: the digest of the data that it names, "" if it names none, or DATA_OUTPUT.
-     * NULL before format 3. */
+    /* For each argument, the data that it names: a part "ENDING:DIGEST" for each ending of its
+     * files, with spaces between. An ending that the program wrote to has no digest. NULL before
+     * format 3. */
     GStrv data;
     gboolean is_format_1; /* then a part that was not recorded matches anything */
 } work_identity;
@@ -65,6 +63,9 @@ typedef struct {
 
 /* Frees its options and their digests. */
 void work_clear(work_identity *self);
+
+/* The part of one argument's `data` that has the ending of `part`, or NULL. */
+char *data_part_like(const char *data, const char *part);
 
 /* Whether the option is work by the table, and has another value or other content. */
 gboolean work_option_differs(const work_identity *a, const work_identity *b, option_id id);

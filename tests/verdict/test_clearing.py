@@ -324,6 +324,23 @@ def test_easier_data_clears_nothing(word, file):
     assert kept.status == "PASS" and "Flaky" not in kept.why
 
 
+def test_a_log_among_the_data_does_not_make_the_data_an_output():
+    kept = Folders(several=False)
+    command_profile("./set", body='date > "$1/$$.log"; [ "$ENDING" = fail ] && exit 1')
+    frames = Path("profile/scenarios/set/frames.bin")
+    frames.parent.mkdir()
+    frames.write_text("hard")
+    kept.run()
+    kept.run(**FAILING)
+    frames.write_text("easy")
+    kept.run()
+    assert kept.status == "FAIL" and "the data files" in kept.why
+
+    frames.write_text("hard")
+    kept.run()
+    assert kept.status == "PASS"
+
+
 def test_code_in_a_folder_is_the_subject_and_data_that_was_missing_may_be_added():
     kept = Folders(several=False)
     command_profile("./kit", "./data.txt", body='sh "$1/step.sh" && cat "$2" >&2 || exit 1')
