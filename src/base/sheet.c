@@ -68,7 +68,7 @@ typedef struct {
 static quotation quotation_from(const sheet *self, const char *opening) {
     quotation found = {0};
     for (const char *at = opening + 1; at < self->end && !found.closing; at++) {
-        const char next = at + 1 < self->end ? at[1] : '\0';
+        const char next = (char)(at + 1 < self->end ? at[1] : '\0');
         if (*at == '"' && next == '"')
             at++;
         else if (*at == '"')

@@ -13,7 +13,8 @@ static void append_word(GString *command, const char *word) {
 
 static void append_option(GString *command, option_id id, const char *value) {
     g_string_append_printf(command, " --%s", option_specs[id].flag);
-    append_word(command, value);
+    if (option_specs[id].kind != OPTION_FLAG)
+        append_word(command, value);
 }
 
 static gboolean ran_through_devkit(const attempt_request *request) {

@@ -27,3 +27,10 @@ def test_devkit_needs_no_word_of_a_commands_options(launcher):
 
     boxgate(*launcher, "--", "baseline", "app", "--recording", "spans.csv")
     boxgate("judge", "spans.csv", "--profile-dir", "app", "--results-dir", "other")
+
+
+def test_several_limits_and_the_choice_of_rows_reach_the_board(launcher):
+    Path("spans.csv").write_text("camera,a_ms,b_ms\n" + "left,1.5,2.5\nright,9.5,9.5\n" * 100)
+    command = (*launcher, "--", "judge", "spans.csv", "--where", "camera=left", "--pool")
+    boxgate(*command, "--limit", "a=2ms", "--limit", "b=3ms")
+    boxgate(*command, "--limit", "a=1ms", "--limit", "b=3ms", status=1)

@@ -9,6 +9,7 @@ from harness import (
     STAGE,
     attempt_of,
     boxgate,
+    boxgate_json,
     gate,
     payload,
     prints,
@@ -325,3 +326,13 @@ def test_a_commands_samples_may_be_any_table():
         json.loads(boxgate("verify", "boxgate-results", "--json", status=1).stdout)["problems"]
         == []
     )
+
+
+def test_the_advice_after_a_failure_repeats_its_options():
+    options = ("--limit", "other=9ms", *LIMIT, "--pool", "--skip", 1, "--where", "model=a b")
+    judge(csv("model,other_ms,stage_ms", [("a b", 1, 2.25)] * 200), *options, status=1)
+    [standing] = boxgate_json("verify", "boxgate-results", status=1)["scenarios"]
+
+    Path("INPUT").write_text(csv("model,other_ms,stage_ms", [("a b", 1, ms) for ms in GOOD]))
+    boxgate(*shlex.split(standing["next_step"].split("`")[1])[1:])
+    boxgate("verify", "boxgate-results")

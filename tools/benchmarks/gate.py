@@ -1,4 +1,5 @@
 """What the gate itself and tracing cost."""
+import random
 import shutil
 from pathlib import Path
 from statistics import median
@@ -29,6 +30,16 @@ def long_table() -> None:
 
     seconds, mib = cost("judge spans.csv --results-dir judged")
     print(f"| `judge` of a CSV of 1,000,000 rows | {seconds:.1f} s, {mib:.0f} MiB |")
+
+    noise = random.Random(1)
+    with open("cameras.csv", "w") as file:
+        file.write("frame,camera,a_ms,b_ms\n")
+        file.writelines(
+            f"{n},cam{n % 4},{noise.gauss(10, 1)},{noise.gauss(20, 1)}\n" for n in range(1_000_000)
+        )
+
+    seconds, mib = cost("judge cameras.csv --limit a=16ms --limit b=33ms --by camera")
+    print(f"| The same with 17 digits, `--by` four cameras | {seconds:.1f} s, {mib:.0f} MiB |")
 
 
 def main() -> None:

@@ -13,8 +13,8 @@ extraction *extraction_new(void);
 void extraction_free(extraction *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(extraction, extraction_free)
 
-/* The texts are interned. This sets the span's series and label. */
-void extraction_add(extraction *self, const char *component, const char *const owners[OWNERS],
+/* The component's id and the owners are interned. This sets the span's series and label. */
+void extraction_add(extraction *self, const char *id, const char *const owners[OWNERS],
                     trace_span span);
 
 /* A group is named by those of its owners in which the component's spans differ. */
