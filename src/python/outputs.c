@@ -53,12 +53,13 @@ static bool borrow(PyObject *name, Py_ssize_t index, PyObject *value, Py_buffer 
         return true;
 
     PyErr_Clear();
-    PyObject *helpers = PyImport_ImportModule("boxgate._arrays");
-    PyObject *plain =
-        helpers ? PyObject_CallMethod(helpers, "plain", "OOn", value, name, index) : NULL;
+    static PyObject *helpers; /* kept until the process ends */
+    if (!helpers && !(helpers = PyImport_ImportModule("boxgate._arrays")))
+        return false;
+
+    PyObject *plain = PyObject_CallMethod(helpers, "plain", "OOn", value, name, index);
     const bool borrowed = plain && borrow_as_it_is(plain, buffer, array);
     Py_XDECREF(plain);
-    Py_XDECREF(helpers);
     return borrowed;
 }
 

@@ -133,8 +133,7 @@ static bool create(shared_plan *self, const settings *given, const outputs *samp
     self->image_width = given->image_width;
     self->image_height = given->image_height;
     self->mask_grid = given->mask_grid;
-    return self->info->level_count > 0 ||
-           RAISE(PyExc_ValueError, "recipe=\"none\" decodes nothing");
+    return true;
 }
 
 PyObject *native_plan(PyObject *Py_UNUSED(module), PyObject *arguments) {

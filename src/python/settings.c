@@ -30,6 +30,9 @@ static bool store(options *self, const char *keyword, const char *text) {
                      "they are",
                      keyword);
 
+    if (id == OPT_RECIPE && strcmp(text, "none") == 0)
+        return RAISE(PyExc_ValueError, "recipe: 'none' is for a decoder of your own");
+
     char *value = strdup(text);
     if (!value)
         return RAISE_NO_MEMORY();

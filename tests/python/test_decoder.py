@@ -175,6 +175,7 @@ def test_a_bad_image_size_is_refused(export, size):
         ({"nms": False}, ValueError, r"per_class\|any_class\|none"),
         ({"input_size": 640}, ValueError, "input_size: '640' does not have the form WxH"),
         ({"priors": [1, 2, 3]}, ValueError, "priors has the shape"),
+        ({"recipe": "none"}, ValueError, "a decoder of your own"),
         ({"masks_at": "input"}, ValueError, "masks_at"),
     ],
 )

@@ -1,4 +1,5 @@
 """From what runtimes give to plain buffers."""
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,31 +40,37 @@ def numbers_in(archive: Any) -> dict[str, NDArray[Any]]:
     return found
 
 
+def from_torch(tensor: Any) -> NDArray[Any]:
+    torch = sys.modules["torch"]
+    if tensor.requires_grad:
+        tensor = tensor.detach()
+    if tensor.dtype is torch.bfloat16:
+        return np.asarray(tensor.view(torch.int16)).view(BFLOAT16)
+    return np.asarray(tensor.numpy())
+
+
 def as_array(value: Any) -> NDArray[Any]:
-    if getattr(value, "requires_grad", False):
-        value = value.detach()
-    if str(getattr(value, "dtype", "")) == "torch.bfloat16":
-        import torch
+    # Asking DLPack for the device would take longer than decoding.
+    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+        if value.is_cpu:
+            return from_torch(value)
+    elif not hasattr(value, "__dlpack_device__") or value.__dlpack_device__()[0] in HOST_DEVICES:
+        array = np.asarray(value)
+        is_bfloat16 = array.dtype.kind == "V" and array.dtype.name == "bfloat16"
+        return array.view(BFLOAT16) if is_bfloat16 else array
 
-        value = value.view(torch.int16).numpy().view(BFLOAT16)
-
-    array = np.asarray(value)
-    return array.view(BFLOAT16) if array.dtype.name == "bfloat16" else array
+    raise TypeError(f"it is on {getattr(value, 'device', 'another device')}; copy it to the CPU")
 
 
 def plain(value: Any, name: Any, index: int) -> NDArray[Any]:
     """`value` as a dense, little-endian array of numbers. It is copied only if it is not one."""
-    title = f"output {name!r}" if isinstance(name, str) else f"output {index}"
-    if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in HOST_DEVICES:
-        device = getattr(value, "device", "another device")
-        raise TypeError(f"{title} is on {device}; copy it to the CPU first")
-
+    title = repr(name) if isinstance(name, str) else index
     try:
         array = as_array(value)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise TypeError(f"{title} cannot be read as an array: {error}") from error
+        raise TypeError(f"output {title} cannot be read as an array: {error}") from error
 
     if not holds_numbers(array):
         what = f"holds {array.dtype}" if array is value else f"is a {type(value).__name__}"
-        raise TypeError(f"{title} {what}; give an array of integers or floats")
-    return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
+        raise TypeError(f"output {title} {what}; give an array of integers or floats")
+    return np.asarray(array, None if array.dtype.isnative else array.dtype.newbyteorder(), "C")
