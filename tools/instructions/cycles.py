@@ -21,12 +21,16 @@ from emulation import Instruction
 
 CORES = ["a55", "a53", "a510", "a57"]
 TARGET = ["-triple=aarch64", "-mattr=+lse"]
-YOLOV8 = shlex.quote(str(Path(__file__).resolve().parents[2] / "tests/frames/yolov8n"))
+FRAMES = shlex.quote(str(Path(__file__).resolve().parents[2] / "tests/frames"))
+YOLO = f"--score-threshold 0.25 --iou-threshold 0.7 --fixture {FRAMES}"
 CASES = {
     "SSD, gate settings": "",
     "SSD, bf16": "--dtype bf16",
     "SSD, 0.01 and top-K 100": "--score-threshold 0.01 --top-k 100",
-    "YOLOv8n, 0.25": f"--fixture {YOLOV8} --score-threshold 0.25 --iou-threshold 0.7 --top-k 300",
+    "YOLOv8n, 0.25": f"{YOLO}/yolov8n --top-k 300",
+    "`yolov8_seg_boxdecode`": f"{YOLO}/yolov8n-seg --storage cblock --tile 1x80x80",
+    "YOLOv8n-pose": f"{YOLO}/yolov8n-pose",
+    "YOLOv8n-obb": f"{YOLO}/yolov8n-obb --top-k 300",
 }
 # The profile charges a vector primitive to the function that uses it.
 PRIMITIVES = re.compile(r"arm_neon\.h|string_fortified\.h|/isa/|/neon/|vector\.h|numeric\.h")

@@ -1,5 +1,6 @@
-"""Usage: main.py BUILD [ssd|yolo|python|coco [FRAMES]]. Times boxgate beside other decoders on real
-frames, in turns, and checks their outputs. For python and coco, FRAMES has a folder a model."""
+"""Usage: main.py BUILD [ssd|yolo|extras|python|coco [FRAMES]]. Times boxgate beside other decoders
+on real frames, in turns, and checks their outputs. For the last three, FRAMES has a folder a model.
+"""
 import json
 import os
 import subprocess
@@ -16,7 +17,7 @@ from work import Array, Contest, Peer, Settings
 BUILD = Path(sys.argv[1]).resolve()
 SOURCE = Path(__file__).resolve().parents[2]
 ROUNDS = 15
-PARTS = ("ssd", "yolo", "python", "coco")
+PARTS = ("ssd", "yolo", "extras", "python", "coco")
 
 
 def boxgate(command: str, contest: Contest, settings: Settings, options: str) -> Any:
@@ -24,13 +25,18 @@ def boxgate(command: str, contest: Contest, settings: Settings, options: str) ->
     return json.loads(subprocess.check_output([*line, *contest.layout.split(), *options.split()]))
 
 
-def matches(found: Array, wanted: list[dict[str, float]]) -> int:
-    """How many of the wanted boxes the peer has, in any order, to a pixel."""
-    rows = [
-        [b["x"], b["y"], b["x"] + b["w"], b["y"] + b["h"], b["score"], b["class_id"]]
-        for b in wanted
-    ]
-    return sum(bool((np.abs(found - row) <= [1, 1, 1, 1, 1e-5, 0]).all(1).any()) for row in rows)
+def row_of(b: dict[str, Any]) -> list[float]:
+    if "rotated" in b:
+        return [*b["rotated"][:4], b["score"], b["class_id"], b["rotated"][4]]
+    corners = [b["x"], b["y"], b["x"] + b["w"], b["y"] + b["h"]]
+    return [*corners, b["score"], b["class_id"], *np.ravel(b.get("keypoints", []))]
+
+
+def matches(found: Array, wanted: list[dict[str, Any]]) -> int:
+    """How many of the wanted boxes the peer has, in any order, to a pixel. Their keypoints and
+    angles must be much nearer."""
+    tolerances = [1, 1, 1, 1, 1e-5, 0] + [0.01] * (found.shape[1] - 6)
+    return sum(bool((np.abs(found - row_of(b)) <= tolerances).all(1).any()) for b in wanted)
 
 
 def agreement(peer: Peer, contest: Contest, settings: Settings) -> float:
@@ -71,7 +77,7 @@ def cell(medians: dict[str, float], name: str) -> str:
 
 def print_table(contest: Contest) -> None:
     columns = [race(contest, settings) for settings in contest.peers]
-    notes = {"Read floor": " | ", "boxgate": " | everything, to BBOX bytes"}
+    notes = {"Read floor": " | ", "boxgate": " | everything, to the message's bytes"}
     least: dict[str, float] = {}
     for settings, peers in contest.peers.items():
         for peer in peers:
@@ -97,6 +103,11 @@ def run_part(part: str, frames: Path | None, scratch: Path) -> None:
         import yolo
 
         for contest in yolo.contests(BUILD, frames or models / "yolov8n", scratch):
+            print_table(contest)
+    elif part == "extras":
+        import extras
+
+        for contest in extras.contests(frames or models):
             print_table(contest)
     elif part == "python":
         import package
