@@ -18,6 +18,14 @@ static bg_status settle_masks(bg_plan *plan, bg_error *error) {
         return BG_FAIL(error, BG_ERROR_SHAPE, "proto has %u channels, but coef has %u an anchor",
                        prototype->channels, plan->config.extra_values);
 
+    /* A recipe's prototype covers the input with square cells, of which the last may overhang. */
+    const double cell = (double)plan->config.input_width / prototype->width;
+    if (plan->info.recipe && fabs(plan->config.input_height / cell - prototype->height) > 2)
+        return BG_FAIL(error, BG_ERROR_SHAPE,
+                       "proto is %ux%u, which is not the shape of the input's %ux%u",
+                       prototype->width, prototype->height, plan->config.input_width,
+                       plan->config.input_height);
+
     plan->info.extras.mask_width = prototype->width;
     plan->info.extras.mask_height = prototype->height;
     return BG_OK;

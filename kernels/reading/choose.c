@@ -2,6 +2,7 @@
  * readings, it asks. */
 #include "kernels/fail.h"
 #include "kernels/model/config.h"
+#include "kernels/reading/extras.h"
 #include "kernels/reading/prior_tables.h"
 #include "kernels/reading/reading.h"
 #include "kernels/reading/tried.h"
@@ -237,7 +238,7 @@ static bg_status check_chosen(const bg_config *config, const bg_match *match, bg
             "joined heads of %s with channels first may number their anchors in either of "
             "two ways; save the heads level by level, or give the model's " BG_OPTION("priors"),
             recipe->name);
-    return BG_OK;
+    return bg_check_unused_extras(config, recipe, error);
 }
 
 static bg_status recognise(const bg_kernel *kernel, bg_config config, bool advising, bg_plan **plan,
@@ -263,7 +264,9 @@ static bg_status recognise(const bg_kernel *kernel, bg_config config, bool advis
         status = check_chosen(&config, chosen, error);
     if (status == BG_OK)
         status = bg_plan_of_match(kernel, &config, chosen, plan, error);
-    if (status == BG_ERROR_SHAPE && advising)
+    const bool has_extras = chosen && chosen->recipe && chosen->recipe->extra;
+    if (status == BG_ERROR_SHAPE && advising && !has_extras &&
+        !bg_explain_missing_extras(&config, error))
         bg_advise_recipes(&config, error);
 
     for (uint32_t i = 0; c.tried && i < c.found.count; i++)

@@ -23,14 +23,15 @@ static bool may_be(const bg_viewed *array, bg_head head, const bg_viewed *finest
            bg_views_share_grid(&array->view, &finest->view);
 }
 
-/* A prototype lies as the heads do, and has twice the finest grid's rows. Beside joined heads, its
- * channels are its shortest axis. */
+/* A prototype lies as the heads do, and has twice the finest grid's rows. Beside joined heads, or
+ * under its name, its channels are its shortest axis. */
 static bool suits_prototype(const bg_shape_trial *t, const bg_offer *offer,
                             const bg_head_view *view, const bg_head_view *finest) {
     const size_t *extent = view->extent;
     if (offer->array == finest->array || extent[BG_AXIS_FRAME] != finest->extent[BG_AXIS_FRAME])
         return false;
-    if (bg_form_is_joined(t->form) || t->form > BG_FORM_CHW)
+    if (bg_form_is_joined(t->form) || t->form > BG_FORM_CHW ||
+        (view->form != t->form && offer->hinted == BG_PROTOTYPE))
         return view->channels <= BG_MIN(extent[BG_AXIS_Y], extent[BG_AXIS_X]) && view->channels > 4;
     return view->form == t->form && (offer->hinted == BG_PROTOTYPE ||
                                      ((extent[BG_AXIS_Y] + 1) / 2 == finest->extent[BG_AXIS_Y] &&
@@ -158,6 +159,13 @@ static void try_recipes(bg_shape_trial t, bg_viewed *arrays) {
         const bool drops = bg_drops_extras(config, recipe);
         const bool is_it = t.named && strcmp(config->recipe, recipe->name) == 0;
         if (drops ? config->classes > 0 && recipe->extra != BG_ROTATED : t.named && !is_it)
+            continue;
+
+        /* An option for keypoints or angles says that the model has them. */
+        const bg_extra_kind asked = config->point_values   ? BG_KEYPOINTS
+                                    : config->angle_coding ? BG_ROTATED
+                                                           : recipe->extra;
+        if (!t.named && recipe->extra != asked)
             continue;
 
         for (t.recipe = recipe; t.recipe; t.recipe = bg_recipe_next_form(t.recipe)) {

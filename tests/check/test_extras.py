@@ -120,6 +120,32 @@ def test_a_scenario_with_no_recipe_is_refused_for_a_model_with_angles():
     assert "angle" in boxgate("decode", FRAME["obb"], "--recipe", "yolov8", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "kind, changes, words",
+    [
+        ("seg", {"proto": None}, "there is no proto"),
+        ("seg", {"coef1": None}, "a coef at each level"),
+        ("seg", {"proto": lambda proto: proto[..., :16]}, "as many channels"),
+        ("pose", {"kpt2": lambda kpt: kpt[..., :48]}, "a kpt at each level"),
+        ("obb", {"angle0": None}, "an angle at each level"),
+    ],
+)
+def test_extras_that_do_not_fit_are_never_left_out_unasked(kind, changes, words):
+    arrays = dict(np.load(FRAME[kind]))
+    for name, change in changes.items():
+        array = arrays.pop(name)
+        arrays.update({name: change(array)} if change else {})
+    np.savez("frame.npz", **arrays)
+    assert words in boxgate("decode", "frame.npz", status=2).stderr
+    boxgate("decode", "frame.npz", "--recipe", "yolov8", status=2 if kind == "obb" else 0)
+
+
+def test_a_prototype_may_have_its_channels_first_beside_heads_that_do_not():
+    arrays = dict(np.load(FRAME["seg"]))
+    np.savez("dog_human.npz", **{**arrays, "proto": arrays["proto"].transpose(2, 0, 1).copy()})
+    assert boxgate_json("decode", "dog_human.npz") == boxgate_json("decode", FRAME["seg"])
+
+
 def test_a_message_past_its_limit_is_refused():
     done = boxgate("decode", FRAME["seg"], "--top-k", 20000, "--wire", "wire", status=2)
     assert "256 MiB" in done.stderr and not Path("wire").exists()

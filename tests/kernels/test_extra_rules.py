@@ -110,6 +110,10 @@ def test_keypoints_with_and_without_visibility(recipe, depth):
         save_export(np.dstack([places, sigmoid(values[..., 2:])]).reshape(len(CELLS), -1))
 
     found = np.array([each["keypoints"] for each in decode(recipe, "--keypoints", f"6x{depth}")])
+    if recipe == "yolov8-pose":
+        unnamed = boxgate_json("decode", "frame.npz", *RULES, "--keypoints", f"6x{depth}")
+        assert [each["keypoints"] for each in unnamed["frames"][0]["detections"]] == found.tolist()
+
     wanted = ((places[LIT] - PAD) / FACTOR).clip(0, [WIDTH, HEIGHT])
     assert np.allclose(found[..., :2], wanted, atol=1e-3)
     assert np.allclose(found[..., 2], sigmoid(values[LIT, :, 2]) if depth == 3 else 1, atol=1e-6)
@@ -152,16 +156,17 @@ def test_detr_has_a_softmax_with_the_background_last():
 @pytest.mark.parametrize(
     "recipe, arrays, options, words",
     [
-        ("yolo26-seg", {"coef": (16,)}, [], "proto"),
-        ("yolo26-seg", {"proto": (32, 32, 16)}, [], "coef"),
-        ("yolo26-seg", {"coef": (16,), "proto": (32, 32, 24)}, [], "proto"),
+        ("yolo26-seg", {"coef": (16,)}, [], "there is no proto"),
+        ("yolo26-seg", {"proto": (32, 32, 16)}, [], "a coef at each level"),
+        ("yolo26-seg", {"coef": (16,), "proto": (32, 32, 24)}, [], "as many channels"),
         ("yolo26-seg", {"coef": (4,), "proto": (1028, 1028, 4)}, [], "1024"),
-        ("yolo26-pose", {}, [], "kpt"),
+        ("yolo26-seg", {"coef": (16,), "proto": (20, 32, 16)}, [], "proto is 32x20"),
+        ("yolo26-pose", {}, [], "need a kpt"),
         ("yolo26-pose", {"kpt": (24,)}, [], "8x3"),
-        ("yolo26-pose", {"kpt": (35,)}, [], "kpt"),
-        ("yolo26-pose", {"kpt": (51,)}, ["--keypoints", "16x3"], "kpt"),
+        ("yolo26-pose", {"kpt": (35,)}, [], "kpt has 35"),
+        ("yolo26-pose", {"kpt": (51,)}, ["--keypoints", "16x3"], "need a kpt"),
         ("yolo26-pose", {"kpt": (771,)}, [], "256"),
-        ("yolo26-obb", {}, [], "angle"),
+        ("yolo26-obb", {}, [], "need an angle"),
         ("yolo26-obb", {"angle": (1,)}, ["--resize", "stretch"], "letterbox"),
         ("yolo26-obb", {"angle": (1,)}, ["--clip", "before_nms"], "clipped"),
         ("yolo26", {}, ["--angle", "radians"], "angle"),

@@ -119,7 +119,8 @@ def tenfold(case: Case) -> Case:
     arrays = dict(np.load(case.frame))
     top_k = 10 * case.top_k
     if "proto" in arrays:
-        arrays["proto"] = arrays["proto"].repeat(2, 0).repeat(5, 1)
+        cells = np.arange(0, len(arrays["proto"]), 10**-0.5).astype(int)
+        arrays["proto"] = arrays["proto"][np.ix_(cells, cells)]
         top_k = case.top_k
     else:
         arrays = {name: np.tile(a, (2, 5, 1)) if a.ndim == 3 else a for name, a in arrays.items()}
