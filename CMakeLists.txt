@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(boxgate VERSION 0.2.0 DESCRIPTION "A latency gate for SSD BoxDecode" LANGUAGES C)
+project(boxgate VERSION 0.2.0 LANGUAGES C DESCRIPTION
+  "Gate the latency of a detection decoder or of any pipeline's spans, and decode SSD and YOLO outputs")
 
 # As a subproject, boxgate builds the library alone, and changes nothing of its parent's.
 option(BOXGATE_PROGRAMS "Build the programs as well as libboxgate" ${PROJECT_IS_TOP_LEVEL})

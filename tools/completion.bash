@@ -12,9 +12,9 @@ _boxgate() {
     previous=${COMP_WORDS[COMP_CWORD - 2]}
   fi
 
-  # devkit takes another command after --.
+  # devkit and supervisor take another command after --.
   for ((i = 2; i < COMP_CWORD; i++)); do
-    [[ ${COMP_WORDS[1]} == devkit && ${COMP_WORDS[i]} == -- ]] && at=$((i + 1))
+    [[ ${COMP_WORDS[1]} =~ ^(devkit|supervisor)$ && ${COMP_WORDS[i]} == -- ]] && at=$((i + 1))
   done
 
   if ((COMP_CWORD == at)) || [[ ${COMP_WORDS[at]} == help ]]; then
@@ -25,6 +25,8 @@ _boxgate() {
   elif [[ $previous =~ ^--[a-z0-9-]+$ ]]; then
     words=$("$1" "${COMP_WORDS[at]}" --help-all 2> /dev/null |
       sed -n "s/^  $previous=\([^ ]*|[^ ]*\).*/\1/p" | tr '|' ' ')
+  elif [[ $previous == supervisor ]]; then
+    words=$("$1" supervisor --help | sed -n '1s/.* //p' | tr '|' ' ')
   fi
 
   # Where there are words to choose from, a file's name is no answer.

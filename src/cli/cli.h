@@ -15,9 +15,14 @@ enum {
     EXIT_UNREACHABLE = 255,
 };
 
+/* The headings of `boxgate --help`. */
+typedef enum { JOB_GATE, JOB_RESULTS, JOB_EXPLAIN, JOB_DECODE, JOB_MACHINE, JOBS } cli_job;
+
 typedef struct {
     const char *name;
+    cli_job job;
     const char *summary; /* one line, without a full stop */
+    const char *details; /* a few sentences */
     const char *example; /* a whole command line */
     option_groups groups;
     struct {

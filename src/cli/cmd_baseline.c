@@ -117,7 +117,12 @@ static int baseline(const command_request *command) {
 
 const cli_command cmd_baseline = {
     .name = "baseline",
-    .summary = "Make a profile for your own frames, decoder or spans",
+    .job = JOB_GATE,
+    .summary = "Measure limits for your own frames, decoder or spans",
+    .details = "Writes a profile into DIR, for `run` or `judge` to take with --profile-dir. A "
+               "limit that you do not give is measured. A provider's detections are saved, and "
+               "later runs must match them. A new scenario is named after its recipe, unless you "
+               "give --scenario.",
     .example = "boxgate baseline perf/profile --fixture perf/frames --provider build/decoder.so",
     .groups = SCENARIO_GROUPS | OPTIONS_LIMITS | OF_BASELINE | OPTIONS_JSON,
     .operands = {"DIR", 1, 1, .are_paths = TRUE, .use = PATH_EDITED},

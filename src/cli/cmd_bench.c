@@ -177,7 +177,10 @@ static int bench(const command_request *request) {
 
 const cli_command cmd_bench = {
     .name = "bench",
-    .summary = "Time each kernel against the read floor, or find the headroom",
+    .job = JOB_EXPLAIN,
+    .summary = "Time each kernel, or find how much load the limits allow",
+    .details = "Shows each kernel's time beside the read floor, which is the time that it takes "
+               "just to read the tensors once.",
     .example = "boxgate bench --recipe ssd300-v1 --dtype bf16",
     .groups = SCENARIO_GROUPS | OPTIONS_LIMITS | OF_BENCH | OPTIONS_JSON,
     .operands = {"[FIXTURE]", 0, 1, .are_paths = TRUE, .use = PATH_FIXTURE},

@@ -163,7 +163,11 @@ static int compare(const command_request *request) {
 
 const cli_command cmd_compare = {
     .name = "compare",
+    .job = JOB_EXPLAIN,
     .summary = "Say whether B is slower than A",
+    .details = "Compares two results folders, or measures two sets of options, --a and --b, in "
+               "turns. Exits 1 if B is slower, has failed or lacks a measurement. Exits 0 if it is"
+               " faster or the same, or if the comparison is inconclusive.",
     .example = "boxgate compare --a '--provider old.so' --b '--provider new.so'",
     .groups = SCENARIO_GROUPS | OF_COMPARE | OPTIONS_JSON,
     .operands = {"[RESULTS_A RESULTS_B]", 0, SIDES, .are_paths = TRUE},

@@ -179,7 +179,11 @@ static int decode(const command_request *request) {
 
 const cli_command cmd_decode = {
     .name = "decode",
-    .summary = "Print the detections in saved head tensors",
+    .job = JOB_DECODE,
+    .summary = "Turn an SSD's or a YOLO's saved outputs into detections",
+    .details = "FIXTURE is a file of one frame's tensors, such as a .npz, or a folder of frames. "
+               "The model is recognised by the tensors' shapes. Prints how they were read, and "
+               "then the detections.",
     .example = "boxgate decode frame.npz --score-threshold 0.5",
     .groups = OPTIONS_DECODE | OF_DECODE | OPTIONS_JSON,
     .operands = {"FIXTURE", 1, 1, .are_paths = TRUE, .use = PATH_FIXTURE},

@@ -213,7 +213,11 @@ static int devkit(const command_request *request) {
 
 const cli_command cmd_devkit = {
     .name = "devkit",
+    .job = JOB_MACHINE,
     .summary = "Run a command on a board, and bring the evidence back",
+    .details = "Sends boxgate, and the files that COMMAND names, over ssh. Nothing needs to be "
+               "installed on the board. If the connection is lost, --fetch gets what was left "
+               "there.",
     .example = "boxgate devkit root@devkit -- run --trace",
     .groups = OF_DEVKIT,
     .operands = {"[USER@]HOST -- COMMAND [ARGUMENT...]", 0, 1},

@@ -98,7 +98,10 @@ static int diagnose(const command_request *request) {
 
 const cli_command cmd_diagnose = {
     .name = "diagnose",
-    .summary = "Rerun on the instrumented build, and say where the time went",
+    .job = JOB_EXPLAIN,
+    .summary = "Run a scenario again, and say where its time goes",
+    .details = "Times each step of the decoder and samples its functions. The attempt is always "
+               "diagnostic, so it clears no failure.",
     .example = "boxgate diagnose --from boxgate-results",
     .groups = SCENARIO_GROUPS | OPTIONS_GATE | OF_DIAGNOSE | OPTIONS_JSON,
     .operands = {"[SCENARIO]", 0, 1},

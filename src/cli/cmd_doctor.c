@@ -42,7 +42,10 @@ static int doctor(const command_request *request) {
 
 const cli_command cmd_doctor = {
     .name = "doctor",
+    .job = JOB_MACHINE,
     .summary = "Say whether this machine is fit to measure on",
+    .details = "Looks for what would make times unsteady or stop a trace from being recorded, and "
+               "says how to mend it.",
     .example = "boxgate doctor --json",
     .groups = OPTIONS_JSON,
     .on_board = NEEDS_TRACING,

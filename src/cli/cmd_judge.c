@@ -36,7 +36,11 @@ static int judge(const command_request *request) {
 
 const cli_command cmd_judge = {
     .name = "judge",
-    .summary = "Hold an application's recorded spans to limits",
+    .job = JOB_GATE,
+    .summary = "Hold the times that your application recorded to limits",
+    .details = "INPUT is a table of spans such as a CSV, Chrome trace JSON, or an LTTng trace. "
+               "Give each span's limit with --limit, or take the limits from a profile. The "
+               "verdict and its evidence go into a results folder, as those of `run` do.",
     .example = "boxgate judge spans.csv --limit inference=16ms --limit end_to_end=33ms",
     .groups = OF_JUDGE | OPTIONS_LIMITS | OPTIONS_JSON,
     .operands = {"INPUT", 1, 1, .are_paths = TRUE},

@@ -94,7 +94,11 @@ static int report(const command_request *request) {
 
 const cli_command cmd_report = {
     .name = "report",
+    .job = JOB_RESULTS,
     .summary = "Write a report of one results folder, or the history of many",
+    .details = "Given several folders, the report starts with each scenario's latest standing on "
+               "each machine, and says when its p50 or p99 changed. Each of RESULTS is a folder, "
+               "or a .tar.gz or .zip of one.",
     .example = "boxgate report results/week-* -o report.html",
     .groups = OF_REPORT,
     .operands = {"RESULTS...", 1, G_MAXUINT, .are_paths = TRUE},

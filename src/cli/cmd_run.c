@@ -49,7 +49,12 @@ static int run(const command_request *request) {
 
 const cli_command cmd_run = {
     .name = "run",
-    .summary = "Run the gate, and keep the evidence",
+    .job = JOB_GATE,
+    .summary = "Time a decoder on saved frames, and hold it to its limits",
+    .details = "Runs the scenarios of a profile, or only those that you name, and keeps the "
+               "evidence in a results folder. An option that changes what is measured or checked "
+               "makes the run diagnostic: it gets a verdict, but it proves no pass and clears no "
+               "failure.",
     .example = "boxgate run --profile host --results-dir results",
     .groups = SCENARIO_GROUPS | OPTIONS_GATE | OF_RUN | OPTIONS_JSON,
     .operands = {"[SCENARIO...]", 0, G_MAXUINT},

@@ -166,7 +166,11 @@ static int supervisor(const command_request *request) {
 
 const cli_command cmd_supervisor = {
     .name = "supervisor",
-    .summary = "Own hardware-test processes in an admitted scope",
+    .job = JOB_MACHINE,
+    .summary = "Let only approved tests run on a shared board",
+    .details = "Takes the place of Neat's hardware supervisor. `serve` starts the launches that "
+               "its config admits, and no others, and owns their processes. `status` says how that"
+               " is going, and `shutdown` ends it.",
     .example = "boxgate supervisor serve --print-config -- run > scope.json "
                "&& boxgate supervisor serve --config scope.json",
     .groups = OF_SUPERVISOR | OPTIONS_JSON,

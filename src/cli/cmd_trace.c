@@ -16,7 +16,9 @@ static int trace(const command_request *request) {
 
 const cli_command cmd_trace = {
     .name = "trace",
-    .summary = "Show the spans, outliers and loss in a retained LTTng trace",
+    .job = JOB_EXPLAIN,
+    .summary = "Show the spans, slowest frames and lost events of an LTTng trace",
+    .details = "CTF_DIR is the folder of a trace, such as one that `run --trace` kept.",
     .example = "boxgate trace boxgate-results/scenario-logs/ssd_mobilenet_boxdecode-1a2b3c4d",
     .groups = OPTIONS_JSON,
     .operands = {"CTF_DIR", 1, 1, .are_paths = TRUE},

@@ -105,7 +105,11 @@ static int verify(const command_request *request) {
 
 const cli_command cmd_verify = {
     .name = "verify",
-    .summary = "Check digests, and recompute every verdict from the evidence",
+    .job = JOB_RESULTS,
+    .summary = "Say whether the attempts in a results folder add up to a pass",
+    .details = "Checks that the evidence is unchanged, works out every verdict again, and says "
+               "where each scenario stands on each machine. The exit status is that of the worst "
+               "standing. RESULTS is a folder, or a .tar.gz or .zip of one.",
     .example = "boxgate verify boxgate-results",
     .groups = OF_VERIFY | OPTIONS_JSON,
     .operands = {"RESULTS", 1, 1, .are_paths = TRUE},

@@ -23,7 +23,7 @@ static const char *const topic_titles[TOPICS] = {
     [TOPIC_WORK] = "The work that is measured",
     [TOPIC_DECODER] = "The decoder, and the memory that it reads",
     [TOPIC_BOXES] = "Which boxes are kept",
-    [TOPIC_CHECKS] = "Checking the output",
+    [TOPIC_CHECKS] = "Checking the detections",
     [TOPIC_MODEL] = "The model and the image, where the files do not tell",
     [TOPIC_NEAT] = "As in Neat's runner",
 };
@@ -118,10 +118,34 @@ static void print_topic(option_groups groups, topic wanted) {
     }
 }
 
+void help_print_commands(FILE *stream) {
+    static const char *const titles[JOBS] = {
+        [JOB_GATE] = "Gate latency",
+        [JOB_RESULTS] = "Read the results",
+        [JOB_EXPLAIN] = "Find out what is slow",
+        [JOB_DECODE] = "Decode",
+        [JOB_MACHINE] = "Work with a board or a test machine",
+    };
+
+    fputs("Usage: boxgate COMMAND [OPTION...]\n\n"
+          "Gate the latency of a detection decoder or of any pipeline's spans, and decode\n"
+          "SSD and YOLO outputs.\n",
+          stream);
+    for (cli_job job = 0; job < JOBS; job++) {
+        fprintf(stream, "\n%s:\n", titles[job]);
+        for (const cli_command *const *command = cli_commands; *command; command++)
+            if ((*command)->job == job)
+                fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
+    }
+    fputs("\nStart with `boxgate run`. `boxgate help COMMAND` lists a command's options.\n",
+          stream);
+}
+
 void help_print(const cli_command *command, gboolean all) {
     const char *operands = command->operands.form ? command->operands.form : "";
     printf("Usage: boxgate %s [OPTION...]%s%s\n\n", command->name, *operands ? " " : "", operands);
-    cli_print_wrapped(0, 0, command->summary);
+    printf("%s.\n\n", command->summary);
+    cli_print_wrapped(0, 0, command->details);
     printf("\nExample:\n  %s\n", command->example);
 
     cli_print(CLI_BOLD, "\nOptions:\n");

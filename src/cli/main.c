@@ -3,15 +3,6 @@
 #include <errno.h>
 #include <locale.h>
 
-static void print_usage(FILE *stream) {
-    fputs("Usage: boxgate COMMAND [OPTION...]\n\nA latency gate for SSD BoxDecode.\n\nCommands:\n",
-          stream);
-    for (const cli_command *const *command = cli_commands; *command; command++)
-        fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nStart with `boxgate run`. `boxgate help COMMAND` lists a command's options.\n",
-          stream);
-}
-
 static gboolean asks_for_help(const char *word) {
     return g_strv_contains((const char *[]){"help", "--help", "--help-all", "-h", NULL}, word);
 }
@@ -29,7 +20,7 @@ static int run_command(char **argv) {
 
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
-        print_usage(stderr);
+        help_print_commands(stderr);
         return EXIT_USAGE;
     }
     if (g_str_equal(argv[1], "--version")) {
@@ -41,7 +32,7 @@ static int dispatch(int argc, char **argv) {
 
     if (argc > 2 && !asks_for_help(argv[2]))
         return run_command((char *[]){argv[2], (char *)"--help", NULL});
-    print_usage(stdout);
+    help_print_commands(stdout);
     return EXIT_PASSED;
 }
 

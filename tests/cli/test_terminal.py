@@ -1,9 +1,10 @@
 """Help, suggestions, and names on their way to the terminal."""
 import re
 import shutil
+from pathlib import Path
 
 import pytest
-from harness import FRAMES, boxgate, start, write_baseline
+from harness import BOXGATE, FRAMES, SOURCE, boxgate, run, start, write_baseline
 
 SANITIZED = True
 
@@ -20,6 +21,26 @@ def test_help_is_grouped_and_leaves_neats_flags_to_help_all():
     for flag in ("--repo-root", "--prebuilt-tests-dir", "--suite"):
         assert flag in groups["As in Neat's runner"] and flag not in usual
     assert everything.startswith(usual) and "--help-all" in usual
+
+
+def test_commands_are_grouped_by_job_under_what_boxgate_is_for():
+    text = boxgate("--help").stdout
+    assert "YOLO" in text.split("\n\n")[1] and "pipeline" in text.split("\n\n")[1]
+    jobs = dict(re.findall(r"^(\S.*):\n((?:  .*\n)+)", text, re.M))
+    assert re.findall(r"^  (\w+)", jobs["Read the results"], re.M) == ["report", "verify"]
+    assert sorted(commands()) == sorted(path.stem[4:] for path in SOURCE.glob("src/cli/cmd_*.c"))
+
+
+def test_the_manual_page_has_every_command_and_option_as_the_help_does():
+    page = SOURCE / "docs/man/boxgate.1.scd"
+    shutil.copy(page, "fresh.scd")
+    run(SOURCE / "tools/manual_page.py", BOXGATE, "fresh.scd")
+    assert page.read_text() == Path("fresh.scd").read_text(), "run tools/manual_page.py"
+
+    for name in commands():
+        flags = re.findall(r"^  (?:-., )?(--[\w-]+)", boxgate(name, "--help-all").stdout, re.M)
+        assert f"## boxgate {name} " in page.read_text()
+        assert [flag for flag in flags if f"{flag}*" not in page.read_text()] == []
 
 
 def test_help_fits_80_columns():

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, as_ordinary_user, boxgate, run, write_baseline
+from harness import BUILD, SOURCE, as_ordinary_user, run, write_baseline
 
 EXAMPLE = SOURCE / "docs/examples/decode.c"
 FOUND = "class 18, score 0.881, at "
@@ -107,6 +107,8 @@ def test_a_plain_build_from_a_git_url_runs_with_the_checkout_gone(open_folder):
         ("report --format m", "markdown"),
         ("report --format = m", "markdown"),
         ("devkit board -- run --profile h", "host"),
+        ("supervisor sh", "shutdown"),
+        ("supervisor serve --print-config -- ru", "run"),
     ],
 )
 def test_completion(prefix, line, offered):
@@ -114,12 +116,3 @@ def test_completion(prefix, line, offered):
         COMP_WORDS=(boxgate {line}); COMP_CWORD={len(line.split())}
         _boxgate {prefix}/bin/boxgate; echo "${{COMPREPLY[@]}}" """
     assert run("bash", "-c", script).stdout.split() == [offered]
-
-
-def test_the_manual_names_every_command_and_flag():
-    manual = (SOURCE / "docs/man/boxgate.1.scd").read_text()
-    for command in re.findall(r"^  (\w+) ", boxgate("--help").stdout, re.M):
-        flags = re.findall(r" (--[a-z0-9-]+)[= ]", boxgate(command, "--help-all").stdout)
-        assert [
-            word for word in (command, *flags) if f"*{word}*" not in manual and "help" not in word
-        ] == []

@@ -32,9 +32,10 @@ set(CPACK_PACKAGE_FILE_NAME boxgate_${PROJECT_VERSION}_${architecture})
 if(NOT CPACK_PACKAGE_CONTACT)
   set(CPACK_PACKAGE_CONTACT "The boxgate maintainers <maintainers@boxgate.example>")
 endif()
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "latency gate for the decoding of object detections")
-set(CPACK_PACKAGE_DESCRIPTION "Holds the p99 latency of SSD post-processing to a budget, keeps the
-evidence, and says why it failed. Includes libboxgate, the decoder.")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "latency gate for detection decoders and pipelines")
+set(CPACK_PACKAGE_DESCRIPTION "Gates the latency of a detection decoder or of any pipeline's spans, and
+decodes SSD and YOLO outputs. It keeps the evidence of every run, and says why
+one failed. Includes libboxgate, the decoder.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PROJECT_CONFIG_FILE "${PROJECT_SOURCE_DIR}/tools/cmake/cpack-generator.cmake")
 
