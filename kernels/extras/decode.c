@@ -8,6 +8,7 @@ bg_extras_work bg_extras_work_in(const bg_plan *plan, const bg_input *input, uin
                             .kept_count = (void *)(workspace + own->kept_count_at),
                             .kept = (void *)(workspace + own->kept_at),
                             .plane = (void *)(workspace + own->plane_at),
+                            .halves = (void *)(workspace + own->halves_at),
                             .rivals = (void *)(workspace + own->rivals_at),
                             .newest = (void *)(workspace + own->newest_at)};
 }

@@ -30,7 +30,8 @@ struct bg_extras_work {
     uint32_t *kept_count;
     bg_anchored_box *kept; /* the kernel sets each detection's corners and anchor */
 
-    float *plane; /* masks: one detection's values */
+    float *plane;  /* masks: one detection's values, */
+    float *halves; /* and for a planar prototype, two sums on the way to each */
 
     bg_rival *rivals; /* rotated NMS: every candidate so far, */
     uint32_t rival_count;

@@ -123,6 +123,10 @@ static void add_workspace(bg_plan *plan) {
     if (extras->kind == BG_MASKS) {
         const size_t cells = (size_t)extras->mask_width * extras->mask_height;
         own->plane_at = set_aside(plan, sizeof(float) * (cells + BG_SPARE_VALUES));
+        if (plan->config.prototype.storage == BG_CHW) {
+            const size_t padded = bg_round_up(extras->mask_width, BG_BLOCK) * extras->mask_height;
+            own->halves_at = set_aside(plan, 2 * sizeof(float) * padded);
+        }
     }
 
     if (extras->kind == BG_ROTATED && plan->config.nms != BG_NMS_NONE) {

@@ -72,8 +72,8 @@ typedef struct {
     const bg_extras_kernel *kernel;
     /* The prototype's byte offsets, by row, block of channels and column; or NULL. */
     uint32_t *blocks;
-    uint32_t slots;                                                /* of rotated NMS, or 0 */
-    size_t kept_count_at, kept_at, plane_at, newest_at, rivals_at; /* in the workspace */
+    uint32_t slots; /* of rotated NMS, or 0 */
+    size_t kept_count_at, kept_at, plane_at, halves_at, newest_at, rivals_at; /* in the workspace */
 } bg_plan_extras;
 
 typedef struct bg_reading bg_reading;

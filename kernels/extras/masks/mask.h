@@ -11,6 +11,9 @@
 /* Channel k is added into partial sum k % BG_MASK_SUMS, in the order of k. */
 enum { BG_MASK_SUMS = 8 };
 
+/* Nearly every model has so many. They get code of their own, in which they stay in registers. */
+enum { BG_USUAL_COEFFICIENTS = 32 };
+
 _Static_assert(BG_MAX_COEFFICIENTS * 255 * 255 < 1 << 24, "a sum of integers fits a float");
 
 #define BG_MASK_TOTAL(sums)                                                                        \
