@@ -182,9 +182,9 @@ static void find_typical_and_slowest(diagnosis *self) {
         self->slowest[rank] = all->pdata[all->len - 1 - rank];
 }
 
-gboolean diagnosis_exists(const char *folder) {
+gboolean diagnosis_exists(const char *folder, const attempt_result *result) {
     g_autofree char *path = folder ? g_build_filename(folder, PHASES_FILE, NULL) : NULL;
-    return path && g_file_test(path, G_FILE_TEST_EXISTS);
+    return path && result->components.count > 0 && g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError **error) {

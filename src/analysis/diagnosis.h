@@ -32,8 +32,9 @@ typedef struct {
     GStrv changed; /* the parts that are not the failure's, such as "provider" */
 } diagnosis;
 
-/* Whether the attempt in `folder` has phases. */
-gboolean diagnosis_exists(const char *folder);
+/* Whether the attempt in `folder` has phases. One that crashed after writing them has none, as
+ * they were never held to a limit. */
+gboolean diagnosis_exists(const char *folder, const attempt_result *result);
 
 /* Of an attempt that has phases, and of one that has none. */
 diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError **error);

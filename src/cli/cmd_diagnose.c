@@ -82,7 +82,7 @@ static int diagnose(const command_request *request) {
 
     const attempt_result *result = results->pdata[0];
     const char *folder = result->request->folder;
-    g_autoptr(diagnosis) found = diagnosis_exists(folder) ? diagnosis_of(folder, result, &error)
+    g_autoptr(diagnosis) found = diagnosis_exists(folder, result) ? diagnosis_of(folder, result, &error)
                                                           : diagnosis_without_phases(result);
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);

@@ -114,7 +114,7 @@ static void figures(GString *out, const attempt *from) {
 static void latest_diagnosis(GString *out, const standing *scenario) {
     for (guint i = scenario->attempts->len; i-- > 0;) {
         const attempt *next = scenario->attempts->pdata[i];
-        if (!next->finished || next->damaged || !diagnosis_exists(next->folder))
+        if (!next->finished || next->damaged || !diagnosis_exists(next->folder, next->record))
             continue;
         g_autoptr(diagnosis) found = diagnosis_of(next->folder, next->record, NULL);
         if (!found)

@@ -117,6 +117,13 @@ def test_from_repeats_the_failed_work_and_says_when_it_is_not_reproduced():
     assert follow_advice(again, status=1) == "verify"
 
 
+def test_a_crash_after_the_last_frame_is_not_taken_for_a_run_within_its_limits():
+    write_baseline("profile", iterations=14, backend_ms=1e-4)
+    late_crash = ("--wrapper", """sh -c '"$@"; exit 3' sh""")
+    diagnosis = boxgate_json("diagnose", "--profile-dir", "profile", *late_crash, status=1)
+    assert diagnosis["finding"] == "unavailable" and "status 3" in diagnosis["explanation"]
+
+
 def test_a_report_advises_the_diagnosis_of_its_own_failure():
     write_baseline("profile", iterations=14, backend_ms=1e-4)
     gate("--results-dir", "my results", status=1)

@@ -24,6 +24,7 @@ typedef struct {
     pthread_t logger;
     pthread_mutex_t log_lock;
     sem_t asked, has_lock;
+    int is_ending;
 } decoder;
 
 static long cpu_time_us(void) {
@@ -72,8 +73,7 @@ OWN_FUNCTION await_device(decoder *self __attribute__((unused))) {
 /* It computes while it has the lock, so the process is never idle. */
 static void *keep_log(void *state) {
     decoder *self = state;
-    for (;;) {
-        sem_wait(&self->asked);
+    while (sem_wait(&self->asked) == 0 && !self->is_ending) {
         pthread_mutex_lock(&self->log_lock);
         sem_post(&self->has_lock);
         compute();
@@ -113,7 +113,8 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
 
 static void destroy(void *state) {
     decoder *self = state;
-    pthread_cancel(self->logger);
+    self->is_ending = 1;
+    sem_post(&self->asked);
     pthread_join(self->logger, NULL);
     bg_plan_destroy(self->plan);
     free(self->workspace.data);
