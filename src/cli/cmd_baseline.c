@@ -1,10 +1,10 @@
-#include "check/recording.h"
+#include "check/snapshot.h"
 #include "cli/baseline_recording.h"
 #include "gate/author.h"
 #include "gate/recipe.h"
 #include "gate/scenario.h"
 
-static json_t *recording_to_json(const recording *made, const char *path) {
+static json_t *snapshot_to_json(const snapshot *made, const char *path) {
     if (!made->text)
         return json_null();
 
@@ -14,7 +14,7 @@ static json_t *recording_to_json(const recording *made, const char *path) {
                      "boxes", made->boxes, "agreement", share, "pattern", rough->pattern);
 }
 
-static void show_recording(const recording *made, const char *path) {
+static void show_snapshot(const snapshot *made, const char *path) {
     if (!made->text)
         return;
 
@@ -30,7 +30,7 @@ static void show_recording(const recording *made, const char *path) {
 }
 
 static void print_json(const profile_request *request, const written_profile *written,
-                       const recording *made) {
+                       const snapshot *made) {
     json_t *worst = json_object();
     for (int span = 0; span < SPAN_COMPONENTS; span++)
         json_object_set_new(worst, span_components[span].id,
@@ -39,12 +39,12 @@ static void print_json(const profile_request *request, const written_profile *wr
     g_autoptr(json_t) document = json_pack(
         "{s:o, s:i, s:f, s:o, s:o, s:o}", "profile_dir", json_text(written->folder), "runs",
         written->runs, "margin_percent", request->margin_percent, "worst_p99_ms", worst, "baseline",
-        limits_to_json(written->limits), "recorded", recording_to_json(made, written->recorded));
+        limits_to_json(written->limits), "recorded", snapshot_to_json(made, written->recorded));
     json_print(document);
 }
 
 static void show(const profile_request *request, const written_profile *written,
-                 const recording *made, const options *given) {
+                 const snapshot *made, const options *given) {
     static const char *const titles[] = {"span (ms)", ">worst p99", ">p99 limit", "from", NULL};
     g_autofree char *folder = cli_path(written->folder);
     cli_print(CLI_BOLD, "Wrote the profile %s, with the scenario %s\n", folder,
@@ -62,7 +62,7 @@ static void show(const profile_request *request, const written_profile *written,
             table_add(table, "worst of %d runs, plus %g%%", written->runs, request->margin_percent);
     }
     cli_print_table(table);
-    show_recording(made, written->recorded);
+    show_snapshot(made, written->recorded);
     cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
 }
 
@@ -78,12 +78,12 @@ static void warn_of_limits(const written_profile *written) {
                  written->samples, written->samples == 1 ? "" : "s", SAMPLES_FOR_A_P99);
 }
 
-static gboolean write_profile(profile_request *request, const options *given, recording *made,
+static gboolean write_profile(profile_request *request, const options *given, snapshot *made,
                               written_profile *written, GError **error) {
     g_auto(options) work = {0};
     options_inherit(&work, given);
     recipe_name_if_needed(&work);
-    if (!author_check_target(request, error) || !recording_make(&work, made, error))
+    if (!author_check_target(request, error) || !snapshot_make(&work, made, error))
         return FALSE;
 
     request->recorded = made->text;
@@ -102,7 +102,7 @@ static int baseline(const command_request *command) {
                                .force = options_flag(given, OPT_FORCE)};
     g_autoptr(GError) error = NULL;
     g_auto(written_profile) written = {0};
-    g_auto(recording) made = {0};
+    g_auto(snapshot) made = {0};
     if (!write_profile(&request, given, &made, &written, &error))
         return cli_fail(EXIT_USAGE, "no profile was written: %s", error->message);
 

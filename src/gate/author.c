@@ -165,8 +165,8 @@ static void set_expected(options *work, const char *path) {
 }
 
 /* The runs are held to a temporary copy of any recorded output, so a failure changes no profile. */
-static gboolean measure_with_recording(const profile_request *request, const options *given,
-                                       int runs, extremes *worst, GError **error) {
+static gboolean measure_with_snapshot(const profile_request *request, const options *given,
+                                      int runs, extremes *worst, GError **error) {
     if (!request->recorded)
         return measure(request, given, runs, worst, error);
 
@@ -312,7 +312,7 @@ gboolean author_write(const profile_request *asked, const options *given, writte
     const gboolean has_limits = given->given[OPT_BACKEND_P99_MS] && given->given[OPT_STAGE_P99_MS];
     written->runs = has_limits ? 1 : asked->runs;
     extremes worst;
-    if (!measure_with_recording(asked, given, written->runs, &worst, error))
+    if (!measure_with_snapshot(asked, given, written->runs, &worst, error))
         return FALSE;
 
     g_autofree char *known = known_name(asked), *by_recipe = name_of_recipe(worst.recipe);

@@ -1,4 +1,4 @@
-#include "check/recording.h"
+#include "check/snapshot.h"
 
 #include "base/error.h"
 #include "check/apart.h"
@@ -10,7 +10,7 @@
     "no box in any frame, so a decoder that did nothing would pass; use frames with objects, or "  \
     "a lower --score-threshold"
 
-void recording_clear(recording *self) {
+void snapshot_clear(snapshot *self) {
     g_clear_pointer(&self->text, g_free);
     agreement_clear(&self->agreement);
 }
@@ -29,7 +29,7 @@ static gboolean check_repeats(const char *provider, const fixture *frames, const
                 difference);
 }
 
-static gboolean check_agreement(const fixture *frames, const GPtrArray *found, recording *made,
+static gboolean check_agreement(const fixture *frames, const GPtrArray *found, snapshot *made,
                                 GError **error) {
     g_autoptr(GPtrArray) own = reference_of_frames(frames, FALSE, error);
     if (!own)
@@ -63,7 +63,7 @@ static gboolean check_expected(const fixture *frames, GError **error) {
     return TRUE;
 }
 
-gboolean recording_make(const options *given, recording *made, GError **error) {
+gboolean snapshot_make(const options *given, snapshot *made, GError **error) {
     g_autoptr(fixture) frames = provider_prepare(given, error) ? fixture_load(given, error) : NULL;
     if (!frames)
         return FALSE;
