@@ -139,7 +139,7 @@ static gboolean is_best_first(const bg_detections *found, double tolerance) {
 
 /* Sets what is missing, and unpairs what was found past top-K. A box that ties with the last of
  * top-K may stand in for another that does. */
-static void settle_cut(pairing *p, const guint *ranked, GArray *missing) {
+static void cut_at_top_k(pairing *p, const guint *ranked, GArray *missing) {
     const guint due = MIN(p->right->count, p->rules->top_k);
     guint stand_ins = 0;
     for (guint rank = due; rank < p->right->count; rank++)
@@ -190,7 +190,7 @@ mismatch mismatch_of(const bg_detections *found, const bg_detections *right,
     mismatch left = {.missing = g_array_new(FALSE, FALSE, sizeof(guint)),
                      .extra = g_array_new(FALSE, FALSE, sizeof(guint)),
                      .out_of_order = rules->of_reference && !is_best_first(found, rules->score)};
-    settle_cut(&p, ranked, left.missing);
+    cut_at_top_k(&p, ranked, left.missing);
     for (guint i = 0; i < found->count; i++)
         if (partner[i] == UNPAIRED)
             g_array_append_val(left.extra, i);

@@ -25,7 +25,7 @@ static gboolean open_likely_bundle(session *self, const remote_command *command,
     return TRUE;
 }
 
-static gboolean settle_bundle(session *self, const char *architecture,
+static gboolean choose_bundle(session *self, const char *architecture,
                               const remote_command *command, GError **error) {
     if (self->bundle && g_str_equal(self->bundle->architecture, architecture))
         return TRUE;
@@ -80,7 +80,7 @@ gboolean session_start(session *self, const remote_command *command, GError **er
         return FALSE;
 
     g_autofree char *architecture = bootstrap_architecture(self->board, error);
-    return architecture && settle_bundle(self, architecture, command, error) &&
+    return architecture && choose_bundle(self, architecture, command, error) &&
            start_agent(self, error);
 }
 

@@ -21,10 +21,10 @@ static void attempt_free(gpointer data) {
 /* Stands in for a result that there is not. Takes over `detail`. */
 static attempt_result *failure_without_result(const results_folder *self, const run_record *run,
                                               attempt_request *planned, char *detail) {
-    g_autoptr(attempt_request) request = runs_settled_request(self->folder, planned);
+    g_autoptr(attempt_request) request = runs_launched_request(self->folder, planned);
     attempt_result *result = result_new(request);
     result->status = STATUS_FAIL;
-    result->step = request->settled ? STEP_RUN : STEP_LOCK;
+    result->step = request->is_identified ? STEP_RUN : STEP_LOCK;
     result->detail = detail;
     result->timestamp = g_strdup(run->timestamp);
     return result;

@@ -199,9 +199,9 @@ gboolean ledger_begin_attempt(const ledger *self, attempt_request *request,
         return FALSE;
 
     const char *folder = request->folder;
-    g_autoptr(json_t) settled = request_to_json(request);
+    g_autoptr(json_t) launched = request_to_json(request);
     return touch_in(folder, STDOUT_FILE, error) && touch_in(folder, STDERR_FILE, error) &&
-           write_in(folder, REQUEST_FILE, settled, error) &&
+           write_in(folder, REQUEST_FILE, launched, error) &&
            write_in(folder, INVOCATION_FILE, invocation, error) &&
            write_limits(folder, limits, error);
 }

@@ -21,7 +21,7 @@ ledger *ledger_begin_run(const char *results, const run_record *run, char *const
 void ledger_free(ledger *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ledger, ledger_free)
 
-/* Just before the launch: settles the request's order, and stores it with empty logs, the
+/* Just before the launch: fixes the request's order, and stores it with empty logs, the
  * invocation, and the limits unless they are NULL. */
 gboolean ledger_begin_attempt(const ledger *self, attempt_request *request,
                               const scenario_limits *limits, const json_t *invocation,

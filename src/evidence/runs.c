@@ -88,16 +88,16 @@ GPtrArray *runs_read(const char *results, GPtrArray *problems, GPtrArray *ignore
     return records;
 }
 
-attempt_request *runs_settled_request(const char *results, attempt_request *planned) {
+attempt_request *runs_launched_request(const char *results, attempt_request *planned) {
     g_autofree char *path = g_build_filename(results, planned->attempt, REQUEST_FILE, NULL);
     g_autoptr(json_t) object = json_file_read(path, NULL);
-    g_autoptr(attempt_request) settled =
+    g_autoptr(attempt_request) launched =
         object ? request_from_json(object, planned->format, NULL) : NULL;
 
-    gboolean is_its_own = settled && g_strcmp0(settled->attempt, planned->attempt) == 0 &&
-                          g_strcmp0(settled->scenario_id, planned->scenario_id) == 0 &&
-                          settled->canonical == planned->canonical;
-    return request_ref(is_its_own ? settled : planned);
+    gboolean is_its_own = launched && g_strcmp0(launched->attempt, planned->attempt) == 0 &&
+                          g_strcmp0(launched->scenario_id, planned->scenario_id) == 0 &&
+                          launched->canonical == planned->canonical;
+    return request_ref(is_its_own ? launched : planned);
 }
 
 GPtrArray *runs_requests(const char *results) {
@@ -106,7 +106,7 @@ GPtrArray *runs_requests(const char *results) {
     for (guint r = 0; r < records->len; r++) {
         const run_record *record = records->pdata[r];
         for (guint i = 0; i < record->requests->len; i++)
-            g_ptr_array_add(requests, runs_settled_request(results, record->requests->pdata[i]));
+            g_ptr_array_add(requests, runs_launched_request(results, record->requests->pdata[i]));
     }
     return requests;
 }

@@ -8,8 +8,8 @@
  * and the names of other files go to `ignored`; either may be NULL. */
 GPtrArray *runs_read(const char *results, GPtrArray *problems, GPtrArray *ignored);
 
-/* The attempt's request as it was settled at its launch, or else as it was planned. */
-attempt_request *runs_settled_request(const char *results, attempt_request *planned);
+/* The attempt's request as it was at its launch, or else as it was planned. */
+attempt_request *runs_launched_request(const char *results, attempt_request *planned);
 
 /* That, for every attempt in the folder. */
 GPtrArray *runs_requests(const char *results);

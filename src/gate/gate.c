@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "evidence/attempt.h"
+#include "gate/identify.h"
 #include "gate/operands.h"
 #include "gate/preflight.h"
 #include "gate/recording/reading.h"
-#include "gate/settle.h"
 #include "gate/stacks.h"
 #include "launch/interrupt.h"
 #include "launch/launch.h"
@@ -132,7 +132,7 @@ static attempt_result *attempt_scenario(running *self, guint index, gboolean is_
     if (scenario_source(s) == SOURCE_RECORDING)
         spans = recording_take(s);
     else if (is_locked)
-        scenario_settle(s);
+        scenario_identify(s);
 
     g_autoptr(json_t) invocation = request_to_invocation(s->request, s->command, s->environment);
     if (!ledger_begin_attempt(self->evidence, s->request, s->limits, invocation, error))

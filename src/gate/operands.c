@@ -149,7 +149,7 @@ static void refuse_too_many(scenario *self, const char *path) {
     scenario_refuse(self, HARNESS_SCHEMA_INVALID, STEP_PREFLIGHT, problem);
 }
 
-void operands_settle(scenario *self, GPtrArray *code) {
+void operands_identify(scenario *self, GPtrArray *code) {
     const guint count = g_strv_length(self->program) - 1;
     char **data = self->request->identity.work.data = g_new0(char *, count + 1);
     self->operand_stamps = g_new0(char *, count + 1);

@@ -7,7 +7,7 @@
 
 /* Just before the launch: sets the request's digests of data, and adds the paths of the code to
  * `code`. It refuses the scenario if an argument names too much to read. */
-void operands_settle(scenario *self, GPtrArray *code);
+void operands_identify(scenario *self, GPtrArray *code);
 
 /* After the launch: data that has been written since then was the program's output. */
 void operands_drop_outputs(const scenario *self);

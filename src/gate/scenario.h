@@ -34,7 +34,7 @@ typedef struct {
     GStrv files; /* the programs and libraries that the command runs */
     attempt_request *request;
 
-    GStrv operand_stamps; /* set by operands_settle() */
+    GStrv operand_stamps; /* set by operands_identify() */
 } scenario;
 
 scenario *scenario_new(const char *id);

@@ -4,9 +4,9 @@
 #include "base/files.h"
 #include "evidence/attempt.h"
 #include "gate/gate.h"
+#include "gate/identify.h"
 #include "gate/prepare.h"
 #include "gate/profile.h"
-#include "gate/settle.h"
 #include "launch/lock.h"
 
 gboolean trial_inherit_profile(options *given, GError **error) {
@@ -51,8 +51,8 @@ attempt_result *trial_measure(scenario *self, GError **error) {
     if (!folder)
         return NULL;
 
-    if (!self->request->settled)
-        scenario_settle(self);
+    if (!self->request->is_identified)
+        scenario_identify(self);
     g_auto(attempt_outcome) outcome = gate_launch(self, folder, NULL, NULL);
     g_autoptr(attempt_result) result = attempt_judge(folder, self->request, NULL, &outcome);
     file_remove_tree(folder);

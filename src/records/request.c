@@ -42,7 +42,7 @@ static const field request_fields[] = {
     {FIELD("scenario_id", TEXT, scenario_id)},
     {FIELD("attempt", TEXT, attempt), .optional = TRUE},
     {FIELD("after", WORDS, identity.after), .optional = TRUE},
-    {FIELD("settled", FLAG, settled)},
+    {FIELD("settled", FLAG, is_identified)},
     {FIELD("machine_name", TEXT, identity.machine)},
     {FIELD("profile_id", TEXT, identity.limits.profile_id)},
     {FIELD("board_class", TEXT, identity.limits.board_class)},
@@ -203,7 +203,7 @@ static void complete_format_1(attempt_request *self, const json_t *object) {
     identity->work.is_format_1 = TRUE;
     if (!identity->limits.baseline)
         identity->limits.baseline = g_strdup(json_string_value(json_at(object, "baseline_sha256")));
-    self->settled = identity->limits.baseline != NULL;
+    self->is_identified = identity->limits.baseline != NULL;
 
     if (!self->instrumented && !self->overrides.given[OPT_PROVIDER] &&
         !subject_is_known(&identity->profile_subject)) {

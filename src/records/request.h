@@ -45,7 +45,7 @@ typedef struct {
     char *scenario_id;
     char *attempt; /* its folder within the results folder; NULL for a trial and for Neat's */
     attempt_identity identity;
-    gboolean settled; /* whether it got as far as having its digests taken */
+    gboolean is_identified; /* whether it got as far as having its digests taken */
 
     gboolean canonical;
     options overrides;     /* the options that departed from the profile */

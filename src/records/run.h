@@ -7,7 +7,7 @@
 typedef struct {
     gint64 format;
     char *timestamp;
-    GPtrArray *requests; /* as planned, and so not yet settled */
+    GPtrArray *requests; /* as planned, and so without their digests */
     gboolean clears_all; /* it removed the top-level results of other scenarios too */
     GStrv not_run;       /* standard scenarios with neither baseline nor program, or NULL */
     /* It ran on a board, so its place among this folder's records says nothing of its order. */

@@ -167,7 +167,7 @@ gboolean survey_decimal_mark(const table_survey *self, char separator, char *mar
             later->line, SHEET_SHOWN(later->cell), SHEET_SHOWN(earlier->cell), earlier->line);
     }
 
-    /* Where no number settles it, only the usual case is assumed: a point, in a file without the
+    /* Where no number decides it, only the usual case is assumed: a point, in a file without the
      * semicolons or tabs that spreadsheets save with where a point groups thousands. */
     const seen_cell *doubtful = seen_anywhere(self, MARK_COMMA_OR_GROUP);
     if (!doubtful && (separator == ';' || separator == '\t'))

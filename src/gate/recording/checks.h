@@ -22,7 +22,7 @@ typedef struct {
 
 hidden_group spans_find_hidden(const duration_table *table, const scenario_limits *limits);
 
-/* Fails if there is one, with the options that settle the matter. */
+/* Fails if there is one, with the options that say what to do with it. */
 gboolean spans_check_groups(const duration_table *table, const scenario_limits *limits,
                             GError **error);
 

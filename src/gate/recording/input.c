@@ -114,7 +114,7 @@ gboolean input_has_only_other_spans(const char *path) {
     return text && header_find(text, &(span_choice){0}, &header, NULL) && header.has_only_others;
 }
 
-void input_settle_samples(duration_table *table) {
+void input_keep_samples_or_groups(duration_table *table) {
     samples *measured = table->samples;
     if (!measured || table->groups->len > 0) {
         g_clear_pointer(&table->samples, samples_free);

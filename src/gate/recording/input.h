@@ -18,6 +18,6 @@ gboolean input_has_only_other_spans(const char *path);
 
 /* Leaves a table that came from samples.csv with either those samples that its columns still have,
  * or the columns if they are in groups. */
-void input_settle_samples(duration_table *table);
+void input_keep_samples_or_groups(duration_table *table);
 
 #endif

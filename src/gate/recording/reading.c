@@ -54,13 +54,13 @@ static gboolean check_something_is_judged(const duration_table *table, const sce
 }
 
 static gboolean store(duration_table *table, const char *folder, GError **error) {
-    input_settle_samples(table);
+    input_keep_samples_or_groups(table);
     g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
     return table->samples ? samples_write(table->samples, path, error)
                           : spans_store(table, folder, error);
 }
 
-static void settle_spans(attempt_identity *identity, const duration_table *table) {
+static void identify_spans(attempt_identity *identity, const duration_table *table) {
     identity->subject.spans = durations_digest(table);
     identity->recorded_at = g_strdup(table->time);
 }
@@ -76,7 +76,7 @@ static duration_table *copy_and_read(scenario *s, const char *copy, GError **err
 
     request->identity.subject.input = digest;
     request->identity.profile_subject.input = g_strdup(digest);
-    request->settled = TRUE;
+    request->is_identified = TRUE;
 
     const options *work = &request->identity.work.options;
     g_auto(GStrv) ids = limits_component_ids(s->limits);
@@ -92,7 +92,7 @@ static duration_table *copy_and_read(scenario *s, const char *copy, GError **err
     if (!store(table, request->folder, error))
         return NULL;
 
-    settle_spans(&request->identity, table);
+    identify_spans(&request->identity, table);
     return g_steal_pointer(&table);
 }
 

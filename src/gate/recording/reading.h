@@ -5,7 +5,7 @@
 #include "gate/scenario.h"
 #include "samples/durations.h"
 
-/* Copies the recording there, settles the request from the copy, and stores and gives its spans.
+/* Copies the recording there, identifies the attempt from the copy, and stores and gives its spans.
  * Gives NULL if the scenario is refused, as it is here if the spans cannot be judged. */
 duration_table *recording_take(scenario *self);
 

@@ -1,4 +1,4 @@
-#include "gate/settle.h"
+#include "gate/identify.h"
 
 #include "base/files.h"
 #include "fixture/fixture.h"
@@ -15,7 +15,7 @@ static char *digest_of(const char *path) {
 }
 
 /* A file that cannot be read gets no digest, and the scenario then says what is wrong with it. */
-static void settle_work(work_identity *work) {
+static void identify_work(work_identity *work) {
     g_auto(options) in_force = {0};
     work->digests[OPT_FIXTURE] = fixture_identify(&work->options, &in_force, NULL);
     options_inherit(&in_force, &work->options);
@@ -81,11 +81,11 @@ static gboolean is_gone(const char *path) {
 }
 
 /* No option changes a command, so what runs is what the profile names. */
-static void settle_command(scenario *self) {
+static void identify_command(scenario *self) {
     attempt_identity *identity = &self->request->identity;
     const char *executable = self->request->executable;
     g_autoptr(GPtrArray) code = g_ptr_array_new_with_free_func(g_free);
-    operands_settle(self, code);
+    operands_identify(self, code);
 
     identity->subject.executable = digest_of(executable);
     identity->subject.arguments = digest_of_files(code);
@@ -101,11 +101,11 @@ static void settle_command(scenario *self) {
 }
 
 /* What a canonical attempt would have done and run, where this one is diagnostic. */
-static void settle_profiles_replay(const scenario *self, attempt_identity *identity) {
+static void identify_profiles_replay(const scenario *self, attempt_identity *identity) {
     const char *provider = self->work.given[OPT_PROVIDER];
     work_identity work = {.kind = provider ? SUBJECT_PROVIDER : SUBJECT_BUILTIN};
     options_inherit(&work.options, &self->work);
-    settle_work(&work);
+    identify_work(&work);
     if (!self->is_repeat)
         identity->profile_work = digest_of_work(&self->work, &work);
     work_clear(&work);
@@ -119,17 +119,17 @@ static void settle_profiles_replay(const scenario *self, attempt_identity *ident
                            .libraries = digest_of_provider_libraries(self, provider, &self->work)};
 }
 
-static void settle_replay(const scenario *self) {
+static void identify_replay(const scenario *self) {
     attempt_identity *identity = &self->request->identity;
     const char *provider = identity->work.options.given[OPT_PROVIDER];
-    settle_work(&identity->work);
+    identify_work(&identity->work);
     subject_identity *ran = &identity->subject;
     ran->executable = digest_of(self->request->executable);
     ran->provider = digest_of(provider);
     ran->libraries = digest_of_provider_libraries(self, provider, &identity->work.options);
 
     if (!self->request->canonical) {
-        settle_profiles_replay(self, identity);
+        identify_profiles_replay(self, identity);
         return;
     }
     identity->profile_work = digest_of_work(&self->work, &identity->work);
@@ -138,17 +138,17 @@ static void settle_replay(const scenario *self) {
                                                    .libraries = g_strdup(ran->libraries)};
 }
 
-void scenario_settle(scenario *self) {
+void scenario_identify(scenario *self) {
     attempt_request *request = self->request;
     request_set_host(request, host_facts());
     if (self->refused.why && !self->limits)
         return;
 
     if (self->program)
-        settle_command(self);
+        identify_command(self);
     else
-        settle_replay(self);
+        identify_replay(self);
     if (!self->is_repeat)
         request->identity.profile_baseline = g_strdup(request->identity.limits.baseline);
-    request->settled = TRUE;
+    request->is_identified = TRUE;
 }
