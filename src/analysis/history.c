@@ -198,7 +198,7 @@ history *history_new(const GPtrArray *folders) {
         g_ptr_array_extend(attempts, folder->attempts, NULL, NULL);
     }
     g_autoptr(timeline) past = timeline_new(attempts);
-    self->standings = standings_judge(past);
+    self->standings = standings_of(past);
     self->status = standings_verdict(self->standings, unreadable);
 
     for (guint i = 0; i < self->folders->len; i++) {

@@ -92,8 +92,8 @@ static json_t *step_to_json(const headroom_step *step) {
 }
 
 /* One stall of the machine should not end the search, so a load that breaks is tried again. */
-static gboolean judge_load(const search *self, guint load, json_t *steps, gboolean *held,
-                           GError **error) {
+static gboolean try_load(const search *self, guint load, json_t *steps, gboolean *held,
+                         GError **error) {
     *held = FALSE;
     for (int tries = 0; tries < 2 && !*held; tries++) {
         headroom_step step = {.load_name = self->load_name, .load = load};
@@ -116,7 +116,7 @@ static json_t *raise_load(const search *self, guint first, guint most, GError **
 
     while (load != good && halvings <= HALVINGS) {
         gboolean held;
-        if (!judge_load(self, load, steps, &held, error))
+        if (!try_load(self, load, steps, &held, error))
             return NULL;
         if (held)
             good = load;

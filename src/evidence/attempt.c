@@ -102,8 +102,8 @@ duration_table *attempt_durations(const attempt *self) {
                : NULL;
 }
 
-attempt_result *attempt_judge(const char *folder, attempt_request *request,
-                              const scenario_limits *limits, const attempt_outcome *outcome) {
+attempt_result *attempt_verdict(const char *folder, attempt_request *request,
+                                const scenario_limits *limits, const attempt_outcome *outcome) {
     g_autofree char *harness_error = NULL, *last_words = NULL;
     if (outcome->kind == OUTCOME_EXITED && outcome->returncode != 0) {
         search_log(folder, STDERR_FILE, &harness_error, &last_words);
@@ -120,15 +120,15 @@ attempt_result *attempt_judge(const char *folder, attempt_request *request,
     else if (has_file(folder, SAMPLES_FILE))
         rows = samples_read(samples_path, &problem);
 
-    return verdict_judge(&(observation){.request = request,
-                                        .limits = limits,
-                                        .outcome = outcome,
-                                        .printed = printed,
-                                        .harness_error = harness_error,
-                                        .last_words = last_words,
-                                        .samples = rows,
-                                        .durations = durations,
-                                        .samples_problem = problem ? problem->message : NULL});
+    return verdict_of(&(observation){.request = request,
+                                     .limits = limits,
+                                     .outcome = outcome,
+                                     .printed = printed,
+                                     .harness_error = harness_error,
+                                     .last_words = last_words,
+                                     .samples = rows,
+                                     .durations = durations,
+                                     .samples_problem = problem ? problem->message : NULL});
 }
 
 gboolean attempt_is_unfinished(const char *folder) {
@@ -205,7 +205,7 @@ static attempt_result *recompute(const char *folder, attempt_result *stored,
     if (!limits && outcome.kind != OUTCOME_REFUSED)
         return FAIL_NULL(error, "it has a verdict but no baseline");
 
-    g_autoptr(attempt_result) again = attempt_judge(folder, stored->request, limits, &outcome);
+    g_autoptr(attempt_result) again = attempt_verdict(folder, stored->request, limits, &outcome);
     const char *difference = result_verdict_difference(again, stored);
 
     /* Of a table, format 2 has the slowest frames and the proofs only in its result. */

@@ -7,8 +7,8 @@
 #include "verdict/verdict.h"
 
 /* Reads the logs and samples with bounded memory, and judges them. */
-attempt_result *attempt_judge(const char *folder, attempt_request *request,
-                              const scenario_limits *limits, const attempt_outcome *outcome);
+attempt_result *attempt_verdict(const char *folder, attempt_request *request,
+                                const scenario_limits *limits, const attempt_outcome *outcome);
 
 /* The spans of the trace or table that `judge` read; NULL if it has none that can be trusted. */
 duration_table *attempt_durations(const attempt *self);

@@ -213,7 +213,7 @@ static results_folder *open_folder(const char *folder, const char *label, gboole
     read_folder(self, how);
 
     g_autoptr(timeline) past = timeline_new(self->attempts);
-    self->standings = standings_judge(past);
+    self->standings = standings_of(past);
     self->status = standings_verdict(self->standings, self->problems->len > 0);
     if (self->attempts->len == 0 && self->problems->len == 0)
         return no_results(folder, label, error);

@@ -96,7 +96,7 @@ static GStrv scenarios_after(const gate_plan *plan, guint index) {
     return g_strv_builder_end(left);
 }
 
-static attempt_result *launch_and_judge(running *self, guint index, attempt_outcome *outcome) {
+static attempt_result *verdict_of_launch(running *self, guint index, attempt_outcome *outcome) {
     const scenario *s = self->current = self->plan->scenarios->pdata[index];
     self->launched_us = g_get_monotonic_time();
     *outcome = gate_launch(s, s->request->folder, self->listener.tick ? tick : NULL, self);
@@ -107,7 +107,7 @@ static attempt_result *launch_and_judge(running *self, guint index, attempt_outc
     if (self->preflight_fail_stop)
         outcome->fail_stop = g_strdup(self->preflight_fail_stop);
 
-    attempt_result *result = attempt_judge(s->request->folder, s->request, s->limits, outcome);
+    attempt_result *result = attempt_verdict(s->request->folder, s->request, s->limits, outcome);
     if (stops_the_run)
         result->not_run = scenarios_after(self->plan, index);
     else
@@ -115,14 +115,14 @@ static attempt_result *launch_and_judge(running *self, guint index, attempt_outc
     return result;
 }
 
-static attempt_result *judge_spans(const scenario *s, const duration_table *spans,
-                                   attempt_outcome *outcome) {
+static attempt_result *verdict_of_spans(const scenario *s, const duration_table *spans,
+                                        attempt_outcome *outcome) {
     outcome->kind = OUTCOME_READ;
-    return verdict_judge(&(observation){.request = s->request,
-                                        .limits = s->limits,
-                                        .outcome = outcome,
-                                        .samples = spans->samples,
-                                        .durations = spans->samples ? NULL : spans});
+    return verdict_of(&(observation){.request = s->request,
+                                     .limits = s->limits,
+                                     .outcome = outcome,
+                                     .samples = spans->samples,
+                                     .durations = spans->samples ? NULL : spans});
 }
 
 static attempt_result *attempt_scenario(running *self, guint index, gboolean is_locked,
@@ -140,7 +140,7 @@ static attempt_result *attempt_scenario(running *self, guint index, gboolean is_
 
     g_auto(attempt_outcome) outcome = {0};
     g_autoptr(attempt_result) result =
-        spans ? judge_spans(s, spans, &outcome) : launch_and_judge(self, index, &outcome);
+        spans ? verdict_of_spans(s, spans, &outcome) : verdict_of_launch(self, index, &outcome);
     result->timestamp = timestamp_now();
     return ledger_finish_attempt(self->evidence, result, &outcome, error) ? g_steal_pointer(&result)
                                                                           : NULL;

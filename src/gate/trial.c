@@ -54,7 +54,7 @@ attempt_result *trial_measure(scenario *self, GError **error) {
     if (!self->request->is_identified)
         scenario_identify(self);
     g_auto(attempt_outcome) outcome = gate_launch(self, folder, NULL, NULL);
-    g_autoptr(attempt_result) result = attempt_judge(folder, self->request, NULL, &outcome);
+    g_autoptr(attempt_result) result = attempt_verdict(folder, self->request, NULL, &outcome);
     file_remove_tree(folder);
 
     if (result->status != STATUS_PASS)

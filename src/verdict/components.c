@@ -190,7 +190,8 @@ static gboolean check_events(const component *self) {
                 column->hang_ms, limit);
 }
 
-static void judge(const observation *seen, const component_limits *limits, attempt_result *result) {
+static void check_component(const observation *seen, const component_limits *limits,
+                            attempt_result *result) {
     component self = {.table = seen->durations,
                       .column = seen->durations ? durations_of(seen->durations, limits->id) : NULL,
                       .limits = limits,
@@ -208,9 +209,9 @@ static void judge(const observation *seen, const component_limits *limits, attem
     check_limit(&self, STAT_MAX, limits->max_max_ms, REGRESSION_COMPONENT_MAX);
 }
 
-void components_judge(const observation *seen, attempt_result *result) {
+void components_check(const observation *seen, attempt_result *result) {
     for (guint i = 0; seen->limits && i < seen->limits->components.count; i++)
-        judge(seen, &seen->limits->components.items[i], result);
+        check_component(seen, &seen->limits->components.items[i], result);
 
     /* The built-in scenario answers for both spans, even where a baseline sets them no limit. */
     for (int span = 0; span < SPAN_COMPONENTS && observed_builtin(seen); span++) {
@@ -219,6 +220,6 @@ void components_judge(const observation *seen, attempt_result *result) {
                                       .p99_max_ms = NAN,
                                       .max_max_ms = NAN};
         if (!limits_of_component(seen->limits, unlimited.id))
-            judge(seen, &unlimited, result);
+            check_component(seen, &unlimited, result);
     }
 }

@@ -5,6 +5,6 @@
 #include "verdict/observation.h"
 
 /* Needs the result's output and components. */
-void components_judge(const observation *seen, attempt_result *result);
+void components_check(const observation *seen, attempt_result *result);
 
 #endif

@@ -5,7 +5,7 @@
 /* A decoder that is only warming up is slow on fewer inputs, or by less. */
 enum { FEWEST_INPUTS = 3, TIMES_SLOWER = 4 };
 
-void memory_judge(const observation *seen, attempt_result *result) {
+void memory_check(const observation *seen, attempt_result *result) {
     /* The stage holds the backend span, so its limit binds that span too. */
     double limit_ms = NAN;
     for (int span = 0; span < SPAN_COMPONENTS; span++) {

@@ -7,6 +7,6 @@
 
 /* Fails the result as unreliable if most inputs were over the limit the first time, and far faster
  * after that. Needs the result's components. */
-void memory_judge(const observation *seen, attempt_result *result);
+void memory_check(const observation *seen, attempt_result *result);
 
 #endif

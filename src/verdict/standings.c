@@ -56,7 +56,7 @@ static const attempt_request *pattern_for_rerun(const standing *self) {
 }
 
 /* Rule 6: no later pass mends evidence. */
-static gboolean judge_damage(standing *self) {
+static gboolean decide_by_damage(standing *self) {
     for (guint i = 0; i < self->attempts->len; i++)
         if (((const attempt *)self->attempts->pdata[i])->damaged)
             self->deciding = self->attempts->pdata[i];
@@ -108,7 +108,7 @@ static const attempt *rival_pass(const timeline *past, const standing *self) {
     return NULL;
 }
 
-static gboolean judge_failures(const timeline *past, standing *self) {
+static gboolean decide_by_failures(const timeline *past, standing *self) {
     g_autoptr(GPtrArray) failures = uncleared_failures(past, self);
     if (failures->len == 0)
         return FALSE;
@@ -205,7 +205,8 @@ static void rest_on(standing *self, const attempt *deciding, char *note) {
 }
 
 /* Rule 4. */
-static gboolean judge_changes(const timeline *past, const recent_attempts *recent, standing *self) {
+static gboolean decide_by_changes(const timeline *past, const recent_attempts *recent,
+                                  standing *self) {
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     for (guint i = 0; i < recent->diagnostics->len; i++)
         if (change_shown_by(recent->diagnostics->pdata[i], recent->passes))
@@ -223,8 +224,8 @@ static gboolean judge_changes(const timeline *past, const recent_attempts *recen
 }
 
 /* Rule 5. A canonical SKIP does not clear a diagnostic failure either. */
-static gboolean judge_diagnostics_alone(const timeline *past, const recent_attempts *recent,
-                                        standing *self) {
+static gboolean decide_by_diagnostics_alone(const timeline *past, const recent_attempts *recent,
+                                            standing *self) {
     g_autoptr(GPtrArray) latest = latest_of(past, recent->diagnostics);
     const attempt *diagnostic = worst_of(latest);
     if (recent->passes->len > 0 || !diagnostic)
@@ -254,12 +255,12 @@ static void note_failed_diagnostic(const timeline *past, const recent_attempts *
 
 /* It leaves `deciding` NULL if passes under another name of the machine have followed everything.
  */
-static void judge(const timeline *past, standing *self) {
-    if (judge_damage(self) || judge_failures(past, self))
+static void decide(const timeline *past, standing *self) {
+    if (decide_by_damage(self) || decide_by_failures(past, self))
         return;
 
     g_auto(recent_attempts) recent = recent_of(past, self);
-    if (judge_changes(past, &recent, self) || judge_diagnostics_alone(past, &recent, self))
+    if (decide_by_changes(past, &recent, self) || decide_by_diagnostics_alone(past, &recent, self))
         return;
 
     self->deciding = worst_of(recent.skips->len > 0 ? recent.skips : recent.passes);
@@ -323,7 +324,7 @@ static void standing_free(gpointer data) {
 }
 
 /* Rule 1. */
-GPtrArray *standings_judge(const timeline *past) {
+GPtrArray *standings_of(const timeline *past) {
     const GPtrArray *attempts = timeline_attempts(past);
     GPtrArray *standings = g_ptr_array_new_with_free_func(standing_free);
     for (guint i = 0; i < attempts->len; i++) {
@@ -335,7 +336,7 @@ GPtrArray *standings_judge(const timeline *past) {
 
     for (guint i = standings->len; i-- > 0;) {
         standing *next = standings->pdata[i];
-        judge(past, next);
+        decide(past, next);
         if (!next->deciding)
             g_ptr_array_remove_index(standings, i);
     }

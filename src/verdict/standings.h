@@ -19,7 +19,7 @@ typedef struct {
 
 /* The standings point into the timeline's attempts. A machine's name has none if passes under its
  * newer name have followed all of its attempts. */
-GPtrArray *standings_judge(const timeline *past);
+GPtrArray *standings_of(const timeline *past);
 
 /* The worst of them; a failure if anything was `unreadable`. */
 status standings_verdict(const GPtrArray *standings, gboolean unreadable);

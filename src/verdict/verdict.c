@@ -19,7 +19,7 @@ static void skip(attempt_result *result, char *detail) {
 }
 
 /* Whether the logs name one of the codes that a scenario may claim for itself. */
-static gboolean judge_harness_error(const char *text, attempt_result *result) {
+static gboolean check_harness_error(const char *text, attempt_result *result) {
     g_auto(GStrv) parts = g_strsplit(text ? text : "", ":", 2);
     reason why = parts[0] && parts[1] ? reason_of_code(parts[0]) : NO_REASON;
     if (why != HARNESS_SCHEMA_INVALID && !(why && g_str_has_prefix(parts[0], "HARNESS_COMPONENT_")))
@@ -31,7 +31,7 @@ static gboolean judge_harness_error(const char *text, attempt_result *result) {
     return TRUE;
 }
 
-static void judge_failing_exit(const observation *seen, attempt_result *result) {
+static void check_failing_exit(const observation *seen, attempt_result *result) {
     const int code = seen->outcome->returncode;
     const char *words = seen->last_words ? seen->last_words : "";
     const char *lead = *words ? "; its last line was: " : ".";
@@ -41,7 +41,7 @@ static void judge_failing_exit(const observation *seen, attempt_result *result) 
                      "The scenario exited with status 124, which means that it timed out.");
     else if (code == EXIT_SKIP && seen->request->may_skip)
         skip(result, g_strdup_printf("The scenario skipped%s%s", *words ? ": " : ".", words));
-    else if (judge_harness_error(seen->harness_error, result))
+    else if (check_harness_error(seen->harness_error, result))
         return;
     else if (code < 0)
         verdict_fail(result, ENV_RUNTIME_CRASH, "The scenario was killed by signal %d (%s)%s%s",
@@ -51,7 +51,7 @@ static void judge_failing_exit(const observation *seen, attempt_result *result) 
                      lead, words);
 }
 
-static void judge_unclean_end(const observation *seen, attempt_result *result) {
+static void check_unclean_end(const observation *seen, attempt_result *result) {
     const attempt_outcome *outcome = seen->outcome;
     switch (outcome->kind) {
     case OUTCOME_REFUSED:
@@ -67,7 +67,7 @@ static void judge_unclean_end(const observation *seen, attempt_result *result) {
         verdict_fail(result, ENV_RUNTIME_CRASH, "%s", outcome->error ? outcome->error : "");
         break;
     case OUTCOME_EXITED:
-        judge_failing_exit(seen, result);
+        check_failing_exit(seen, result);
         break;
     case OUTCOME_READ:
         break;
@@ -93,7 +93,7 @@ static gboolean check_board(const observation *seen, attempt_result *result) {
                         seen->request->identity.limits.board_class);
 }
 
-static void judge_metric(const scenario_limits *limits, metric_id id, attempt_result *result) {
+static void check_metric(const scenario_limits *limits, metric_id id, attempt_result *result) {
     const metric_rule *rule = &metric_rules[id];
     const double value = result->output.metrics[id];
     if (metric_holds(limits, id, value))
@@ -134,49 +134,49 @@ static void summarize_spans(const observation *seen, attempt_result *result) {
         summarize_durations(result, seen->durations);
 }
 
-static void judge_spans(const observation *seen, attempt_result *result) {
+static void check_spans(const observation *seen, attempt_result *result) {
     result->step = STEP_COMPARE;
-    conditions_judge_clock(seen, result);
-    components_judge(seen, result);
+    conditions_check_clock(seen, result);
+    components_check(seen, result);
 }
 
-static void judge_recording(const observation *seen, attempt_result *result) {
+static void check_recording(const observation *seen, attempt_result *result) {
     if (!recording_read_rows(seen, result))
         return;
     summarize_spans(seen, result);
-    judge_spans(seen, result);
+    check_spans(seen, result);
 }
 
-static void judge_program(const observation *seen, attempt_result *result) {
+static void check_program(const observation *seen, attempt_result *result) {
     if (!payload_read(seen, result))
         return;
     summarize_spans(seen, result);
     if (!check_board(seen, result))
         return;
 
-    judge_spans(seen, result);
+    check_spans(seen, result);
     payload_cross_check(seen, result);
-    memory_judge(seen, result);
+    memory_check(seen, result);
     for (int id = 0; id < METRICS && seen->limits; id++)
-        judge_metric(seen->limits, id, result);
+        check_metric(seen->limits, id, result);
     skip_virtual_board(seen, result);
 }
 
-attempt_result *verdict_judge(const observation *seen) {
+attempt_result *verdict_of(const observation *seen) {
     attempt_result *result = result_new(seen->request);
     result->fail_stop = g_strdup(seen->outcome->fail_stop);
 
     result->step = STEP_RUN;
     if (!outcome_is_clean(seen->outcome)) {
-        judge_unclean_end(seen, result);
+        check_unclean_end(seen, result);
         return result;
     }
 
     result->step = STEP_PARSE_OUTPUT;
     if (request_source(seen->request) == SOURCE_RECORDING)
-        judge_recording(seen, result);
+        check_recording(seen, result);
     else
-        judge_program(seen, result);
+        check_program(seen, result);
 
     if (!result->detail)
         result->detail = describe_pass(result);

@@ -6,6 +6,6 @@
 #include "verdict/observation.h"
 
 /* The result has no timestamp yet. */
-attempt_result *verdict_judge(const observation *seen);
+attempt_result *verdict_of(const observation *seen);
 
 #endif

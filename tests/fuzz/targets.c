@@ -231,11 +231,11 @@ static void fuzz_output(input in) {
     request->identity.work.kind = rows ? SUBJECT_BUILTIN : SUBJECT_EXTERNAL;
 
     g_autoptr(attempt_result) judged =
-        verdict_judge(&(observation){.request = request,
-                                     .limits = limits,
-                                     .outcome = &(attempt_outcome){.kind = OUTCOME_EXITED},
-                                     .printed = output,
-                                     .samples = rows});
+        verdict_of(&(observation){.request = request,
+                                  .limits = limits,
+                                  .outcome = &(attempt_outcome){.kind = OUTCOME_EXITED},
+                                  .printed = output,
+                                  .samples = rows});
     g_autoptr(json_t) result = result_to_json(judged);
     g_autoptr(attempt_result) stored = result_from_json(result, NULL);
     if (!stored || result_verdict_difference(judged, stored) ||
@@ -314,10 +314,10 @@ static void fuzz_stored_spans(input in) {
     g_autoptr(scenario_limits) limits = usual_limits();
     g_autoptr(attempt_request) request = request_new("s");
     request->identity.work.kind = SUBJECT_RECORDED;
-    result_unref(verdict_judge(&(observation){.request = request,
-                                              .limits = limits,
-                                              .outcome = &(attempt_outcome){.kind = OUTCOME_READ},
-                                              .durations = table}));
+    result_unref(verdict_of(&(observation){.request = request,
+                                           .limits = limits,
+                                           .outcome = &(attempt_outcome){.kind = OUTCOME_READ},
+                                           .durations = table}));
 }
 
 static void fuzz_supervisor(input in) {

@@ -51,7 +51,7 @@ static results_folder *folder_of(const GPtrArray *launched, const json_t *indice
     }
 
     g_autoptr(timeline) past = timeline_new(self->attempts);
-    self->standings = standings_judge(past);
+    self->standings = standings_of(past);
     return self;
 }
 
