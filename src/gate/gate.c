@@ -5,7 +5,7 @@
 #include "gate/identify.h"
 #include "gate/operands.h"
 #include "gate/preflight.h"
-#include "gate/recording/reading.h"
+#include "gate/recording/take.h"
 #include "gate/stacks.h"
 #include "launch/interrupt.h"
 #include "launch/launch.h"

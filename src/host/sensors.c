@@ -10,12 +10,12 @@ enum { HISTORY = 1024, PERIOD_US = 100000 };
 typedef struct {
     gint64 time_ns;
     double mhz, celsius;
-} reading;
+} sensor_values;
 
 struct sensors {
     GStrv frequencies, temperatures; /* paths */
     GArray *rails;
-    reading history[HISTORY];
+    sensor_values history[HISTORY];
     guint kept, spacing; /* one reading in `spacing` is kept */
     gint64 taken, first_ns, last_ns;
     double least_watts, most_watts;
@@ -67,10 +67,10 @@ static double highest(char *const *paths) {
 }
 
 /* The kernel gives kHz and thousandths of a degree. */
-static reading read_now(const sensors *self, gint64 now_ns) {
-    return (reading){.time_ns = now_ns,
-                     .mhz = highest(self->frequencies) / 1e3,
-                     .celsius = highest(self->temperatures) / 1e3};
+static sensor_values read_now(const sensors *self, gint64 now_ns) {
+    return (sensor_values){.time_ns = now_ns,
+                           .mhz = highest(self->frequencies) / 1e3,
+                           .celsius = highest(self->temperatures) / 1e3};
 }
 
 static void sample_power(sensors *self, gint64 now_ns) {
@@ -88,7 +88,7 @@ static void sample_power(sensors *self, gint64 now_ns) {
 }
 
 /* A full history drops every second reading, and from then on keeps half as many. */
-static void keep_reading(sensors *self, gint64 now_ns) {
+static void keep_values(sensors *self, gint64 now_ns) {
     if (self->kept == HISTORY) {
         for (gsize i = 0; i < HISTORY / 2; i++)
             self->history[i] = self->history[2 * i];
@@ -101,7 +101,7 @@ static void keep_reading(sensors *self, gint64 now_ns) {
 void sensors_sample(sensors *self, gint64 now_ns) {
     sample_power(self, now_ns);
     if (self->taken % self->spacing == 0)
-        keep_reading(self, now_ns);
+        keep_values(self, now_ns);
 
     if (self->taken == 0)
         self->first_ns = now_ns;
@@ -136,20 +136,20 @@ void sensors_stop(sensors *self) {
 }
 
 /* json_real() gives NULL for NaN, which "o?" packs as null. */
-static json_t *reading_to_json(reading taken) {
+static json_t *values_to_json(sensor_values taken) {
     return json_pack("{s:o?, s:o?}", "cpu_mhz", json_real(taken.mhz), "temperature_c",
                      json_real(taken.celsius));
 }
 
 json_t *sensors_read_once(void) {
     g_autoptr(sensors) self = sensors_new();
-    return reading_to_json(read_now(self, 0));
+    return values_to_json(read_now(self, 0));
 }
 
 json_t *sensors_history(const sensors *self) {
     json_t *history = json_array();
     for (guint i = 0; self && i < self->kept; i++) {
-        json_t *entry = reading_to_json(self->history[i]);
+        json_t *entry = values_to_json(self->history[i]);
         json_object_set_new(entry, "time_ns", json_integer(self->history[i].time_ns));
         json_array_append_new(history, entry);
     }

@@ -41,18 +41,18 @@ typedef struct {
     int by, where; /* the columns that the choice names, or -1 */
     char mark;
     GString *text; /* of the cell in hand */
-} reading;
+} parser;
 
-static void reading_clear(reading *self) {
+static void parser_clear(parser *self) {
     survey_clear(&self->survey);
     g_strfreev(self->titles);
     g_array_unref(self->spans);
     g_array_unref(self->splits);
     g_string_free(self->text, TRUE);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reading, reading_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(parser, parser_clear)
 
-static gboolean find_column(const reading *self, const char *title, int *index, GError **error) {
+static gboolean find_column(const parser *self, const char *title, int *index, GError **error) {
     *index = -1;
     for (int i = 0; title && self->titles[i] && *index < 0; i++)
         if (same_heading(self->titles[i], title))
@@ -64,7 +64,7 @@ static gboolean find_column(const reading *self, const char *title, int *index, 
     return FAIL(error, "it has no column \"%s\"; its columns are %.300s", title, all);
 }
 
-static gboolean add_span(reading *self, guint index, const char *component, double unit_ns,
+static gboolean add_span(parser *self, guint index, const char *component, double unit_ns,
                          GError **error) {
     if (durations_of(self->table, component))
         return FAIL(error, "two columns hold %s; remove or rename one", component);
@@ -75,7 +75,7 @@ static gboolean add_span(reading *self, guint index, const char *component, doub
     return TRUE;
 }
 
-static gboolean add_chosen_spans(reading *self, GError **error) {
+static gboolean add_chosen_spans(parser *self, GError **error) {
     for (guint i = 0; self->titles[i]; i++) {
         g_auto(span_heading) found = heading_of(self->titles[i], self->choice);
         if (found.component && found.unit_ns > 0 &&
@@ -96,7 +96,7 @@ static gboolean add_chosen_spans(reading *self, GError **error) {
 
 /* A column with a unit of time is a span's, unless it is a rate, or keeps rising as a clock does.
  */
-static gboolean add_other_spans(reading *self, GError **error) {
+static gboolean add_other_spans(parser *self, GError **error) {
     for (guint i = 0; self->titles[i]; i++) {
         const column_survey *seen = &self->survey.columns[i];
         g_auto(span_heading) found = heading_of(self->titles[i], self->choice);
@@ -116,11 +116,11 @@ static gboolean add_other_spans(reading *self, GError **error) {
     return TRUE;
 }
 
-static gboolean has_runs(const reading *self, guint index) {
+static gboolean has_runs(const parser *self, guint index) {
     return self->survey.counter == &self->survey.columns[index] && self->survey.counter->restarts;
 }
 
-static gboolean may_name_groups(const reading *self, guint index) {
+static gboolean may_name_groups(const parser *self, guint index) {
     const column_survey *seen = &self->survey.columns[index];
     if (self->table->samples)
         return g_str_equal(seen->title, "stream");
@@ -129,7 +129,7 @@ static gboolean may_name_groups(const reading *self, guint index) {
             g_regex_match_simple(HEADING_OF_NAMES, seen->title, G_REGEX_CASELESS, 0));
 }
 
-static void add_splits(reading *self) {
+static void add_splits(parser *self) {
     for (guint i = 0; self->titles[i]; i++) {
         const gboolean names_groups = may_name_groups(self, i), is_asked = (int)i == self->by;
         if (!is_asked && (self->splits->len >= MOST_SPLITS || !(names_groups || has_runs(self, i))))
@@ -144,7 +144,7 @@ static void add_splits(reading *self) {
     }
 }
 
-static void add_to_run(const reading *self, row_split *runs, guint row, gsize line) {
+static void add_to_run(const parser *self, row_split *runs, guint row, gsize line) {
     const GArray *restarts = self->survey.counter->restarts;
     const guint begun = runs->values->len;
     if (begun == 0 || (begun <= restarts->len && g_array_index(restarts, guint, begun - 1) == row))
@@ -154,7 +154,7 @@ static void add_to_run(const reading *self, row_split *runs, guint row, gsize li
     g_array_append_val(runs->of_row, run);
 }
 
-static gboolean read_groups(reading *self, const sheet_row *cells, guint row, GError **error) {
+static gboolean read_groups(parser *self, const sheet_row *cells, guint row, GError **error) {
     for (guint i = 0; i < self->splits->len; i++) {
         split_source *source = &g_array_index(self->splits, split_source, i);
         if (!source->split)
@@ -180,7 +180,7 @@ static void append_span(duration_column *column, double ms, guint32 row) {
     g_array_append_val(column->rows, row);
 }
 
-static gboolean read_duration(const reading *self, span_source *source, const sheet_row *cells,
+static gboolean read_duration(const parser *self, span_source *source, const sheet_row *cells,
                               guint row, GError **error) {
     const sheet_cell cell = sheet_at(cells, source->index);
     const char *title = self->titles[source->index];
@@ -209,7 +209,7 @@ static gboolean read_duration(const reading *self, span_source *source, const sh
     return TRUE;
 }
 
-static gboolean read_spans(reading *self, const sheet_row *cells, guint row, GError **error) {
+static gboolean read_spans(parser *self, const sheet_row *cells, guint row, GError **error) {
     const samples *measured = self->table->samples;
     for (guint span = 0; measured && span < SPAN_COMPONENTS; span++)
         append_span(self->table->columns->pdata[span], sample_ms(&measured->rows[row], span), row);
@@ -220,7 +220,7 @@ static gboolean read_spans(reading *self, const sheet_row *cells, guint row, GEr
     return TRUE;
 }
 
-static gboolean read_frames(reading *self, sheet rest, guint frames, GError **error) {
+static gboolean read_frames(parser *self, sheet rest, guint frames, GError **error) {
     add_splits(self);
     gboolean any_is_chosen = FALSE;
     g_auto(sheet_row) cells = {0};
@@ -248,7 +248,7 @@ static gboolean read_frames(reading *self, sheet rest, guint frames, GError **er
            FAIL(error, "no row's %s is \"%s\"", self->choice->where, self->choice->is);
 }
 
-static gboolean read_samples(reading *self, sheet start, sheet rest, GError **error) {
+static gboolean read_samples(parser *self, sheet start, sheet rest, GError **error) {
     self->table->samples = samples_of_sheet(start, error);
     for (int span = 0; span < SPAN_COMPONENTS; span++) {
         durations_add(self->table, span_components[span].id);
@@ -258,7 +258,7 @@ static gboolean read_samples(reading *self, sheet start, sheet rest, GError **er
            read_frames(self, rest, (guint)self->table->samples->count, error);
 }
 
-static gboolean read_columns(reading *self, sheet rest, GError **error) {
+static gboolean read_columns(parser *self, sheet rest, GError **error) {
     if (!add_chosen_spans(self, error) || !survey_rows(&self->survey, rest, error) ||
         !add_other_spans(self, error) ||
         !survey_decimal_mark(&self->survey, rest.separator, &self->mark, error) ||
@@ -284,12 +284,12 @@ duration_table *tabular_parse(const char *text, const span_choice *choice, GErro
     rest.hollow_rows = 0;
 
     g_autoptr(duration_table) table = durations_new();
-    g_auto(reading) self = {.choice = choice,
-                            .table = table,
-                            .titles = sheet_texts(&titles),
-                            .spans = g_array_new(FALSE, FALSE, sizeof(span_source)),
-                            .splits = g_array_new(FALSE, FALSE, sizeof(split_source)),
-                            .text = g_string_new("")};
+    g_auto(parser) self = {.choice = choice,
+                           .table = table,
+                           .titles = sheet_texts(&titles),
+                           .spans = g_array_new(FALSE, FALSE, sizeof(span_source)),
+                           .splits = g_array_new(FALSE, FALSE, sizeof(split_source)),
+                           .text = g_string_new("")};
     self.survey = survey_new(self.titles);
     if (!find_column(&self, choice->by, &self.by, error) ||
         !find_column(&self, choice->where, &self.where, error))

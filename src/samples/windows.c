@@ -6,13 +6,14 @@
 
 enum { WINDOWS = 10, LEAST_WINDOWS_FOR_DRIFT = 5 };
 
-static json_t *mean_reading(const json_t *sensors, const char *key, double from_ns, double to_ns) {
+static json_t *mean_of_sensor(const json_t *sensors, const char *key, double from_ns,
+                              double to_ns) {
     double sum = 0, count = 0;
     for (size_t i = 0; i < json_array_size(sensors); i++) {
-        const json_t *reading = json_array_get(sensors, i);
-        double time_ns = json_number_at(reading, "time_ns");
-        if (time_ns >= from_ns && time_ns <= to_ns && json_is_number(json_at(reading, key))) {
-            sum += json_number_at(reading, key);
+        const json_t *values = json_array_get(sensors, i);
+        double time_ns = json_number_at(values, "time_ns");
+        if (time_ns >= from_ns && time_ns <= to_ns && json_is_number(json_at(values, key))) {
+            sum += json_number_at(values, key);
             count++;
         }
     }
@@ -40,9 +41,9 @@ static json_t *window_to_json(double start_ns, double from_ns, double to_ns, con
     json_t *window = json_object();
     json_object_set_new(window, "from_s", json_real((from_ns - start_ns) / 1e9));
     json_object_set_new(window, "to_s", json_real((to_ns - start_ns) / 1e9));
-    json_object_set_new(window, "cpu_mhz", mean_reading(sensors, "cpu_mhz", from_ns, to_ns));
+    json_object_set_new(window, "cpu_mhz", mean_of_sensor(sensors, "cpu_mhz", from_ns, to_ns));
     json_object_set_new(window, "temperature_c",
-                        mean_reading(sensors, "temperature_c", from_ns, to_ns));
+                        mean_of_sensor(sensors, "temperature_c", from_ns, to_ns));
     json_object_update_new(window, distribution_summary(ms));
     return window;
 }

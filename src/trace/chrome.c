@@ -13,7 +13,7 @@ static const char *const owner_keys[OWNERS] = {"pid", "tid"};
 /* Beyond this, the sum of a time and a length would not fit in nanoseconds. */
 #define LATEST_US 4e15
 
-/* An event that begins or ends a span, or is one. Its texts are in the reading's chunk, so equal
+/* An event that begins or ends a span, or is one. Its texts are in the parser's chunk, so equal
  * ones have one address. */
 typedef struct {
     char phase;
@@ -39,18 +39,18 @@ typedef struct {
     GHashTable *series; /* from a text of the chunk to a number */
     gint64 last_ns;
     gsize seen;
-} reading;
+} parser;
 
-static void reading_clear(reading *self) {
+static void parser_clear(parser *self) {
     g_array_unref(self->events);
     g_hash_table_unref(self->names);
     g_hash_table_unref(self->series);
     g_string_chunk_free(self->texts);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reading, reading_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(parser, parser_clear)
 
 /* Writers differ in whether processes, threads and ids are numbers or text. */
-static const char *text_at(reading *self, const json_t *source, const char *key) {
+static const char *text_at(parser *self, const json_t *source, const char *key) {
     const json_t *value = json_object_get(source, key);
     if (!json_is_real(value))
         return g_string_chunk_insert_const(self->texts, json_text_at(source, key));
@@ -60,7 +60,7 @@ static const char *text_at(reading *self, const json_t *source, const char *key)
     return g_string_chunk_insert_const(self->texts, digits);
 }
 
-static const char *joined(reading *self, const char *first, const char *second) {
+static const char *joined(parser *self, const char *first, const char *second) {
     g_autofree char *both = g_strconcat(first, "\n", second, NULL);
     return g_string_chunk_insert_const(self->texts, both);
 }
@@ -90,7 +90,7 @@ static void named_spans_free(gpointer data) {
 }
 
 /* Counts the event under its name, and tells whether that name's spans are wanted. */
-static gboolean note_name(reading *self, const event *next) {
+static gboolean note_name(parser *self, const event *next) {
     named_spans *named = g_hash_table_lookup(self->names, next->name);
     if (!named) {
         named = g_new0(named_spans, 1);
@@ -105,13 +105,13 @@ static gboolean note_name(reading *self, const event *next) {
     return named->spans != NULL;
 }
 
-static gboolean is_where_asked(const reading *self, const event *next) {
+static gboolean is_where_asked(const parser *self, const event *next) {
     const char *where = self->choice->where;
     return !where || g_str_equal(next->owners[g_str_equal(where, "tid")], self->choice->is);
 }
 
 static gboolean take_event(void *context, const json_t *source, GError **error) {
-    reading *self = context;
+    parser *self = context;
     const char *phase = json_text_at(source, "ph");
     self->seen++;
     if (!*phase || phase[1] || !strchr("XBEbe", *phase))
@@ -143,7 +143,7 @@ static gboolean take_event(void *context, const json_t *source, GError **error) 
 }
 
 /* `first` is its begin if it has one. */
-static void add_span(reading *self, const event *first, span_state state, gint64 end_ns) {
+static void add_span(parser *self, const event *first, span_state state, gint64 end_ns) {
     const named_spans *named = g_hash_table_lookup(self->names, first->name);
     if (!named || !named->spans)
         return;
@@ -163,7 +163,7 @@ static void add_span(reading *self, const event *first, span_state state, gint64
 }
 
 /* `open` has the begins of the end's track, the latest last. */
-static void close_span(reading *self, GPtrArray *open, const event *end) {
+static void close_span(parser *self, GPtrArray *open, const event *end) {
     enum { DEEPEST_SEARCH = 1000 };
     for (guint depth = 0; depth < MIN(open->len, DEEPEST_SEARCH); depth++) {
         const event *begin = open->pdata[open->len - 1 - depth];
@@ -182,7 +182,7 @@ static int compare_times(gconstpointer a, gconstpointer b) {
     return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
 }
 
-static void pair_events(reading *self) {
+static void pair_events(parser *self) {
     g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) of_track = g_hash_table_new(NULL, NULL);
 
@@ -220,7 +220,7 @@ static int compare_weights(gconstpointer a, gconstpointer b) {
                                     : strcmp(first->name, second->name);
 }
 
-static gboolean add_column(reading *self, const named_spans *named, GError **error) {
+static gboolean add_column(parser *self, const named_spans *named, GError **error) {
     const char *id = span_chosen(self->choice, named->name);
     g_ptr_array_add(self->table->found, g_strdup(named->name));
     if (!named->spans || named->spans->len == 0)
@@ -250,13 +250,13 @@ static gboolean check_heading(const char *heading, GError **error) {
 
 duration_table *chrome_parse(const char *text, const span_choice *choice, GError **error) {
     g_autoptr(duration_table) table = durations_new();
-    g_auto(reading) self = {.choice = choice,
-                            .table = table,
-                            .texts = g_string_chunk_new(4096),
-                            .events = g_array_new(FALSE, FALSE, sizeof(event)),
-                            .names = g_hash_table_new_full(NULL, NULL, NULL, named_spans_free),
-                            .series = g_hash_table_new(NULL, NULL),
-                            .last_ns = G_MININT64};
+    g_auto(parser) self = {.choice = choice,
+                           .table = table,
+                           .texts = g_string_chunk_new(4096),
+                           .events = g_array_new(FALSE, FALSE, sizeof(event)),
+                           .names = g_hash_table_new_full(NULL, NULL, NULL, named_spans_free),
+                           .series = g_hash_table_new(NULL, NULL),
+                           .last_ns = G_MININT64};
     for (int i = 0; i < OWNERS; i++)
         g_ptr_array_add(table->splits, split_new(owner_keys[i]));
     if (!check_heading(choice->by, error) || !check_heading(choice->where, error) ||

@@ -1,4 +1,4 @@
-#include "gate/recording/reading.h"
+#include "gate/recording/take.h"
 
 #include "base/error.h"
 #include "base/files.h"

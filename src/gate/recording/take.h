@@ -1,6 +1,6 @@
 /* Taking spans that boxgate did not measure into an attempt's folder. */
-#ifndef BOXGATE_GATE_RECORDING_READING_H
-#define BOXGATE_GATE_RECORDING_READING_H
+#ifndef BOXGATE_GATE_RECORDING_TAKE_H
+#define BOXGATE_GATE_RECORDING_TAKE_H
 
 #include "gate/scenario.h"
 #include "samples/durations.h"
