@@ -16,17 +16,30 @@ static void pretend_to_infer(void) {
             logits[anchor][c] = anchor == 1400 && c == 18 ? 2.0f : -9.0f;
 }
 
+/* A runtime tells an output's name, type and shape. */
+static bg_array output_of(const char *name, const void *data, size_t columns) {
+    bg_array output;
+    memset(&output, 0, sizeof output);
+    output.name = name;
+    output.dtype = BG_FP32;
+    output.axes = 2;
+    output.shape[0] = ANCHORS;
+    output.shape[1] = columns;
+    output.data = data;
+    output.size = ANCHORS * columns * sizeof(float);
+    return output;
+}
+
 int main(void) {
-    /* Once: describe the tensors. Their shapes select the recipe. */
+    pretend_to_infer();
+    const bg_array outputs[] = {output_of("boxes", offsets, 4),
+                                output_of("scores", logits, CLASSES)};
+
+    /* Once: the plan recognises the model from its outputs. */
     bg_config config = bg_config_default();
     config.top_k = TOP_K;
-    config.level_count = 1;
-    bg_tensor *loc = &config.levels[0].loc, *conf = &config.levels[0].conf;
-    loc->dtype = conf->dtype = BG_FP32;
-    loc->height = conf->height = 1;
-    loc->width = conf->width = ANCHORS;
-    loc->channels = 4;
-    conf->channels = CLASSES;
+    config.arrays = outputs;
+    config.array_count = 2;
     bg_plan *plan;
     bg_error error;
     if (bg_plan_create(&config, &plan, &error) != BG_OK) {
@@ -47,18 +60,16 @@ int main(void) {
     found.scores = scores;
     found.classes = classes;
 
-    /* For each frame. */
-    pretend_to_infer();
-    bg_heads heads;
-    memset(&heads, 0, sizeof heads);
-    bg_heads_set(&heads, BG_LOC, offsets, sizeof offsets);
-    bg_heads_set(&heads, BG_CONF, logits, sizeof logits);
     bg_frame frame;
     memset(&frame, 0, sizeof frame);
-    frame.heads = &heads;
+    frame.arrays = outputs;
     frame.image_width = 1920;
     frame.image_height = 1080;
-    bg_status status = bg_decode(plan, &frame, workspace, &found, &error);
+
+    /* Check the reading on a frame or two, which takes milliseconds; then decode each frame. */
+    bg_status status = bg_frame_check(plan, &frame, workspace, &error);
+    if (status == BG_OK)
+        status = bg_decode(plan, &frame, workspace, &found, &error);
     if (status != BG_OK)
         fprintf(stderr, "%s\n", error.message);
     for (uint32_t i = 0; i < found.count; i++)

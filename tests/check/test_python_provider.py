@@ -105,6 +105,9 @@ def test_what_it_prints_stays_out_of_the_results():
 def test_no_boxes(nothing):
     provider(f"return {nothing}")
     assert "0 detections" in decode().stdout
+    provider(f"return {nothing}, []")
+    for model in ("seg", "pose", "obb"):
+        assert "0 detections" in decode("--as-given", frames=MODELS / f"yolov8n-{model}").stdout
 
 
 @pytest.mark.parametrize(
@@ -189,7 +192,10 @@ def test_the_default_is_the_python3_on_the_path_with_its_virtual_environment():
 
     path = {"PATH": f"{os.getcwd()}/venv/bin:{os.environ['PATH']}"}
     boxgate("decode", MODELS / "blazeface", "--provider", "post.py", env=path)
-    decode("--python", "venv/bin/python")
+    few = ("--iterations=9", "--runs=1", "--backend-p99-ms=60000", "--stage-p99-ms=60000")
+    work = ("--fixture", MODELS / "blazeface", *POST, "--python", "venv/bin/python")
+    boxgate("baseline", "profile", *work, *few)
+    gate()
 
 
 @pytest.mark.parametrize(

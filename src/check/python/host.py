@@ -98,7 +98,8 @@ def numbers(name: str, value: Any, *shape: int) -> Any:
         return array.reshape(0, *shape[1:])
     if array.ndim != len(shape) or array.shape[1:] != shape[1:] or shape[0] not in (-1, len(array)):
         wanted = str(shape).replace("-1", "N")
-        raise WrongResult(f"{name} has the shape {array.shape}, where {wanted} is due")
+        hint = '; a Decoder gives that with masks_at="prototype"' if name == "masks" else ""
+        raise WrongResult(f"{name} has the shape {array.shape}, where {wanted} is due{hint}")
     return array
 
 
@@ -152,7 +153,7 @@ class State:
         self.rows[:count, 5] = numbers("classes", parts[2], count)
         if self.extra and self.values is not None:
             values = numbers(self.extra, parts[3], count, *self.shape)
-            if self.extra == "masks" and values.dtype.kind == "f":
+            if self.extra == "masks" and values.dtype.kind == "f" and count > 0:
                 raise WrongResult(f"masks holds {values.dtype}; return booleans")
             self.values[:count] = values != 0 if self.extra == "masks" else values
         return count
