@@ -40,7 +40,7 @@ gboolean conditions_check_clock(const attempt_result *result, const component_st
                 tick_ms, purpose);
 }
 
-void conditions_check_clock(const observation *seen, attempt_result *result) {
+void conditions_check_ticks(const observation *seen, attempt_result *result) {
     /* Format 1 had no such rule, and its verdicts stay as they were. */
     if (seen->request->format == 1)
         return;

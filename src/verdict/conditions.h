@@ -10,7 +10,7 @@ gboolean conditions_check_clock(const attempt_result *result, const component_st
                                 statistic_id stat, double limit_ms, GError **error);
 
 /* Applies that to each limit. Needs the result's components. */
-void conditions_check_clock(const observation *seen, attempt_result *result);
+void conditions_check_ticks(const observation *seen, attempt_result *result);
 
 /* Marks a regression that would vanish without its frames' waits for a CPU as disturbed, and adds
  * that to its sentence. Comes after every other rule. */

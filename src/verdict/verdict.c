@@ -136,7 +136,7 @@ static void summarize_spans(const observation *seen, attempt_result *result) {
 
 static void check_spans(const observation *seen, attempt_result *result) {
     result->step = STEP_COMPARE;
-    conditions_check_clock(seen, result);
+    conditions_check_ticks(seen, result);
     components_check(seen, result);
 }
 
