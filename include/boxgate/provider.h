@@ -9,8 +9,10 @@
 extern "C" {
 #endif
 
-/* Changes only when a provider must be rebuilt. Fields that a structure gains leave it alone. */
-#define BG_PROVIDER_VERSION 2
+/* Tells boxgate the size of the bg_config that a provider knows. One of an earlier version, from
+ * BG_OLDEST_PROVIDER_VERSION on, runs without a rebuild. */
+#define BG_PROVIDER_VERSION 3
+#define BG_OLDEST_PROVIDER_VERSION 2
 
 typedef struct {
     uint32_t version; /* BG_PROVIDER_VERSION */

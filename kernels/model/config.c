@@ -3,6 +3,7 @@
 
 #include "kernels/fail.h"
 
+#include <boxgate/provider.h>
 #include <stdio.h>
 
 /* Where the first sized bg_config ended. No caller's is shorter. */
@@ -17,6 +18,16 @@ void bg_config_init(bg_config *config, size_t struct_size) {
     config->score_threshold = (float)BG_DEFAULT_SCORE_THRESHOLD;
     config->iou_threshold = (float)BG_DEFAULT_IOU_THRESHOLD;
     config->top_k = BG_DEFAULT_TOP_K;
+}
+
+bg_config bg_config_for_provider(const bg_config *config, uint32_t version) {
+    if (version > BG_OLDEST_PROVIDER_VERSION)
+        return *config;
+
+    bg_config first = {0};
+    memcpy(&first, config, LEAST_CONFIG_SIZE);
+    first.struct_size = offsetof(bg_config, revision);
+    return first;
 }
 
 bool bg_config_is_opaque(const bg_config *config) {

@@ -8,6 +8,10 @@
 /* Copies a configuration of any release's size, and checks each field by itself. */
 bg_status bg_config_accept(const bg_config *given, bg_config *config, bg_error *error);
 
+/* The description as a provider of that version knows it. It may copy it, or pass it on to a
+ * library of its own. */
+bg_config bg_config_for_provider(const bg_config *config, uint32_t version);
+
 /* Whether the recipe is "none". */
 bool bg_config_is_opaque(const bg_config *config);
 

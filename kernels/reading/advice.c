@@ -223,8 +223,7 @@ static void try_recipes(search *s, change changed, const bg_recipe *near) {
     for (size_t i = 0;
          !changed.config.priors && !changed.config.coding && (recipe = bg_recipe_at(i)); i++) {
         changed.config.recipe = recipe->name;
-        if (near ? is_near(near, recipe)
-                      : !named || strcmp(named, recipe->name) != 0)
+        if (near ? is_near(near, recipe) : !named || strcmp(named, recipe->name) != 0)
             try_change(s, changed, BG_OPTION("recipe %s"), recipe->name);
     }
 }
@@ -254,14 +253,9 @@ static bg_status refuse(search *s, const bg_plan *plan, const bg_fault *fault, b
     char text[sizeof error->message] = "";
     bg_append(text, sizeof text, "read as %s, %s.", model_name(plan), fault->cause);
 
-    /* A transposed grid looks just the same, and the other order would give it mirrored boxes. */
     const bool swaps_axes = s->count > 0 && s->rivals[0].swaps_axes;
     if (swaps_axes)
-        bg_append(text, sizeof text,
-                  " Its x and y seem to be swapped. If the arrays have their width before their "
-                  "height, transpose them. "
-                  "Only if the model itself has the other order, give %s.",
-                  s->rivals[0].options);
+        bg_append(text, sizeof text, " " BG_TRANSPOSE_OR_SWAP);
     else if (s->count == 0 && fault->help)
         bg_append(text, sizeof text, " %s", fault->help);
     bg_append(text, sizeof text, " To decode it all the same, give " BG_AS_GIVEN ".");
@@ -276,9 +270,18 @@ static bg_status refuse(search *s, const bg_plan *plan, const bg_fault *fault, b
     return BG_FAIL(error, BG_ERROR_READING, "%s", text);
 }
 
-static void try_near(search *s, const change *base, const bg_plan *plan) {
-    if (plan->info.recipe)
-        try_recipes(s, *base, plan->info.recipe);
+static void try_near(search *s, const change *base, const bg_plan *plan, bool is_tested) {
+    /* Almost any fused head can be read as concatenated ones. */
+    const bg_recipe *recipe = plan->info.recipe;
+    if (recipe)
+        try_recipes(s, *base,
+                    plan->reading && plan->reading->match.concatenated && !is_tested ? NULL
+                                                                                     : recipe);
+    if (recipe && base->config.bins && base->config.bins != recipe->bins && !base->config.coding) {
+        change changed = *base;
+        changed.config.bins = recipe->bins;
+        try_change(s, changed, BG_OPTION("bins %u"), recipe->bins);
+    }
     try_codings(s, *base, plan);
     try_orders(s, base, plan);
 }
@@ -289,22 +292,20 @@ static void keep_holding(search *s) {
         end_search(s);
 }
 
+bg_status bg_refuse_fault(const bg_plan *plan, const bg_fault *fault, bg_error *error) {
+    return refuse(&(search){0}, plan, fault, error);
+}
+
 static bg_status refuse_layout(const bg_plan *plan, const char *layout, bg_error *error) {
-    return BG_FAIL(
-        error, BG_ERROR_READING,
-        "read as %s, the data does not lie as its shape or storage says: the reading holds if it "
-        "lies %s. "
-        "Transpose an array, and do not reshape it. To decode it all the same, give " BG_AS_GIVEN
-        ".",
-        model_name(plan), layout);
+    bg_fault fault;
+    bg_fault_set(&fault, BG_NO_REMEDY, NULL,
+                 "the data does not lie as it is described: the reading holds if it lies %s",
+                 layout);
+    return bg_refuse_fault(plan, &fault, error);
 }
 
 bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_frame *frame,
                             bg_error *error) {
-    const char *layout = bg_better_layout(subject.plan, NULL, frame);
-    if (layout)
-        return refuse_layout(subject.plan, layout, error);
-
     const change base = unchanged(subject, frame);
     search mended = {.frame = frame, .mending = true}, others = mended;
     try_remedy(&mended, &base, subject.plan, fault);
@@ -316,6 +317,14 @@ bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_
         if (!any_holds(&others))
             try_bins(&others, base, subject.plan);
         keep_holding(&others);
+    }
+
+    const char *layout = any_holds(&mended) || any_holds(&others)
+                             ? NULL
+                             : bg_better_layout(subject.plan, NULL, frame);
+    if (layout) {
+        end_search(&mended);
+        return refuse_layout(subject.plan, layout, error);
     }
 
     end_search(any_holds(&others) ? &mended : &others);
@@ -332,7 +341,7 @@ bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_
 
     const change base = unchanged(subject, frame);
     search s = {.frame = frame};
-    try_near(&s, &base, subject.plan);
+    try_near(&s, &base, subject.plan, own->standing == BG_HOLDS && own->spread < SURE_SPREAD);
     if (s.count == 0 || !bg_beats(&s.rivals[0].tried, own)) {
         end_search(&s);
         return BG_OK;
@@ -359,7 +368,10 @@ void bg_advise_recipes(const bg_config *config, bg_error *error) {
 
     if (any_holds(&s))
         bg_explain(error, "the shapes fit no recipe%s%.40s. The reading holds with:",
-                   config->recipe ? " named " : " unless it is named", config->recipe ? config->recipe : "");
+                   !config->recipe                   ? " unless it is named"
+                   : bg_recipe_named(config->recipe) ? " named "
+                                                     : ", and there is none named ",
+                   config->recipe ? config->recipe : "");
     for (uint32_t i = 0; any_holds(&s) && i < s.count; i++)
         bg_append(error->message, sizeof error->message, BG_ADVICE "%s", s.rivals[i].options);
     end_search(&s);

@@ -17,13 +17,17 @@ typedef struct {
     bg_heads heads[BG_MAX_LEVELS];
     uint32_t spread_count;
     uint64_t best;
-    float spread;
+    float spread, faint_spread;
 } kept_frame;
 
 struct bg_check {
     const bg_plan *plan;
     bg_totals totals;
     kept_frame kept;
+
+    uint64_t frames;
+    bool has_slip;
+    bg_fault slip; /* of the first frame that had one */
 };
 
 /* Of a batch, only the frame's own share of each array is kept. */
@@ -99,6 +103,9 @@ static BG_IN_DEFAULT_MODE bg_status add(bg_check *check, const bg_plan *plan, co
 
     const bg_totals *own = &survey.totals;
     kept_frame *kept = &check->kept;
+    if (check->frames++ < BG_SAMPLE_FRAMES && !check->has_slip &&
+        check->totals.spread_count < BG_MOST_PAIRS)
+        check->has_slip = bg_find_slip(subject, frame, &survey, &check->slip);
     bg_totals_add(&check->totals, own);
     if (kept->given && own->spread_count <= kept->spread_count &&
         (kept->spread_count >= BG_LEAST_EVIDENCE || own->best <= kept->best))
@@ -108,6 +115,7 @@ static BG_IN_DEFAULT_MODE bg_status add(bg_check *check, const bg_plan *plan, co
     kept->spread_count = own->spread_count;
     kept->best = own->best;
     kept->spread = bg_totals_spread(own);
+    kept->faint_spread = survey.faint_spread;
     return status;
 }
 
@@ -136,18 +144,25 @@ static BG_IN_DEFAULT_MODE bg_status judge(const bg_check *check, bg_evidence *ev
     *evidence = (bg_evidence){.anchors = check->totals.spread_count,
                               .spread = bg_totals_spread(&check->totals)};
 
-    bg_fault fault;
-    if (bg_find_fault_in_totals(subject, &check->totals, &fault))
-        return bg_refuse_reading(subject, &fault, &kept->frame, error);
-
     /* Frames that show the reading only together give no one frame on which to compare it. */
     const bool shown = evidence->anchors >= BG_LEAST_EVIDENCE,
                alone = kept->spread_count >= BG_LEAST_EVIDENCE;
     const bg_tried own = {.standing = shown ? BG_HOLDS : BG_UNTESTED,
                           .plan = (bg_plan *)check->plan,
-                          .spread = kept->spread};
-    const bg_status status =
+                          .spread = kept->spread,
+                          .faint_spread = kept->faint_spread};
+    bg_fault fault;
+    if (bg_find_fault_in_totals(subject, &check->totals, &fault))
+        return bg_refuse_reading(
+            subject,
+            check->has_slip && (fault.remedy == BG_TRY_OTHER_BOXES || !fault.remedy) ? &check->slip
+                                                                                     : &fault,
+            &kept->frame, error);
+
+    bg_status status =
         shown == alone ? bg_refuse_if_beaten(subject, &own, &kept->frame, error) : BG_OK;
+    if (status == BG_OK && check->has_slip)
+        status = bg_refuse_fault(check->plan, &check->slip, error);
     evidence->shown = shown && status == BG_OK;
     return status;
 }

@@ -14,6 +14,10 @@
 /* A box that moves with its cell has 1, and the worst of real frames 0.7. */
 #define WRONG_SPREAD 0.95f
 
+/* Values that have had a sigmoid range over more than this, unlike made-up ones that are all alike.
+ */
+#define SIGMOID_RANGE 0.2f
+
 /* Fewer anchors than these show no pattern, and no crowd. */
 enum { LEAST_ANCHORS = 16, LEAST_ANCHORS_FOR_A_CROWD = 512 };
 
@@ -59,6 +63,13 @@ static bool has_fault_in_boxes(bg_subject subject, const bg_survey *survey, bg_f
     const uint64_t anchors = survey->totals.anchors;
     if (survey->boxes.nan == survey->boxes.count)
         return bg_fault_set(fault, BG_NO_REMEDY, NULL, "every box value of '%s' is NaN", name.text);
+    if (subject.plan->priors && config->coding != BG_CODING_BOUNDED_OFFSETS &&
+        anchors >= LEAST_ANCHORS_FOR_A_CROWD && survey->boxes.outside == 0 &&
+        survey->lowest_box >= 0 && survey->highest_box - survey->lowest_box > SIGMOID_RANGE &&
+        !follow_their_priors(survey))
+        return bg_fault_set(fault, BG_TRY_NO_ACTIVATION, DUMP_THE_HEADS,
+                            "the box values of '%s' all lie in 0..1, so they have had a sigmoid",
+                            name.text);
     if (anchors < LEAST_ANCHORS || config->bins > 1)
         return false;
 
@@ -190,10 +201,14 @@ static bool has_fault_in_background(const bg_plan *plan, const bg_totals *totals
         return true;
     }
 
-    /* A true background scores nearly everywhere or, as in TensorFlow's SSD, nowhere. */
+    /* A true background scores nearly everywhere or, as in TensorFlow's SSD, nowhere. DETR's leads.
+     */
     const bool is_first = background == BG_BACKGROUND_FIRST;
     const uint64_t likely = is_first ? totals->first_likely : totals->last_likely;
-    if (background == BG_NO_BACKGROUND || likely == 0 || likely >= totals->anchors / 2)
+    const bool must_lead = plan->config.activation == BG_SOFTMAX && plan->info.recipe &&
+                           bg_row_of(plan->info.recipe)->has_queries;
+    if (background == BG_NO_BACKGROUND || (likely == 0 && !must_lead) ||
+        likely >= totals->anchors / 2)
         return false;
     bg_fault_set(fault, BG_TRY_BACKGROUND, CHECK_THE_LAYOUT,
                  "the %s column scores 0.3 or more on only %zu of %zu anchors, as a class does and "
@@ -213,10 +228,18 @@ static bool has_fault_in_columns(bg_subject subject, const bg_totals *totals, bg
     const bg_plan *plan = subject.plan;
     if (plan->config.extra == BG_KEYPOINTS && !plan->priors &&
         totals->anchors >= LEAST_ANCHORS_FOR_A_CROWD && totals->any_score &&
-        totals->first_point_far < totals->anchors / 3)
+        totals->first_extra_far < totals->anchors / 3)
         return bg_fault_set(fault, BG_NO_REMEDY, NULL,
                             "column %u is near 0 on most anchors, as a class is and no keypoint",
                             plan->info.classes);
+
+    if (plan->config.extra == BG_ROTATED && !plan->priors &&
+        totals->anchors >= LEAST_ANCHORS_FOR_A_CROWD && totals->any_score &&
+        totals->first_extra_small > totals->anchors - totals->anchors / 10)
+        return bg_fault_set(
+            fault, BG_NO_REMEDY, NULL,
+            "column %u is almost 0 on nearly every anchor, as a class is and no angle",
+            plan->info.classes);
 
     const uint32_t column = first_odd_column(subject.plan, totals);
     if (column == 0)

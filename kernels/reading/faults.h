@@ -3,6 +3,7 @@
 #ifndef BOXGATE_KERNELS_READING_FAULTS_H
 #define BOXGATE_KERNELS_READING_FAULTS_H
 
+#include "kernels/fail.h"
 #include "kernels/reading/survey.h"
 
 /* What might mend a fault. advice.c tries it, before it is advised. */
@@ -32,7 +33,7 @@ typedef struct {
     const bg_config *given;
 } bg_subject;
 
-/* Each of the next four returns whether it has found a fault. */
+/* Each of the next five returns whether it has found a fault. */
 
 /* In the plan's scales; and in those, its variances and its anchors. */
 bool bg_find_fault_in_scales(bg_subject subject, bg_fault *fault);
@@ -42,6 +43,15 @@ bool bg_find_fault_in_frame(bg_subject subject, const bg_frame *frame, const bg_
                             bg_fault *fault);
 /* In what all frames show together. */
 bool bg_find_fault_in_totals(bg_subject subject, const bg_totals *totals, bg_fault *fault);
+
+/* In how one frame was saved. This takes the longest. */
+bool bg_find_slip(bg_subject subject, const bg_frame *frame, const bg_survey *survey,
+                  bg_fault *fault);
+
+/* A transposed grid looks just like the other box order, which would give it mirrored boxes. */
+#define BG_TRANSPOSE_OR_SWAP                                                                       \
+    "If the arrays have their width before their height, transpose them. Change " BG_OPTION(       \
+        "box-order") " only if the model itself has the other order."
 
 /* Sets the fault's cause and remedy, and returns true. */
 __attribute__((format(printf, 4, 5))) bool bg_fault_set(bg_fault *fault, bg_remedy remedy,

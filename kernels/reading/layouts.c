@@ -4,6 +4,9 @@
 #include "kernels/reading/reading.h"
 #include "kernels/reading/tried.h"
 
+#define GOOD_FAINT_SPREAD 0.4f
+#define POOR_FAINT_SPREAD 0.9f
+
 /* The plan's description, with every tensor in another storage. False if some would not have as
  * many bytes, or if none would change. */
 static bool lay_out(const bg_plan *plan, bg_storage storage, bg_config *config) {
@@ -41,6 +44,35 @@ static bool find_heads(const bg_plan *plan, const bg_frame *frame, bg_frame *by_
     return true;
 }
 
+/* The description of fused heads whose boxes are at the other end of each anchor's channels. */
+static bool turn_round(const bg_plan *plan, bg_config *config) {
+    *config = plan->config;
+    for (bg_level *level = config->levels; level < config->levels + config->level_count; level++) {
+        bg_view *boxes = &level->boxes;
+        if (boxes->head != level->classes.head || boxes->value_step != 1 || config->extra)
+            return false;
+
+        const uint32_t shift = boxes->first_channel == 0 ? -boxes->values : boxes->values;
+        boxes->first_channel =
+            boxes->first_channel == 0 ? level->classes.values + level->objectness.values : 0;
+        level->classes.first_channel += shift;
+        level->objectness.first_channel += level->objectness.values ? shift : 0;
+    }
+    return !bg_is_gathered(plan, &plan->tensors[0]);
+}
+
+static bool is_better(const bg_config *config, const bg_frame *frame, const bg_tried *own) {
+    const bg_tried other = bg_try_config(config, frame);
+    bg_plan_destroy(other.plan);
+
+    /* A model without NMS has one sure anchor for each object, so fainter ones must do. */
+    if (other.standing == BG_UNTESTED && (!own || own->standing == BG_UNTESTED))
+        return other.faint_spread < GOOD_FAINT_SPREAD &&
+               !(own && own->faint_spread < POOR_FAINT_SPREAD);
+    return other.standing == BG_HOLDS &&
+           bg_has_less_spread(&other, own ? own : &(bg_tried){.standing = BG_UNTESTED});
+}
+
 const char *bg_better_layout(const bg_plan *plan, const bg_tried *own, const bg_frame *frame) {
     static const char *const layouts[] = {[BG_HWC] = "with its channels last (hwc)",
                                           [BG_CHW] = "with its channels first (chw)",
@@ -48,17 +80,15 @@ const char *bg_better_layout(const bg_plan *plan, const bg_tried *own, const bg_
     bg_heads heads[BG_MAX_LEVELS] = {0};
     bg_frame by_heads;
     bg_config config;
-    for (bg_storage storage = BG_HWC;
-         find_heads(plan, frame, &by_heads, heads) && storage <= BG_CBLOCK; storage++) {
-        if (!lay_out(plan, storage, &config))
-            continue;
+    if (!find_heads(plan, frame, &by_heads, heads))
+        return NULL;
 
-        const bg_tried other = bg_try_config(&config, &by_heads);
-        const bool is_better =
-            other.standing == BG_HOLDS && (!own || bg_has_less_spread(&other, own));
-        bg_plan_destroy(other.plan);
-        if (is_better)
+    for (bg_storage storage = BG_HWC; storage <= BG_CBLOCK; storage++)
+        if (lay_out(plan, storage, &config) && is_better(&config, &by_heads, own))
             return layouts[storage];
-    }
-    return NULL;
+
+    if (!turn_round(plan, &config) || !is_better(&config, &by_heads, own))
+        return NULL;
+    return plan->levels[0].boxes.first_channel == 0 ? "with its boxes after its scores"
+                                                    : "with its boxes before its scores";
 }

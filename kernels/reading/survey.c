@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-/* Scores at which a column counts as unlikely, as likely, and as sure. */
+/* Scores at which a column counts as almost 0, as unlikely, as likely, and as sure. */
+#define ALMOST_ZERO 0.002f
 #define UNLIKELY 0.1f
 #define LIKELY 0.3f
 #define SURE 0.5f
@@ -189,11 +190,15 @@ static void note_anchor(const surveying *s, const bg_plan_level *level, uint32_t
         add_values(&s->survey->boxes, box, 1);
     }
 
-    if (s->plan->config.extra == BG_KEYPOINTS && !s->plan->priors) {
+    if (s->plan->config.extra && !s->plan->priors) {
         float x;
         bg_read_values(s->input, &level->extra, cell, a, 1, &x);
-        s->survey->totals.first_point_far += fabsf(x) >= LIKELY;
+        s->survey->totals.first_extra_far += fabsf(x) >= LIKELY;
+        s->survey->totals.first_extra_small += x >= 0 && x < ALMOST_ZERO;
     }
+
+    s->survey->lowest_box = BG_MIN(box[0], s->survey->lowest_box);
+    s->survey->highest_box = BG_MAX(box[0], s->survey->highest_box);
 
     bg_read_values(s->input, &level->classes, cell, a, level->classes.values, s->values);
     const float best_class = note_classes(s);
@@ -213,7 +218,8 @@ static bg_status survey_input(const bg_plan *plan, const bg_input *input, bg_sur
         return bg_out_of_memory(error);
 
     const surveying s = {plan, input, survey, scores, scores + plan->info.anchors};
-    *survey = (bg_survey){.totals.anchors = plan->info.anchors};
+    *survey = (bg_survey){
+        .totals.anchors = plan->info.anchors, .lowest_box = INFINITY, .highest_box = -INFINITY};
     for (const bg_plan_level *level = plan->levels; level < plan->levels + plan->info.level_count;
          level++)
         for (uint32_t cell = 0; cell < level->height * level->width; cell++)
@@ -223,7 +229,7 @@ static bg_status survey_input(const bg_plan *plan, const bg_input *input, bg_sur
     survey->totals.any_score = survey->scores.nonzero > 0;
     survey->units = bg_units_shown(plan, input);
     survey->size = bg_input_size_shown(plan, input);
-    bg_survey_best(plan, input, scores, &survey->totals);
+    bg_survey_best(plan, input, scores, survey);
     free(scores);
     return BG_OK;
 }
@@ -267,7 +273,8 @@ void bg_totals_add(bg_totals *totals, const bg_totals *more) {
     for (size_t c = 0; c < BG_MAX_CLASSES; c++)
         totals->far_from_zero[c] += more->far_from_zero[c];
 
-    totals->first_point_far += more->first_point_far;
+    totals->first_extra_far += more->first_extra_far;
+    totals->first_extra_small += more->first_extra_small;
     totals->best += more->best;
     totals->sizeless += more->sizeless;
     totals->duplicates += more->duplicates;

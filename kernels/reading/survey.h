@@ -5,6 +5,8 @@
 #include "kernels/model/plan.h"
 
 enum {
+    BG_LEAST_PAIRS = 3,
+    BG_MOST_PAIRS = 32,    /* of one frame */
     BG_SAMPLE_FRAMES = 8,  /* of a batch, that recognition looks at */
     BG_LEAST_EVIDENCE = 8, /* anchors; fewer show nothing */
     BG_MOST_SPREADS = 256, /* that are pooled */
@@ -34,7 +36,9 @@ typedef struct {
     /* Of an export with no objectness: for each column, the anchors on which it is far from 0. */
     uint64_t far_from_zero[BG_MAX_CLASSES];
 
-    uint64_t first_point_far; /* the same for the first value of its keypoints */
+    /* Of an export with extra values: the anchors on which the first is far from 0, and is almost
+     * 0. */
+    uint64_t first_extra_far, first_extra_small;
 
     /* Each frame's best anchors; those whose box has no size; and those whose box is a better
      * one's. */
@@ -47,8 +51,24 @@ typedef struct {
     uint32_t width, height; /* zeros if the values show none */
 } bg_size_shown;
 
+/* An anchor and one of its neighbours. */
+typedef struct {
+    uint32_t anchor, neighbour;
+    uint32_t y, x;                 /* the anchor's cell */
+    float cell_height, cell_width; /* in fractions of the input */
+} bg_pair;
+
+/* Those of a frame's best anchors, of which there are a few even if they score little. */
+typedef struct {
+    uint32_t count;
+    bg_pair items[BG_MOST_PAIRS];
+} bg_pairs;
+
 typedef struct {
     bg_totals totals;
+    bg_pairs pairs;
+    float faint_spread;            /* theirs; NaN if too few have boxes that are large enough */
+    float lowest_box, highest_box; /* of each anchor's first box value */
     bg_value_range scores, objectness, boxes;
     uint64_t like_corners, negative_sizes; /* anchors, by their four box values */
     bg_correlation with_centre[2][2];      /* box value 0 or 1, and its prior's y or x */
@@ -72,6 +92,9 @@ bg_status bg_survey_frame(const bg_plan *plan, const bg_frame *frame, bg_workspa
 
 void bg_totals_add(bg_totals *totals, const bg_totals *more);
 
+/* 0 of none. There are at most BG_MOST_SPREADS. */
+float bg_median(const float *values, size_t count);
+
 /* The median of the spreads; 0 if there are none. */
 float bg_totals_spread(const bg_totals *totals);
 
@@ -85,8 +108,11 @@ bg_units bg_units_shown(const bg_plan *plan, const bg_input *input);
 /* The size of the input in whose rows the boxes of joined levels lie. */
 bg_size_shown bg_input_size_shown(const bg_plan *plan, const bg_input *input);
 
-/* Sets the totals of the best anchors, given every anchor's best score. */
+/* Sets what the survey has of the best anchors, given every anchor's best score. */
 void bg_survey_best(const bg_plan *plan, const bg_input *input, const float *scores,
-                    bg_totals *totals);
+                    bg_survey *survey);
+
+/* Sets the pair's spread, and returns whether the anchor's box is large enough for it to count. */
+bool bg_pair_spread(const bg_plan *plan, const bg_input *input, const bg_pair *pair, float *spread);
 
 #endif

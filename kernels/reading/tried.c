@@ -21,6 +21,7 @@ static bool survey_sample(bg_subject subject, bg_frame frame, bg_totals *totals,
         }
         if (bg_find_fault_in_frame(subject, &frame, &survey, &tried->fault))
             return false;
+        tried->faint_spread = survey.faint_spread;
         bg_totals_add(totals, &survey.totals);
     }
     return true;

@@ -8,9 +8,10 @@ typedef enum { BG_NO_PLAN, BG_FAILS, BG_UNTESTED, BG_HOLDS } bg_standing;
 
 typedef struct {
     bg_standing standing;
-    bg_plan *plan;  /* on the reference kernel; to be destroyed */
-    float spread;   /* where it holds */
-    bg_fault fault; /* where it fails */
+    bg_plan *plan;      /* on the reference kernel; to be destroyed */
+    float spread;       /* where it holds */
+    float faint_spread; /* the survey's, where it does not fail */
+    bg_fault fault;     /* where it fails */
 } bg_tried;
 
 /* Takes over a plan, which may be NULL, and tests it on the frame and on a few more of its batch.
@@ -26,13 +27,16 @@ bool bg_beats(const bg_tried *a, const bg_tried *b);
 /* The same by their spreads alone, where `a` holds. */
 bool bg_has_less_spread(const bg_tried *a, const bg_tried *b);
 
-/* How the frame's data lies, if the plan holds in another layout than its own; or NULL. `own` is
- * how it fares in its own, and NULL where it fails. */
+/* How the frame's data lies, if the plan holds with another storage or order of channels; or NULL.
+ * `own` is how it fares in its own, and NULL where it fails. */
 const char *bg_better_layout(const bg_plan *plan, const bg_tried *own, const bg_frame *frame);
 
 /* Refuses a reading for its fault, and advises the options that hold on `frame` in its place. */
 bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_frame *frame,
                             bg_error *error);
+
+/* The same without any advice. */
+bg_status bg_refuse_fault(const bg_plan *plan, const bg_fault *fault, bg_error *error);
 
 /* Adds to a refusal of the arrays' shapes the recipes that hold, once they are named. */
 void bg_advise_recipes(const bg_config *config, bg_error *error);

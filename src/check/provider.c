@@ -7,6 +7,7 @@
 #include "host/libraries.h"
 #include "host/machine.h"
 #include "host/modules.h"
+#include "kernels/model/config.h"
 #include "kernels/wire/checks.h"
 
 #include <dlfcn.h>
@@ -50,7 +51,7 @@ const bg_provider *provider_load(const char *path, GError **error) {
             "%s: not a provider, as it does not define boxgate_provider; see <boxgate/provider.h>",
             path);
 
-    if (provider->version != BG_PROVIDER_VERSION)
+    if (provider->version < BG_OLDEST_PROVIDER_VERSION || provider->version > BG_PROVIDER_VERSION)
         return FAIL_NULL(error,
                          "%s: the provider has interface version %u, not %d; rebuild it with this "
                          "boxgate's headers",
@@ -150,6 +151,7 @@ provider_state *provider_state_new(const char *path, const fixture *frames, GErr
     if (!self->provider)
         return NULL;
 
+    self->config = bg_config_for_provider(&self->config, self->provider->version);
     bg_error refusal = {"it gave no reason"};
     if (self->provider->create(&self->config, &self->state, &refusal) != BG_OK)
         return FAIL_NULL(error, "%s: the provider refused this work: %.1000s", path,

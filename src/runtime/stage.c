@@ -1,7 +1,7 @@
 #include "runtime/stage.h"
 
 #include "kernels/fail.h"
-#include "kernels/model/plan.h"
+#include "kernels/model/config.h"
 
 #include <assert.h>
 #include <boxgate/wire.h>
@@ -27,6 +27,7 @@ struct bg_stage {
     const bg_plan_info *info;
     const bg_provider *provider;
     const bg_config *config; /* the provider's, or else the plan's */
+    bg_config provided;      /* that, as its version knows it */
     void **states;           /* the provider's, by stream */
     uint32_t state_count;
     bg_scheduler *scheduler;
@@ -228,10 +229,11 @@ static bg_status create_states(bg_stage *stage, uint32_t streams, bg_error *erro
     if (!stage->states)
         return BG_FAIL(error, BG_ERROR_MEMORY, "out of memory for a stage");
 
+    stage->provided = bg_config_for_provider(stage->config, stage->provider->version);
     for (; stage->state_count < streams; stage->state_count++) {
         bg_error refusal = {"it gave no reason"};
         bg_status status =
-            stage->provider->create(stage->config, &stage->states[stage->state_count], &refusal);
+            stage->provider->create(&stage->provided, &stage->states[stage->state_count], &refusal);
         if (status != BG_OK)
             return BG_FAIL(error, status, "the provider refused this work: %.900s",
                            refusal.message);
