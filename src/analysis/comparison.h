@@ -1,5 +1,5 @@
 /* Is B slower than A? Each process counts as one observation, since frames of one process share its
- * luck with memory and frequency. docs/comparing.md has the rule. */
+ * luck with memory and frequency. docs/commands.md has the rule. */
 #ifndef BOXGATE_ANALYSIS_COMPARISON_H
 #define BOXGATE_ANALYSIS_COMPARISON_H
 

@@ -1,4 +1,4 @@
-/* The phases of each frame of an instrumented attempt. docs/diagnosing.md says where each ends. */
+/* The phases of each frame of an instrumented attempt. docs/commands.md says what each is. */
 #ifndef BOXGATE_ANALYSIS_PHASES_H
 #define BOXGATE_ANALYSIS_PHASES_H
 

@@ -1,4 +1,4 @@
-/* Where a series of runs moved to another level, and stayed there. docs/history.md has the method,
+/* Where a series of runs moved to another level, and stayed there. docs/commands.md has the method,
  * and how often it is wrong. */
 #ifndef BOXGATE_ANALYSIS_STEPS_H
 #define BOXGATE_ANALYSIS_STEPS_H

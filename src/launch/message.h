@@ -1,4 +1,9 @@
-/* A client's request that a supervisor run a program, in Neat's protocol. */
+/* A client's request that a supervisor run a program, in Neat's protocol.
+ *
+ * The client sends one JSON line with `command`, `cwd`, `env` and `deadline_sec`, and then the byte
+ * 'H' every 0.2 s. The reply is one JSON line with `schema` 1 and a `status` of "completed",
+ * "timeout", "fail_stop" or "refused". For a run it has `retirement_proven`, `returncode` if it
+ * completed, and each log's path and text: `stdout_path` and `stdout`, and likewise for stderr. */
 #ifndef BOXGATE_LAUNCH_MESSAGE_H
 #define BOXGATE_LAUNCH_MESSAGE_H
 

@@ -1,5 +1,5 @@
 /* A supervisor's scope: the launches that it has admitted, and the output that means a hardware
- * fault. docs/supervisor.md has the keys of its config file. */
+ * fault. The manual page has the keys of its config file. */
 #ifndef BOXGATE_LAUNCH_SCOPE_H
 #define BOXGATE_LAUNCH_SCOPE_H
 

@@ -185,7 +185,7 @@ typedef enum {
     PATH_INSTALLED, /* something that was built or installed on the machine that runs it */
 } path_use;
 
-/* What an option contributes to an attempt's identity (docs/gate.md). An option is work if it
+/* What an option contributes to an attempt's identity (docs/concepts.md). An option is work if it
  * changes what is measured or checked. The table is the only place that says which are. */
 typedef enum {
     ROLE_WORK,      /* work, by its value; the default, so that no new option is overlooked */

@@ -1,4 +1,4 @@
-/* The names in a results folder. docs/results.md describes the files. */
+/* The names in a results folder. docs/files.md describes the files. */
 #ifndef BOXGATE_RECORDS_FILES_H
 #define BOXGATE_RECORDS_FILES_H
 

@@ -1,4 +1,4 @@
-/* What a scenario prints: docs/scenarios.md has the protocol. */
+/* What a scenario prints: docs/files.md has the protocol. */
 #ifndef BOXGATE_RECORDS_OUTPUT_H
 #define BOXGATE_RECORDS_OUTPUT_H
 

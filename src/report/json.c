@@ -1,4 +1,4 @@
-/* The history for scripts. docs/history.md lists the keys. */
+/* The history for scripts. The manual page lists the keys. */
 #include "report/wording.h"
 
 static void set_text(json_t *object, const char *key, const char *text) {

@@ -1,4 +1,4 @@
-/* A component's row, as a scenario prints it. docs/scenarios.md has the protocol. */
+/* A component's row, as a scenario prints it. docs/files.md has the protocol. */
 #ifndef BOXGATE_SAMPLES_ROWS_H
 #define BOXGATE_SAMPLES_ROWS_H
 

@@ -1,5 +1,5 @@
 /* A recording's spans as they were read, in an attempt's folder. They are to that attempt what
- * samples.csv is to a run, so no later change to a reader can change its verdict. docs/results.md
+ * samples.csv is to a run, so no later change to a reader can change its verdict. docs/files.md
  * has the two files' forms. */
 #ifndef BOXGATE_SAMPLES_SPANS_H
 #define BOXGATE_SAMPLES_SPANS_H

@@ -1,5 +1,5 @@
 /* Reading spans from a table: samples.csv, or a column of durations for each span.
- * docs/judging.md has the forms. */
+ * docs/your-spans.md has the forms. */
 #ifndef BOXGATE_SAMPLES_TABULAR_H
 #define BOXGATE_SAMPLES_TABULAR_H
 

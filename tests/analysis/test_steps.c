@@ -101,7 +101,7 @@ static GArray *steps_of_random(GRand *random, gsize count, double spread, gsize 
     return steps_find(values, count);
 }
 
-/* The next two also print the figures of docs/history.md. */
+/* The next two also print the figures of docs/commands.md. */
 static double percent_with_alarm(int histories, gsize count, double spread) {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     int alarms = 0;

@@ -64,7 +64,7 @@ def make_repository(folder: Path, culprit: int) -> None:
 
 
 def main() -> None:
-    manual = (SOURCE / "docs/comparing.md").read_text()
+    manual = (SOURCE / "docs/ci.md").read_text()
     [recipe] = [it for it in re.findall(r"```sh\n(.*?)```", manual, re.S) if "bisect" in it]
 
     print(f"| Slow from commit, of {COMMITS} | Found | Tried | Skipped | Seconds |")

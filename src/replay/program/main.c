@@ -1,5 +1,5 @@
 /* The measured program. It knows no limits: it does the work in its arguments, checks every output,
- * and reports. docs/scenarios.md has the protocol. */
+ * and reports. docs/files.md has the protocol. */
 #include "base/error.h"
 #include "base/files.h"
 #include "check/provider.h"
