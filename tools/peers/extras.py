@@ -1,5 +1,6 @@
 """The contests for YOLOv8's keypoints and rotated boxes, from the raw int8 heads. A peer gives rows
 in the input's pixels: a box, its score and its class, and then its keypoints or its angle."""
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -145,6 +146,8 @@ def contests(models: Path) -> list[Contest]:
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     cv2.setNumThreads(1)
+    # int8 scores often tie, and a tenth of a harbour's boxes then depend on their order.
+    torch.argsort = partial(torch.argsort, stable=True)
     return [
         contest("YOLOv8n-pose, int8 heads", models / "yolov8n-pose", "kpt"),
         contest("YOLOv8n-obb, int8 heads", models / "yolov8n-obb", "angle"),
