@@ -4,6 +4,7 @@
 #include "check/detections.h"
 #include "check/difference.h"
 #include "check/expected.h"
+#include "check/masks.h"
 #include "fixture/labels.h"
 #include "fixture/package.h"
 #include "fixture/packing.h"
@@ -193,6 +194,21 @@ static void fuzz_message(input in) {
             abort();
 }
 
+/* COCO's run lengths of a 7x5 mask. What boxgate writes of it must read as the same mask. */
+static void fuzz_counts(input in) {
+    g_autofree char *text = g_utf8_make_valid((const char *)in.at, in.end - in.at);
+    g_autoptr(json_t) given = json_pack("{s:[i,i], s:s}", "size", 5, 7, "counts", text);
+    bg_masks *masks = masks_new(BG_AT_PROTOTYPE, 2, 7, 5);
+    if (mask_from_json(masks, 0, given, NULL)) {
+        g_autoptr(json_t) written = mask_to_json(masks, 0);
+        if (!mask_from_json(masks, 1, written, NULL) ||
+            mask_area(masks, 0) != mask_area(masks, 1) ||
+            mask_area(masks, 0) != mask_shared_area(masks, 0, masks, 1))
+            abort();
+    }
+    masks_free(masks);
+}
+
 static void fuzz_profile(input in) {
     for (const char *const *name =
              (const char *[]){"profile.json", "s.json", "scenarios/s.json", NULL};
@@ -356,6 +372,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"fixture", fuzz_fixture},
                    {"bbox", fuzz_bbox},
                    {"message", fuzz_message},
+                   {"counts", fuzz_counts},
                    {"profile", fuzz_profile},
                    {"output", fuzz_output},
                    {"samples", fuzz_samples},
