@@ -55,7 +55,8 @@ static gboolean is_near(const pairing *p, guint found, guint right) {
 
 /* Two boxes can be near only if this is. NaN sorts last. */
 static double x_of(const bg_detections *boxes, guint index) {
-    return boxes->rotated ? fmin(boxes->rotated[index].cx, INFINITY) : boxes->boxes[index].x;
+    return boxes->rotated ? fmin((double)boxes->rotated[index].cx, INFINITY)
+                          : boxes->boxes[index].x;
 }
 
 static int compare_place(const bg_detections *boxes, guint index, int32_t class_id, double x) {

@@ -60,17 +60,24 @@ static void the_grid_finds_the_farthest_rivals(void **unused) {
     (void)unused;
     static bg_plan plan = {.config = {.input_width = 640, .input_height = 640},
                            .extras.slots = 2048};
+    enum { RIVALS = 2048 };
+    static bg_rival rivals[RIVALS];
     srand48(2);
     for (int i = 0; i < 20000; i++) {
-        bg_rotated box = random_box(), rival = box;
+        bg_rotated box = random_box();
+        box.cx = between(-50, 700);
+        box.cy = between(-50, 700);
+        bg_rotated rival = box;
         rival.w *= expf(between(-1, 3));
         rival.cx += rival.w * between(-1, 1) * box.cos;
         rival.cy += rival.w * between(-1, 1) * box.sin;
         plan.config.iou_threshold = fmaxf((float)prob_iou(box, rival) - 1e-5f, 0);
 
-        bg_extras_work work = {
-            .plan = &plan, .rivals = (bg_rival[2]){0}, .newest = (uint32_t[2048]){0}};
+        bg_extras_work work = {.plan = &plan, .rivals = rivals, .newest = (uint32_t[2048]){0}};
         assert_false(bg_meet_rivals_nearby(&work, &rival, 3));
+        /* With so many of another class, the search goes by cells. */
+        while (i % 2 && work.rival_count < RIVALS - 1)
+            work.rivals[work.rival_count++].group = 4;
         assert_true(bg_meet_rivals_nearby(&work, &box, 3));
     }
 }

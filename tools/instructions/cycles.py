@@ -30,7 +30,7 @@ CASES = {
     "YOLOv8n, 0.25": f"{YOLO}/yolov8n --top-k 300",
     "`yolov8_seg_boxdecode`": f"{YOLO}/yolov8n-seg --storage cblock --tile 1x80x80",
     "YOLOv8n-pose": f"{YOLO}/yolov8n-pose",
-    "YOLOv8n-obb": f"{YOLO}/yolov8n-obb --top-k 300",
+    "YOLOv8n-obb, top-K 24": f"{YOLO}/yolov8n-obb",
 }
 # The profile charges a vector primitive to the function that uses it.
 PRIMITIVES = re.compile(r"arm_neon\.h|string_fortified\.h|/isa/|/neon/|vector\.h|numeric\.h")

@@ -1,8 +1,8 @@
 /* Rotated NMS in time that grows with the candidates, and not with their pairs.
  *
  * Every candidate is filed under the cell of a grid that holds its centre. One that is suppressed
- * nearly always has a rival in its own cell, so that comes first. The others search only as far as
- * a rival of any size and shape could be. */
+ * nearly always has a rival in its own cell, so that comes first. The others search outwards, and
+ * only as far as a rival of any size and shape could be. */
 #include "kernels/extras/rotated/rotated.h"
 
 enum {
@@ -47,38 +47,49 @@ BG_INLINE bool is_suppressed_from(const search *s, uint32_t newest) {
 }
 
 /* The outermost cells also hold all that lies beyond them. */
-static uint32_t cell_of(float place, uint32_t side) {
-    return (uint32_t)BG_MIN(BG_MAX(place, 0), (float)side) / CELL_SIDE;
+static int32_t cell_of(float place, uint32_t side) {
+    return (int32_t)BG_MIN(BG_MAX(place, 0), (float)side) / CELL_SIDE;
 }
 
-BG_INLINE uint32_t *slot_of(const bg_extras_work *work, int32_t group, uint32_t y, uint32_t x) {
+BG_INLINE uint32_t *slot_of(const bg_extras_work *work, int32_t group, int32_t y, int32_t x) {
     const uint32_t columns = work->plan->config.input_width / CELL_SIDE + 1;
-    const uint32_t number = (uint32_t)group * GROUP_STRIDE + y * columns + x;
+    const uint32_t number = (uint32_t)group * GROUP_STRIDE + (uint32_t)y * columns + (uint32_t)x;
     return &work->newest[number & (work->plan->extras.slots - 1)];
 }
 
+static bool is_suppressed_by_any(const bg_extras_work *work, const search *s) {
+    for (uint32_t i = 0; i < work->rival_count; i++)
+        if (is_suppressed_by(s, &s->rivals[i]))
+            return true;
+    return false;
+}
+
+/* The box's own row of cells comes first, then the two beside it, and so on. */
 static bool is_suppressed_nearby(const bg_extras_work *work, const search *s, const uint32_t *own) {
     const uint32_t width = work->plan->config.input_width, height = work->plan->config.input_height;
-    const uint32_t left = cell_of(s->box->cx - s->reach_x, width);
-    const uint32_t right = cell_of(s->box->cx + s->reach_x, width);
-    const uint32_t top = cell_of(s->box->cy - s->reach_y, height);
-    const uint32_t bottom = cell_of(s->box->cy + s->reach_y, height);
+    const int32_t left = cell_of(s->box->cx - s->reach_x, width);
+    const int32_t right = cell_of(s->box->cx + s->reach_x, width);
+    const int32_t top = cell_of(s->box->cy - s->reach_y, height);
+    const int32_t bottom = cell_of(s->box->cy + s->reach_y, height);
 
-    /* With fewer rivals than cells, or with cells that share slots, it is quicker to meet all. */
-    if ((right + 1 - left) * (bottom + 1 - top) >
-        BG_MIN(work->rival_count, work->plan->extras.slots)) {
-        for (uint32_t i = 0; i < work->rival_count; i++)
-            if (is_suppressed_by(s, &s->rivals[i]))
-                return true;
-        return false;
-    }
+    /* After more cells than there are rivals or slots, it is quicker to meet all. */
+    int64_t cells_left = BG_MIN(work->rival_count, work->plan->extras.slots);
+    for (int32_t y = cell_of(s->box->cy, height), step = 1, rows = bottom + 1 - top; rows > 0;
+         step++) {
+        if (y >= top && y <= bottom) {
+            rows--;
+            cells_left -= right + 1 - left;
+            if (cells_left < 0)
+                return is_suppressed_by_any(work, s);
 
-    for (uint32_t y = top; y <= bottom; y++)
-        for (uint32_t x = left; x <= right; x++) {
-            const uint32_t *slot = slot_of(work, s->group, y, x);
-            if (slot != own && is_suppressed_from(s, *slot))
-                return true;
+            for (int32_t x = left; x <= right; x++) {
+                const uint32_t *slot = slot_of(work, s->group, y, x);
+                if (slot != own && is_suppressed_from(s, *slot))
+                    return true;
+            }
         }
+        y += step % 2 ? step : -step;
+    }
     return false;
 }
 
