@@ -43,9 +43,27 @@ static void write_json(const delivery *self, const fixture_frame *frame,
         fprintf(to, "\n    %s", strsep(&rest, "\n"));
 }
 
+static void add_place(text_table *table, const bg_detections *found, uint32_t i) {
+    if (found->rotated) {
+        const bg_rotated_box box = found->rotated[i];
+        const float lengths[] = {box.cx, box.cy, box.w, box.h};
+        for (size_t n = 0; n < G_N_ELEMENTS(lengths); n++)
+            table_add(table, "%.1f", (double)lengths[n]);
+        table_add(table, "%.3f", (double)box.angle);
+        return;
+    }
+
+    const bg_box box = found->boxes[i];
+    const int32_t lengths[] = {box.x, box.y, box.w, box.h};
+    for (size_t n = 0; n < G_N_ELEMENTS(lengths); n++)
+        table_add(table, "%d", lengths[n]);
+}
+
 static void show_frame(const fixture *frames, const fixture_frame *frame,
                        const bg_detections *found) {
     static const char *const titles[] = {">score", ">class", ">x", ">y", ">w", ">h", "name", NULL};
+    static const char *const rotated[] = {">score", ">class",   ">cx",  ">cy", ">w",
+                                          ">h",     ">radians", "name", NULL};
     g_autofree char *name = cli_visible(frame->name);
     cli_print(CLI_BOLD, "%s", name);
     cli_print(CLI_PLAIN, " (%ux%u): %u detection%s", frame->frame.image_width,
@@ -55,13 +73,11 @@ static void show_frame(const fixture *frames, const fixture_frame *frame,
         cli_print(CLI_PLAIN, " from %u candidate%s", found->candidates,
                   found->candidates == 1 ? "" : "s");
 
-    text_table *table = table_new(titles);
+    text_table *table = table_new(found->rotated ? rotated : titles);
     for (uint32_t i = 0; i < found->count; i++) {
-        const int32_t numbers[] = {found->classes[i], found->boxes[i].x, found->boxes[i].y,
-                                   found->boxes[i].w, found->boxes[i].h};
         table_add(table, "%.3f", (double)found->scores[i]);
-        for (size_t n = 0; n < G_N_ELEMENTS(numbers); n++)
-            table_add(table, "%d", numbers[n]);
+        table_add(table, "%d", found->classes[i]);
+        add_place(table, found, i);
         table_add(table, "%s", fixture_label(frames, found->classes[i]));
     }
     cli_print_table(table);

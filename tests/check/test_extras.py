@@ -152,6 +152,13 @@ def test_a_message_past_its_limit_is_refused():
     assert "256 MiB" in baseline("seg", "--top-k", 20000, status=2).stderr
 
 
+def test_the_table_has_rotated_boxes_and_not_those_around_them():
+    best = boxgate_json("decode", FRAME["obb"])["frames"][0]["detections"][0]
+    titles, first = boxgate("decode", FRAME["obb"]).stdout.splitlines()[3:5]
+    assert titles.split()[2:7] == ["cx", "cy", "w", "h", "radians"]
+    assert np.allclose([float(word) for word in first.split()[2:7]], best["rotated"], atol=0.051)
+
+
 def drawing(kind, *options, **keywords):
     found = boxgate_json("decode", FRAME[kind], "--draw", "page.html", *options, **keywords)
     [figure] = re.findall(r"<figure>.*</figure>", Path("page.html").read_text(), re.S)
