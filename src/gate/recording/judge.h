@@ -1,5 +1,4 @@
-/* Holding spans that were recorded elsewhere to a profile's limits. See docs/your-spans.md.
- */
+/* Holding spans that were recorded elsewhere to a profile's limits. See docs/your-spans.md. */
 #ifndef BOXGATE_GATE_RECORDING_JUDGE_H
 #define BOXGATE_GATE_RECORDING_JUDGE_H
 
