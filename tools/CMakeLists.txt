@@ -23,6 +23,8 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 add_executable(example_decode ../docs/examples/decode.c)
 target_link_libraries(example_decode PRIVATE boxgate::static)
+add_library(example_outputs OBJECT ../docs/examples/outputs.c)
+target_link_libraries(example_outputs PRIVATE boxgate::static)
 add_library(plain_peer MODULE peers/ssd_plain.c peers/yolo_plain.c peers/python_call.c)
 target_link_libraries(plain_peer PRIVATE boxgate::static m)
 

@@ -306,6 +306,9 @@ static bg_status refuse_layout(const bg_plan *plan, const char *layout, bg_error
 
 bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_frame *frame,
                             bg_error *error) {
+    if (fault->remedy == BG_TRY_NOTHING)
+        return bg_refuse_fault(subject.plan, fault, error);
+
     const change base = unchanged(subject, frame);
     search mended = {.frame = frame, .mending = true}, others = mended;
     try_remedy(&mended, &base, subject.plan, fault);

@@ -8,7 +8,8 @@
 
 /* What might mend a fault. advice.c tries it, before it is advised. */
 typedef enum {
-    BG_NO_REMEDY,
+    BG_NO_REMEDY,   /* but for another recipe or layout, which is always tried */
+    BG_TRY_NOTHING, /* no trial could tell the remedies apart */
     BG_TRY_NO_ACTIVATION,
     BG_TRY_ACTIVATIONS, /* and `number` classes, unless that is 0 */
     BG_TRY_CLASSES,     /* `number` of them */

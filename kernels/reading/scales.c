@@ -82,7 +82,7 @@ bool bg_find_fault_in_description(bg_subject subject, bg_fault *fault) {
     if (config->level_count == 4 && !config->cell_offset && config->recipe &&
         strcmp(config->recipe, "nanodet") == 0)
         return bg_fault_set(
-            fault, BG_NO_REMEDY,
+            fault, BG_TRY_NOTHING,
             "Give " BG_OPTION("recipe nanodet-plus") " for the first, or " BG_OPTION(
                 "cell-offset 0.5") " for the second.",
             "four levels may be NanoDet-Plus's, from each cell's corner, or PicoDet's, from its "

@@ -91,7 +91,8 @@ def oracle(recipe, offsets, logits):
 
 
 def check(wanted, *options):
-    found = boxgate_json("decode", "frame.npz", "--as-given", "--top-k", "200", *options)["frames"][0][
+    options = ("--as-given", *options)  # random boxes do not agree with their neighbours
+    found = boxgate_json("decode", "frame.npz", "--top-k", "200", *options)["frames"][0][
         "detections"
     ]
     assert len(found) > 50 and [box["class_id"] for box in found] == list(wanted[0])
@@ -131,5 +132,6 @@ def test_custom_priors(name, write):
 
 def test_ssd300_of_zeros_has_no_detections():
     save("ssd300-v1", np.zeros((8732, 4), np.float32), np.zeros((8732, 81), np.float32))
-    found = boxgate_json("decode", "frame.npz", "--as-given", "--recipe", "ssd300-v1", "--score-threshold", "0.4")
+    options = ("--as-given", "--recipe", "ssd300-v1", "--score-threshold", "0.4")
+    found = boxgate_json("decode", "frame.npz", *options)
     assert found["frames"][0]["detections"] == []
