@@ -110,6 +110,23 @@ static options options_here(const remote_command *command) {
     return here;
 }
 
+/* Gives `planned`, unless it could not tell the scenarios and the results folder can. */
+static gate_plan *or_else_from_results(gate_plan *planned, const command_request *request,
+                                       gboolean judges, const board_address *address) {
+    char *chosen[] = {request->given.given[OPT_SCENARIO], NULL};
+    char *const *names = judges ? chosen : request->operands;
+    const scenario *first =
+        planned && planned->scenarios->len ? planned->scenarios->pdata[0] : NULL;
+    if (planned && (*names || !first || first->profile.id))
+        return planned;
+
+    gate_plan *known = remote_plan_from_results(
+        &request->given, names, judges ? request->operands[0] : NULL, address->host, address->port);
+    if (known && planned)
+        gate_plan_free(planned);
+    return known ? known : planned;
+}
+
 /* The command is planned here as it will be there, so wrong usage is found before anything is
  * recorded. But only the board can judge a command that names paths of its own. */
 static gboolean plan_launch(remote_run *run, const cli_command *kind, const remote_command *command,
@@ -124,6 +141,9 @@ static gboolean plan_launch(remote_run *run, const cli_command *kind, const remo
         if (!expected && !command->has_its_own)
             return FALSE;
     }
+    if (command->has_its_own && !(command->needs & NEEDS_INSTRUMENTS))
+        expected =
+            or_else_from_results(expected, &request, (kind->groups & OF_JUDGE) != 0, address);
     if (options_flag(&here, OPT_FAILFAST_ONLY))
         g_clear_pointer(&expected, gate_plan_free);
     *run = remote_run_of(g_steal_pointer(&expected), &here, address->host, address->port);

@@ -32,7 +32,7 @@ gboolean origin_find(launch_context *found, GError **error) {
     return TRUE;
 }
 
-static char *machine_name(const options *given, const launch_origin *origin) {
+char *origin_machine_at(const options *given, const launch_origin *origin) {
     const char *chosen = given->given[OPT_MACHINE], *board = origin->board;
     if (chosen || !board)
         return g_strdup(chosen ? chosen : g_get_host_name());
@@ -44,7 +44,7 @@ static char *machine_name(const options *given, const launch_origin *origin) {
 char *origin_machine(const options *given) {
     g_auto(launch_context) context = {0};
     origin_find(&context, NULL);
-    return machine_name(given, &context.origin);
+    return origin_machine_at(given, &context.origin);
 }
 
 void origin_apply(const launch_origin *origin, const options *given, attempt_request *request) {
@@ -59,5 +59,5 @@ void origin_apply(const launch_origin *origin, const options *given, attempt_req
     g_free(request->identity.machine);
     const char *traced_on =
         given->given[OPT_MACHINE] || origin->board ? NULL : request->identity.recorded_on;
-    request->identity.machine = traced_on ? g_strdup(traced_on) : machine_name(given, origin);
+    request->identity.machine = traced_on ? g_strdup(traced_on) : origin_machine_at(given, origin);
 }

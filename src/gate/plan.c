@@ -44,9 +44,8 @@ static gboolean check_results_dir(const char *results, const scenario *s, GError
     return latest_read(results, s->id, &old, error);
 }
 
-/* It takes over the array. */
-static gate_plan *plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
-                          GError **error) {
+gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
+                        GError **error) {
     g_autoptr(gate_plan) self = g_new(gate_plan, 1);
     *self = (gate_plan){.scenarios = scenarios,
                         .results_dir = results_dir_of(given),
@@ -74,7 +73,7 @@ gate_plan *gate_plan_of_one(scenario *only, const options *given, gboolean diagn
                             GError **error) {
     GPtrArray *scenarios = g_ptr_array_new_with_free_func(scenario_free);
     g_ptr_array_add(scenarios, only);
-    return plan_of(scenarios, given, diagnosing, error);
+    return gate_plan_of(scenarios, given, diagnosing, error);
 }
 
 /* A --provider that no scenario loads would otherwise look as if it had passed. */
@@ -145,7 +144,7 @@ static gate_plan *plan_of_profile(const options *given, char *const *names, gboo
     if (options_flag(given, OPT_FAILFAST_ONLY))
         keep_only_refused(scenarios);
 
-    gate_plan *self = plan_of(g_steal_pointer(&scenarios), given, diagnosing, error);
+    gate_plan *self = gate_plan_of(g_steal_pointer(&scenarios), given, diagnosing, error);
     if (!self)
         return NULL;
 

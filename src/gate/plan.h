@@ -17,7 +17,9 @@ typedef struct {
 gate_plan *gate_plan_new(const options *given, char *const *names, gboolean diagnosing,
                          GError **error);
 
-/* A plan for one scenario that is not yet prepared, which it takes over. */
+/* A plan for scenarios that are not yet prepared, or for one. It takes them over. */
+gate_plan *gate_plan_of(GPtrArray *scenarios, const options *given, gboolean diagnosing,
+                        GError **error);
 gate_plan *gate_plan_of_one(scenario *only, const options *given, gboolean diagnosing,
                             GError **error);
 

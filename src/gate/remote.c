@@ -1,6 +1,7 @@
 #include "gate/remote.h"
 
 #include "base/shell.h"
+#include "evidence/runs.h"
 #include "gate/gate.h"
 #include "gate/origin.h"
 #include "gate/profile.h"
@@ -21,6 +22,41 @@ static launch_origin origin_of_launch(const options *given, const char *board, c
     origin.port = port && *port && !g_str_equal(port, "22") ? g_strdup(port) : NULL;
     origin.profile_dir = profile_dir ? g_strdup(path_below(profile_dir, here)) : NULL;
     return origin;
+}
+
+static gboolean has_scenario(const GPtrArray *scenarios, const char *id) {
+    for (guint i = 0; i < scenarios->len; i++)
+        if (g_str_equal(((const scenario *)scenarios->pdata[i])->id, id))
+            return TRUE;
+    return FALSE;
+}
+
+static scenario *unread_scenario(const char *id, const char *recording) {
+    scenario *self = scenario_new(id);
+    self->recording = recording ? g_canonicalize_filename(recording, NULL) : NULL;
+    scenario_refuse(self, ENV_RUNTIME_CRASH, STEP_CONNECT, "Only the board can read its profile.");
+    return self;
+}
+
+gate_plan *remote_plan_from_results(const options *given, char *const *names, const char *recording,
+                                    const char *board, const char *port) {
+    g_auto(launch_context) context = {.origin = origin_of_launch(given, board, port)};
+    g_autofree char *machine = origin_machine_at(given, &context.origin);
+    g_autoptr(GPtrArray) runs = runs_read(given->given[OPT_RESULTS_DIR], NULL, NULL);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(scenario_free);
+
+    for (guint i = runs->len; i-- > 0 && (*names || found->len == 0);) {
+        const GPtrArray *requests = ((const run_record *)runs->pdata[i])->requests;
+        for (guint r = 0; r < requests->len; r++) {
+            const attempt_request *then = requests->pdata[r];
+            if (g_str_equal(request_machine(then), machine) &&
+                (request_source(then) == SOURCE_RECORDING) == (recording != NULL) &&
+                (!*names || g_strv_contains((const char *const *)names, then->scenario_id)) &&
+                !has_scenario(found, then->scenario_id))
+                g_ptr_array_add(found, unread_scenario(then->scenario_id, recording));
+        }
+    }
+    return found->len > 0 ? gate_plan_of(g_steal_pointer(&found), given, FALSE, NULL) : NULL;
 }
 
 /* The board reads the profile for itself, and chooses the default one by its own CPU. */

@@ -19,6 +19,13 @@ typedef struct {
 void remote_run_clear(remote_run *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(remote_run, remote_run_clear)
 
+/* For a launch whose scenarios only the board can find: a plan of those that the results folder has
+ * from that board, so that their old passes do not stand for it. They are the ones in `names` or,
+ * if that is empty, those of its last run. A name that the folder lacks may be mistyped, and is
+ * left out. `recording` is NULL unless the command is `judge`. Gives NULL if there are none. */
+gate_plan *remote_plan_from_results(const options *given, char *const *names, const char *recording,
+                                    const char *board, const char *port);
+
 /* `board` is HOST as typed, and `port` may be NULL. It takes over `expected`, which is NULL for a
  * command that owes no verdict. */
 remote_run remote_run_of(gate_plan *expected, const options *given, const char *board,

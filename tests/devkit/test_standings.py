@@ -1,6 +1,7 @@
 """What a results folder says after launches to boards: several, late, or out of reach."""
 import os
 import re
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -49,6 +50,14 @@ def standings(status):
     verified = boxgate_json("verify", RESULTS, status=status)
     assert verified["problems"] == []
     return {entry["machine"]: entry["status"] for entry in verified["scenarios"]}
+
+
+def failing():
+    return [
+        (entry["scenario_id"], entry["machine"])
+        for entry in boxgate_json("verify", RESULTS, status=None)["scenarios"]
+        if entry["status"] == "FAIL" and entry["machine"] != "elsewhere"
+    ]
 
 
 def leave_a_pass_on_the_board(launcher):
@@ -159,6 +168,38 @@ def test_judge_runs_there_and_fails_when_it_cannot(launcher, closed_port, limits
     boxgate(*launcher, *closed_port, *judge, status=255)
     assert standings(1) == {"board": "FAIL"}
 
+    boxgate(*launcher, *judge)
+    assert standings(0) == {"board": "PASS"}
+
+
+@pytest.mark.parametrize("names", [(), ("script", "mistyped")])
+def test_scenarios_that_only_the_board_can_find_keep_no_old_pass(launcher, closed_port, names):
+    """Here the profile has another scenario, or is not there at all."""
+    own = (*GATE[:-1], os.path.abspath("profile"), "--prebuilt-tests-dir", "/on/the/board")
+    boxgate(*launcher, *own)
+    os.rename("profile", "moved")
+    if names:
+        write_script(prints(payload()), scenario="another")
+    else:
+        boxgate("run", "--iterations=1", "--machine=elsewhere", status=None)
+    boxgate(*launcher, *closed_port, *own, *names, status=255)
+    assert failing() == [("script", "board")]
+
+    shutil.rmtree("profile", ignore_errors=True)
+    os.rename("moved", "profile")
+    boxgate(*launcher, *own)
+    assert failing() == []
+
+
+def test_a_recording_and_a_profile_on_the_board_keep_no_old_pass(launcher, closed_port):
+    Path("spans.csv").write_text("backend_ms,stage_ms\n" + "0.1,0.2\n" * 1000)
+    judge = ("--", "judge", Path("spans.csv").resolve(), "--profile-dir", Path("profile").resolve())
+    boxgate(*launcher, *judge)
+    os.rename("profile", "moved")
+    boxgate(*launcher, *closed_port, *judge, status=255)
+    assert failing() == [("script", "board")]
+
+    os.rename("moved", "profile")
     boxgate(*launcher, *judge)
     assert standings(0) == {"board": "PASS"}
 
