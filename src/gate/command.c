@@ -106,6 +106,16 @@ static void prefer_sent_libraries(scenario *self, const char *path) {
     const char *own = g_environ_getenv(self->environment, "LD_LIBRARY_PATH");
     g_autofree char *both = g_strjoin(":", folder, own && *own ? own : NULL, NULL);
     self->environment = g_environ_setenv(self->environment, "LD_LIBRARY_PATH", both, TRUE);
+
+    g_autofree char *taken =
+        self->program ? libraries_taken_over_sent(path, self->environment) : NULL;
+    if (taken) {
+        g_autofree char *problem = g_strdup_printf(
+            "The program would load the board's %s, and not the library that was sent, because its "
+            "DT_RPATH names that folder. Link it with -Wl,--enable-new-dtags, or remove that file.",
+            taken);
+        refuse(self, problem);
+    }
 }
 
 void command_build_environment(scenario *self, const options *given, gint64 iterations) {

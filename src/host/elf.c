@@ -93,6 +93,57 @@ void elf_needs_clear(elf_needs *self) {
     g_free(self->run_path);
 }
 
+static gboolean has_string(GBytes *file, const Elf64_Shdr *strings, const char *wanted) {
+    const char *name;
+    for (guint64 at = 0; (name = string_at(file, strings, at)); at += strlen(name) + 1)
+        if (g_str_has_suffix(name, wanted)) /* a linker lets strings share their ends */
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean is_in_paths(char letter) {
+    return g_ascii_isalnum(letter) || (letter && strchr("_+-./", letter));
+}
+
+static void add_names(GBytes *file, const Elf64_Shdr *constants, GStrvBuilder *found) {
+    const char *const start = g_bytes_get_region(file, 1, constants->sh_offset, constants->sh_size);
+    if (!start)
+        return;
+
+    const char *const end = start + constants->sh_size;
+    for (const char *at = start; (at = memmem(at, (gsize)(end - at), ".so", strlen(".so")));) {
+        const char *first = at;
+        while (first > start && is_in_paths(first[-1]))
+            first--;
+        while (at < end && is_in_paths(*at))
+            at++;
+
+        g_autofree char *name = g_strndup(first, (gsize)(at - first));
+        if (at < end && !*at && g_regex_match_simple("\\w\\.so[.0-9]*$", name, G_REGEX_RAW, 0))
+            g_strv_builder_add(found, name);
+    }
+}
+
+GStrv elf_libraries_named(const char *path) {
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, NULL);
+    Elf64_Ehdr header;
+    if (!read_header(file, &header))
+        return g_strv_builder_end(found);
+
+    gboolean opens = FALSE;
+    Elf64_Shdr section, strings;
+    for (guint i = 0; read_section(file, &header, i, &section); i++)
+        if (section.sh_type == SHT_DYNSYM && read_section(file, &header, section.sh_link, &strings))
+            opens = has_string(file, &strings, "dlopen");
+
+    for (guint i = 0; opens && read_section(file, &header, i, &section); i++)
+        if (section.sh_type == SHT_PROGBITS &&
+            (section.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC)
+            add_names(file, &section, found);
+    return g_strv_builder_end(found);
+}
+
 /* A function may have several names, as "__usleep" and "usleep". The shortest is the familiar one.
  */
 static const char *function_in(GBytes *file, const Elf64_Shdr *symbols, const Elf64_Shdr *strings,

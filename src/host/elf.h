@@ -17,6 +17,11 @@ void elf_add_needs(const char *path, elf_needs *needs);
 void elf_needs_clear(elf_needs *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(elf_needs, elf_needs_clear)
 
+/* If the file calls dlopen(): the libraries that its constant strings name, such as "libdec.so.2"
+ * or
+ * "/opt/lib/libdec.so". Otherwise the list is empty. */
+GStrv elf_libraries_named(const char *path);
+
 /* The name of the function at an address in the file, static ones included; or NULL. Of a stripped
  * file only the exported functions are known. */
 char *elf_function_at(const char *path, guint64 address);

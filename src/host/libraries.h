@@ -1,6 +1,7 @@
-/* The shared libraries that a program or a provider is linked to, directly or through others.
- * Nothing of the file is run. Each call gives absolute paths. For a Python file they are the
- * modules beside it (modules.h), and any other file that is not ELF has none. */
+/* The shared libraries that a program or a provider is linked to, directly or through others,
+ * and those whose names it holds for dlopen(). Nothing of the file is run. Each call gives absolute
+ * paths. For a Python file they are the modules beside it (modules.h), and any other file that is
+ * not ELF has none. */
 #ifndef BOXGATE_HOST_LIBRARIES_H
 #define BOXGATE_HOST_LIBRARIES_H
 
@@ -17,7 +18,12 @@ GStrv libraries_beside(const char *path);
 /* The hidden folder beside the file in which `devkit` puts those libraries on a board. */
 char *libraries_sent_folder(const char *path);
 
-/* The libraries in that folder, in the same order; none if `devkit` did not send the file. */
+/* Those in that folder that it is linked to, in the same order; none if `devkit` did not send the
+ * file. */
 GStrv libraries_sent(const char *path);
+
+/* A library that the loader would give the program although another was sent, or NULL. That takes a
+ * DT_RPATH, which comes before LD_LIBRARY_PATH. */
+char *libraries_taken_over_sent(const char *program, char **environment);
 
 #endif

@@ -27,6 +27,16 @@ def place(folder, *files):
         shutil.copy(file, folder)
 
 
+def build_app(*flags, check="dec_is_broken()"):
+    write_baseline("profile", "own", how={"command": ["../../app", "/bin/sh", "../../print.sh"]})
+    write_program("print.sh", prints(payload()))
+    Path("app.c").write_text(
+        "#include <dlfcn.h>\n#include <unistd.h>\nint dec_is_broken(void);\n"
+        f"int main(int n, char **v) {{ return {check} ? 3 : execv(v[1], v + 1); }}\n"
+    )
+    run("cc", "app.c", "-o", "app", *flags)
+
+
 @pytest.fixture
 def launcher(tmp_path):
     """The board's library path has a sound libdec.so, as an older release might have left."""
@@ -57,15 +67,9 @@ def test_each_side_of_a_comparison_has_its_own(launcher):
 
 
 def test_a_program_is_run_with_the_library_that_its_run_path_names(launcher, tmp_path):
-    write_baseline("profile", "own", how={"command": ["../../app", "/bin/sh", "../../print.sh"]})
-    write_program("print.sh", prints(payload()))
-    Path("app.c").write_text(
-        "#include <unistd.h>\nint dec_is_broken(void);\n"
-        "int main(int n, char **v) { return dec_is_broken() ? 3 : execv(v[1], v + 1); }\n"
-    )
     for library, status in ((BROKEN, 1), (SOUND, 0)):
         place("deps", library)
-        run("cc", "app.c", "-o", "app", "-Ldeps", "-ldec", f"-Wl,-rpath,{tmp_path}/deps")
+        build_app("-Ldeps", "-ldec", f"-Wl,-rpath,{tmp_path}/deps")
         boxgate(*launcher, "run", "--profile-dir", "profile", status=status)
 
 
@@ -74,3 +78,31 @@ def test_a_profile_comes_back_without_the_boards_folder_of_libraries(launcher):
     work = ("--provider", f"profile/{PROVIDER.name}", "--iterations=14")
     boxgate(*launcher, "baseline", "profile", *work, "--backend-p99-ms=6e4", "--stage-p99-ms=6e4")
     assert Path("profile/profile.json").exists() and not list(Path("profile").glob(".*"))
+
+
+def test_a_library_that_is_opened_by_name_travels_and_is_part_of_the_subject(launcher):
+    opened = '((int (*)(void))dlsym(dlopen("libdec.so", RTLD_NOW), "dec_is_broken"))()'
+    build_app("-Wl,-rpath,$ORIGIN/deps", check=opened)
+    for library, status in ((BROKEN, 1), (SOUND, 0)):
+        place("deps", library)
+        boxgate(*launcher, "run", "--profile-dir", "profile", status=status)
+        boxgate("run", "--profile-dir", "profile", status=status)
+    verified = boxgate_json("verify", "boxgate-results")["scenarios"]
+    assert [entry["flaky"] for entry in verified] == [False, False]
+
+    place("deps", BROKEN)
+    boxgate("run", "--profile-dir", "profile", "--iterations=1000", status=1)
+    assert "programs have changed" in boxgate("verify", "boxgate-results", status=1).stdout
+
+
+def test_a_program_that_would_load_the_boards_library_is_refused(tmp_path):
+    """The loopback board shares this disk, so the folder that was sent is laid out by hand."""
+    place("deps", SOUND)
+    place(".app.libraries", BROKEN)
+    linking = ("-Ldeps", "-ldec", f"-Wl,-rpath,{tmp_path}/deps")
+    build_app(*linking, "-Wl,--disable-new-dtags")
+    assert "--enable-new-dtags" in boxgate("run", "--profile-dir", "profile", status=1).stdout
+
+    place(".app.libraries", SOUND)
+    boxgate("run", "--profile-dir", "profile")
+    boxgate("verify", "boxgate-results")
