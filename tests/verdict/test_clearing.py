@@ -291,6 +291,13 @@ def test_one_that_is_within_its_limit_anyway_or_only_warms_up_is_not(limit_ms, e
     gate(env=env)
 
 
+def test_one_frame_is_enough_to_tell_remembering_from_warming_up():
+    own_profile("profile", FRAMES / "pen.npz", backend_ms=150)
+    assert "remember" in gate(env={"REMEMBER": "200"}, status=1)["run_meta"]["detail"]
+    gate(env={"REMEMBER": "200", "SLOW_CALLS": "4"})
+    boxgate("verify", "boxgate-results")
+
+
 def command_profile(*arguments, body='grep -rq hard "${1#--data=}" && exit 1'):
     write_baseline("profile", "script", how={"command": ["sh", "./bench", *arguments]})
     Path("profile/scenarios/bench").write_text(f"{body}\n{prints(payload())}")

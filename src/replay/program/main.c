@@ -8,6 +8,7 @@
 #include "replay/program/footprint.h"
 #include "replay/program/instruments.h"
 #include "replay/program/metrics.h"
+#include "replay/unseen.h"
 #include "runtime/clock.h"
 #include "trace/trace.h"
 
@@ -197,7 +198,7 @@ static gboolean measure(measurement *self, GError **error) {
     self->facts.rss_kb =
         footprint_peak_kb(&self->memory, self->rows->count * sizeof(sample) + instruments_size());
     self->facts.startup_ms += self->replay->first_frame_ms;
-    return right;
+    return right && replay_try_unseen(self->replay, error);
 }
 
 static gboolean save(const measurement *self, json_t *metrics, GError **error) {

@@ -1,7 +1,7 @@
 /* libboxgate as a provider that ends as the variable ENDING says, so that one and the same file can
  * pass, fail, skip, refuse to load, or wait to be killed.
  *
- * With REMEMBER set, it takes that many milliseconds over each output that it has not given before.
+ * With REMEMBER set, it takes that many milliseconds over each input that it has not seen before.
  * With SLOW_CALLS too, it takes them over its first so many calls instead. */
 #include <boxgate/provider.h>
 #include <fcntl.h>
@@ -12,12 +12,12 @@
 /* Of libdec.so, in the build that is linked to it. */
 __attribute__((weak, visibility("default"))) int dec_is_broken(void);
 
-enum { MOST_OUTPUTS = 64 };
+enum { MOST_INPUTS = 64, KEY_BYTES = 64 };
 
 typedef struct {
     bg_plan *plan;
     bg_workspace workspace;
-    float scores[MOST_OUTPUTS]; /* an output is known by its best score */
+    char keys[MOST_INPUTS][KEY_BYTES]; /* an input is known by its first bytes */
     long known, calls;
 } decoder;
 
@@ -53,13 +53,12 @@ static bg_status create(const bg_config *config, void **state, bg_error *error) 
     return BG_OK;
 }
 
-static int is_new(decoder *self, const bg_detections *out) {
-    const float score = out->count > 0 ? out->scores[0] : 0;
+static int is_new(decoder *self, const bg_frame *frame) {
     for (long i = 0; i < self->known; i++)
-        if (self->scores[i] == score)
+        if (memcmp(self->keys[i], frame->heads[0].conf, KEY_BYTES) == 0)
             return 0;
-    if (self->known < MOST_OUTPUTS)
-        self->scores[self->known++] = score;
+    if (self->known < MOST_INPUTS)
+        memcpy(self->keys[self->known++], frame->heads[0].conf, KEY_BYTES);
     return 1;
 }
 
@@ -67,7 +66,7 @@ static bg_status decode(void *state, const bg_frame *frame, bg_detections *out, 
     decoder *self = state;
     bg_status status = bg_decode(self->plan, frame, self->workspace, out, error);
     const long slow_calls = setting("SLOW_CALLS");
-    if (setting("REMEMBER") && (slow_calls ? self->calls++ < slow_calls : is_new(self, out)))
+    if (setting("REMEMBER") && (slow_calls ? self->calls++ < slow_calls : is_new(self, frame)))
         usleep((useconds_t)setting("REMEMBER") * 1000);
     if (ending_is("fail") || (dec_is_broken && dec_is_broken()))
         out->count = 0;
