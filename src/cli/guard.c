@@ -66,11 +66,22 @@ static gboolean is_result(const char *path) {
     return object && result_is_meant(object);
 }
 
+/* A raw dump has no mark, but `--wire *.bin` makes an output of one that is as long as the input.
+ */
+static gboolean is_dump_like(const char *real, const char *input) {
+    struct stat first, second;
+    return file_has_ending(real, ".bin") && file_has_ending(input, ".bin") &&
+           stat(real, &first) == 0 && stat(input, &second) == 0 && first.st_size == second.st_size;
+}
+
 /* What the file is, if it must be kept; else NULL. */
 static const char *why_kept(const char *real, const GPtrArray *inputs) {
     for (guint i = 0; i < inputs->len; i++)
         if (is_same_file(real, inputs->pdata[i]))
             return "an input";
+    for (guint i = 0; i < inputs->len; i++)
+        if (is_dump_like(real, inputs->pdata[i]))
+            return "another dump like the input";
     if (is_inside_evidence(real) || is_result(real))
         return "part of the results";
     return kind_of_data(real);

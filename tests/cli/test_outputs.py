@@ -96,6 +96,14 @@ def test_decode_replaces_nothing_that_it_reads(attempt):
         boxgate("decode", "frames", "--draw", "frames/boxes.html", "--wire", "frames/boxes.bbox")
 
 
+def test_a_glob_makes_no_output_of_a_raw_dump():
+    for name in ("a.bin", "b.bin"):
+        Path(name).write_bytes(name.encode() * 100)
+    assert "another dump" in refusal("decode", "--wire", "a.bin", "b.bin")
+    for _ in range(2):
+        boxgate("decode", FRAMES / "pen.npz", "--wire", "boxes.bin")
+
+
 @pytest.mark.parametrize("key", ["provider", "python"])
 def test_a_fixture_is_data(key):
     shutil.copy(FRAMES / "pen.npz", ".")
