@@ -1,5 +1,6 @@
 #include "gate/prepare.h"
 
+#include "fixture/fixture.h"
 #include "gate/command.h"
 #include "gate/recipe.h"
 #include "gate/recording/copy.h"
@@ -83,12 +84,21 @@ static gint64 iterations_of(const scenario *self, const options *given) {
     return self->limits ? self->limits->iterations : 0;
 }
 
+/* A run goes on until it has measured every input, however few frames were asked for. */
+static double seconds_for_every_input(const options *work) {
+    const double rate = options_real(work, OPT_RATE) * options_real(work, OPT_STREAMS);
+    return rate > 0 ? fixture_count_files(work) / rate : 0;
+}
+
 /* The default deadline leaves room for the time that the work itself asks for. */
 static double deadline_of(const scenario *self, const options *given) {
     const double deadline = options_real(given, OPT_SCENARIO_TIMEOUT_SEC);
     if (given->given[OPT_SCENARIO_TIMEOUT_SEC])
         return deadline;
-    return self->deadline_s > 0 ? self->deadline_s : deadline + scenario_expected_seconds(self);
+    if (self->deadline_s > 0)
+        return self->deadline_s;
+    return deadline + fmax(scenario_expected_seconds(self),
+                           seconds_for_every_input(&self->request->identity.work.options));
 }
 
 /* Only a paced duration has a count that is known beforehand. */

@@ -249,3 +249,13 @@ def test_the_throughput_that_baseline_asks_for_is_one_that_a_slow_provider_reach
     boxgate("baseline", "profile", *work, *limits)
     least = read_json(f"profile/{SCENARIO}.json")["metrics_thresholds"]["throughput_min"]
     assert 0 < least < gate()["metrics"]["throughput"] <= 1000 / 30
+
+
+def test_the_deadline_of_a_paced_run_leaves_room_for_every_input():
+    Path("frames").mkdir()
+    for number in range(40):
+        os.symlink(FRAMES / "pen.npz", f"frames/{number}.npz")
+    write_baseline("profile", iterations=14, how={"fixture": "../../frames", "rate": 100})
+    gate()
+    [invocation] = Path("boxgate-results").glob("scenario-logs/*/invocation.json")
+    assert read_json(invocation)["timeout_sec"] == pytest.approx(180 + 40 / 100)
