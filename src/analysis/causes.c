@@ -126,14 +126,6 @@ static cause commonest_before(cause end, GPtrArray *const blamed[CAUSES]) {
     return found;
 }
 
-/* A busy machine must not hide a cause that would break a p99 limit on a quiet one too. */
-static cause deciding_cause(GPtrArray *const blamed[CAUSES], gsize frames) {
-    gsize slow_by_themselves = 0;
-    for (cause own = 0; own < BY_SYSTEM; own++)
-        slow_by_themselves += blamed[own]->len;
-    return commonest_before(100 * slow_by_themselves >= frames ? BY_SYSTEM : CAUSES, blamed);
-}
-
 blame blame_slow_frames(const samples *rows, const phased_frame *frames,
                         const phased_frame *typical, const input_latency *inputs,
                         const attempt_result *result) {
@@ -142,7 +134,7 @@ blame blame_slow_frames(const samples *rows, const phased_frame *frames,
                   typical,
                   inputs,
                   {limit_of(result, SPAN_BACKEND), limit_of(result, SPAN_STAGE)}};
-    blame found = {.within_limits = TRUE};
+    blame found = {.within_limits = TRUE, .own_frames = g_ptr_array_new()};
     for (gsize i = 0; i < rows->count; i++)
         found.within_limits &= !is_slow(&self, &frames[i]);
     if (found.within_limits)
@@ -153,12 +145,17 @@ blame blame_slow_frames(const samples *rows, const phased_frame *frames,
         blamed[each] = g_ptr_array_new();
     for (const phased_frame *frame = frames; frame < frames + rows->count; frame++) {
         if (is_slow(&self, frame)) {
-            g_ptr_array_add(blamed[cause_of(&self, frame)], (gpointer)frame);
+            const cause its_cause = cause_of(&self, frame);
+            g_ptr_array_add(blamed[its_cause], (gpointer)frame);
+            if (its_cause < BY_SYSTEM)
+                g_ptr_array_add(found.own_frames, (gpointer)frame);
             found.slow_frames++;
         }
     }
 
-    found.cause = deciding_cause(blamed, rows->count);
+    /* A busy machine must not hide a cause that would break a p99 limit on a quiet one too. */
+    const gboolean fails_by_itself = 100 * (gsize)found.own_frames->len >= rows->count;
+    found.cause = commonest_before(fails_by_itself ? BY_SYSTEM : CAUSES, blamed);
     found.frames = g_ptr_array_ref(blamed[found.cause]);
     for (cause each = 0; each < CAUSES; each++)
         g_ptr_array_unref(blamed[each]);
@@ -167,4 +164,5 @@ blame blame_slow_frames(const samples *rows, const phased_frame *frames,
 
 void blame_clear(blame *self) {
     g_clear_pointer(&self->frames, g_ptr_array_unref);
+    g_clear_pointer(&self->own_frames, g_ptr_array_unref);
 }

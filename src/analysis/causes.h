@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
     cause cause;
     GPtrArray *frames;      /* the phased_frames that it made slow, in order; one or more */
+    GPtrArray *own_frames;  /* likewise, all that were slow even without their waits for a CPU */
     gsize slow_frames;      /* of any cause */
     gboolean within_limits; /* then the slowest frames stand in for those over a limit */
 } blame;

@@ -102,33 +102,37 @@ static void conclude(diagnosis *self, const blame *found, const attempt_request 
                 remedy_for(found->cause, request));
 }
 
-/* In rounds, which have one frame of each stream. A crowded input recurs only as the fixture does.
- */
-static guint period_in(const diagnosis *self, const blame *found) {
-    if (found->cause == BY_CROWDING)
-        return 0;
-
+/* In rounds, which have one frame of each stream. */
+static guint period_in(const diagnosis *self, const GPtrArray *slow) {
     const gsize streams = streams_in(self->rows);
-    g_autofree gsize *rounds = g_new(gsize, found->frames->len);
+    g_autofree gsize *rounds = g_new(gsize, slow->len);
     gsize count = 0;
-    for (guint i = 0; i < found->frames->len; i++) {
-        const gsize round =
-            (gsize)((phased_frame *)found->frames->pdata[i] - self->frames) / streams;
+    for (guint i = 0; i < slow->len; i++) {
+        const gsize round = (gsize)((phased_frame *)slow->pdata[i] - self->frames) / streams;
         if (count == 0 || rounds[count - 1] != round)
             rounds[count++] = round;
     }
     return period_of(rounds, count, self->rows->count / streams);
 }
 
-/* Every 40th frame is always the same one of 8 inputs, which would look guilty in the table. Only a
- * period that divides the number of inputs may be theirs. */
-static void clear_innocent_inputs(diagnosis *self, const blame *found) {
-    if (self->period == 0 || self->rows->inputs->len % self->period == 0)
+static void find_period(diagnosis *self, const blame *found) {
+    /* A crowded input recurs only as the fixture does. */
+    if (found->cause == BY_CROWDING)
         return;
 
-    g_free(self->inputs);
-    self->inputs = inputs_latency(self->rows, self->frames, found->frames);
-    self->not_of_inputs = found->frames->len;
+    /* One hiccup can fall under two causes, as when it is half faults and half computing. */
+    const GPtrArray *slow = found->frames;
+    if (found->cause < BY_SYSTEM && period_in(self, found->own_frames) > 0)
+        slow = found->own_frames;
+    self->period = period_in(self, slow);
+
+    /* Every 40th frame is always the same one of 8 inputs, which would look guilty in the table.
+     * Only a period that divides the number of inputs may be theirs. */
+    if (self->period > 0 && self->rows->inputs->len % self->period != 0) {
+        g_free(self->inputs);
+        self->inputs = inputs_latency(self->rows, self->frames, slow);
+        self->not_of_inputs = slow->len;
+    }
 }
 
 static int by_falling_median(const void *a, const void *b) {
@@ -201,9 +205,8 @@ diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError
     self->inputs = inputs_latency(rows, self->frames, NULL);
     g_auto(blame) found =
         blame_slow_frames(rows, self->frames, self->typical, self->inputs, result);
-    self->period = period_in(self, &found);
+    find_period(self, &found);
     self->slow = middle_of_culprits(&found);
-    clear_innocent_inputs(self, &found);
 
     /* A thread that waits for a CPU is stopped in code that has nothing to do with it. */
     self->stacks = found.cause < BY_SYSTEM ? stacks_read(folder) : stacks_new();
