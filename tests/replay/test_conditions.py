@@ -56,7 +56,7 @@ def test_a_program_that_writes_its_samples_need_not_print_rows():
     script_with_samples(samples_text([(800, 900)] * 1000))
     assert gate(status=1)["reason_code"] == "REGRESSION_COMPONENT_P99"
     script_with_samples("frame_id\n1\n")
-    assert "header" in gate(status=1)["run_meta"]["detail"]
+    assert "no column is a span" in gate(status=1)["run_meta"]["detail"]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,9 @@ def make_repository(folder: Path, culprit: int) -> None:
         (folder / "perf/provider.c").write_text(text)
         if commit == 0:
             limits = "--backend-p99-ms 100 --stage-p99-ms 100"
-            shell(f"make && boxgate baseline perf/profile --provider perf/*.so {limits}", folder)
+            script = f"make && boxgate baseline perf/profile --provider perf/*.so {limits}"
+            said = shell(script, folder)
+            assert (folder / "perf/profile").exists(), said
         shell(f"git add . && git commit -m 'Change {commit}.'", folder)
     shell(f"git tag v1.0 main~{COMMITS}", folder)
 
