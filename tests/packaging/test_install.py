@@ -25,7 +25,7 @@ def test_the_libraries_export_only_their_own_names_and_need_only_libc(prefix):
             run("nm", "-g", "--defined-only", *options, prefix / "lib" / name).stdout,
             re.M,
         )
-        symbols = [symbol.split("@")[0] for symbol in symbols if symbol != "BOXGATE_1"]
+        symbols = [symbol.split("@")[0] for symbol in symbols if not symbol.startswith("BOXGATE_")]
         assert "bg_decode" in symbols and all(symbol.startswith("bg_") for symbol in symbols)
     needed = re.findall(
         r"NEEDED.*\[(.*)\]", run("readelf", "-d", prefix / "lib/libboxgate.so").stdout

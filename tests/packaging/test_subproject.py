@@ -37,11 +37,10 @@ int main() {
 """
 
 
-def configure(way):
+def configure(way, *options):
     Path("CMakeLists.txt").write_text(PARENT.format(adding=WAYS[way]))
     Path("main.cc").write_text(MAIN)
-    # Optimising the kernels once more would take most of this test's time.
-    run("cmake", "-G", "Ninja", "-B", "build", "-DBOXGATE_KERNEL_OPTIMISATION=-O0")
+    run("cmake", "-G", "Ninja", "-B", "build", *options)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -64,7 +63,8 @@ def test_it_adds_only_the_library_and_changes_nothing_of_its_parent(way):
 
 
 def test_a_cxx_parent_links_either_library():
-    configure("FetchContent")
+    # Optimising the library once more would take most of this test's time.
+    configure("FetchContent", "-DCMAKE_BUILD_TYPE=Debug", "-DBOXGATE_KERNEL_OPTIMISATION=-O0")
     run("cmake", "--build", "build", timeout=800)
     run("build/with_boxgate")
     run("build/with_static")

@@ -199,12 +199,15 @@ def test_a_wrong_reading_is_refused_every_time_and_in_pythons_words():
 
 def test_a_wrong_reading_is_found_after_any_number_of_empty_frames():
     decoder = boxgate.Decoder(recipe="yolov8", box_order="yxhw")
-    empty = frame(name="gravel")
+    empty = frame()
+    for level in range(3):
+        empty[f"loc{level}"][:] = 0
+        empty[f"conf{level}"][:] = -100
     for level in range(3):  # even gravel has faint boxes that show a wrong order
         empty[f"conf{level}"][:] = -128
     for _ in range(1000):
         assert len(decoder(empty)) == 0
-    with pytest.raises(ValueError):
+    with pytest.raises(ValueError, match="box_order"):
         decoder(frame())
 
 
