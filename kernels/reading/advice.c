@@ -208,16 +208,21 @@ static void try_remedy(search *s, const change *base, const bg_plan *plan, const
 }
 
 /* Whether two recipes have the same heads, and differ in what the spread can show. */
-static bool is_near(const bg_recipe *own, const bg_recipe *other) {
-    return !own->is_export && own->extra == other->extra &&
-           own->fixed_grids == other->fixed_grids &&
+static bool is_near(const bg_plan *plan, const bg_recipe *other) {
+    const bg_recipe *own = plan->info.recipe;
+    if (!own || own->is_export || other->is_export || own->extra != other->extra)
+        return false;
+
+    /* Almost any fused head can be read as concatenated ones. */
+    if (plan->reading && plan->reading->match.concatenated)
+        return !other->parts[BG_LOC][0] && !bg_row_of(other)->yields;
+    return own->fixed_grids == other->fixed_grids && own->bins == other->bins &&
            memcmp(own->parts, other->parts, sizeof own->parts) == 0 &&
-           (own->coding != other->coding || own->channel_order != other->channel_order) &&
-           own->bins == other->bins && !other->is_export;
+           (own->coding != other->coding || own->channel_order != other->channel_order);
 }
 
-/* Every other recipe, or with `near` only those that are near it. */
-static void try_recipes(search *s, change changed, const bg_recipe *near) {
+/* Every other recipe, or with `near` only those that are near that plan's. */
+static void try_recipes(search *s, change changed, const bg_plan *near) {
     const char *named = changed.config.recipe;
     const bg_recipe *recipe;
     for (size_t i = 0;
@@ -270,20 +275,22 @@ static bg_status refuse(search *s, const bg_plan *plan, const bg_fault *fault, b
     return BG_FAIL(error, BG_ERROR_READING, "%s", text);
 }
 
-static void try_near(search *s, const change *base, const bg_plan *plan, bool is_tested) {
-    /* Almost any fused head can be read as concatenated ones. */
+static void try_near(search *s, change base, const bg_plan *plan) {
     const bg_recipe *recipe = plan->info.recipe;
-    if (recipe)
-        try_recipes(s, *base,
-                    plan->reading && plan->reading->match.concatenated && !is_tested ? NULL
-                                                                                     : recipe);
-    if (recipe && base->config.bins && base->config.bins != recipe->bins && !base->config.coding) {
-        change changed = *base;
+    try_recipes(s, base, plan);
+    if (recipe && base.config.bins && base.config.bins != recipe->bins && !base.config.coding) {
+        change changed = base;
         changed.config.bins = recipe->bins;
         try_change(s, changed, BG_OPTION("bins %u"), recipe->bins);
     }
-    try_codings(s, *base, plan);
-    try_orders(s, base, plan);
+
+    /* The rest change one thing in the plan's own reading, so none need be chosen again. */
+    if (recipe && !recipe->fixed_grids && !base.config.coding) {
+        base.config.recipe = recipe->name;
+        base.config.bins = plan->config.bins;
+    }
+    try_codings(s, base, plan);
+    try_orders(s, &base, plan);
 }
 
 /* Another recipe passes the checks of values too easily to be advised without evidence. */
@@ -344,7 +351,7 @@ bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_
 
     const change base = unchanged(subject, frame);
     search s = {.frame = frame};
-    try_near(&s, &base, subject.plan, own->standing == BG_HOLDS && own->spread < SURE_SPREAD);
+    try_near(&s, base, subject.plan);
     if (s.count == 0 || !bg_beats(&s.rivals[0].tried, own)) {
         end_search(&s);
         return BG_OK;

@@ -6,8 +6,8 @@
 #include "options/options.h"
 
 /* For work on a fixture that the user has just given: names its recipe, if that has masks,
- * keypoints or rotated boxes, and its type, if that is float16. A fixture that cannot be read is
- * left for the replay to explain. */
+ * keypoints or rotated boxes, and its type, if that is float16. It also has its reading tested. A
+ * fixture that cannot be read is left for the replay to explain. */
 void recipe_name_if_needed(options *work);
 
 #endif

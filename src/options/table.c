@@ -134,6 +134,8 @@ const option_spec option_specs[OPT_COUNT] = {
 
     [OPT_FIXTURE] = {"fixture", OPTIONS_WORK, ROLE_WORK_FILE, OPTION_PATH, .use = PATH_FIXTURE,
                      .argument = "PATH", .help = "Frames to replay (default: the shipped ones)"},
+    [OPT_TEST_READING] = {"test-reading", OPTIONS_WORK, ROLE_NONE, OPTION_FLAG,
+                          .help = "Test a profile's frames as decode does; --fixture implies it"},
     [OPT_ITERATIONS] = {"iterations", OPTIONS_WORK, ROLE_WORK, OPTION_INTEGER, .argument = "N",
                         .min = 1, .max = OPTIONS_MAX_ITERATIONS,
                         .help = "How many frames to measure (default: the profile's)"},
