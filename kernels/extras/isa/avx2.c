@@ -32,6 +32,10 @@ BG_INLINE void load_split(const uint8_t *low, const uint8_t *high,
     }
 }
 
+BG_INLINE floats pick(const float *at, words numbers) {
+    return _mm256_permutevar8x32_ps(load_floats(at), (__m256i)numbers);
+}
+
 /* The lower half of `a` plus its upper half, and then the same of `b`. */
 BG_INLINE floats add_halves(floats a, floats b) {
     return _mm256_blend_ps(a, b, 0xf0) + _mm256_permute2f128_ps(a, b, 0x21);

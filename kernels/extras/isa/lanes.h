@@ -18,6 +18,9 @@ BG_INLINE floats load_halves(const uint8_t *at);
 /* BG_BLOCK bf16 elements whose low and high bytes lie apart. */
 BG_INLINE void load_split(const uint8_t *low, const uint8_t *high, floats block[BG_BLOCK / FLOATS]);
 
+/* In each lane, one of the FLOATS values from `at`. */
+BG_INLINE floats pick(const float *at, words numbers);
+
 /* BG_MASK_TOTAL() of FLOATS cells, each of which has SUM_VECTORS of these. */
 BG_INLINE floats total_of_cells(const floats sums[BG_MASK_SUMS]);
 

@@ -31,6 +31,11 @@ BG_INLINE void load_split(const uint8_t *low, const uint8_t *high,
     }
 }
 
+BG_INLINE floats pick(const float *at, words numbers) {
+    const words bytes = numbers * 0x04040404 + 0x03020100;
+    return (floats)vqtbl1q_u8((uint8x16_t)load_floats(at), (uint8x16_t)bytes);
+}
+
 BG_INLINE floats total_of_cells(const floats sums[BG_MASK_SUMS]) {
     return (floats)vpaddq_f32(vpaddq_f32(sums[0] + sums[1], sums[2] + sums[3]),
                               vpaddq_f32(sums[4] + sums[5], sums[6] + sums[7]));

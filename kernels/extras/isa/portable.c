@@ -44,6 +44,10 @@ BG_INLINE void load_split(const uint8_t *low, const uint8_t *high,
     memcpy(block, bits, sizeof bits);
 }
 
+BG_INLINE floats pick(const float *at, words numbers) {
+    return (floats){at[numbers[0]], at[numbers[1]], at[numbers[2]], at[numbers[3]]};
+}
+
 BG_INLINE floats add_pairs(floats a, floats b) {
     return EVENS(a, b) + ODDS(a, b);
 }

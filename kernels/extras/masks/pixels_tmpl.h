@@ -42,10 +42,21 @@ BG_INLINE cell_signs signs_of(const strip *s, const float *row) {
     return (inside > 0 ? SOME_INSIDE : 0) | (inside < end - first ? SOME_OUTSIDE : 0);
 }
 
+/* Unless the image is smaller than the prototype, one vector holds the cells of FLOATS pixels. */
 BG_INLINE void blend_across(const strip *s, const float *row, float *restrict values) {
-#pragma omp simd
-    for (size_t i = 0; i < STRIP; i++)
-        values[i] = bg_blend(row[s->lefts[i]], row[s->rights[i]], s->shares[i]);
+    for (size_t i = 0; i < STRIP; i += FLOATS) {
+        const int32_t first = s->lefts[i];
+        if (s->rights[i + FLOATS - 1] - first >= FLOATS) {
+            for (size_t j = i; j < i + FLOATS; j++)
+                values[j] = bg_blend(row[s->lefts[j]], row[s->rights[j]], s->shares[j]);
+            continue;
+        }
+
+        const floats left = pick(row + first, (words)load_floats(s->lefts + i) - first);
+        const floats right = pick(row + first, (words)load_floats(s->rights + i) - first);
+        const floats shares = load_floats(s->shares + i);
+        store_floats(values + i, left * (1 - shares) + right * shares);
+    }
 }
 
 BG_INLINE void store_strip(uint8_t *to, const uint8_t bytes[STRIP], size_t count) {
