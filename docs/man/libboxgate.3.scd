@@ -29,6 +29,9 @@ A frame has the tensors' data, the size of the source image and, optionally, the
 from that image to the model's input. Make each structure with an initialiser, so that the
 fields you do not name are zero.
 
+A model's masks, keypoints or rotated boxes come with its boxes, where the detections have
+room for them. If masks need more room, *bg_decode_masks*() gives them without decoding again.
+
 Decoding allocates nothing, and neither depends on nor changes the floating-point mode.
 
 # RETURN VALUE
