@@ -395,6 +395,9 @@ boxgate supervisor serve --print-config -- run > scope.json && boxgate superviso
 *--fixture*=PATH
 	Frames to replay (default: the shipped ones)
 
+*--test-reading*
+	Test a profile's frames as decode does; --fixture implies it
+
 *--iterations*=N
 	How many frames to measure (default: the profile's)
 

@@ -38,6 +38,12 @@ const bg_recipe *bg_recipe_next_form(const bg_recipe *form);
 /* The recipe that one with extras is named after, as yolov8-seg is after yolov8. */
 const bg_recipe *bg_recipe_detector(const bg_recipe *recipe);
 
+/* The stride of the level that has side `index` of a described model's anchor sizes. */
+BG_INLINE float bg_stride_of_anchor_side(const bg_config *model, size_t index) {
+    const size_t level = index * model->level_count / (2 * (size_t)model->anchor_size_count);
+    return (float)model->levels[level].stride;
+}
+
 /* The values of an anchor that differ from model to model of one recipe. */
 typedef struct {
     uint32_t classes, bins, extras;
@@ -72,7 +78,7 @@ void bg_recipes_list(char *text, size_t size);
 typedef enum { BG_NO_FIT, BG_FITS_ANOTHER_SIZE, BG_FITS } bg_fit_outcome;
 
 /* Tries one form of a recipe on the configuration's levels. */
-bg_fit_outcome bg_recipe_fit(const bg_recipe *form, const bg_config *config, bg_fit *fit);
+bg_fit_outcome bg_recipe_fit(const bg_recipe *recipe, const bg_config *config, bg_fit *fit);
 
 /* Says that the levels, which fit `names`, need another input size. */
 bg_status bg_refuse_input_size(const bg_config *config, const char *names, bg_error *error);

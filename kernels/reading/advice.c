@@ -118,8 +118,7 @@ static void try_anchors_in_strides(search *s, change changed, const bg_config *m
     float sides[MOST_ANCHOR_SIDES];
     char list[300] = "";
     for (size_t i = 0; i < BG_MIN(count, MOST_ANCHOR_SIDES); i++) {
-        sides[i] =
-            model->anchor_sizes[i] * (float)model->levels[i * model->level_count / count].stride;
+        sides[i] = model->anchor_sizes[i] * bg_stride_of_anchor_side(model, i);
         bg_append(list, sizeof list, "%s%.4g", i ? "," : "", (double)sides[i]);
     }
     changed.config.anchor_sizes = sides;

@@ -9,8 +9,8 @@
 static bool are_anchors_of(const bg_config *model, const float *sides, bool in_strides) {
     const size_t count = 2 * (size_t)model->anchor_size_count;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t unit = in_strides ? model->levels[i * model->level_count / count].stride : 1;
-        if (!(fabsf(sides[i] * (float)unit - model->anchor_sizes[i]) <= 0.1f))
+        const float unit = in_strides ? bg_stride_of_anchor_side(model, i) : 1;
+        if (!(fabsf(sides[i] * unit - model->anchor_sizes[i]) <= 0.1f))
             return false;
     }
     return true;

@@ -260,9 +260,9 @@ static bg_status recognise(const bg_kernel *kernel, bg_config config, bool advis
     if (failed && advising)
         status = bg_refuse_reading((bg_subject){failed->plan, &config}, &failed->fault,
                                    &(bg_frame){.arrays = config.arrays}, error);
-    if (status == BG_OK)
+    if (status == BG_OK && chosen)
         status = check_chosen(&config, chosen, error);
-    if (status == BG_OK)
+    if (status == BG_OK && chosen)
         status = bg_plan_of_match(kernel, &config, chosen, plan, error);
     const bool has_extras = chosen && chosen->recipe && chosen->recipe->extra;
     if (status == BG_ERROR_SHAPE && advising && !has_extras &&

@@ -12,7 +12,7 @@ struct bg_given {
 };
 
 /* NULL if out of memory. */
-bg_given *bg_given_copy(const bg_config *config);
+bg_given *bg_given_copy(const bg_config *original);
 void bg_given_free(bg_given *given);
 
 /* A copy of some bytes that lasts as long as `given`. NULL for NULL, or if out of memory. */

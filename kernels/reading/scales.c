@@ -7,7 +7,7 @@
 #define COARSE_STEP 0.1f
 
 /* Pixels in 8 bits have steps of less than this, and a reciprocal is far more. */
-#define MOST_PIXELS_A_STEP 16
+#define MOST_PIXELS_A_STEP 16.0f
 
 /* 0 for floats. */
 static float finest_scale(const bg_plan *plan, const bg_plan_tensor *tensor) {
@@ -59,8 +59,7 @@ bool bg_find_fault_in_scales(bg_subject subject, bg_fault *fault) {
 static bool anchors_are_within_cells(const bg_config *config) {
     const size_t count = 2 * (size_t)config->anchor_size_count;
     for (size_t i = 0; i < count; i++)
-        if (config->anchor_sizes[i] >=
-            (float)config->levels[i * config->level_count / count].stride)
+        if (config->anchor_sizes[i] >= bg_stride_of_anchor_side(config, i))
             return false;
     return count > 0;
 }

@@ -71,7 +71,8 @@ uint32_t bg_trial_levels(const bg_shape_trial *t, const bg_head_view *finest) {
     bg_head_view grid = on_level(t, *finest, 0);
     if (!bg_views_share_grid(&grid, finest) || finest->channels > INT32_MAX)
         return 0;
-    if (bg_row_of(t->recipe)->has_queries && !t->named && finest->extent[BG_AXIS_X] > MOST_USUAL_QUERIES)
+    if (bg_row_of(t->recipe)->has_queries && !t->named &&
+        finest->extent[BG_AXIS_X] > MOST_USUAL_QUERIES)
         return 0;
     if (bg_form_is_joined(t->form))
         return !is_too_small_to_be_joined(t, finest);
@@ -188,6 +189,9 @@ static uint32_t rank_of(const bg_shape_trial *t, const draft *d) {
 
 void bg_trial_fill(const bg_shape_trial *t, const bg_viewed *finest) {
     const uint32_t levels = bg_trial_levels(t, &finest->view);
+    if (levels == 0)
+        return;
+
     const size_t depth = finest->view.channels / anchors_per_cell(t, 0, levels);
     const size_t others = array_depth(t, BG_CONF, t->depths);
     if (depth <= others)

@@ -41,6 +41,13 @@ bg_tried bg_try_plan(bg_plan *plan, const bg_config *given, const bg_frame *fram
     return tried;
 }
 
+static bool are_same_coder(const bg_box_coder *a, const bg_box_coder *b) {
+    bool same = a->coding == b->coding && a->bins == b->bins;
+    for (size_t k = 0; k < 4; k++)
+        same = same && a->place_of[k] == b->place_of[k] && a->scales[k] == b->scales[k];
+    return same;
+}
+
 /* Whether two plans take each anchor's box from the same values, by the same formula. */
 static bool read_boxes_alike(const bg_plan *a, const bg_plan *b) {
     const bg_plan_view *ours = &a->levels[0].boxes, *theirs = &b->levels[0].boxes;
@@ -49,7 +56,7 @@ static bool read_boxes_alike(const bg_plan *a, const bg_plan *b) {
                            b->reading->match.views[0][theirs->tensor->head].array;
     return same_array && ours->first_channel == theirs->first_channel &&
            ours->value_step == theirs->value_step && a->info.anchors == b->info.anchors &&
-           memcmp(&a->levels[0].coder, &b->levels[0].coder, sizeof(bg_box_coder)) == 0;
+           are_same_coder(&a->levels[0].coder, &b->levels[0].coder);
 }
 
 bool bg_has_less_spread(const bg_tried *a, const bg_tried *b) {
