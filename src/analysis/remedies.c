@@ -31,8 +31,7 @@ static const char *const advice[CAUSES] = {
 static void append_path(GString *command, const char *path) {
     g_autofree char *here = g_get_current_dir();
     const char *shorter = path_below(path, here);
-    g_autofree char *valid = g_utf8_make_valid(*shorter && *shorter != '-' ? shorter : path, -1);
-    shell_append(command, valid);
+    shell_append_utf8(command, *shorter && *shorter != '-' ? shorter : path);
 }
 
 static void append_decode_options(GString *command, const options *work) {

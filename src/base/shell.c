@@ -10,6 +10,11 @@ void shell_append(GString *command, const char *word) {
     g_string_append_printf(command, " %s", quoted);
 }
 
+void shell_append_utf8(GString *command, const char *word) {
+    g_autofree char *valid = g_utf8_make_valid(word, -1);
+    shell_append(command, valid);
+}
+
 const char *path_below(const char *path, const char *folder) {
     if (!g_str_has_prefix(path, folder))
         return path;

@@ -2,19 +2,14 @@
 
 #include "base/shell.h"
 #include "records/files.h"
+#include "verdict/first_step.h"
 
 #define NEW_FOLDER "start a new results folder"
-
-/* Advice goes into JSON and reports, which must be UTF-8. */
-static void append_word(GString *command, const char *word) {
-    g_autofree char *valid = g_utf8_make_valid(word, -1);
-    shell_append(command, valid);
-}
 
 static void append_option(GString *command, option_id id, const char *value) {
     g_string_append_printf(command, " --%s", option_specs[id].flag);
     if (option_specs[id].kind != OPTION_FLAG)
-        append_word(command, value);
+        shell_append_utf8(command, value);
 }
 
 static gboolean ran_through_devkit(const attempt_request *request) {
@@ -79,16 +74,12 @@ static char *rerun_phrase(const attempt_request *request, const results_place *p
     if (request->format == FORMAT_NEAT)
         return g_strdup("Neat's runner again, with no option that makes it diagnostic");
 
-    GString *phrase = g_string_new("`boxgate");
-    if (ran_through_devkit(request)) {
-        g_string_append(phrase, " devkit");
-        append_word(phrase, request->origin.board ? request->origin.board : "HOST");
-        g_string_append(phrase, " --");
-    }
-
     const gboolean is_recorded = request->identity.work.kind == SUBJECT_RECORDED;
-    g_string_append(phrase, is_recorded ? " judge INPUT --scenario" : " run");
-    append_word(phrase, request->scenario_id);
+    GString *phrase = command_where_it_ran(request, is_recorded ? "judge" : "run");
+    g_string_prepend_c(phrase, '`');
+    if (is_recorded)
+        g_string_append(phrase, " INPUT --scenario");
+    shell_append_utf8(phrase, request->scenario_id);
     const gboolean has_profile = append_selection(phrase, request, place);
     if (!place->is_unpacked)
         append_option(phrase, OPT_RESULTS_DIR, results_dir_for(request, place));
@@ -179,7 +170,7 @@ static char *way_out(const timeline *past, const attempt *failure) {
     return g_strdup_printf("leave %s out of the report", failure->place->folder_name);
 }
 
-static char *first_step(obstacle found, const attempt *failure) {
+static char *what_to_do_first(obstacle found, const attempt *failure) {
     const char *revision = failure->record->request->origin.revision;
     if (found.part)
         return g_strdup_printf("Go back to %s of the attempt that failed", found.part);
@@ -198,7 +189,7 @@ char *advice_on_failure(const timeline *past, const attempt *failure, const atte
         return g_strdup_printf("No run on that machine can clear this: %s.", out);
 
     const obstacle found = pass ? clearing_obstacle(past, pass, failure) : (obstacle){0};
-    g_autofree char *first = first_step(found, failure);
+    g_autofree char *first = what_to_do_first(found, failure);
     g_autofree char *rerun = rerun_phrase(pattern, failure->place);
     GString *advice = g_string_new("");
     g_string_printf(advice, "%s, then run %s.", first, rerun);
@@ -228,7 +219,7 @@ char *advice_on_damage(const attempt *damaged) {
             "No rerun can clear this: take an unchanged copy of the folder, or " NEW_FOLDER ".");
 
     GString *advice = g_string_new("Have its owner run `chmod -R a+rX");
-    append_word(advice, damaged->place->folder_name);
+    shell_append_utf8(advice, damaged->place->folder_name);
     return g_string_free(g_string_append(advice, "`, and verify again."), FALSE);
 }
 

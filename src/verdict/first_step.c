@@ -13,23 +13,17 @@ first_step first_step_after(const attempt_result *failure) {
     return reason_is_regression(failure->reason) ? FIRST_DIAGNOSE : FIRST_FIX_CAUSE;
 }
 
-/* Advice goes into JSON and reports, which must be UTF-8. */
-static void append_word(GString *command, const char *prefix, const char *word) {
-    g_autofree char *whole = g_strconcat(prefix, word, NULL);
-    g_autofree char *valid = g_utf8_make_valid(whole, -1);
-    shell_append(command, valid);
-}
-
 GString *command_where_it_ran(const attempt_request *request, const char *name) {
     const launch_origin *origin = &request->origin;
     GString *command = g_string_new(origin->port ? "env" : "boxgate");
     if (origin->port) {
-        append_word(command, "DEVKIT_SYNC_DEVKIT_PORT=", origin->port);
+        g_autofree char *setting = g_strconcat("DEVKIT_SYNC_DEVKIT_PORT=", origin->port, NULL);
+        shell_append_utf8(command, setting);
         g_string_append(command, " boxgate");
     }
     if (origin->board || request_is_from_unnamed_board(request)) {
         g_string_append(command, " devkit");
-        append_word(command, "", origin->board ? origin->board : "HOST");
+        shell_append_utf8(command, origin->board ? origin->board : "HOST");
         g_string_append(command, " --");
     }
     shell_append(command, name);
@@ -39,8 +33,8 @@ GString *command_where_it_ran(const attempt_request *request, const char *name) 
 char *command_to_diagnose(const attempt_request *failure, const char *results, gboolean by_name) {
     GString *command = command_where_it_ran(failure, "diagnose");
     g_string_append(command, " --from");
-    append_word(command, "", results);
+    shell_append_utf8(command, results);
     if (by_name)
-        append_word(command, "", failure->scenario_id);
+        shell_append_utf8(command, failure->scenario_id);
     return g_string_free(command, FALSE);
 }
