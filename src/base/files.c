@@ -135,6 +135,27 @@ char *file_sha256(const char *path, GError **error) {
     return g_strdup(g_checksum_get_string(checksum));
 }
 
+gboolean file_has_mark(GBytes *file, gsize offset, const char *mark) {
+    const void *found = g_bytes_get_region(file, strlen(mark), offset, 1);
+    return found && memcmp(found, mark, strlen(mark)) == 0;
+}
+
+const char *file_kind_of_archive(GBytes *file) {
+    static const struct {
+        gsize offset;
+        const char *mark, *kind;
+    } kinds[] = {
+        {0, "PK\3\4", "a zip archive"},      {0, "\x1f\x8b\x08", "a gzip archive"},
+        {0, "\xfd\x37zXZ", "an xz archive"}, {0, "\x28\xb5\x2f\xfd", "a zstd archive"},
+        {0, "7z\xbc\xaf", "a 7z archive"},   {4, "1AY&SY", "a bzip2 archive"},
+        {257, "ustar", "a tar archive"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (file_has_mark(file, kinds[i].offset, kinds[i].mark))
+            return kinds[i].kind;
+    return NULL;
+}
+
 gboolean file_has_ending(const char *name, const char *ending) {
     return strlen(name) >= strlen(ending) &&
            g_ascii_strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;

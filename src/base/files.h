@@ -26,6 +26,12 @@ gboolean file_sync(const char *path, GError **error);
 /* The file's SHA-256 in hexadecimal, read with constant memory. */
 char *file_sha256(const char *path, GError **error);
 
+/* Whether the file has the bytes of `mark` at `offset`. */
+gboolean file_has_mark(GBytes *file, gsize offset, const char *mark);
+
+/* By its first bytes: "a zip archive", "a gzip archive" and so on, or NULL. */
+const char *file_kind_of_archive(GBytes *file);
+
 /* Ignores case, since Windows and memory cards may turn a name into capitals. */
 gboolean file_has_ending(const char *name, const char *ending);
 

@@ -30,22 +30,10 @@ static gboolean is_same_file(const char *real, const char *other) {
 /* By content, since `-o week*.zip` makes an output of a file that is named nowhere else. boxgate
  * writes none of these. */
 static const char *kind_of_data(const char *path) {
-    static const struct {
-        gsize offset;
-        const char *bytes, *kind;
-    } marks[] = {{0, "PK\003\004", "an archive"},       {0, "\037\213\010", "an archive"},
-                 {0, "\3757zXZ", "an archive"},         {0, "BZh", "an archive"},
-                 {0, "\050\265\057\375", "an archive"}, {0, "7z\274\257", "an archive"},
-                 {257, "ustar", "an archive"},          {0, "\223NUMPY", "an array"}};
-
     g_autoptr(GBytes) file = file_map(path, G_MAXSIZE, NULL);
-    for (size_t i = 0; file && i < G_N_ELEMENTS(marks); i++) {
-        const gsize size = strlen(marks[i].bytes);
-        const void *found = g_bytes_get_region(file, size, marks[i].offset, 1);
-        if (found && memcmp(found, marks[i].bytes, size) == 0)
-            return marks[i].kind;
-    }
-    return NULL;
+    if (file && file_kind_of_archive(file))
+        return "an archive";
+    return file && file_has_mark(file, 0, "\223NUMPY") ? "an array" : NULL;
 }
 
 /* Whether it is among the run records or the attempts of any results folder. */

@@ -9,8 +9,6 @@
 #include "trace/chrome_events.h"
 #include "trace/trace.h"
 
-#define UNPACK "unpack it, and give the trace's folder or the file that it holds"
-
 /* Replaces the error, if the file is of a kind that users may well try. */
 static void name_what_it_is(GBytes *file, GError **error) {
     static const struct {
@@ -20,27 +18,21 @@ static void name_what_it_is(GBytes *file, GError **error) {
         {30, "mimetypeapplication/vnd.oasis", "a spreadsheet; save it as CSV"},
         {0, "\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV"},
         {0, "PK\3\4", "a zip archive, or an .xlsx spreadsheet; unpack it, or save it as CSV"},
-        {0, "\x1f\x8b", "a gzip archive; " UNPACK},
-        {0, "\xfd\x37zXZ", "an xz archive; " UNPACK},
-        {0, "\x28\xb5\x2f\xfd", "a zstd archive; " UNPACK},
-        {4, "1AY&SY", "a bzip2 archive; " UNPACK},
-        {257, "ustar", "a tar archive; " UNPACK},
         {0, "PAR1\x15", "a Parquet file; save it as CSV"},
         {0, "\x57\x1d\xd1\x75", "the metadata of an LTTng trace; give the trace's folder"},
         {0, "\xc1\x1f\xfc\xc1", "one stream of an LTTng trace; give the trace's folder"},
     };
 
-    gsize size;
-    const char *bytes = g_bytes_get_data(file, &size);
-    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        const gsize length = strlen(kinds[i].magic);
-        if (size >= kinds[i].at + length &&
-            memcmp(bytes + kinds[i].at, kinds[i].magic, length) == 0) {
-            g_clear_error(error);
-            (void)FAIL(error, "it is %s", kinds[i].what);
-            return;
-        }
-    }
+    const char *what = NULL;
+    for (gsize i = 0; !what && i < G_N_ELEMENTS(kinds); i++)
+        what = file_has_mark(file, kinds[i].at, kinds[i].magic) ? kinds[i].what : NULL;
+    const char *archive = file_kind_of_archive(file);
+    if (!what && !archive)
+        return;
+
+    g_clear_error(error);
+    (void)FAIL(error, "it is %s%s", what ? what : archive,
+               what ? "" : "; unpack it, and give the trace's folder or the file that it holds");
 }
 
 static duration_table *read_file(const char *path, const span_choice *choice, GError **error) {
