@@ -152,7 +152,7 @@ static gboolean check_usage(const command_request *request, GError **error) {
     if (g_strv_length(request->operands) != (is_live(given) ? 0 : SIDES))
         return FAIL(error, "compare needs two results folders, or --a and --b");
     if ((profile_dir && !is_live(given)) || (given->given[OPT_SCENARIO] && !profile_dir))
-        return FAIL(error, "--profile-dir goes with --a and --b, and --scenario with it");
+        return FAIL(error, "--profile-dir needs --a and --b, and --scenario needs --profile-dir");
     return TRUE;
 }
 

@@ -78,7 +78,7 @@ static int fetch(const char *results_dir, const board_settings *settings) {
 static void show_evidence(const command_request *request, const remote_command *command,
                           const launch_report *report) {
     if (report->evidence.runs > 0) {
-        cli_fail(0, "the evidence is verified, and in %s", command->results_dir);
+        cli_fail(0, "the evidence is verified, and saved in %s", command->results_dir);
         if (!(command->needs & NEEDS_INSTRUMENTS)) {
             show_what_stands(command->results_dir, report->evidence.results);
             show_in_job_summary(report->evidence.results);
@@ -89,7 +89,7 @@ static void show_evidence(const command_request *request, const remote_command *
     if (report->left_evidence)
         cli_fail(0, "any evidence is still on the board. Get it with:\n  %s", remedy);
     if (report->other_runs > 0)
-        cli_fail(0, "the board has %u other run%s of yours. Once finished, get that with:\n  %s",
+        cli_fail(0, "the board has %u other run%s of yours. Fetch what has finished with:\n  %s",
                  report->other_runs, report->other_runs == 1 ? "" : "s", remedy);
 }
 

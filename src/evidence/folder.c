@@ -248,11 +248,10 @@ void results_folder_free(results_folder *self) {
 GPtrArray *results_folder_left_out(const results_folder *self) {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < self->ignored->len; i++)
-        ADD_SENTENCE(sentences, "%s is no result, and decides nothing.",
+        ADD_SENTENCE(sentences, "%s is not a result, and is ignored.",
                      (const char *)self->ignored->pdata[i]);
     for (guint i = 0; i < self->nested->len; i++)
-        ADD_SENTENCE(sentences,
-                     "%s is a results folder of its own, and decides nothing in this one.",
+        ADD_SENTENCE(sentences, "%s is a results folder of its own, and is ignored here.",
                      (const char *)self->nested->pdata[i]);
     return sentences;
 }

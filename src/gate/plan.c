@@ -31,7 +31,7 @@ static gboolean check_not_profile(const char *results, const char *profile_dir, 
     if (!is_same_folder(results, profile_dir) && !is_same_folder(results, scenario_files))
         return TRUE;
     return FAIL(error,
-                "%s holds the profile, whose files have the names that results would get; give "
+                "%s holds the profile, and the results would replace its files; give "
                 "another --results-dir",
                 results);
 }
@@ -90,7 +90,8 @@ static gboolean check_options_apply(const GPtrArray *scenarios, const options *g
             id != OPT_ITERATIONS && !option_specs[id].variable)
             return FAIL(
                 error,
-                "--%s is for the built-in scenario, and every scenario chosen is another program",
+                "--%s applies only to the built-in scenario, and every scenario in this run "
+                "has a command of its own",
                 option_specs[id].flag);
     return TRUE;
 }

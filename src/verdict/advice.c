@@ -105,10 +105,11 @@ char *attempt_name(const timeline *past, const attempt *self) {
 
 static const char *why_not_later(const attempt *pass, const attempt *failure) {
     if (pass->place == failure->place)
-        return "it was launched before the failure was in this folder";
+        return "it was launched before the failure reached this folder";
     if (machine_is_in_doubt(pass->record->request))
-        return "it names no machine, and is not shown to be of a later day";
-    return "it is not shown to be later";
+        return "it names no machine and is less than 20 hours later, so it may be another "
+               "board's";
+    return "neither the clocks nor the order of the folders put it after the failure";
 }
 
 /* It follows "because". */
@@ -120,22 +121,20 @@ static char *describe_obstacle(obstacle found, const attempt *pass, const attemp
     case NOT_LATER:
         return g_strdup(why_not_later(pass, failure));
     case OLD_REVISION:
-        return g_strdup_printf("its revision, %s, is older: it had been run before the failure",
-                               revision);
+        return g_strdup_printf("its revision, %s, is older than the one that failed", revision);
     case OLD_RECORDING:
-        return g_strdup("its recording is older: the failure is of a new one, and this one was "
-                        "judged before it");
+        return g_strdup("its recording is older than the one that failed");
     case OLDER_TRACE:
         return g_strdup("its trace was recorded before the one that failed");
     case OTHER_SETTING:
-        return g_strdup_printf("they differ in %s", found.part);
+        return g_strdup_printf("the two differ in %s", found.part);
     case SIBLING_JOB:
         return g_strdup_printf(
-            "they differ in %s, and both are of revision %s, so it counts as another "
-            "job and not as a fix",
+            "the two differ in %s. Both ran revision %s, so the pass is from another "
+            "job, and shows no fix",
             found.part, revision);
     default:
-        return g_strdup("it is not shown to be of the same machine");
+        return g_strdup("it may have run on another machine");
     }
 }
 
@@ -173,7 +172,7 @@ static char *way_out(const timeline *past, const attempt *failure) {
 static char *what_to_do_first(obstacle found, const attempt *failure) {
     const char *revision = failure->record->request->origin.revision;
     if (found.part)
-        return g_strdup_printf("Go back to %s of the attempt that failed", found.part);
+        return g_strdup_printf("Undo the change to %s", found.part);
     if (found.kind == OLD_RECORDING || found.kind == OLDER_TRACE)
         return g_strdup("Fix the cause and make a new recording");
     if (found.kind == OLD_REVISION)
@@ -195,21 +194,22 @@ char *advice_on_failure(const timeline *past, const attempt *failure, const atte
     g_string_printf(advice, "%s, then run %s.", first, rerun);
 
     if (found.kind == SIBLING_JOB)
-        g_string_append(advice,
-                        " If the change is meant, pass at a new revision, in a new folder.");
+        g_string_append(
+            advice,
+            " If you changed it on purpose, run a new revision, into a new results folder.");
     else if (found.kind == OTHER_SETTING)
-        g_string_append_printf(advice,
-                               " If the change is meant, no rerun can clear the failure: %s.",
-                               pass->place == failure->place ? NEW_FOLDER : out);
+        g_string_append_printf(
+            advice, " If you changed it on purpose, no rerun can clear the failure, so %s.",
+            pass->place == failure->place ? NEW_FOLDER : out);
     else if (timeline_has_several_folders(past))
         g_string_append_printf(advice,
-                               " A pass in a later folder clears it too. If that machine or "
-                               "scenario is retired, %s.",
+                               " A pass in a later folder clears it too. If you no longer use that "
+                               "machine or scenario, %s.",
                                out);
     else
-        g_string_append(advice,
-                        " If that machine or scenario is retired or was mistyped, or if the "
-                        "limits or work must change, " NEW_FOLDER ".");
+        g_string_append(
+            advice,
+            " If you cannot repeat it with the same machine, limits and work, " NEW_FOLDER ".");
     return g_string_free(advice, FALSE);
 }
 
@@ -231,7 +231,7 @@ char *advice_on_unproven(const attempt *deciding, const attempt_request *pattern
 
     g_autofree char *rerun = rerun_phrase(pattern, deciding->place);
     GString *advice = g_string_new("");
-    g_string_append_printf(advice, "To measure the profile as it stands, run %s", rerun);
+    g_string_append_printf(advice, "To get a pass that counts, run %s", rerun);
 
     /* A variable that was left set makes a run diagnostic without showing on its command line. */
     for (int id = 0; id < OPT_COUNT; id++)

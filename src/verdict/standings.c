@@ -90,8 +90,8 @@ static GPtrArray *uncleared_failures(const timeline *past, standing *self) {
         } else if (is_flaky(failure, pass)) {
             g_autofree char *name = attempt_name(past, failure);
             self->flaky = TRUE;
-            set_note(self, g_strdup_printf("Flaky: the same programs failed the same work in %s, "
-                                           "and passed it later.",
+            set_note(self, g_strdup_printf("Flaky: %s failed, and a later attempt passed with the "
+                                           "same programs, limits and work.",
                                            name));
         }
     }
@@ -234,8 +234,8 @@ static gboolean decide_by_diagnostics_alone(const timeline *past, const recent_a
         return FALSE;
 
     rest_on(self, diagnostic,
-            g_strdup("No canonical attempt has passed. This one is diagnostic, since an option or "
-                     "a variable changed what the profile asks for."));
+            g_strdup("No attempt has passed the profile as it is written. This one is only "
+                     "diagnostic: an option or a variable changed what was measured."));
     return TRUE;
 }
 
@@ -248,9 +248,10 @@ static void note_failed_diagnostic(const timeline *past, const recent_attempts *
         return;
 
     g_autofree char *name = attempt_name(past, worst);
-    set_note(self, g_strdup_printf("The later attempt %s failed. It was diagnostic, so it "
-                                   "decides nothing.",
-                                   name));
+    set_note(self,
+             g_strdup_printf("The later attempt %s failed. It was diagnostic, as an option or a "
+                             "variable changed what was measured, so it does not count.",
+                             name));
 }
 
 /* It leaves `deciding` NULL if passes under another name of the machine have followed everything.

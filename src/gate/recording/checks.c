@@ -150,10 +150,11 @@ gboolean spans_check_groups(const duration_table *table, const scenario_limits *
         shell_append(choices, one);
         g_string_append(choices, " to judge one");
     }
-    return FAIL(
-        error,
-        "the whole would pass, but %s%s has %s over its limit of %g ms in %zu of %zu frames. "
-        "Give %s, or --pool to accept the mixture",
-        split->is_runs ? "the frames' numbers start again, and " : "", name, hidden.limits->id,
-        hidden.limits->p99_max_ms, hidden.over, hidden.count, choices->str);
+    return FAIL(error,
+                "all the frames together would pass, but %s%s has %s over its limit of %g ms in "
+                "%zu of %zu frames. "
+                "Give %s, or --pool to accept the mixture",
+                split->is_runs ? "the frames' numbers start again, and " : "", name,
+                hidden.limits->id, hidden.limits->p99_max_ms, hidden.over, hidden.count,
+                choices->str);
 }

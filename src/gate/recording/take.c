@@ -50,7 +50,8 @@ static gboolean check_something_is_judged(const duration_table *table, const sce
     }
     if (!is_named)
         return fail_with_names(table, s, error);
-    return FAIL(error, "none of its spans that have a limit is whole, and left after any --skip");
+    return FAIL(error, "there is nothing to hold to the limits: the spans that have one are "
+                       "empty or incomplete, or --skip left them all out");
 }
 
 static gboolean store(duration_table *table, const char *folder, GError **error) {
