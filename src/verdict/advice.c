@@ -107,7 +107,7 @@ static const char *why_not_later(const attempt *pass, const attempt *failure) {
     if (pass->place == failure->place)
         return "it was launched before the failure reached this folder";
     if (machine_is_in_doubt(pass->record->request))
-        return "it names no machine and is less than 20 hours later, so it may be another "
+        return "it names no machine and is not known to be 20 hours later, so it may be another "
                "board's";
     return "neither the clocks nor the order of the folders put it after the failure";
 }
