@@ -65,10 +65,10 @@ static gboolean may_differ(option_id id) {
 /* A side may spell out a value that the other leaves to its default, so the built-in scenario's own
  * account of its options has the last word. */
 static gboolean option_differs(const attempt_result *a, const attempt_result *b, option_id id) {
-    const char *first = options_text(&a->output.work, id);
-    const char *second = options_text(&b->output.work, id);
-    if (option_specs[id].role == ROLE_WORK && a->output.work_json && b->output.work_json && first &&
-        second)
+    const char *first = options_text(&a->printed.work, id);
+    const char *second = options_text(&b->printed.work, id);
+    if (option_specs[id].role == ROLE_WORK && a->printed.work_json && b->printed.work_json &&
+        first && second)
         return !g_str_equal(first, second);
     return work_option_differs(&a->request->identity.work, &b->request->identity.work, id);
 }
@@ -76,8 +76,8 @@ static gboolean option_differs(const attempt_result *a, const attempt_result *b,
 /* NULL if it is not known. The fixture may have decided the recipe and the type. */
 static const char *value_in_force(const attempt_result *result, option_id id) {
     if (id == OPT_RECIPE || id == OPT_DTYPE)
-        return id == OPT_RECIPE ? result->output.measured.recipe : result->output.measured.dtype;
-    return options_text(&result->output.work, id);
+        return id == OPT_RECIPE ? result->printed.measured.recipe : result->printed.measured.dtype;
+    return options_text(&result->printed.work, id);
 }
 
 static gboolean work_differs(const attempt_result *a, const attempt_result *b, option_id id) {
@@ -106,9 +106,9 @@ static const char *different_work(const attempt_result *a, const attempt_result 
 }
 
 static const char *span_of_only(const attempt_result *one, const attempt_result *other) {
-    for (guint i = 0; i < one->output.components.count; i++)
-        if (!output_component(&other->output, one->output.components.items[i].id))
-            return one->output.components.items[i].id;
+    for (guint i = 0; i < one->printed.components.count; i++)
+        if (!printout_component(&other->printed, one->printed.components.items[i].id))
+            return one->printed.components.items[i].id;
     return NULL;
 }
 
@@ -133,7 +133,7 @@ static double *logs_of(const GPtrArray *results, const char *component_id, stati
     g_autofree double *logs = g_new0(double, results->len);
     for (guint i = 0; i < results->len; i++) {
         const attempt_result *result = results->pdata[i];
-        const reported_component *row = output_component(&result->output, component_id);
+        const reported_component *row = printout_component(&result->printed, component_id);
         if (!row || !row->percentiles_available)
             return NULL;
         logs[i] = log(fmax(row->ms[which], 1e-9));
@@ -236,9 +236,9 @@ static void note_different_work(comparison *self, const attempt_result *a,
 void comparison_add(comparison *self, const GPtrArray *a, const GPtrArray *b) {
     const attempt_result *first = a->pdata[0];
     note_different_work(self, first, b->pdata[0]);
-    for (guint i = 0; i < first->output.components.count; i++)
+    for (guint i = 0; i < first->printed.components.count; i++)
         for (size_t r = 0; r < G_N_ELEMENTS(rules); r++)
-            add_change(self, a, b, first->output.components.items[i].id, &rules[r]);
+            add_change(self, a, b, first->printed.components.items[i].id, &rules[r]);
 }
 
 finding comparison_verdict(const comparison *self) {

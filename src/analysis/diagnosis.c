@@ -215,7 +215,7 @@ diagnosis *diagnosis_of(const char *folder, const attempt_result *result, GError
     /* Only now, since an input is found by its place. */
     qsort(self->inputs, rows->inputs->len, sizeof *self->inputs, by_falling_median);
 
-    const runtime_counters *counters = &result->output.measured.counters;
+    const runtime_counters *counters = &result->printed.measured.counters;
     self->counters = json_incref(counters->json);
 
     /* Python cannot do without them. */
@@ -236,7 +236,7 @@ static diagnosis *unavailable(const char *why, const char *more, const char *nex
 static diagnosis *of_another_program(const attempt_result *result) {
     const char *why = "This is another program";
     const char *next_step = "To see phases, run its decoder as a --provider.";
-    const char *folder = result->output.report.trace_dir;
+    const char *folder = result->printed.report.trace_dir;
     if (!folder || !*folder)
         return unavailable(why, "It reported no trace.", next_step);
 

@@ -5,7 +5,7 @@
 
 static void show_facts(const diagnosis *found, const attempt_result *result) {
     text_table *facts = facts_table(result);
-    const runtime_counters *counts = &result->output.measured.counters;
+    const runtime_counters *counts = &result->printed.measured.counters;
     if (counts->json) {
         table_add(facts, "counts");
         table_add(facts,
@@ -82,8 +82,9 @@ static int diagnose(const command_request *request) {
 
     const attempt_result *result = results->pdata[0];
     const char *folder = result->request->folder;
-    g_autoptr(diagnosis) found = diagnosis_exists(folder, result) ? diagnosis_of(folder, result, &error)
-                                                          : diagnosis_without_phases(result);
+    g_autoptr(diagnosis) found = diagnosis_exists(folder, result)
+                                     ? diagnosis_of(folder, result, &error)
+                                     : diagnosis_without_phases(result);
     if (error)
         return cli_fail(EXIT_FAILED, "%s", error->message);
     if (plan->repeated)

@@ -58,10 +58,10 @@ static char *log_worth_reading(const attempt_result *result) {
     if (log_says_more(err, result->detail))
         return cli_path(err);
 
-    /* Once stdout has been read as the scenario's output, the result has all that it says. */
+    /* Once stdout has been read as the scenario's printout, the result has all that it says. */
     g_autofree char *out = g_build_filename(result->request->folder, STDOUT_FILE, NULL);
-    return !result->output.components.count && log_says_more(out, result->detail) ? cli_path(out)
-                                                                                  : NULL;
+    return !result->printed.components.count && log_says_more(out, result->detail) ? cli_path(out)
+                                                                                   : NULL;
 }
 
 static char *trace_command(const attempt_request *request) {

@@ -88,9 +88,9 @@ gboolean author_check_target(const profile_request *request, GError **error) {
 }
 
 static void add_run(extremes *worst, const attempt_result *run) {
-    const scenario_output *output = &run->output;
+    const printout *printed = &run->printed;
     for (int id = 0; id < METRICS; id++) {
-        const double so_far = worst->metrics[id], now = output->metrics[id];
+        const double so_far = worst->metrics[id], now = printed->metrics[id];
         worst->metrics[id] = id == METRIC_THROUGHPUT ? fmin(so_far, now) : fmax(so_far, now);
     }
 
@@ -99,7 +99,7 @@ static void add_run(extremes *worst, const attempt_result *run) {
         worst->p99_ms[span] = fmax(worst->p99_ms[span], component->ms[STAT_P99]);
         worst->samples = fmin(worst->samples, (double)component->samples);
     }
-    worst->recipe = g_intern_string(output->measured.recipe ? output->measured.recipe : "");
+    worst->recipe = g_intern_string(printed->measured.recipe ? printed->measured.recipe : "");
 }
 
 static gboolean is_derived(const options *given, span_kind span) {

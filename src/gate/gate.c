@@ -100,7 +100,7 @@ static attempt_result *verdict_of_launch(running *self, guint index, attempt_out
     const scenario *s = self->current = self->plan->scenarios->pdata[index];
     self->launched_us = g_get_monotonic_time();
     *outcome = gate_launch(s, s->request->folder, self->listener.tick ? tick : NULL, self);
-    operands_drop_outputs(s);
+    operands_drop_written(s);
     const gboolean stops_the_run = outcome->fail_stop || outcome->interrupted;
 
     /* A failed preflight has refused every scenario, so the run goes on only to record that. */

@@ -170,7 +170,7 @@ void operands_identify(scenario *self, GPtrArray *code) {
 
 /* A program may keep a log or a cache among its data, so only the endings that it wrote are
  * dropped. Whole endings are, since each run's log may have a new name. */
-static char *without_outputs(const char *data, const char *stamps_before, const char *stamps_now) {
+static char *without_written(const char *data, const char *stamps_before, const char *stamps_now) {
     g_auto(GStrv) parts = g_strsplit(data, " ", -1);
     for (char **part = parts; *part; part++) {
         g_autofree char *before = data_part_like(stamps_before, *part);
@@ -181,7 +181,7 @@ static char *without_outputs(const char *data, const char *stamps_before, const 
     return g_strjoinv(" ", parts);
 }
 
-void operands_drop_outputs(const scenario *self) {
+void operands_drop_written(const scenario *self) {
     for (guint i = 0; self->operand_stamps && self->operand_stamps[i]; i++) {
         const char *word = self->program[1 + i];
         g_autofree char *path = path_of(self, word);
@@ -190,6 +190,6 @@ void operands_drop_outputs(const scenario *self) {
 
         char **data = &self->request->identity.work.data[i];
         g_autofree char *whole = *data;
-        *data = without_outputs(whole, self->operand_stamps[i], stamps);
+        *data = without_written(whole, self->operand_stamps[i], stamps);
     }
 }

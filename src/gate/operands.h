@@ -10,6 +10,6 @@
 void operands_identify(scenario *self, GPtrArray *code);
 
 /* After the launch: data that has been written since then was the program's output. */
-void operands_drop_outputs(const scenario *self);
+void operands_drop_written(const scenario *self);
 
 #endif

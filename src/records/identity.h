@@ -1,6 +1,6 @@
 /* What an attempt is: where it ran, against which limits, doing what, with which programs, and
  * after which others. The gate takes all this from content, just before the launch; none of it
- * comes from the scenario's output. docs/concepts.md says what each part decides. */
+ * comes from the scenario's printout. docs/concepts.md says what each part decides. */
 #ifndef BOXGATE_RECORDS_IDENTITY_H
 #define BOXGATE_RECORDS_IDENTITY_H
 

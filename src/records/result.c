@@ -132,7 +132,7 @@ static void result_clear(gpointer data) {
     attempt_result *self = data;
     g_clear_pointer(&self->request, request_unref);
     fields_clear(meta_fields, self);
-    output_clear(&self->output);
+    printout_clear(&self->printed);
     g_free(self->timestamp);
 }
 
@@ -218,7 +218,7 @@ char *result_caution(const attempt_result *self) {
     /* No check of the output can tell a decoder from a memory of its first answer if that answer is
      * always right. boxgate's own kernels keep none. */
     if (self->request->identity.work.kind == SUBJECT_PROVIDER &&
-        self->output.measured.outputs_alike)
+        self->printed.measured.outputs_alike)
         g_string_append_printf(text,
                                "%sEvery frame has the same output, so a provider that repeats its "
                                "first answer would pass too; add a frame with other boxes.",
@@ -236,7 +236,7 @@ json_t *result_to_json(const attempt_result *self) {
     const attempt_request *request = self->request;
     json_t *metrics = json_object(), *meta = json_object();
     fields_write(meta_fields, self, meta);
-    output_to_result(&self->output, metrics, meta);
+    printout_to_result(&self->printed, metrics, meta);
     json_object_update_new(meta, request_to_json(request));
 
     for (guint i = 0; i < self->failures.count; i++)
@@ -311,7 +311,7 @@ attempt_result *result_from_json(const json_t *object, GError **error) {
 
     const json_t *meta = json_at(object, "run_meta");
     fields_read(meta_fields, self, meta);
-    output_from_result(&self->output, json_at(object, "metrics"), meta);
+    printout_from_result(&self->printed, json_at(object, "metrics"), meta);
     self->timestamp = g_strdup(json_string_value(json_at(object, "timestamp")));
     fill_absent_text(self);
     return g_steal_pointer(&self);

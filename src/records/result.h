@@ -2,7 +2,7 @@
 #ifndef BOXGATE_RECORDS_RESULT_H
 #define BOXGATE_RECORDS_RESULT_H
 
-#include "records/output.h"
+#include "records/printout.h"
 #include "records/request.h"
 #include "samples/statistics.h"
 
@@ -76,8 +76,8 @@ typedef struct {
     char *detail;    /* the verdict in a sentence */
     char *timestamp; /* of the machine that measured; NULL if it is not known */
 
-    /* If the scenario's output was not usable, the metrics are 0 and the rest is empty. */
-    scenario_output output;
+    /* If the scenario's printout was not usable, the metrics are 0 and the rest is empty. */
+    printout printed;
     LIST_OF(component_statistics) components;
     LIST_OF(component_statistics) slowest_groups; /* of each that has a limit and is in groups */
     LIST_OF(component_failure) failures;

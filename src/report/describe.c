@@ -220,7 +220,7 @@ text_table *windows_table(const attempt_result *result) {
 
 char *describe_subject(const attempt_result *result) {
     const work_identity *work = &result->request->identity.work;
-    const char *kernel = result->output.measured.kernel;
+    const char *kernel = result->printed.measured.kernel;
     const char *provider = or_unknown(work->options.given[OPT_PROVIDER]);
 
     switch (work->kind) {
@@ -256,8 +256,8 @@ char *describe_machine(const attempt_result *result) {
 
 #define ADD_FACT(table, label, ...) (table_add(table, label), table_add(table, __VA_ARGS__))
 
-static void add_work(text_table *table, const scenario_output *output) {
-    const measured_facts *measured = &output->measured;
+static void add_work(text_table *table, const printout *printed) {
+    const measured_facts *measured = &printed->measured;
     if (measured->ignored_columns) {
         table_add(table, "ignored");
         table_add_taken(table, g_strjoinv(", ", measured->ignored_columns));
@@ -265,22 +265,22 @@ static void add_work(text_table *table, const scenario_output *output) {
     if (!measured->recipe)
         return;
 
-    const char *storage = options_text(&output->work, OPT_STORAGE);
+    const char *storage = options_text(&printed->work, OPT_STORAGE);
     ADD_FACT(table, "work",
              "%s, %s%s%s, %" G_GINT64_FORMAT " %s inputs; the first frame took %.4f ms",
              or_unknown(measured->recipe), or_unknown(measured->dtype), storage ? " " : "",
              storage ? storage : "", measured->inputs,
-             or_unknown(options_text(&output->work, OPT_INPUT_CACHE)), measured->first_frame_ms);
+             or_unknown(options_text(&printed->work, OPT_INPUT_CACHE)), measured->first_frame_ms);
 }
 
 /* The power is averaged over the whole window, which `throughput` is not. */
-static double seconds_a_frame(const scenario_output *output) {
-    const double seconds = output->measured.window_seconds / output->iterations;
-    return seconds > 0 && isfinite(seconds) ? seconds : 1 / output->metrics[METRIC_THROUGHPUT];
+static double seconds_a_frame(const printout *printed) {
+    const double seconds = printed->measured.window_seconds / printed->iterations;
+    return seconds > 0 && isfinite(seconds) ? seconds : 1 / printed->metrics[METRIC_THROUGHPUT];
 }
 
 static void add_measurements(text_table *table, const attempt_result *result) {
-    const double *metrics = result->output.metrics, throughput = metrics[METRIC_THROUGHPUT];
+    const double *metrics = result->printed.metrics, throughput = metrics[METRIC_THROUGHPUT];
     if (throughput > 0)
         ADD_FACT(table, "metrics",
                  "%.6g frames/s, p50 %.4f ms, p95 %.4f ms, startup %.0f ms, RSS %.1f MiB",
@@ -298,12 +298,12 @@ static void add_measurements(text_table *table, const attempt_result *result) {
         ADD_FACT(table, "drift",
                  "%s: stage p50 changed by %+.1f%% from the first window to the last of %.1f s",
                  soak->drifting ? "drifting" : "none", soak->drift_percent,
-                 result->output.measured.window_seconds);
+                 result->printed.measured.window_seconds);
 
-    const power_report *power = &result->output.power;
+    const power_report *power = &result->printed.power;
     if (power->enabled && isfinite(power->average_watts) && throughput > 0)
         ADD_FACT(table, "power", "%.2f W on average, %.4g mJ a frame", power->average_watts,
-                 1e3 * power->average_watts * seconds_a_frame(&result->output));
+                 1e3 * power->average_watts * seconds_a_frame(&result->printed));
     else if (soak->json || result->request->power_requested)
         ADD_FACT(table, "power", "not available");
 }
@@ -328,7 +328,7 @@ text_table *facts_table(const attempt_result *result) {
     const launch_origin *origin = &result->request->origin;
 
     ADD_FACT(table, "subject", "%s", subject);
-    add_work(table, &result->output);
+    add_work(table, &result->printed);
     g_autofree char *caution = result->status == STATUS_PASS ? result_caution(result) : NULL;
     if (caution)
         ADD_FACT(table, "caution", "%s", caution);
@@ -339,7 +339,7 @@ text_table *facts_table(const attempt_result *result) {
         ADD_FACT(table, "revision", "%s", origin->revision);
         table_link(table, origin->ci_job_url);
     }
-    if (result->output.report.trace_dir)
-        ADD_FACT(table, "trace", "%s", result->output.report.trace_dir);
+    if (result->printed.report.trace_dir)
+        ADD_FACT(table, "trace", "%s", result->printed.report.trace_dir);
     return table;
 }

@@ -99,7 +99,7 @@ static void add_series(suite *self, const history_series *series) {
                                               scenario->note ? scenario->note : "");
     add_case(self, (test_case){.scenario_id = scenario->id,
                                .name = name,
-                               .seconds = result->output.measured.window_seconds,
+                               .seconds = result->printed.measured.window_seconds,
                                .kind = kind_of(scenario->status, result->reason),
                                .message = message,
                                .output = output});

@@ -136,7 +136,7 @@ static gboolean same_profile_folder(const attempt_request *now, const attempt_re
 
 /* A replay that crashed names none, but `baseline` calls the model after its recipe. */
 static const char *recipe_of(const attempt *self) {
-    const char *reported = self->record->output.measured.recipe;
+    const char *reported = self->record->printed.measured.recipe;
     return reported || !self->limits ? reported : self->limits->model_id;
 }
 

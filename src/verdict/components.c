@@ -81,7 +81,7 @@ static gboolean check_uneven_columns(const component *self, const reported_compo
 /* The stage span holds the backend span in every frame, so each of its statistics does too. */
 static gboolean check_nesting(const component *self) {
     const reported_component *inner =
-        output_component(&self->result->output, span_components[SPAN_BACKEND].id);
+        printout_component(&self->result->printed, span_components[SPAN_BACKEND].id);
     if (span_of_component(self->limits->id) != SPAN_STAGE || !inner)
         return TRUE;
     if (inner->samples != self->row->samples)
@@ -195,7 +195,7 @@ static void check_component(const observation *seen, const component_limits *lim
     component self = {.table = seen->durations,
                       .column = seen->durations ? durations_of(seen->durations, limits->id) : NULL,
                       .limits = limits,
-                      .row = output_component(&result->output, limits->id),
+                      .row = printout_component(&result->printed, limits->id),
                       .statistics = result_component(result, limits->id),
                       .result = result};
     if (self.column && !check_events(&self))

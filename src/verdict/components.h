@@ -4,7 +4,7 @@
 
 #include "verdict/observation.h"
 
-/* Needs the result's output and components. */
+/* Needs the result's printout and components. */
 void components_check(const observation *seen, attempt_result *result);
 
 #endif

@@ -10,7 +10,7 @@ enum { TICKS_IN_A_LIMIT = 10 };
 /* 0 if the clock is not known to move in steps. */
 static double tick_ms_of(const attempt_result *result, const component_statistics *component) {
     const double tick_ns =
-        fmax(result->output.measured.clock_tick_ns, result->request->host.clock_tick_ns);
+        fmax(result->printed.measured.clock_tick_ns, result->request->host.clock_tick_ns);
     if (tick_ns > 1)
         return tick_ns / 1e6;
 
@@ -83,7 +83,7 @@ static double throughput_without_waits(double throughput, const samples *rows) {
 static double metric_without_waits(const observation *seen, const attempt_result *result,
                                    metric_id id) {
     const samples *rows = seen->samples;
-    const double value = result->output.metrics[id];
+    const double value = result->printed.metrics[id];
     if (!observed_builtin(seen) || id > METRIC_P95)
         return value;
     if (id == METRIC_THROUGHPUT)

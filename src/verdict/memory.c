@@ -13,7 +13,7 @@ void memory_check(const observation *seen, attempt_result *result) {
         limit_ms = fmin(limit_ms, component ? component_limit_ms(component) : NAN);
     }
 
-    const measured_facts *measured = &result->output.measured;
+    const measured_facts *measured = &result->printed.measured;
     guint remembered = 0;
     first_decode sum = {0};
     for (guint i = 0; observed_builtin(seen) && i < measured->first_decodes.count; i++) {

@@ -18,49 +18,47 @@ static gboolean is_count_asked(const observation *seen, double frames) {
     return asked == 0 || frames == asked || (observed_builtin(seen) && frames > asked);
 }
 
-static gboolean check_labels(const observation *seen, const scenario_output *output,
-                             GError **error) {
-    if (!check_label("scenario_id", output->scenario_id, seen->request->scenario_id, error))
+static gboolean check_labels(const observation *seen, const printout *printed, GError **error) {
+    if (!check_label("scenario_id", printed->scenario_id, seen->request->scenario_id, error))
         return FALSE;
 
     /* Some of Neat's programs print another run_mode than their baselines have. */
     if (seen->limits && !seen->request->is_neat_program &&
-        !check_label("run_mode", output->run_mode, seen->limits->run_mode, error))
+        !check_label("run_mode", printed->run_mode, seen->limits->run_mode, error))
         return FALSE;
 
-    if (!isnan(output->iterations) && !is_count_asked(seen, output->iterations))
-        return FAIL(error, "it ran %g iterations, not %" G_GINT64_FORMAT, output->iterations,
+    if (!isnan(printed->iterations) && !is_count_asked(seen, printed->iterations))
+        return FAIL(error, "it ran %g iterations, not %" G_GINT64_FORMAT, printed->iterations,
                     seen->request->iterations);
     return TRUE;
 }
 
-static gboolean check_reports(const observation *seen, const scenario_output *output,
-                              GError **error) {
+static gboolean check_reports(const observation *seen, const printout *printed, GError **error) {
     /* Format 1 did not ask this, and its verdicts stay as they were. */
     if (seen->request->format == 1)
         return TRUE;
 
-    if (output->power.json && !json_is_object(output->power.json))
+    if (printed->power.json && !json_is_object(printed->power.json))
         return FAIL(error, "its power is not an object");
-    if (output->report.json && !json_is_object(output->report.json))
+    if (printed->report.json && !json_is_object(printed->report.json))
         return FAIL(error, "its measure_report is not an object");
     return TRUE;
 }
 
-static gboolean parse(const observation *seen, scenario_output *output, GError **error) {
+static gboolean parse(const observation *seen, printout *printed, GError **error) {
     if (!seen->printed)
         return FAIL(error, "it is past the limit of 16 MiB");
-    return output_parse(output, seen->printed, error) && check_labels(seen, output, error) &&
-           check_reports(seen, output, error);
+    return printout_parse(printed, seen->printed, error) && check_labels(seen, printed, error) &&
+           check_reports(seen, printed, error);
 }
 
-static gboolean check_metrics(const scenario_output *output, attempt_result *result) {
+static gboolean check_metrics(const printout *printed, attempt_result *result) {
     for (int i = 0; i < METRICS; i++) {
-        if (isnan(output->metrics[i]))
+        if (isnan(printed->metrics[i]))
             return verdict_fail(result, HARNESS_METRIC_MISSING,
-                                "The scenario's output has no finite \"%s\".",
+                                "The scenario's stdout has no finite \"%s\".",
                                 metric_rules[i].name);
-        if (output->metrics[i] < 0)
+        if (printed->metrics[i] < 0)
             return verdict_fail(result, HARNESS_METRIC_MISSING,
                                 "The scenario's \"%s\" is negative.", metric_rules[i].name);
     }
@@ -74,35 +72,35 @@ static gboolean fail_for_samples(const observation *seen, attempt_result *result
 
 gboolean payload_read(const observation *seen, attempt_result *result) {
     g_autoptr(GError) error = NULL;
-    g_auto(scenario_output) output = {0};
-    if (!parse(seen, &output, &error))
+    g_auto(printout) printed = {0};
+    if (!parse(seen, &printed, &error))
         return verdict_fail(result, HARNESS_SCHEMA_INVALID,
                             "The scenario's stdout is not the JSON object that was asked for: %s.",
                             error->message);
 
-    if (!check_metrics(&output, result))
+    if (!check_metrics(&printed, result))
         return FALSE;
 
     /* Another program that writes its samples need not print their statistics too. */
     const gboolean may_omit_rows = !observed_builtin(seen) && seen->request->format != 1;
-    if (may_omit_rows && seen->samples_problem && output.components.count == 0)
+    if (may_omit_rows && seen->samples_problem && printed.components.count == 0)
         return fail_for_samples(seen, result);
     if (seen->durations && seen->durations->loss)
         return verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE, "%s.", seen->durations->loss);
     if (may_omit_rows && (seen->samples || seen->durations)) {
         g_autoptr(json_t) rows = seen->samples ? rows_of_samples(seen->samples, NULL, NULL)
                                                : rows_of_durations(seen->durations);
-        output_add_rows(&output, rows);
+        printout_add_rows(&printed, rows);
     }
 
     /* This comes last so that a metric which is nan is named. Format 1 let the others pass. */
-    if (output.had_non_finite_words && seen->request->format >= 2)
+    if (printed.had_non_finite_words && seen->request->format >= 2)
         return verdict_fail(result, HARNESS_SCHEMA_INVALID,
                             "The scenario's stdout is not valid JSON: it has nan or inf where a "
                             "number or null belongs.");
 
-    result->output = output;
-    output = (scenario_output){0};
+    result->printed = printed;
+    printed = (printout){0};
     return TRUE;
 }
 
@@ -121,12 +119,12 @@ static gboolean was_done_as_asked(const options *asked, const options *done, opt
 
 static void check_work(const observation *seen, attempt_result *result) {
     for (int id = 0; id < OPT_COUNT; id++)
-        if (!was_done_as_asked(&seen->request->identity.work.options, &result->output.work, id))
+        if (!was_done_as_asked(&seen->request->identity.work.options, &result->printed.work, id))
             verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE,
                          "The scenario did other work than was asked: its \"%s\" differs.",
                          options_key(id));
 
-    const char *trace = result->output.report.trace_dir;
+    const char *trace = result->printed.report.trace_dir;
     if (seen->request->traced && !(trace && *trace))
         verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE,
                      "A trace was asked for, and none was collected.");
@@ -145,7 +143,7 @@ static void check_samples(const observation *seen, attempt_result *result) {
                      "samples.csv has %zu frames, not %" G_GINT64_FORMAT ".", rows->count,
                      seen->request->iterations);
 
-    const double *metrics = result->output.metrics;
+    const double *metrics = result->printed.metrics;
     g_auto(distribution) response = distribution_of_span(rows->rows, rows->count, SPAN_RESPONSE);
     if (!figures_agree(metrics[METRIC_P50], percentile(&response, 0.5)) ||
         !figures_agree(metrics[METRIC_P95], percentile(&response, 0.95)))
@@ -156,7 +154,7 @@ static void check_samples(const observation *seen, attempt_result *result) {
 void payload_cross_check(const observation *seen, attempt_result *result) {
     if (seen->samples_problem)
         fail_for_samples(seen, result);
-    if (result->output.metrics[METRIC_P50] > result->output.metrics[METRIC_P95])
+    if (result->printed.metrics[METRIC_P50] > result->printed.metrics[METRIC_P95])
         verdict_fail(result, HARNESS_COMPONENT_UNRELIABLE,
                      "The reported p50 is above the p95, which is impossible.");
 

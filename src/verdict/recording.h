@@ -4,7 +4,7 @@
 
 #include "verdict/observation.h"
 
-/* Sets the result's output, which has rows and no metrics, or fails the result. */
+/* Sets the result's printout, which has rows and no metrics, or fails the result. */
 gboolean recording_read_rows(const observation *seen, attempt_result *result);
 
 #endif

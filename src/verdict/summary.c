@@ -81,9 +81,9 @@ static void add_slowest_frames(attempt_result *result, const samples *rows) {
 }
 
 void summarize(attempt_result *result, const scenario_limits *limits, const samples *rows) {
-    const scenario_output *output = &result->output;
-    for (guint i = 0; i < output->components.count; i++) {
-        const reported_component *row = &output->components.items[i];
+    const printout *printed = &result->printed;
+    for (guint i = 0; i < printed->components.count; i++) {
+        const reported_component *row = &printed->components.items[i];
         if (row->rows == 1)
             LIST_ADD(result->components,
                      statistics_of(row, limits_of_component(limits, row->id), rows));
@@ -92,10 +92,10 @@ void summarize(attempt_result *result, const scenario_limits *limits, const samp
         return;
 
     add_slowest_frames(result, rows);
-    if (output->work.given[OPT_RATE])
-        result_set_pacing(result, pacing_summary(rows, options_real(&output->work, OPT_RATE)));
-    if (output->work.given[OPT_DURATION])
-        result_set_soak(result, windows_summary(rows, output->measured.sensors));
+    if (printed->work.given[OPT_RATE])
+        result_set_pacing(result, pacing_summary(rows, options_real(&printed->work, OPT_RATE)));
+    if (printed->work.given[OPT_DURATION])
+        result_set_soak(result, windows_summary(rows, printed->measured.sensors));
 }
 
 /* The backend span of the stage column's frame; NAN if there is none. In a table that is in the

@@ -5,7 +5,7 @@
 #include "records/result.h"
 #include "samples/durations.h"
 
-/* Given the result's output, sets its components, slowest frames, pacing and soak. The limits and
+/* Given the result's printout, sets its components, slowest frames, pacing and soak. The limits and
  * the samples may be NULL. */
 void summarize(attempt_result *result, const scenario_limits *limits, const samples *rows);
 

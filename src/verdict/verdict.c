@@ -81,7 +81,7 @@ static gboolean is_for_modalix(const attempt_request *request) {
 
 static gboolean check_board(const observation *seen, attempt_result *result) {
     const reported_component *backend =
-        output_component(&result->output, span_components[SPAN_BACKEND].id);
+        printout_component(&result->printed, span_components[SPAN_BACKEND].id);
     if (!observed_builtin(seen) || !is_for_modalix(seen->request) ||
         (backend && g_str_equal(backend->backend, "A65")))
         return TRUE;
@@ -95,7 +95,7 @@ static gboolean check_board(const observation *seen, attempt_result *result) {
 
 static void check_metric(const scenario_limits *limits, metric_id id, attempt_result *result) {
     const metric_rule *rule = &metric_rules[id];
-    const double value = result->output.metrics[id];
+    const double value = result->printed.metrics[id];
     if (metric_holds(limits, id, value))
         return;
 

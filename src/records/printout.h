@@ -1,6 +1,6 @@
 /* What a scenario prints: docs/files.md has the protocol. */
-#ifndef BOXGATE_RECORDS_OUTPUT_H
-#define BOXGATE_RECORDS_OUTPUT_H
+#ifndef BOXGATE_RECORDS_PRINTOUT_H
+#define BOXGATE_RECORDS_PRINTOUT_H
 
 #include "options/options.h"
 #include "records/limits.h"
@@ -74,27 +74,27 @@ typedef struct {
 
     /* Whether it printed nan or inf, which are not JSON, and were read as null. */
     gboolean had_non_finite_words;
-} scenario_output;
+} printout;
 
-void output_clear(scenario_output *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scenario_output, output_clear)
+void printout_clear(printout *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(printout, printout_clear)
 
 /* Reads a scenario's stdout into a zeroed `self`. Fails if it is not a JSON object, or if its rows
  * are malformed. */
-gboolean output_parse(scenario_output *self, GBytes *printed, GError **error);
+gboolean printout_parse(printout *self, GBytes *printed, GError **error);
 
 /* Fills a zeroed `self` with a recording's rows. `ignored_columns` has text, or is NULL. */
-void output_of_rows(scenario_output *self, json_t *component_latency,
-                    const GPtrArray *ignored_columns);
+void printout_of_rows(printout *self, json_t *component_latency, const GPtrArray *ignored_columns);
 
-/* Adds the rows of a `component_latency` object, for each component that the output has none of. */
-void output_add_rows(scenario_output *self, json_t *component_latency);
+/* Adds the rows of a `component_latency` object, for each component that the printout has none of.
+ */
+void printout_add_rows(printout *self, json_t *component_latency);
 
 /* NULL if it has no row. */
-const reported_component *output_component(const scenario_output *self, const char *id);
+const reported_component *printout_component(const printout *self, const char *id);
 
 /* For the result's reader and writer, where it is spread over `metrics` and `run_meta`. */
-void output_from_result(scenario_output *self, const json_t *metrics, const json_t *meta);
-void output_to_result(const scenario_output *self, json_t *metrics, json_t *meta);
+void printout_from_result(printout *self, const json_t *metrics, const json_t *meta);
+void printout_to_result(const printout *self, json_t *metrics, json_t *meta);
 
 #endif

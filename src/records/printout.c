@@ -1,4 +1,4 @@
-#include "records/output.h"
+#include "records/printout.h"
 
 #include "base/error.h"
 #include "records/fields.h"
@@ -63,8 +63,8 @@ static const field measured_parts[] = {{FIELD("kernel", TEXT, kernel)},
                                        {0}};
 #undef RECORD
 
-#define RECORD scenario_output
-/* These have the same key in a scenario's output and in run_meta. */
+#define RECORD printout
+/* These have the same key in a scenario's printout and in run_meta. */
 static const field kept_fields[] = {
     {FIELD("component_latency", JSON, component_latency)},
     {FIELD("measure_report", VIEW, report), .parts = report_parts},
@@ -81,7 +81,7 @@ static const field stored_fields[] = {{FIELD("work_done", JSON, work_json), .opt
                                       {0}};
 #undef RECORD
 
-void output_clear(scenario_output *self) {
+void printout_clear(printout *self) {
     fields_clear(kept_fields, self);
     fields_clear(printed_fields, self);
     options_clear(&self->work);
@@ -90,16 +90,16 @@ void output_clear(scenario_output *self) {
         fields_clear(row_fields, &self->components.items[i]);
     }
     g_free(self->components.items);
-    *self = (scenario_output){0};
+    *self = (printout){0};
 }
 
-static void view_component(scenario_output *self, const char *id, const json_t *rows) {
+static void view_component(printout *self, const char *id, const json_t *rows) {
     reported_component added = {.id = g_strdup(id), .rows = (guint)json_array_size(rows)};
     fields_read(row_fields, &added, json_array_get(rows, 0));
     LIST_ADD(self->components, added);
 }
 
-static void read_kept(scenario_output *self, const json_t *metrics, const json_t *object) {
+static void read_kept(printout *self, const json_t *metrics, const json_t *object) {
     for (int i = 0; i < METRICS; i++)
         if (!json_to_double(json_at(metrics, metric_rules[i].name), &self->metrics[i]))
             self->metrics[i] = NAN;
@@ -189,7 +189,7 @@ static gboolean check_labels(const json_t *object, GError **error) {
     return TRUE;
 }
 
-gboolean output_parse(scenario_output *self, GBytes *printed, GError **error) {
+gboolean printout_parse(printout *self, GBytes *printed, GError **error) {
     g_autoptr(json_t) object = parse_object(printed, &self->had_non_finite_words, error);
     if (!object || !check_labels(object, error) ||
         !check_rows(json_at(object, "component_latency"), error))
@@ -200,22 +200,21 @@ gboolean output_parse(scenario_output *self, GBytes *printed, GError **error) {
     return TRUE;
 }
 
-void output_add_rows(scenario_output *self, json_t *component_latency) {
+void printout_add_rows(printout *self, json_t *component_latency) {
     if (!self->component_latency)
         self->component_latency = json_object();
 
     const char *id;
     json_t *rows;
     json_object_foreach (component_latency, id, rows) {
-        if (output_component(self, id))
+        if (printout_component(self, id))
             continue;
         json_object_set(self->component_latency, id, rows);
         view_component(self, id, rows);
     }
 }
 
-void output_of_rows(scenario_output *self, json_t *component_latency,
-                    const GPtrArray *ignored_columns) {
+void printout_of_rows(printout *self, json_t *component_latency, const GPtrArray *ignored_columns) {
     json_t *ignored = NULL;
     for (guint i = 0; ignored_columns && i < ignored_columns->len; i++) {
         ignored = ignored ? ignored : json_array();
@@ -225,17 +224,17 @@ void output_of_rows(scenario_output *self, json_t *component_latency,
     json_t *measured = ignored ? json_pack("{s:o}", "ignored_columns", ignored) : NULL;
     g_autoptr(json_t) kept =
         json_pack("{s:O, s:o*}", "component_latency", component_latency, "measured", measured);
-    output_from_result(self, NULL, kept);
+    printout_from_result(self, NULL, kept);
 }
 
-const reported_component *output_component(const scenario_output *self, const char *id) {
+const reported_component *printout_component(const printout *self, const char *id) {
     for (guint i = 0; i < self->components.count; i++)
         if (g_str_equal(self->components.items[i].id, id))
             return &self->components.items[i];
     return NULL;
 }
 
-void output_from_result(scenario_output *self, const json_t *metrics, const json_t *meta) {
+void printout_from_result(printout *self, const json_t *metrics, const json_t *meta) {
     self->iterations = NAN;
     fields_read(stored_fields, self, meta);
     read_kept(self, metrics, meta);
@@ -249,7 +248,7 @@ static json_t *metric_to_json(double value) {
                                                        : json_real(value);
 }
 
-void output_to_result(const scenario_output *self, json_t *metrics, json_t *meta) {
+void printout_to_result(const printout *self, json_t *metrics, json_t *meta) {
     for (int i = 0; i < METRICS; i++)
         json_object_set_new(metrics, metric_rules[i].name, metric_to_json(self->metrics[i]));
 
