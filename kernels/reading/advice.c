@@ -222,6 +222,12 @@ static bool is_near(const bg_plan *plan, const bg_recipe *other) {
 
 /* Every other recipe, or with `near` only those that are near that plan's. */
 static void try_recipes(search *s, change changed, const bg_plan *near) {
+    uint32_t tensors = 0;
+    for (uint32_t i = 0; i < changed.config.array_count; i++)
+        tensors += bg_array_is_tensor(&changed.config.arrays[i]);
+    if (tensors > BG_MAX_TENSORS) /* more than any model has, and slow to try */
+        return;
+
     const char *named = changed.config.recipe;
     const bg_recipe *recipe;
     for (size_t i = 0;
