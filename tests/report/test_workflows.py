@@ -37,3 +37,21 @@ def test_each_github_artifact_and_folder_names_the_runs_attempt():
     folders = re.findall(r"--results-dir (\S+)", text)
     assert len(names) == len(folders) == 3
     assert all("run_attempt" in name.lower() for name in names + folders)
+
+
+def github_step(name):
+    """The script of the first step whose name begins so."""
+    text = (EXAMPLES / "github.yml").read_text()
+    style, script = re.search(rf"- name: {name}.*\n +run: (\S+)\n((?: {{10}}.*\n)+)", text).groups()
+    return " ".join(script.split()) if style == ">-" else script
+
+
+def test_a_retried_github_job_is_reported_with_its_first_try():
+    write_baseline("perf/profile", iterations=14)
+    Path(".boxgate").mkdir()
+    Path(".boxgate/bin").symlink_to(BOXGATE.parent)
+    for attempt in ("1", "2"):
+        run("bash", "-ec", github_step("Gate"), env={"GITHUB_RUN_ATTEMPT": attempt})
+
+    assert "# boxgate: PASS" in run("bash", "-ec", github_step("Report")).stdout
+    assert all(f"ci-runner-{attempt}" in Path("report.html").read_text() for attempt in "12")
