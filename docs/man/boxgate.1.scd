@@ -718,6 +718,91 @@ boxgate supervisor serve --print-config -- run > scope.json && boxgate superviso
 	folder is the root. The run then also adds a table to *GITHUB_STEP_SUMMARY*, and removes
 	_hardware-fail-stop-summary.json_.
 
+# FIXTURES
+
+A fixture is an .npz, a lone .npy, a folder of them in name order, or a _fixture.json_. A
+folder's .npy files are frames only if it has no .npz. _share/doc/boxgate/docs/your-model.md_ shows how to
+save them.
+
+## Arrays
+
+The plainest form has _loc0_, _conf0_, _loc1_ and so on as [H, W, channels], with _obj0_ for YOLOX,
+or _head0_ alone where the recipe has one head. These give the same detections:
+
+- compressed or not; NPY versions 1 to 3; Fortran order; either byte order;
+- extra arrays. Those that are not used are never parsed, so they may be pickled;
+- a leading batch axis; channels first; a spare axis, as in [1, 84, 8400, 1];
+- other names in any order. Where nothing tells the heads apart, give *--loc* and *--conf*;
+- a level's heads concatenated as boxes, objectness and classes, as in [1, 144, H, W] or ncnn's [N, 144];
+- anchors on an axis of their own: [1, 3, H, W, 85], [1, H, W, 3, 85] or [1, 3, 85, H, W];
+- a level's cells flattened, as [1, H\*W, C];
+- Rockchip's blocks, [1, C/16, H, W, 16], where *--classes* leaves out any padding;
+- all levels joined, as [N, 4] and [N, C] or their transposes, and an SSD's also flattened. This is
+  not so for YOLOv5, nor for NVIDIA's [4, 8732], whose anchors are in another order;
+- a stock export either way round. Its boxes are fractions of the input if no centre is past 4.
+
+int8 and uint8 with one scale, float16, and bfloat16 (NumPy's V2) are decoded as they are. All else
+is decoded as fp32. So is float16 for a provider, or in a scenario file with no _dtype_.
+
+Scales and zero points are _NAME_scale_ and _NAME_zero_point_, where NAME is an array's name, or
+loc, conf, obj or head. Each has one value, one for each level, or one for each channel. Frames with
+different scales or types can share a fixture under *--dtype* fp32. For floats without a scale,
+*--dtype* int8 derives one for each tensor from the range of all the frames.
+
+Frames keep the first file's layout. *--tile* alone implies cblock, and *--cell-align* hwc. The arrays
+of geometry may have a row for each frame of a batch.
+
+After the first 33 million values, only every 64th frame is used to test the reading.
+
+## Priors
+
+A file of priors is .npy, .npz, JSON, or text with spaces, commas, tabs or semicolons. Its
+shape is [N, 4], [4, N], flat, or Caffe's [1, 2, 4\*N], which also gives the variances. A heading such as
+cx,cy,w,h or xmin,ymin,xmax,ymax gives the format, and a column of text is left out. The units are
+fractions of the input, or its pixels. Joined heads need no *--channel-order*, and a model with one
+score for each anchor has no background.
+
+Without *--priors*, a frame's own arrays are used if their names contain anchor, prior or default_box.
+They replace the priors of a recipe whose shapes fit, and the rest of that recipe stays. For yolov5
+and darknet, _anchors_ or _anchor_grid_ in pixels stand for *--anchors*.
+
+## Labels
+
+*--labels* reads these forms:
+
+- a name on each line, with or without the background;
+- an id and a name on each line, as in "0 person", "1: person", "1,person" or "person,1";
+- TensorFlow's pbtxt;
+- YAML with _names_, as in Ultralytics' _data.yaml_;
+- JSON, or a Python list or dictionary, including _id2label_ and COCO's _categories_.
+
+An id is normally a column's number. If the background is first and id 0 names a real class, id 0 is
+column 1. If the background is not first, id 0 names no class, and the last id would be past the
+model's classes, id 1 is column 0.
+
+## fixture.json
+
+It lists _frames_, relative to itself. It may set the options of decoding, spelled with underscores,
+and the scales and zero points of loc, conf, obj and head. Flags win over the file, and the file wins
+over the frames. A fixture is data, so one that names a _provider_ or _python_ is refused.
+
+```
+{"frames": ["day/", "night.npz"], "score_threshold": 0.4,
+ "conf_scale": 0.04, "conf_zero_point": 90}
+```
+
+_heads_ describes a raw .bin dump. Each has a _name_, a _shape_ as [H, W, C] and a _dtype_. It may have
+_storage_ (by default hwc), _tile_, _stride_, _scale_ and _zero_point_. Where tiles split both space and
+channels, _tile_order_ is channels_last or channels_first. Without it, boxgate takes the order in which
+the first dump is smoother, and asks if it cannot tell.
+
+## Neat's manifest
+
+*--manifest* gives each head's shape, type, layout and scale, and the model's input size, but not the
+image's size. Its _q_scale_ is the reciprocal of a scale. Heads named class_prob_N hold probabilities.
+boxgate follows each output of the MLA plugin through the unpack, slice, detessellation, dequantization
+and cast transforms, and refuses any other step by name.
+
 # JSON OUTPUT
 
 *run*

@@ -1,5 +1,5 @@
 /* Box decoding: prepare a plan once, then decode frames with it from any number of threads.
- * There is no global state, and only bg_plan_create() allocates. docs/decoding.md has the rules.
+ * There is no global state, and only bg_plan_create() allocates. docs/recipes.md has the rules.
  *
  * Make every structure with an initialiser, so that the fields you do not name are zero. Later
  * releases add fields at the end of bg_config and in the `reserved` words of the others, and zero

@@ -1,5 +1,5 @@
 /* What some models give beside a box: a mask, keypoints or an angle. A model has at most one of the
- * three. docs/decoding.md has the formulas. */
+ * three. docs/recipes.md has the formulas. */
 #ifndef BOXGATE_EXTRAS_H
 #define BOXGATE_EXTRAS_H
 

@@ -1,5 +1,5 @@
 /* The words in which a detector is described, and the built-in recipes that fill in a description.
- * docs/decoding.md has the formulas. In each enum, the first value leaves the choice to the recipe.
+ * docs/recipes.md has the formulas. In each enum, the first value leaves the choice to the recipe.
  */
 #ifndef BOXGATE_MODEL_H
 #define BOXGATE_MODEL_H

@@ -1,6 +1,6 @@
 /* A reading is how a plan understands a model's outputs. These calls take a frame's geometry from
- * its arrays, test the reading against the data, and put it in words. docs/fixtures.md has the
- * names and the checks.
+ * its arrays, test the reading against the data, and put it in words. docs/your-model.md says
+ * what the test can and cannot see.
  *
  * Some arrays are companions, known by their names, and no outputs:
  *   NAME_scale, NAME_zero_point              the quantisation of NAME, or of every loc, conf, ...

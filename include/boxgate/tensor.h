@@ -1,4 +1,4 @@
-/* How one head tensor lies in memory. docs/decoding.md gives the address formulas. */
+/* How one head tensor lies in memory. docs/recipes.md gives the address formulas. */
 #ifndef BOXGATE_TENSOR_H
 #define BOXGATE_TENSOR_H
 

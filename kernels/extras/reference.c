@@ -1,4 +1,4 @@
-/* The extras as a plain reading of docs/decoding.md: the oracle for every fast step. */
+/* The extras as a plain reading of docs/recipes.md: the oracle for every fast step. */
 #include "kernels/extras/keypoints/point.h"
 #include "kernels/extras/masks/mask.h"
 #include "kernels/extras/rotated/rotated.h"

@@ -1,4 +1,4 @@
-/* The recipes, a row each. docs/decoding.md describes them. */
+/* The recipes, a row each. docs/recipes.md describes them. */
 #include "kernels/model/recipes.h"
 
 /* What the SSD recipes share. */

@@ -1,4 +1,4 @@
-/* The scalar reference: a plain reading of docs/decoding.md, and the oracle for every fast path.
+/* The scalar reference: a plain reading of docs/recipes.md, and the oracle for every fast path.
  * It reads the tensors as the caller stored them, so it checks the conversions too. */
 #include "kernels/extras/extras.h"
 

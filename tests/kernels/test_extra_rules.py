@@ -1,4 +1,4 @@
-"""Masks, keypoints, rotated boxes and DETR against an independent reading of docs/decoding.md, in
+"""Masks, keypoints, rotated boxes and DETR against an independent reading of docs/recipes.md, in
 double precision. It covers the recipes and exports of which there is no real frame."""
 from pathlib import Path
 

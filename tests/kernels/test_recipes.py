@@ -1,4 +1,4 @@
-"""Each recipe against an independent reading of docs/decoding.md, in double precision."""
+"""Each recipe against an independent reading of docs/recipes.md, in double precision."""
 import numpy as np
 import pytest
 from harness import boxgate, boxgate_json

@@ -49,6 +49,15 @@ def test_the_example_runs():
     assert lines.startswith("Read as yolov8") and "class 17, score 0." in lines
 
 
+def test_the_readme_shows_the_example_and_what_it_prints():
+    frame, example = "fixtures/yolov8n/jockey.npz", SOURCE / "docs/examples/decode.py"
+    code = "import boxgate" + example.read_text().partition("import boxgate")[2]
+    code = code.replace("sys.argv[1]", f'"{frame}"')
+    env = {"PYTHONPATH": str(BUILD / "python")}
+    printed = run(sys.executable, "-c", code, cwd=SOURCE, env=env).stdout
+    assert f"```python\n{code}```\n\n```\n{printed}```" in (SOURCE / "README.md").read_text()
+
+
 def test_a_result(export):
     found = boxgate.Decoder(score_threshold=0.25)([export], image_size=SIZE)
     assert len(found) > 1 and found.boxes.shape == (len(found), 4)

@@ -80,7 +80,7 @@ BG_INLINE double bg_spread_across(const bg_rotated *box, double dx, double dy) {
 }
 
 /* Whether the ProbIoU of two usable boxes reaches the threshold. This is the formula of
- * docs/decoding.md, arranged to need no logarithm, and with D as a sum of squares so that nothing
+ * libboxgate(3), arranged to need no logarithm, and with D as a sum of squares so that nothing
  * cancels for a thin box. Doubles cannot overflow here. */
 BG_INLINE bool bg_rotated_overlap(const bg_rotated *a, const bg_rotated *b, double least_likeness) {
     const double cos = (double)a->cos * b->cos + (double)a->sin * b->sin;
