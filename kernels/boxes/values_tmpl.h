@@ -11,6 +11,7 @@ typedef struct {
     const uint32_t *offsets;
 } located_row;
 
+/* Must come before any box is read. */
 BG_INLINE void find_box_tensors(bg_work *work) {
     for (uint32_t level = 0; level < work->plan->info.level_count; level++)
         work->box_data[level] = work->input->data[work->tables->box_sources[level].tensor];
@@ -22,26 +23,19 @@ BG_INLINE located_row locate_row(const bg_work *work, const uint32_t *offsets, b
 
 enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
 
-/* Hints that the box values of some candidates will be read soon. */
-BG_INLINE void prefetch_rows(const bg_work *work, const uint64_t *keys, size_t count,
-                             size_t length) {
+/* Hints that the box values of some candidates will be read soon. It pays for floats and
+ * distributions, which take more cache lines. It must be inlined: gcc drops a call that only gives
+ * hints. */
+BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
+    const size_t length = work->plan->levels[0].boxes.values;
     const bg_tables *tables = work->tables;
     const unsigned rotation = id_rotation(work);
     for (size_t i = 0; i < count; i++) {
         const bg_anchor *anchor = &tables->anchors[anchor_of_id(id_of_key(keys[i], rotation))];
         const located_row row = locate_row(work, tables->offsets, anchor->rows[BG_BOX_ROW]);
-        __builtin_prefetch(row.cell);
-        for (size_t n = BG_BLOCK; n < length; n += BG_BLOCK)
+        for (size_t n = 0; n < length; n += BG_BLOCK)
             __builtin_prefetch(row.cell + row.offsets[n]);
     }
-}
-
-OWN_REGISTERS void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
-    const size_t length = work->plan->levels[0].boxes.values;
-    if (length == 4)
-        prefetch_rows(work, keys, count, 4);
-    else
-        prefetch_rows(work, keys, count, length);
 }
 
 /* Turns BG_LANES structures of four 32-bit fields into a row of lanes for each field. */
@@ -92,13 +86,14 @@ BG_INLINE void dequantise_fours(bg_lanes *restrict values, const quantisation *l
         }
 }
 
-/* Copies a row into a lane: floats as they are, and integers as their bytes. */
+/* Copies a row into a lane: floats as they are, and integers and float16 as their bits. */
 BG_INLINE void copy_row(bg_lanes *restrict values, size_t lane, located_row row, size_t length,
                         bg_element element) {
     UNROLL(4)
     for (size_t n = 0; n < length; n++) {
         const uint8_t *at = row.cell + row.offsets[n];
-        const uint32_t bits = element <= BG_U8 ? *at : bg_element_bits(element, at);
+        const uint32_t bits =
+            element <= BG_U8 ? *at : bg_element_bits(element == BG_F16 ? BG_B16 : element, at);
         memcpy(&values[n][lane], &bits, sizeof bits);
     }
 }
@@ -110,6 +105,16 @@ BG_INLINE void dequantise_rows(bg_lanes *restrict values, const quantisation *la
         FOR_LANES (lane) {
             const float real = dequantised(lanes, lane, bg_bits(values[n][lane]));
             values[n][lane] = choose(lanes->scale[lane] > 0, real, values[n][lane]);
+        }
+}
+
+/* Turns float16, whose bits are in the upper halves of their lanes, into floats. */
+BG_INLINE void widen_halves(bg_lanes *restrict values, const quantisation *lanes, size_t length) {
+    for (size_t n = 0; n < length; n++)
+        FOR_LANES (lane) {
+            const bool is_half = (lanes->element_and_tensor[lane] & UINT16_MAX) == BG_F16;
+            values[n][lane] =
+                choose(is_half, bg_half_real(bg_bits(values[n][lane]) >> 16), values[n][lane]);
         }
 }
 
@@ -130,14 +135,16 @@ BG_INLINE void read_values_as(const bg_work *work, const uint32_t *anchors, size
         else
             WITH_ELEMENT(sources[lane].element, copy_row(values, lane, row, length, ELEMENT));
     }
-    if (!in_fours && work->tables->float_boxes)
+    if (!in_fours && tables->float_boxes && !tables->half_boxes)
         return;
 
     quantisation lanes;
     split_fours(&lanes, sources);
+    if (!in_fours && tables->half_boxes)
+        widen_halves(values, &lanes, length);
     if (in_fours)
         dequantise_fours(values, &lanes, length);
-    else
+    else if (!tables->float_boxes)
         dequantise_rows(values, &lanes, length);
 }
 

@@ -49,11 +49,11 @@ BG_INLINE size_t candidates_needed(const bg_work *work, size_t visited) {
 BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
     const size_t count = work->band.count;
     size_t visited = 0, sorted = 0;
-
     find_box_tensors(work);
 
     /* Their cache misses then hide behind each other, and behind the sort. */
-    if (count <= FETCHED_AT_ONCE)
+    if (count <= FETCHED_AT_ONCE &&
+        (work->tables->float_boxes || work->plan->levels[0].coder.bins > 1))
         prefetch_boxes(work, work->keys, count);
 
     /* A few keys are ranked in one step, and need not be copied back. */
@@ -86,7 +86,8 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
     bg_work_start(&work, plan, input, scratch);
     summarise_frame(&work, candidates_needed(&work, 0));
 
-    progress so_far = {.ceiling = work.passing > 0 ? BG_CUTOFFS : 0, .next_below = BG_CUTOFFS};
+    progress so_far = {.ceiling = work.passing.count > 0 ? BG_CUTOFFS : 0,
+                       .next_below = BG_CUTOFFS};
     work.band.first = first_key_of(INFINITY);
     while (so_far.ceiling > 0 && !is_full(&work)) {
         const size_t visited = so_far.drawn;

@@ -31,13 +31,14 @@ static void size_arrays(size_t *rooms, const bg_tables *tables, const bg_plan *p
     const size_t entries = BG_MAX(blocks, tables->by_anchors.starts[plan->info.level_count]);
     const size_t best_of =
         blocks && plan->config.selection == BG_BEST_CLASS ? plan->info.anchors : 0;
-    const size_t row_lanes = bg_most_runs(plan->info.classes) * BG_BLOCK;
+    const size_t row_lanes = bg_row_floats(plan->info.classes);
     const size_t staged = BG_STAGED + BG_MAX(BG_STAGED + BG_WORD, plan->info.classes);
     size_t patterns = 0;
     for (uint32_t l = 0; l < plan->info.level_count; l++)
         patterns = BG_MAX(patterns, tables->levels[l].leads.patterns);
 
     rooms[BG_ARRAY_summary] = entries + BG_WORD;
+    rooms[BG_ARRAY_passing_words] = entries / BG_WORD + 1;
     rooms[BG_ARRAY_entry_words] = entries / BG_WORD + 1;
     rooms[BG_ARRAY_values] = plan->levels[0].boxes.values;
     rooms[BG_ARRAY_kept] = plan->info.top_k;
@@ -107,7 +108,7 @@ void bg_tables_destroy(void *plan_tables) {
     free(tables->offsets);
     free(tables->objectness);
     free(tables->masks);
-    free(tables->counting);
+    free(tables->eligible);
     free(tables->id_steps);
     free(tables->byte_keys);
     free(tables->entry_anchors);

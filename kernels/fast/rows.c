@@ -126,6 +126,7 @@ bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
                 used = add_anchors(tables, used, plan, l, kind, a);
         }
         tables->box_sources[l] = tables->levels[l].sources[BG_BOX_ROW];
+        tables->half_boxes |= tables->box_sources[l].element == BG_F16;
     }
 
     return true;

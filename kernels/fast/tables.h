@@ -38,7 +38,6 @@ typedef struct {
 } bg_source;
 
 /* One anchor's values of one kind: value n is at byte `cell + tables->offsets[first + n]`.
- *
  * Value 0 of a box is at `cell` itself.
  *
  * If `in_runs`, they can also be read BG_BLOCK at a time. The offsets of those runs follow the
@@ -86,23 +85,23 @@ typedef enum {
 
 /* Some blocks of one level. A list of runs ends with one whose level is BG_MAX_LEVELS. */
 typedef struct {
-    uint32_t level, first; /* entry */
-    uint32_t offset;       /* of the first block */
+    uint32_t level;
+    uint32_t first, offset; /* the first block's entry, and its place in the tensor */
     uint32_t counts[BG_BLOCK_WAYS];
 } bg_block_run;
 
+/* BG_BLOCK elements that are stored together. Number n stands for the candidate whose id is
+ * `base + tables->id_steps[first + n]`. */
+typedef struct {
+    uint32_t base, first;
+} bg_id_group;
+
 /* What it takes to make a candidate of a level's element. */
 typedef struct {
-    struct bg_id_group *id_groups;
+    bg_id_group *id_groups;
     bg_element element;
     uint32_t byte_flip; /* turns a byte into the place of its score in tables->byte_keys */
 } bg_block_level;
-
-/* BG_BLOCK elements that are stored together. Number n stands for the candidate whose id is
- * `base + tables->id_steps[first + n]`. */
-typedef struct bg_id_group {
-    uint32_t base, first;
-} bg_id_group;
 
 /* Selection by anchors. */
 
@@ -128,7 +127,7 @@ typedef struct {
     uint32_t *cells;   /* each group's byte offsets, in the order of loading */
     uint32_t patterns; /* that a cell's windows have */
     bool *is_uniform;  /* by pattern: one anchor has all its lanes, so it needs one plane */
-    /* A window is listed for each anchor that it holds, with those lanes. */
+    /* A window that anchors share is masked for each of them, and not transposed. */
     bool cuts_windows;
     uint32_t *lists; /* each anchor's planes, background first; then each pattern's windows */
 } bg_leads_tables;
@@ -158,6 +157,7 @@ typedef struct {
     uint32_t *objectness;                 /* each anchor's byte offset */
     bg_source box_sources[BG_MAX_LEVELS]; /* those of `levels`, side by side */
     bool float_boxes;                     /* in every level */
+    bool half_boxes;                      /* float16, in some level */
     bool boxes_in_fours;                  /* they are bytes in every level, and lie in fours */
     uint32_t copies_size;
 
@@ -170,8 +170,8 @@ typedef struct {
     uint32_t background_sample; /* the byte offset of one anchor's background in level 0, if any */
     uint8_t *masks;             /* see bg_mask_byte() */
     /* For each block, a bit for each element that can be a candidate. */
-    uint64_t (*counting)[BG_BLOCK_BYTES / BG_WORD];
-    uint32_t *id_steps;
+    uint64_t (*eligible)[BG_BLOCK_BYTES / BG_WORD];
+    uint32_t *id_steps;      /* see bg_id_group */
     uint32_t *entry_anchors; /* each entry's, or BG_NO_ANCHOR */
 
     float cutoff_scores[BG_CUTOFFS];
@@ -211,6 +211,11 @@ BG_INLINE bool bg_scores_singly(const bg_plan *plan) {
 /* The runs that hold `values`, wherever in the first one they start. */
 BG_INLINE size_t bg_most_runs(size_t values) {
     return (values + (size_t)2 * (BG_BLOCK - 1)) / BG_BLOCK;
+}
+
+/* The floats that a row of classes takes in the workspace, with room on both sides. */
+BG_INLINE size_t bg_row_floats(size_t classes) {
+    return bg_round_up(classes, BG_BLOCK) + (size_t)2 * BG_BLOCK;
 }
 
 /* Runs are listed for whole words, and those past a row's end repeat its last. */

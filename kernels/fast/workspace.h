@@ -14,14 +14,13 @@ enum {
 /* Of BG_WORD neighbouring entries or elements, those that reach a cutoff. */
 typedef struct {
     uint64_t bits;
-    uint64_t
-        place; /* the level above the index of bit 0; as two fields, gcc would move them slowly */
+    uint64_t place; /* see place_of() */
 } bg_hit_word;
 
 /* A list of hits, level by level. It holds no empty word. */
 typedef struct {
     bg_hit_word *words, *end;
-    size_t count;
+    size_t count; /* kept for entries only */
 } bg_hits;
 
 /* A batch's boxes, field by field. */
@@ -44,20 +43,21 @@ typedef float bg_lanes[BG_LANES];
 
 /* The type and the name of each array. bg_tables_create() gives them their sizes. */
 #define BG_WORKSPACE_ARRAYS(ARRAY)                                                                 \
-    ARRAY(int16_t, summary)         /* an upper bound for each block or anchor */                  \
-    ARRAY(bg_hit_word, entry_words) /* the entries that reach the band's cutoff */                 \
-    ARRAY(bg_lanes, values)         /* the box values of BG_LANES anchors, value by value */       \
-    ARRAY(bg_kept_box, kept)        /* in visiting order */                                        \
-    ARRAY(uint32_t, by_class)       /* the same, with each class together */                       \
-    ARRAY(uint32_t, visits)         /* pre_nms_top_k: how many of each class have been visited */  \
-    ARRAY(uint8_t, copies)          /* of small class tensors */                                   \
-    ARRAY(uint8_t, planes)          /* of a group of cells */                                      \
-    ARRAY(uint8_t, collected)       /* an anchor's classes, if they are scattered */               \
-    ARRAY(float, rows)              /* the class logits of BG_ROWS anchors */                      \
-    ARRAY(float, terms)             /* and their terms of a softmax */                             \
-    ARRAY(int8_t, unseen)           /* best_class: all ones until an anchor has a hit */           \
-    ARRAY(uint64_t, best)           /* and then, its best  */                                      \
-    ARRAY(uint32_t, new_anchors)    /* those whose first hit is in this band */                    \
+    ARRAY(int16_t, summary)           /* an upper bound for each block or anchor */                \
+    ARRAY(bg_hit_word, passing_words) /* the entries that reach the threshold */                   \
+    ARRAY(bg_hit_word, entry_words)   /* the entries that reach the band's cutoff */               \
+    ARRAY(bg_lanes, values)           /* the box values of BG_LANES anchors, value by value */     \
+    ARRAY(bg_kept_box, kept)          /* in visiting order */                                      \
+    ARRAY(uint32_t, by_class)         /* the same, with each class together */                     \
+    ARRAY(uint32_t, visits)      /* pre_nms_top_k: how many of each class have been visited */     \
+    ARRAY(uint8_t, copies)       /* of small class tensors */                                      \
+    ARRAY(uint8_t, planes)       /* of a group of cells */                                         \
+    ARRAY(uint8_t, collected)    /* an anchor's classes, if they are scattered */                  \
+    ARRAY(float, rows)           /* the class logits of BG_ROWS anchors */                         \
+    ARRAY(float, terms)          /* and their terms of a softmax */                                \
+    ARRAY(int8_t, unseen)        /* best_class: all ones until an anchor has a hit */              \
+    ARRAY(uint64_t, best)        /* and then, its best */                                          \
+    ARRAY(uint32_t, new_anchors) /* those whose first hit is in this band */                       \
     ARRAY(bg_hit_word, element_words) /* the elements that reach the band's cutoff */              \
     ARRAY(uint32_t, ids)              /* of the staged candidates */                               \
     ARRAY(float, logits)              /* their logits */                                           \
@@ -84,11 +84,10 @@ typedef struct {
     const uint8_t *box_data[BG_MAX_LEVELS];
 
     const bg_summary_layout *layout; /* of what `summary` holds */
+    uint32_t passing_levels;         /* a bit for each that may reach the threshold */
+    bg_hits passing;                 /* the entries that reach the threshold */
     bg_hits entries, elements;       /* as the latest search left them */
-    int searched_cutoff;             /* of `entries`; -1 before the first search */
-    uint32_t passing_levels;         /* a bit for each that may have such an entry */
-    size_t passing;                  /* entries that reach the threshold */
-    bool has_seen;                   /* `unseen` has been set */
+    bool unseen_is_set;
     size_t staged;
     bg_band band;
     uint32_t kept_count;
@@ -107,7 +106,7 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     work->plan = plan;
     work->tables = tables;
     work->input = input;
-    work->has_seen = false;
+    work->unseen_is_set = false;
     work->staged = 0;
     work->kept_count = 0;
 
@@ -115,7 +114,6 @@ BG_INLINE void bg_work_start(bg_work *work, const bg_plan *plan, const bg_input 
     work->name = (void *)(scratch + tables->array_starts[BG_ARRAY_##name]);
     BG_WORKSPACE_ARRAYS(BG_ARRAY_START)
 
-    work->entries.words = work->entry_words;
     work->elements.words = work->element_words;
     if (plan->config.pre_nms_top_k > 0)
         memset(work->visits, 0, BG_ROOM(work, visits) * sizeof *work->visits);

@@ -6,6 +6,8 @@
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
 
+/* A word's level, above the index of its bit 0. As two fields, gcc would move them through vector
+ * registers. */
 BG_INLINE uint64_t place_of(size_t level, size_t first) {
     return (uint64_t)level << 32 | first;
 }
@@ -58,36 +60,53 @@ BG_INLINE const bg_limit *limits_at(const bg_work *work, int cutoff) {
     return work->tables->limits + (size_t)cutoff * work->plan->info.level_count;
 }
 
-/* A bit for each of the BG_WORD entries from `first` that is in use, and above `limit`. */
+/* A bit for each of the BG_WORD entries from `first` that is above `limit`. */
 BG_INLINE uint64_t entries_above(const bg_work *work, size_t first, int32_t limit) {
-    return v_bits_above((const vec *)(work->summary + first), v_splat(limit, 2), 2) &
-           work->layout->in_use[first / BG_WORD];
+    return v_bits_above((const vec *)(work->summary + first), v_splat(limit, 2), 2);
 }
 
-/* Lists the summary's hits in work->entries, and returns how many there are. */
-static size_t search_summary(bg_work *work, int cutoff) {
-    if (cutoff == work->searched_cutoff)
-        return work->entries.count;
+BG_INLINE int32_t entry_limit(const bg_work *work, bg_limit limit) {
+    return work->layout->by_blocks ? limit.block : limit.anchor;
+}
 
-    work->searched_cutoff = cutoff;
+/* Lists in work->passing the summary's entries that reach the threshold. */
+BG_INLINE void list_passing(bg_work *work) {
     const bg_summary_layout *layout = work->layout;
-    const bg_limit *limits = limits_at(work, cutoff);
-    bg_hit_word *end = work->entry_words;
-    size_t count = 0;
-    BG_ASSERT_ROOM(work, entry_words, layout->starts[work->plan->info.level_count] / BG_WORD + 1);
+    const bg_limit *limits = limits_at(work, 0);
+    const uint64_t *in_use = layout->in_use;
+    bg_hit_word *end = work->passing_words;
+    size_t count = 0; /* an in-order core would wait for each word's, so it counts afterwards */
+    BG_ASSERT_ROOM(work, passing_words, layout->starts[work->plan->info.level_count] / BG_WORD + 1);
 
     for (uint32_t levels = work->passing_levels; levels != 0; levels &= levels - 1) {
-        const uint32_t level = (uint32_t)__builtin_ctz(levels), next = layout->starts[level + 1];
-        const int32_t limit = layout->by_blocks ? limits[level].block : limits[level].anchor;
-        for (uint32_t first = layout->starts[level]; first < next; first += BG_WORD) {
-            const uint64_t bits = entries_above(work, first, limit);
+        const size_t level = (size_t)__builtin_ctz(levels), next = layout->starts[level + 1];
+        const int32_t limit = entry_limit(work, limits[level]);
+        for (size_t first = layout->starts[level]; first < next; first += BG_WORD) {
+            const uint64_t bits = entries_above(work, first, limit) & in_use[first / BG_WORD];
             end = append_hits(end, (bg_hit_word){bits, place_of(level, first)});
             count += IN_ORDER ? 0 : (size_t)__builtin_popcountll(bits);
         }
     }
 
-    work->entries.end = end;
-    return work->entries.count = IN_ORDER ? count_hits(&work->entries) : count;
+    work->passing = (bg_hits){work->passing_words, end, count};
+    if (IN_ORDER)
+        work->passing.count = count_hits(&work->passing);
+}
+
+/* Those of them that reach a cutoff. The list lasts until the next search. */
+static bg_hits search_summary(const bg_work *work, int cutoff) {
+    const bg_limit *limits = limits_at(work, cutoff);
+    const bg_hits passing = work->passing;
+    bg_hits found = {work->entry_words, work->entry_words, 0};
+    BG_ASSERT_ROOM(work, entry_words, passing.end - passing.words + 1);
+
+    for (const bg_hit_word *next = passing.words; next < passing.end; next++) {
+        bg_hit_word word = *next;
+        word.bits &= entries_above(work, first_of(word), entry_limit(work, limits[level_of(word)]));
+        found.end = append_hits(found.end, word);
+    }
+    found.count = count_hits(&found);
+    return found;
 }
 
 #endif

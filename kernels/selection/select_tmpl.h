@@ -31,28 +31,33 @@ BG_INLINE int guess_cutoff(probe low, probe high, size_t wanted) {
     return BG_MAX(BG_MIN(guess, high.cutoff - 1), low.cutoff + 1);
 }
 
-/* Searches the summary at a cutoff below that of `high` which about `wanted` entries reach, or else
- * at the threshold. Returns that cutoff. */
+/* Chooses a cutoff below that of `high` which about `wanted` entries reach, or else the threshold,
+ * and lists them in work->entries. */
 BG_INLINE int choose_cutoff(bg_work *work, size_t wanted, probe high) {
     /* In a sparse frame, further searches would cost more than the few entries that they save. A
      * block is searched sooner than an anchor is scored, so more spare blocks are put up with. */
     const size_t spare = BG_LANES + (work->layout->by_blocks ? wanted / 2 : 0);
     const size_t slack = (wanted - BG_MIN(high.hits, wanted)) / 8;
-    probe low = {0, work->passing};
+    int searched = 0;
+    probe low = {0, work->passing.count};
     for (int tries = 0;
          high.cutoff - low.cutoff > 1 && low.hits > wanted + (tries ? 2 * slack + 4 : spare);
          tries++) {
-        const int cutoff =
-            tries < 3 ? guess_cutoff(low, high, wanted) : (low.cutoff + high.cutoff) / 2;
-        const probe next = {cutoff, search_summary(work, cutoff)};
-        *(next.hits + slack >= wanted ? &low : &high) = next;
+        /* Bisection bounds the tries, where scores are not spread as the guess has it. */
+        searched = tries < 3 ? guess_cutoff(low, high, wanted) : (low.cutoff + high.cutoff) / 2;
+        work->entries = search_summary(work, searched);
+        if (work->entries.count + slack >= wanted)
+            low = (probe){searched, work->entries.count};
+        else
+            high = (probe){searched, work->entries.count};
     }
 
-    search_summary(work, low.cutoff);
+    if (low.cutoff == 0)
+        work->entries = work->passing;
+    else if (low.cutoff != searched)
+        work->entries = search_summary(work, low.cutoff);
     return low.cutoff;
 }
-
-enum { CROWDED_SHARE = 5 };
 
 /* How far selection has come. */
 typedef struct {
@@ -72,7 +77,7 @@ BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, siz
         return by_block ? needed / per_block + 1 : needed;
 
     /* Further blocks also bring more hits in the earlier ones. Those are only searched again,
-     * whereas anchors are scored again. */
+     * whereas anchors are scored again, unless their entries give their scores. */
     const size_t more = so_far->entries * needed / (so_far->drawn + 1) / (by_block ? 2 : 1);
     const size_t least =
         by_block || work->tables->finds_best_classes ? so_far->entries / 8 : so_far->entries;
@@ -81,6 +86,7 @@ BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, siz
 
 /* Makes the summary that the frame's first `needed` candidates are best drawn from. */
 BG_INLINE void summarise_frame(bg_work *work, size_t needed) {
+    enum { CROWDED_SHARE = 5 };
     const bg_tables *tables = work->tables;
     summarise(work, tables->blocks ? &tables->by_blocks : &tables->by_anchors);
     if (!tables->finds_best_classes)
@@ -89,7 +95,7 @@ BG_INLINE void summarise_frame(bg_work *work, size_t needed) {
     /* In a crowded frame an anchor has many hits, of which only the best matters. Reading the whole
      * frame again, by anchors, then costs less than searching a good part of it. Counting the
      * candidates that no band reaches takes that reading in any case. */
-    const size_t hits = work->passing, blocks = tables->block_count;
+    const size_t hits = work->passing.count, blocks = tables->block_count;
     if (BG_MIN(hits, needed) > blocks / CROWDED_SHARE ||
         (!work->plan->config.skip_candidates && hits > 2 * needed))
         summarise(work, &tables->by_anchors);
@@ -121,11 +127,11 @@ BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
     const uint64_t last = last_key_of(work->tables->cutoff_scores[cutoff]);
     assert(last + 1 >= work->band.first);
     work->band = (bg_band){.first = work->band.first, .last = last};
-    if (by_block && work->elements.end > work->elements.words)
+    if (by_block)
         offer_elements(work);
-    if (!by_block && work->tables->finds_best_classes)
+    else if (work->tables->finds_best_classes)
         offer_best_classes(work, so_far->ceiling);
-    else if (!by_block)
+    else
         offer_anchors(work, cutoff);
 
     /* A band that was too large for its room has ended early, so the next must reach as far. */
@@ -140,8 +146,8 @@ BG_INLINE void draw_band(bg_work *work, progress *so_far, size_t needed) {
  * work->entries and returns their number. An fp32's or fp16's has lost its last bits, and a NaN
  * hides the anchor's other classes. */
 BG_INLINE size_t take_sure_entries(bg_work *work) {
-    bg_hit_word *end = work->entry_words;
-    for (const bg_hit_word *next = work->entry_words; next < work->entries.end; next++) {
+    bg_hit_word *end = work->entries.words;
+    for (const bg_hit_word *next = end; next < work->entries.end; next++) {
         bg_hit_word word = *next;
         const bg_element element =
             work->tables->levels[level_of(word)].sources[BG_CLASS_ROW].element;
@@ -162,7 +168,7 @@ static size_t count_candidates(bg_work *work) {
     if (work->layout->by_blocks && only_best)
         summarise(work, &work->tables->by_anchors);
 
-    search_summary(work, 0);
+    work->entries = work->passing;
     if (work->layout->by_blocks) {
         search_blocks(work, 0, BG_CUTOFFS);
         return count_hits(&work->elements);

@@ -67,7 +67,7 @@ BG_INLINE void summarise_anchors(bg_work *work, const bg_summary_layout *layout)
     }
 }
 
-/* Makes a summary, and searches it at the threshold. */
+/* Makes a summary, and lists the entries that reach the threshold. */
 static void summarise(bg_work *work, const bg_summary_layout *layout) {
     BG_ASSERT_ROOM(work, summary, layout->starts[work->plan->info.level_count]);
     work->layout = layout;
@@ -76,8 +76,7 @@ static void summarise(bg_work *work, const bg_summary_layout *layout) {
         summarise_blocks(work);
     else
         summarise_anchors(work, layout);
-    work->searched_cutoff = -1;
-    work->passing = search_summary(work, 0);
+    list_passing(work);
 }
 
 #endif

@@ -10,11 +10,11 @@ import emulation
 
 # The options, then ceilings for the mean and the worst frame, a few percent above today's counts.
 CASES = [
-    ("", 44_500, 60_000),
-    ("--storage hwc", 42_500, 59_500),
-    ("--dtype bf16", 66_000, 99_000),
-    ("--score-threshold 0.01 --top-k 100", 268_000, 455_000),
-    ("--recipe ssd300-v1 --classes 8", 266_000, 276_000),
+    ("", 40_000, 52_500),
+    ("--storage hwc", 39_000, 52_000),
+    ("--dtype bf16", 64_500, 96_000),
+    ("--score-threshold 0.01 --top-k 100", 219_000, 266_000),
+    ("--recipe ssd300-v1 --classes 8", 236_000, 242_000),
 ]
 
 

@@ -29,19 +29,17 @@ BG_INLINE void stage_anchor(bg_work *work, uint32_t anchor, class_row row, doubl
                             int cutoff) {
     const bg_plan *plan = work->plan;
     const bool only_best = plan->config.selection == BG_BEST_CLASS;
-    const float origin = plan->config.activation == BG_SOFTMAX ? row.highest : 0;
-    const float least = only_best ? row.best : origin + work->tables->cutoff_logits[cutoff];
-    const uint32_t from = row.skipped + plan->first_class, to = row.skipped + plan->end_class;
+    const float least = only_best ? row.best : row.highest + work->tables->cutoff_logits[cutoff];
 
-    for (uint32_t first = 0; first < to; first += FLOATS) {
+    for (uint32_t first = plan->first_class; first < plan->end_class; first += FLOATS) {
         const vec_i32 reaching = f_load(row.logits + first) >= least;
         for (uint32_t bits = f_bits(reaching); bits != 0; bits &= bits - 1) {
-            const uint32_t lane = first + (uint32_t)__builtin_ctz(bits);
-            if (lane < from || lane >= to)
-                continue;
+            const uint32_t class_id = first + (uint32_t)__builtin_ctz(bits);
+            if (class_id >= plan->end_class)
+                return;
 
-            const uint32_t id = (lane - row.skipped) << BG_ANCHOR_BITS | anchor;
-            stage(work, id, row.logits[lane] - origin, shared);
+            stage(work, class_id << BG_ANCHOR_BITS | anchor, row.logits[class_id] - row.highest,
+                  shared);
             if (only_best)
                 return;
         }
@@ -54,10 +52,12 @@ BG_INLINE void stage_anchors(bg_work *work, const uint32_t *entries, size_t coun
     class_row rows[BG_ROWS];
     double shared[BG_ROWS];
     for (size_t i = 0; i < count; i++) {
-        rows[i] = read_classes(work, anchors[entries[i]], i);
+        rows[i].logits = read_classes(work, anchors[entries[i]], i);
         shared[i] = work->plan->has_objectness ? objectness_of(work, anchors[entries[i]]) : 0;
     }
 
+    for (size_t i = 0; i < count; i++)
+        rows[i] = survey_classes(work->plan, rows[i].logits);
     if (work->plan->config.activation == BG_SOFTMAX)
         sum_softmax(shared, work, rows, count);
 

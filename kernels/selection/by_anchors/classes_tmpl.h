@@ -5,21 +5,11 @@
 #include "kernels/fast/workspace.h"
 #include "kernels/isa/vector.h"
 
-/* Class c is logits[skipped + c]. The lanes around the classes hold -infinity. */
 typedef struct {
-    const float *logits;
-    uint32_t skipped, lanes; /* the second is a multiple of BG_LANES */
-    float highest;           /* of all classes that are not NaN */
-    float best;              /* the same, of those that can be candidates */
+    const float *logits; /* by class; a vector of -infinity follows them */
+    float best;          /* the highest that is not NaN, of those that can be candidates */
+    float highest;       /* under softmax, the same of all classes; else 0 */
 } class_row;
-
-/* All ones in each of the FLOATS lanes from `first` that lies from `from` up to `to`. */
-BG_INLINE vec lanes_between(uint32_t first, uint32_t from, uint32_t to) {
-    vec_u32 lanes = {0};
-    for (uint32_t i = 0; i < FLOATS; i++)
-        lanes[i] = i;
-    return (vec)(lanes + (first - from) < to - from);
-}
 
 /* FLOATS neighbouring elements as real numbers. Adding zero makes a signalling NaN quiet. */
 BG_INLINE vec_f32 load_reals(const uint8_t *at, const bg_source *source, bg_element element) {
@@ -53,67 +43,83 @@ BG_INLINE const uint8_t *collect_classes(const bg_work *work, const uint8_t *cel
     return copy;
 }
 
-BG_INLINE class_row read_classes_as(const bg_work *work, bg_row from, float *restrict row,
-                                    bg_element element) {
-    const bg_plan *plan = work->plan;
+/* Runs are converted whole, so up to a run before `row` and after its classes is overwritten. */
+BG_INLINE void read_classes_as(const bg_work *work, bg_row from, float *restrict row,
+                               bg_element element) {
     const bg_source source = work->tables->levels[from.level].sources[BG_CLASS_ROW];
-    const uint32_t classes = plan->info.classes, step = (uint32_t)bg_lane_offset(1, element);
+    const uint32_t classes = work->plan->info.classes, step = (uint32_t)bg_lane_offset(1, element);
     const uint32_t *offsets = work->tables->offsets + from.first, *runs = offsets + classes;
     const uint8_t *cell = work->input->data[source.tensor] + from.cell;
     const uint8_t *collected = from.in_runs ? NULL : collect_classes(work, cell, offsets, element);
+    const size_t skipped = from.in_runs ? (offsets[0] - runs[0]) / step : 0;
 
-    const uint32_t skipped = from.in_runs ? (offsets[0] - runs[0]) / step : 0;
-    const uint32_t lanes = (uint32_t)bg_round_up(skipped + classes, BG_LANES);
-    const uint32_t first_class = skipped + plan->first_class, end_class = skipped + plan->end_class;
-    const vec none = (vec)f_splat(-INFINITY);
-    vec_f32 highest = (vec_f32)none, best = (vec_f32)none;
-    BG_ASSERT_ROOM(work, rows, row + lanes - work->rows);
-
-    for (uint32_t first = 0; first < lanes; first += BG_LANES) {
+    for (size_t first = 0; first < skipped + classes; first += BG_BLOCK) {
         const uint8_t *run =
             collected ? collected + bg_lane_offset(first, element) : cell + runs[first / BG_BLOCK];
-        for (uint32_t i = 0; i < BG_LANES; i += FLOATS) {
-            const vec reals = (vec)load_reals(run + (size_t)i * step, &source, element);
-            const vec logits =
-                v_blend(lanes_between(first + i, skipped, skipped + classes), reals, none);
-            v_store(row + first + i, logits);
-            highest = f_max((vec_f32)logits, highest);
-            best = f_max(
-                (vec_f32)v_blend(lanes_between(first + i, first_class, end_class), reals, none),
-                best);
-        }
+        for (size_t i = 0; i < BG_BLOCK; i += FLOATS)
+            v_store(row - skipped + first + i, (vec)load_reals(run + i * step, &source, element));
     }
-    return (class_row){row, skipped, lanes, f_highest(highest), f_highest(best)};
+    v_store(row + classes, (vec)f_splat(-INFINITY));
 }
 
 /* Reads an anchor's classes into row number `index` of work->rows. */
-BG_INLINE class_row read_classes(const bg_work *work, uint32_t anchor, size_t index) {
-    float *row = work->rows + index * bg_most_runs(work->plan->info.classes) * BG_BLOCK;
+BG_INLINE const float *read_classes(const bg_work *work, uint32_t anchor, size_t index) {
+    const size_t stride = bg_row_floats(work->plan->info.classes);
+    BG_ASSERT_ROOM(work, rows, (index + 1) * stride);
+    float *row = work->rows + index * stride + BG_BLOCK;
     const bg_row from = work->tables->anchors[anchor].rows[BG_CLASS_ROW];
     WITH_ELEMENT(work->tables->levels[from.level].sources[BG_CLASS_ROW].element,
-                 return read_classes_as(work, from, row, ELEMENT));
-    __builtin_unreachable();
+                 read_classes_as(work, from, row, ELEMENT));
+    return row;
 }
 
-/* The reference's sums of exp(logit - highest) over some rows, which a NaN logit makes NaN. Skipped
- * lanes rotate the partial sums, which leaves their total as it is. */
+/* Raises the lanes of `highest` by the logits from one class up to another. */
+BG_INLINE vec_f32 raised_by(vec_f32 highest, const float *logits, size_t from, size_t to) {
+    for (; from + FLOATS <= to; from += FLOATS)
+        highest = f_max(f_load(logits + from), highest);
+    if (from == to)
+        return highest;
+
+    vec_i32 lanes = {0};
+    for (int32_t i = 0; i < FLOATS; i++)
+        lanes[i] = i;
+    return f_max(
+        (vec_f32)v_blend((vec)(lanes < (int32_t)(to - from)), v_load(logits + from), (vec)highest),
+        highest);
+}
+
+BG_INLINE class_row survey_classes(const bg_plan *plan, const float *logits) {
+    const vec_f32 best = raised_by(f_splat(-INFINITY), logits, plan->first_class, plan->end_class);
+    if (plan->config.activation != BG_SOFTMAX)
+        return (class_row){logits, f_highest(best), 0};
+
+    const vec_f32 with_earlier = raised_by(best, logits, 0, plan->first_class);
+    return (class_row){
+        logits, f_highest(best),
+        f_highest(raised_by(with_earlier, logits, plan->end_class, plan->info.classes))};
+}
+
+/* The reference's sums of exp(logit - highest) over some rows, which a NaN logit makes NaN. The
+ * rows' terms are put end to end, so that short rows share vectors. */
 BG_INLINE void sum_softmax(double *totals, const bg_work *work, const class_row *rows,
                            size_t count) {
+    const size_t length = bg_round_up(work->plan->info.classes, BG_PARTIAL_SUMS);
     float *restrict terms = work->terms;
-    for (const class_row *row = rows; row < rows + count; row++) {
-        const float *logits = row->logits, highest = row->highest;
-        BG_ASSERT_ROOM(work, terms, terms + row->lanes - work->terms);
-        for (size_t first = 0; first < row->lanes; first += BG_LANES, terms += BG_LANES)
-            FOR_LANES (lane)
-                terms[lane] = bg_exp_bounded(logits[first + lane] - highest);
-    }
+    BG_ASSERT_ROOM(work, terms, count * length + BG_LANES);
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < length; c += FLOATS)
+            v_store(terms + i * length + c, (vec)(f_load(rows[i].logits + c) - rows[i].highest));
 
-    terms = work->terms;
+    clear_spare_lanes(terms + count * length, sizeof(bg_lanes));
+    for (size_t first = 0; first < count * length; first += BG_LANES)
+        FOR_LANES (lane)
+            terms[first + lane] = bg_exp_bounded(terms[first + lane]);
+
     for (size_t i = 0; i < count; i++) {
         double sums[BG_PARTIAL_SUMS] = {0};
-        for (size_t first = 0; first < rows[i].lanes; first += BG_LANES, terms += BG_LANES)
-            for (size_t lane = 0; lane < BG_LANES; lane += BG_PARTIAL_SUMS)
-                add_as_doubles(sums, terms + lane);
+        UNROLL(2)
+        for (size_t c = 0; c < length; c += BG_PARTIAL_SUMS)
+            add_as_doubles(sums, terms + i * length + c);
         totals[i] = bg_total(sums);
     }
 }

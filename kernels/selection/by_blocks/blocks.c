@@ -71,9 +71,9 @@ static uint32_t find_mask(builder *b, const uint8_t *mask) {
 static void add_block(builder *b, uint32_t entry, uint32_t offset, uint8_t *marks,
                       bg_element element) {
     bg_tables *tables = b->tables;
-    uint64_t *counting = tables->counting[entry];
+    uint64_t *eligible = tables->eligible[entry];
     for (size_t i = 0; i < BG_BLOCK_BYTES / bg_element_width(element); i++)
-        counting[i / BG_WORD] |= (uint64_t)(marks[bg_lane_offset(i, element)] == CANDIDATE)
+        eligible[i / BG_WORD] |= (uint64_t)(marks[bg_lane_offset(i, element)] == CANDIDATE)
                                  << i % BG_WORD;
 
     uint8_t mask[BG_BLOCK_BYTES], lowest = CANDIDATE;
@@ -185,12 +185,12 @@ bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
     /* Of the room for a mask a block, few pages are ever touched. */
     tables->masks = aligned_alloc(BG_ALIGNMENT, most_blocks * BG_BLOCK_BYTES);
     tables->blocks = calloc(most_blocks, sizeof(bg_block));
-    tables->counting = calloc(most_blocks, sizeof *tables->counting);
+    tables->eligible = calloc(most_blocks, sizeof *tables->eligible);
     tables->runs[false] = calloc(most_blocks, sizeof(bg_block_run));
     tables->runs[true] = calloc(most_blocks, sizeof(bg_block_run));
     tables->by_blocks.by_blocks = true;
     tables->by_blocks.in_use = calloc(most_blocks / BG_WORD + 1, sizeof(uint64_t));
-    if (!tables->masks || !tables->blocks || !tables->counting || !tables->runs[false] ||
+    if (!tables->masks || !tables->blocks || !tables->eligible || !tables->runs[false] ||
         !tables->runs[true] || !tables->by_blocks.in_use)
         return false;
 

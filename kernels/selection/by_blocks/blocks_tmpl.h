@@ -29,8 +29,8 @@ BG_INLINE void refine_entries(int16_t *entries, const uint8_t *data, size_t coun
     }
 }
 
-/* Summarises unmasked blocks that adjoin. They are followed by pointer, since a load that had to
- * wait for a table would hold up the stream. */
+/* Summarises unmasked blocks that adjoin, and returns false if all fell short. They are followed by
+ * pointer, since a load that had to wait for a table would hold up the stream. */
 BG_INLINE bool summarise_stream(int16_t *entries, const uint8_t *data, size_t count,
                                 comparison how) {
     /* With narrow vectors, joining split bf16 takes longer than reading it. Its high bytes alone
@@ -49,6 +49,7 @@ BG_INLINE bool summarise_stream(int16_t *entries, const uint8_t *data, size_t co
     return passes;
 }
 
+/* The same for the blocks from entry `first` on, which have masks. */
 BG_INLINE bool summarise_masked(const bg_work *work, const uint8_t *tensor, size_t first,
                                 size_t count, bg_block_way way, comparison how) {
     const bg_block *blocks = work->tables->blocks;

@@ -132,9 +132,9 @@ BG_INLINE void offer_best_bytes(bg_work *work, size_t count) {
 /* Offers the band the candidates among work->elements, which it uses up. Under all_classes every
  * hit is a candidate, and under best_class each new anchor's best. */
 static void offer_elements(bg_work *work) {
-    if (!work->has_seen)
+    if (!work->unseen_is_set)
         memset(work->unseen, -1, BG_ROOM(work, unseen));
-    work->has_seen = true;
+    work->unseen_is_set = true;
 
     located_hit hits[BG_STAGED];
     uint32_t *end = work->new_anchors;

@@ -13,14 +13,14 @@
  * loses the hardware's prefetching. */
 enum { GROUP = IN_ORDER ? 8 : 4 };
 
-/* How a level's elements are compared while it is summarised. All but the last two are constants
+/* How a level's elements are compared while it is summarised. All but the limit are constants
  * after inlining. */
 typedef struct {
     bg_element element;
     bool is_reversed; /* floats, against a negative threshold */
     bool high_bytes;  /* split bf16 is compared by its high bytes alone */
-    bool prefetches;
-    int32_t limit; /* on entries, at the threshold */
+    bool prefetches;  /* asks for the blocks a page ahead */
+    int32_t limit;    /* on entries, at the threshold */
 } comparison;
 
 /* fp32 is compared in halves, of which the upper count. */
@@ -91,7 +91,7 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, bool 
             *chain = v % per_block < CHAINS ? next : higher(*chain, next, how);
         }
 
-        /* A block's four chains become two, and then one. */
+        /* With narrow vectors a block has four chains, which become two, and then one. */
         v -= LAG;
         if (CHAINS > 1 && v < vectors && v % per_block >= per_block - 2) {
             vec *chain = &chains[v / per_block][v % 2];

@@ -35,7 +35,7 @@ BG_INLINE bg_hit_word *search_blocks_as(bg_hit_word *end, const bg_work *work, b
     const unsigned width = bg_element_width(element);
     const size_t words = BG_BLOCK_BYTES / BG_WORD / width;
     const bg_block *blocks = work->tables->blocks + first_of(entries);
-    uint64_t(*counting)[BG_BLOCK_BYTES / BG_WORD] = work->tables->counting + first_of(entries);
+    uint64_t(*eligible)[BG_BLOCK_BYTES / BG_WORD] = work->tables->eligible + first_of(entries);
     const uint8_t *tensor = work->block_data[level_of(entries)];
 
     /* No comparison holds for all 256 bytes. */
@@ -50,7 +50,7 @@ BG_INLINE bg_hit_word *search_blocks_as(bg_hit_word *end, const bg_work *work, b
         UNROLL(4)
         for (size_t w = 0; w < words; w++)
             bits[w] =
-                counting[i][w] &
+                eligible[i][w] &
                 (all_pass ? UINT64_MAX
                           : search_word(tensor + offset + w * BG_WORD * width, range, element));
 
