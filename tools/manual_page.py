@@ -53,7 +53,9 @@ def escape(text: str) -> str:
 
 
 def paragraph(text: str, indent: str = "") -> str:
-    lines = textwrap.wrap(escape(" ".join(text.split())), 92, break_on_hyphens=False)
+    # troff drops a line that starts with a dot, so a word such as .zip stays with the one before.
+    glued = escape(" ".join(text.split())).replace(" .", "\0.")
+    lines = [line.replace("\0", " ") for line in textwrap.wrap(glued, 92, break_on_hyphens=False)]
     # scdoc takes these characters, at the start of a line, for a list or a table.
     return "".join(indent + re.sub(r"^[-.|\[\]#;]", r"\\\g<0>", line) + "\n" for line in lines)
 

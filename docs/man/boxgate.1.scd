@@ -159,8 +159,8 @@ boxgate report results/week-* -o report.html
 
 Say whether the attempts in a results folder add up to a pass. Checks that the evidence is
 unchanged, works out every verdict again, and says where each scenario stands on each
-machine. The exit status is that of the worst standing. RESULTS is a folder, or a .tar.gz or
-\.zip of one.
+machine. The exit status is that of the worst standing. RESULTS is a folder, or a .tar.gz
+or .zip of one.
 
 ```
 boxgate verify boxgate-results
