@@ -8,15 +8,14 @@ static void alter(guint8 *tensor, gsize size, guint copy) {
         tensor[at] ^= 1;
 }
 
-/* The small arrays are left alone, since one may hold a count or a shape. */
-static void alter_largest_array(const fixture *frames, const fixture_frame *input, guint8 *block,
-                                guint copy) {
+/* NULL if the provider takes no arrays. Only this one is altered, since a small one may hold a
+ * count or a shape. */
+static const bg_array *largest_array(const fixture *frames, const fixture_frame *input) {
     const bg_array *largest = NULL;
     for (guint i = 0; frames->arrays && i < frames->arrays->len; i++)
         if (!largest || input->arrays[i].size > largest->size)
             largest = &input->arrays[i];
-    if (largest)
-        alter(block + ((const guint8 *)largest->data - input->data), largest->size, copy);
+    return largest;
 }
 
 /* Delivers `block` as the input, and gives the backend span. */
@@ -46,11 +45,13 @@ gboolean replay_try_unseen(replay *self, GError **error) {
         return TRUE;
 
     const fixture_frame *input = self->frames->frames->pdata[0];
+    const bg_array *array = largest_array(self->frames, input);
     for (guint copy = 0; copy < COPIES; copy++) {
         g_autofree guint8 *block = g_memdup2(input->data, input->size);
         if (self->frames->config.level_count > 0)
             alter(block, input->conf_size, copy);
-        alter_largest_array(self->frames, input, block, copy);
+        if (array)
+            alter(block + ((const guint8 *)array->data - input->data), array->size, copy);
 
         input_decodes *times = &self->decodes[1 + copy];
         times->count = 2;

@@ -265,3 +265,18 @@ def test_what_it_cannot_be_given_is_refused():
     assert "give a fixture" in boxgate("bench", *POST, "--density", "0.01", status=2).stderr
     np.savez("batch.npz", output=np.load(EXPORT)["output"].repeat(2, 0))
     assert "this is a batch" in decode(frames="batch.npz", status=2).stderr
+
+
+@pytest.mark.parametrize("recipe", [(), ("--recipe", "none", "--image-size", "640x640")])
+def test_a_cache_shows_on_a_single_frame(recipe):
+    provider(
+        "key = b''.join(array.tobytes() for array in arrays.values())\n"
+        "    time.sleep(0 if key in seen else 0.3)\n"
+        "    seen.add(key)\n"
+        f"    return {ONE_BOX}",
+        top="import time\nseen = set()",
+    )
+    work = ("--fixture", MODELS / "blazeface/camera.npz", *POST, *recipe, "--iterations", "14")
+    limits = ("--backend-p99-ms", "200", "--stage-p99-ms", "60000")
+    boxgate("baseline", "profile", *work, *limits, "--as-given", "--runs", "1")
+    assert "remember" in gate(status=1)["run_meta"]["detail"]
