@@ -53,7 +53,7 @@ static guint count_boxes(const GPtrArray *by_frame) {
     return boxes;
 }
 
-/* The user's own file takes the place of a recording, and must not be empty either. */
+/* The user's own file takes the place of a snapshot, and must not be empty either. */
 static gboolean check_expected(const fixture *frames, GError **error) {
     g_autoptr(GPtrArray) expected = expected_read(frames, error);
     if (!expected)

@@ -18,12 +18,11 @@ static const bg_array *largest_array(const fixture *frames, const fixture_frame 
     return largest;
 }
 
-/* Delivers `block` as the input, and gives the backend span. */
-static gboolean decode(replay *self, const fixture_frame *input, guint8 *block, gint64 *ns,
-                       GError **error) {
+/* Delivers `altered` in place of the input, and gives the backend span. */
+static gboolean decode(replay *self, const fixture_frame *input, const fixture_frame *altered,
+                       gint64 *ns, GError **error) {
     replay_stream *stream = &self->streams[0];
-    const fixture_frame altered = {.data = block, .size = input->size};
-    const input_buffer *buffer = ring_refill(&stream->ring, &altered, error);
+    const input_buffer *buffer = ring_refill(&stream->ring, altered, error);
     if (!buffer)
         return FALSE;
 
@@ -53,10 +52,11 @@ gboolean replay_try_unseen(replay *self, GError **error) {
         if (array)
             alter(block + ((const guint8 *)array->data - input->data), array->size, copy);
 
+        const fixture_frame altered = {.data = block, .size = input->size};
         input_decodes *times = &self->decodes[1 + copy];
         times->count = 2;
-        if (!decode(self, input, block, &times->first_ns, error) ||
-            !decode(self, input, block, &times->later_ns, error))
+        if (!decode(self, input, &altered, &times->first_ns, error) ||
+            !decode(self, input, &altered, &times->later_ns, error))
             return FALSE;
     }
     return TRUE;

@@ -356,7 +356,7 @@ def test_an_old_recording_that_is_judged_again_clears_no_later_failure():
     judge(table([(b + 400, s + 400) for b, s in FRAMES]), name="tuesday.csv", status=1)
     judge(None, name="monday.csv")
     [standing] = boxgate_json("verify", "boxgate-results", status=1)["scenarios"]
-    assert "judged before it" in str(standing)
+    assert "recording is older" in str(standing)
 
     judge(table([(b, s + 1) for b, s in FRAMES]), name="wednesday.csv")
     boxgate("verify", "boxgate-results")
