@@ -144,7 +144,7 @@ static void bad_buffers_are_refused_and_the_output_is_untouched(void **unused) {
     assert_int_equal(bg_plan_create(&config, &plan, NULL), BG_OK);
     bg_heads heads = {
         .loc = loc, .conf = conf, .loc_size = sizeof loc, .conf_size = sizeof conf - 1};
-    bg_frame frame = {.heads = &heads};
+    bg_frame frame = {.heads = &heads, .image_width = 300, .image_height = 300};
     bg_workspace room = {scratch, bg_plan_describe(plan)->workspace_size};
     bg_detections out = {.capacity = 1,
                          .boxes = &(bg_box){0},
@@ -154,6 +154,7 @@ static void bad_buffers_are_refused_and_the_output_is_untouched(void **unused) {
                          .count = 77};
     assert_int_equal(bg_decode(plan, &frame, room, &out, NULL), BG_ERROR_BUFFER);
     heads.conf_size++;
+    frame.image_width = frame.image_height = 0;
     assert_int_equal(bg_decode(plan, &frame, room, &out, NULL), BG_ERROR_LIMIT);
     out.boxes = NULL;
     assert_int_equal(bg_decode(plan, &frame, (bg_workspace){scratch, room.size - 1}, &out, NULL),

@@ -54,7 +54,8 @@ def test_frames_that_alternate_as_the_buffers_do_expose_it_in_every_command(repe
     assert "wrong output" in str(gate(*work, "--provider", REMEMBERING, status=1))
 
     refusal = boxgate("baseline", "new", *work, "--provider", REMEMBERING, status=2).stderr
-    assert "wrong output" in refusal and not Path("new").exists()
+    assert "varies between runs, or with the frames' order" in refusal
+    assert not Path("new").exists()
 
     done = boxgate("compare", *work, "--a", "", "--b", f"--provider {REMEMBERING}", status=None)
     assert done.returncode != 0 and "wrong output" in " ".join((done.stdout + done.stderr).split())
