@@ -325,6 +325,13 @@ bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_
     search mended = {.frame = frame, .mending = true}, others = mended;
     try_remedy(&mended, &base, subject.plan, fault);
     if (!any_holds(&mended)) {
+        /* Layouts come before recipes: a lenient recipe can hold on data that is merely jumbled. */
+        const char *layout = bg_better_layout(subject.plan, NULL, frame);
+        if (layout) {
+            end_search(&mended);
+            return refuse_layout(subject.plan, layout, error);
+        }
+
         try_recipes(&others, base, NULL);
         keep_holding(&others);
         try_codings(&others, base, subject.plan);
@@ -332,14 +339,6 @@ bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_
         if (!any_holds(&others))
             try_bins(&others, base, subject.plan);
         keep_holding(&others);
-    }
-
-    const char *layout = any_holds(&mended) || any_holds(&others)
-                             ? NULL
-                             : bg_better_layout(subject.plan, NULL, frame);
-    if (layout) {
-        end_search(&mended);
-        return refuse_layout(subject.plan, layout, error);
     }
 
     end_search(any_holds(&others) ? &mended : &others);
