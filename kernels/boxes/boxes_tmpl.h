@@ -60,10 +60,20 @@ BG_INLINE void read_priors(const bg_work *work, const uint32_t *anchors, size_t 
     }
 }
 
-/* read_priors() and read_values() in one pass, where a box is four bytes that lie together. Every
+BG_INLINE uint32_t four_bytes(located_row row, bool together) {
+    uint32_t four;
+    if (together)
+        memcpy(&four, row.cell, sizeof four);
+    else
+        four = row.cell[0] | (uint32_t)row.cell[row.offsets[1]] << 8 |
+               (uint32_t)row.cell[row.offsets[2]] << 16 | (uint32_t)row.cell[row.offsets[3]] << 24;
+    return four;
+}
+
+/* read_priors() and read_values() in one pass, where a box is four bytes. Every
  * store is as wide as the load that follows it, which therefore need not wait. */
-OWN_REGISTERS void read_packed_boxes(const bg_work *work, const uint64_t *keys, size_t count,
-                                     prior_lanes *restrict lanes) {
+BG_INLINE void read_byte_boxes_as(const bg_work *work, const uint64_t *keys, size_t count,
+                                  prior_lanes *restrict lanes, bool together) {
     typedef uint32_t fields __attribute__((vector_size(sizeof(bg_source))));
     const bg_tables *tables = work->tables;
     const bg_anchor *table = tables->anchors;
@@ -76,10 +86,8 @@ OWN_REGISTERS void read_packed_boxes(const bg_work *work, const uint64_t *keys, 
         const bg_anchor *anchor = &table[anchor_of_id(id_of_key(keys[lane], rotation))];
         const bg_row row = anchor->rows[BG_BOX_ROW];
         fields own;
-        uint32_t four;
         memcpy(&own, &tables->box_sources[row.level], sizeof own);
-        memcpy(&four, work->box_data[row.level] + row.cell, sizeof four);
-        own[0] = four;
+        own[0] = four_bytes(locate_row(work, tables->offsets, row), together);
         sources[lane] = own;
         priors[lane] = anchor->prior;
     }
@@ -95,6 +103,14 @@ OWN_REGISTERS void read_packed_boxes(const bg_work *work, const uint64_t *keys, 
         values[2][lane] = dequantised(&split, lane, four >> 16);
         values[3][lane] = dequantised(&split, lane, four >> 24);
     }
+}
+
+OWN_REGISTERS void read_byte_boxes(const bg_work *work, const uint64_t *keys, size_t count,
+                                   prior_lanes *restrict lanes) {
+    if (work->tables->boxes_in_fours)
+        read_byte_boxes_as(work, keys, count, lanes, true);
+    else
+        read_byte_boxes_as(work, keys, count, lanes, false);
 }
 
 /* bg_span_of() with the coder's numbers as plain arguments, which vector code needs. A NaN value
@@ -179,9 +195,9 @@ static void decode_boxes(const bg_work *work, const uint64_t *keys, size_t count
 
     prior_lanes priors;
     const size_t bins = work->plan->levels[0].coder.bins;
-    if (bins == 1 && work->tables->boxes_in_fours &&
+    if (bins == 1 && work->tables->byte_boxes &&
         !bg_shifts_within_cell(work->plan->levels[0].coder.coding)) {
-        read_packed_boxes(work, keys, count, &priors);
+        read_byte_boxes(work, keys, count, &priors);
     } else if (bins == 1) {
         read_priors(work, anchors, count, &priors);
         read_values(work, anchors, count, 4);

@@ -55,6 +55,7 @@ static bg_row add_offsets(bg_tables *tables, size_t first, const bg_tensor *tens
 /* Notes what one more row of box values has in common with the others. */
 static void note_box_row(bg_tables *tables, const uint32_t *offsets, size_t count, bool is_float) {
     tables->float_boxes &= is_float;
+    tables->byte_boxes &= !is_float;
     for (size_t n = 0; n < count; n += 4)
         tables->boxes_in_fours &= !is_float && offsets[n + 3] == offsets[n] + 3;
 }
@@ -116,7 +117,7 @@ bool bg_tables_add_rows(bg_tables *tables, const bg_plan *plan) {
     for (size_t i = 0; i < anchors; i++)
         tables->anchors[i].prior = plan->priors ? plan->priors[i] : (bg_prior){0};
 
-    tables->float_boxes = tables->boxes_in_fours = true;
+    tables->float_boxes = tables->byte_boxes = tables->boxes_in_fours = true;
     const bg_row_kind kinds = plan->has_objectness ? BG_ROW_KINDS : BG_OBJECTNESS_ROW;
     for (uint32_t l = 0; l < plan->info.level_count; l++) {
         tables->levels[l].class_size = (uint32_t)bg_tensor_size(bg_class_tensor(&plan->levels[l]));

@@ -156,7 +156,7 @@ typedef struct {
     uint32_t *offsets;
     uint32_t *objectness;                 /* each anchor's byte offset */
     bg_source box_sources[BG_MAX_LEVELS]; /* those of `levels`, side by side */
-    bool float_boxes;                     /* in every level */
+    bool float_boxes, byte_boxes;         /* in every level */
     bool half_boxes;                      /* float16, in some level */
     bool boxes_in_fours;                  /* they are bytes in every level, and lie in fours */
     uint32_t copies_size;

@@ -1,6 +1,7 @@
 """The backend span through `boxgate run`, beside the read floor."""
 from statistics import median
 
+from callgrind import has_avx2
 from common import ask, spans
 from models import yolo
 
@@ -16,7 +17,12 @@ CASES = [
     ("YOLOv8n, 0.001", yolo("yolov8n", "yolov8", 0.001, 0.7), "warm"),
     ("YOLO26n, 0.25", yolo("yolo26n", "yolo26"), "warm"),
 ]
-PROCESSES = 20
+COLUMNS = {
+    "`cblock`": "--storage cblock --kernel auto",
+    "`hwc`": "--storage hwc --kernel auto",
+    **({"`cblock`, AVX2": "--storage cblock --kernel avx2"} if has_avx2() else {}),
+}
+PROCESSES = 7
 
 
 def medians(options: str) -> tuple[float, float]:
@@ -24,17 +30,14 @@ def medians(options: str) -> tuple[float, float]:
     ours, floors = [], []
     for _ in range(PROCESSES):
         ours.append(spans(options)[0])
-        floors.append(ask(f"bench --kernel auto --iterations 560 {options}")["results"][0])
+        floors.append(ask(f"bench --iterations 560 {options}")["results"][0])
     return median(ours), median(row["floor_us"] for row in floors)
 
 
 def main() -> None:
-    print("| Work | Input | Read floor | `cblock` | Ratio | `hwc` | Ratio |")
-    print("|---|---|" + "---:|" * 5)
+    print("| Work | Input | Read floor |" + "".join(f" {title} | Ratio |" for title in COLUMNS))
+    print("|---|---|" + "---:|" * (1 + 2 * len(COLUMNS)))
     for title, work, cache in CASES:
-        cblock, hwc = (
-            medians(f"{work} --storage {storage} --input-cache {cache}")
-            for storage in ("cblock", "hwc")
-        )
-        cells = " | ".join(f"{us:.2f} µs | {us / floor:.2f}" for us, floor in (cblock, hwc))
-        print(f"| {title} | {cache} | {cblock[1]:.2f} µs | {cells} |", flush=True)
+        times = [medians(f"{work} {column} --input-cache {cache}") for column in COLUMNS.values()]
+        cells = " | ".join(f"{us:.2f} µs | {us / floor:.2f}" for us, floor in times)
+        print(f"| {title} | {cache} | {times[0][1]:.2f} µs | {cells} |", flush=True)
