@@ -86,7 +86,7 @@ static bool add_byte_keys(bg_tables *tables, const bg_plan *plan) {
     if (!wanted)
         return true;
 
-    tables->byte_keys = malloc(levels * sizeof *tables->byte_keys);
+    tables->byte_keys = malloc(BG_MAX_LEVELS * sizeof *tables->byte_keys);
     for (uint32_t l = 0; tables->byte_keys && l < levels; l++)
         for (int32_t rank = INT8_MIN; rank <= INT8_MAX; rank++) {
             const float real =

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     uint32_t channel, pattern;
-    uint16_t first_lane, lanes; /* all, unless it is cut */
+    uint32_t first_lane, lanes; /* all, unless it is cut */
 } cell_window;
 
 typedef struct {
@@ -65,7 +65,7 @@ static uint32_t find_pattern(builder *b, const pattern *own) {
 
 /* Adds each anchor's part of a window as a window of its own. */
 static void add_cut_windows(builder *b, uint32_t first, const pattern *whole) {
-    for (uint16_t from = 0, end = 1; from < BG_WINDOW; from = end++) {
+    for (uint32_t from = 0, end = 1; from < BG_WINDOW; from = end++) {
         while (end < BG_WINDOW && whole->lanes[end] == whole->lanes[from])
             end++;
 
