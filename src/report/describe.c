@@ -233,7 +233,9 @@ char *describe_subject(const attempt_result *result) {
     case SUBJECT_EXTERNAL:
         return g_strdup_printf("external: %s", or_unknown(result->request->executable));
     case SUBJECT_RECORDED:
-        return g_strdup_printf("recorded: %s", or_unknown(result->request->input));
+        return g_strdup_printf("recorded: %s", result->request->recording
+                                                   ? result->request->recording
+                                                   : or_unknown(result->request->input));
     default:
         return g_strdup("unknown");
     }

@@ -40,6 +40,29 @@ def test_the_choice_of_spans_is_kept_in_the_profile():
     assert counts(judge(None, "--profile-dir", "perf"))["inference"] == 490
 
 
+@pytest.mark.parametrize(
+    "options, skip", [((), 10), (("--skip", 4), 10), (("--by", "camera"), 5)], ids=str
+)
+def test_warm_up_sets_no_limit_unless_that_is_asked_for(options, skip):
+    rows = [("ab"[n % 2], 150.5 if n < 10 else 4.5) for n in range(400)]
+    Path("spans.csv").write_text(csv("camera,inference_ms", rows))
+    refused = boxgate("baseline", "perf", "--recording", "spans.csv", *options, status=2).stderr
+    assert f"Give --skip {skip} " in " ".join(refused.split()) and not Path("perf").exists()
+
+    others = ("spans.csv", "--force", *(options if "--by" in options else ()))
+    assert limits_of(*others, "--skip", skip) == {"inference": 9}
+    assert limits_of(*others, "--skip", 0) == {"inference": 301}
+    assert limits_of(*others, "--limit", "inference=200ms") == {"inference": 200}
+
+
+@pytest.mark.parametrize("slow, limit", [([0], 9), (range(0, 1000, 30), 301)], ids=str)
+def test_a_slow_start_that_does_not_move_the_p99_is_taken(slow, limit):
+    rows = [(n, 150.5 if n in slow else 4.5) for n in range(1000)]
+    Path("spans.csv").write_text(csv("frame,inference_ms", rows))
+    assert limits_of("spans.csv") == {"inference": limit}
+    assert "spans.csv" in boxgate("judge", "spans.csv", "--profile-dir", "perf").stdout
+
+
 def test_run_leaves_such_a_scenario_to_judge():
     Path("spans.csv").write_text(recording())
     limits_of("spans.csv")

@@ -11,6 +11,9 @@
 
 #include <math.h>
 
+/* A span is warming up while it takes over this many times the p99 that it settles at. */
+enum { WARM_UP_FACTOR = 2 };
+
 void recorded_baseline_clear(recorded_baseline *self) {
     g_clear_pointer(&self->limits, limits_unref);
     g_clear_pointer(&self->p99_ms, g_array_unref);
@@ -58,9 +61,32 @@ static gboolean check_can_be_held(const duration_table *table, const duration_co
     return spans_check_times(table, column, error);
 }
 
+/* A limit that the first few spans have set would let every later one become as slow as they. */
+static gboolean check_warm_up(const duration_table *table, const duration_column *column,
+                              gint64 skipped, GError **error) {
+    const group_figure slowest = slowest_group(table, column, 0.99);
+    g_autoptr(GArray) spans =
+        slowest.name ? column_of_group(column, slowest.index) : g_array_ref(column->ms);
+    const double *ms = (const double *)spans->data;
+    const guint first_tenth = spans->len / 10;
+    const double warm_ms = percentile_of(ms + first_tenth, spans->len - first_tenth, 0.99);
+    const double cold_ms = WARM_UP_FACTOR * fmax(warm_ms, column->tick_ms);
+
+    guint cold = 0;
+    while (cold < first_tenth && ms[cold] > cold_ms)
+        cold++;
+    if (cold == 0 || slowest.ms <= cold_ms)
+        return TRUE;
+    return FAIL(error,
+                "%s starts slowly, which raises its p99 from %.3g ms to %.3g ms, and would raise "
+                "its limit too. Give --skip %" G_GINT64_FORMAT
+                " to leave that warm-up out, or --skip 0 to keep it",
+                column->component, warm_ms, slowest.ms, skipped + cold);
+}
+
 /* The next recording may be shorter, so half as many spans will do. */
 static gboolean add_limit(recorded_baseline *self, GArray *limits, const duration_table *table,
-                          const duration_column *column, double margin_percent, GError **error) {
+                          const duration_column *column, const options *choices, GError **error) {
     const component_limits *given = span_limits_of(self->given, column->component);
     g_autoptr(GError) problem = NULL;
     if (!check_can_be_held(table, column, &problem)) {
@@ -68,6 +94,12 @@ static gboolean add_limit(recorded_baseline *self, GArray *limits, const duratio
         return !given || FAIL(error, "%s", problem->message);
     }
 
+    const gint64 skipped = options_integer(choices, OPT_SKIP);
+    const gboolean keeps_warm_up = choices->given[OPT_SKIP] && skipped == 0;
+    if (!given && !keeps_warm_up && !check_warm_up(table, column, skipped, error))
+        return FALSE;
+
+    const double margin_percent = options_real(choices, OPT_MARGIN);
     const double p99_ms = slowest_group(table, column, 0.99).ms;
     const double wanted_ms = fmax(p99_ms * (1 + margin_percent / 100), p99_ms + column->tick_ms);
     span_limits_add(limits, column->component, MAX(column->ms->len / 2, SAMPLES_FOR_A_P99),
@@ -85,8 +117,7 @@ static gboolean derive(recorded_baseline *self, duration_table *table, const cha
 
     g_autoptr(GArray) limits = span_limits_new();
     for (guint c = 0; c < table->columns->len; c++)
-        if (!add_limit(self, limits, table, table->columns->pdata[c],
-                       options_real(given, OPT_MARGIN), error))
+        if (!add_limit(self, limits, table, table->columns->pdata[c], given, error))
             return FALSE;
     if (table->ignored->len > 0) {
         g_ptr_array_add(table->ignored, NULL);

@@ -15,7 +15,8 @@ void recorded_baseline_clear(recorded_baseline *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recorded_baseline, recorded_baseline_clear)
 
 /* Gives each span of the --recording its p99 plus the --margin, unless the options give it a limit.
- * Fails on a recording that `judge` would refuse or find unreliable. `self` starts zeroed. */
+ * Fails on a recording that `judge` would refuse or find unreliable, and on one whose warm-up
+ * would set a limit. `self` starts zeroed. */
 gboolean recorded_baseline_make(recorded_baseline *self, const char *scenario_id,
                                 const options *given, GError **error);
 
