@@ -110,7 +110,7 @@ const char *limits_difference(const limits_identity *a, const limits_identity *b
         return "the profile id";
     if (known_to_differ(a->board_class, b->board_class))
         return "the board class";
-    return known_to_differ(a->baseline, b->baseline) ? "the baseline" : NULL;
+    return known_to_differ(a->baseline, b->baseline) ? "the limits" : NULL;
 }
 
 gboolean subject_is_known(const subject_identity *self) {

@@ -70,7 +70,7 @@ char *data_part_like(const char *data, const char *part);
 /* Whether the option is work by the table, and has another value or other content. */
 gboolean work_option_differs(const work_identity *a, const work_identity *b, option_id id);
 
-/* Each names the first part that differs, as in "the baseline" or "top_k", or gives NULL. The text
+/* Each names the first part that differs, as in "the limits" or "top_k", or gives NULL. The text
  * is never freed. `a` is the earlier one: a data file that it lacked is no difference. */
 const char *work_difference(const work_identity *a, const work_identity *b);
 const char *limits_difference(const limits_identity *a, const limits_identity *b);

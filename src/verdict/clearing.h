@@ -19,10 +19,10 @@ typedef enum {
 
 typedef struct {
     obstacle_kind kind;
-    const char *part; /* for the last two, what differs, as in "the baseline"; never freed */
+    const char *part; /* for the last two, what differs, as in "the limits"; never freed */
 } obstacle;
 
-/* What keeps `pass` from clearing the canonical `failure`. */
+/* What keeps `pass` from clearing `failure`. */
 obstacle clearing_obstacle(const timeline *past, const attempt *pass, const attempt *failure);
 
 /* The first pass that has no obstacle, or NULL. */

@@ -220,6 +220,14 @@ static gboolean decide_by_changes(const timeline *past, const recent_attempts *r
             g_strdup_printf("The profile's %s changed since the last pass, so that pass no longer "
                             "counts. The diagnostic attempt %s shows the change.",
                             change_shown_by(worst, recent->passes), name));
+
+    /* A user who has run an old revision again would otherwise be told to do just that. */
+    const attempt *rival = rival_pass(past, self);
+    if (rival && clearing_obstacle(past, rival, worst).kind == OLD_REVISION) {
+        set_note(self, note_on_failure(past, worst, rival, 1));
+        g_free(self->next_step);
+        self->next_step = advice_on_failure(past, worst, rival, pattern_for_rerun(self));
+    }
     return TRUE;
 }
 

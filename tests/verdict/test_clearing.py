@@ -236,6 +236,18 @@ def test_a_pass_does_not_speak_for_changed_limits_or_work(kept, change, status, 
     assert kept.status == "PASS"
 
 
+def test_an_old_revision_is_named_as_why_a_diagnostic_failure_stands(kept):
+    write_script(SOMETIMES)
+    kept.run("--revision", "r1")
+    write_script("exit 1")
+    kept.run("--iterations", 1000, status=1)
+    write_script(SOMETIMES)
+    kept.run("--revision", "r1")
+    assert kept.status == "FAIL" and "r1, is older" in kept.why and "a new revision" in kept.why
+    kept.run()
+    assert kept.status == "PASS"
+
+
 def test_a_diagnostic_failure_leaves_a_pass_alone_and_is_mentioned(kept):
     write_script(SOMETIMES)
     kept.run()
