@@ -125,11 +125,32 @@ static gboolean gather(decoding *self, GError **error) {
     return self->right != NULL;
 }
 
+static const char *extras_of(const bg_detections *found) {
+    if (found->masks)
+        return ", with their masks";
+    if (found->keypoints)
+        return ", with their keypoints";
+    return found->rotated ? ", with their angles" : "";
+}
+
+/* Silence would not show what was compared. */
+static int confirm_expected(const decoding *self) {
+    gsize boxes = 0;
+    const char *extras = "";
+    for (guint i = 0; i < self->found->len; i++) {
+        const bg_detections *found = self->found->pdata[i];
+        boxes += found->count;
+        extras = found->count > 0 ? extras_of(found) : extras;
+    }
+    return cli_fail(EXIT_PASSED, "every frame agrees with %s: %zu box%s%s", expected_path(self),
+                    boxes, boxes == 1 ? "" : "es", extras);
+}
+
 static int check_expected(const decoding *self) {
     const match_rules rules = match_rules_of(self->frames, FALSE);
     g_autofree char *difference =
         difference_of(self->frames, self->found, self->right, &rules, expected_path(self));
-    return difference ? cli_fail(EXIT_FAILED, "%s", difference) : EXIT_PASSED;
+    return difference ? cli_fail(EXIT_FAILED, "%s", difference) : confirm_expected(self);
 }
 
 /* A provider's own habits are shown, but are no failure. Output that `baseline` would refuse is. */

@@ -86,7 +86,8 @@ def test_such_a_provider_is_not_recorded(kind, habit, cause):
 def test_what_decode_prints_can_be_expected_but_not_without_its_extras(kind):
     write_json("right.json", boxgate_json("decode", FRAME[kind]))
     check = ("decode", FRAME[kind], "--expected", "right.json", "--pixel-tolerance", 0.001)
-    boxgate(*check)
+    extras = {"seg": "masks", "pose": "keypoints", "obb": "angles"}[kind]
+    assert f"with their {extras}" in boxgate(*check).stderr
     boxgate(*check, *PROVIDER)
     boxgate(*check, *PROVIDER, env={"HABIT": "wrong"}, status=1)
 
