@@ -109,7 +109,7 @@ static const bg_recipe_row yolov5_export = {.recipe = {YOLOV5(""), YOLOV5_EXPORT
 static const bg_recipe_row yolov5_seg_export = {.recipe = {
     YOLOV5("-seg"), YOLOV5_EXPORT, .extra = BG_MASKS}};
 
-static const bg_recipe_row yolov6_export = {.yields = true, .recipe = {
+static const bg_recipe_row yolov6_export = {.yields = true, .objectness_is_one = true, .recipe = {
     YOLOV6, .is_export = true, WITH_OBJECTNESS, .coding = BG_CODING_DECODED}};
 
 static const bg_recipe_row yolov6_fused = {.yields = true, .other_bins = 17, .recipe = {

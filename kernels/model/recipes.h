@@ -13,9 +13,10 @@ typedef struct {
     const bg_recipe *variant;
     /* Unless it is named, it is considered only where no other recipe reads the arrays. */
     bool yields;
-    uint32_t other_bins; /* that a recipe of one bin also comes with */
-    bool has_two_levels; /* it also comes with strides 16 and 32 alone */
-    bool has_queries;    /* DETR: any number of anchors, on no grid, with boxes in fractions */
+    uint32_t other_bins;    /* that a recipe of one bin also comes with */
+    bool has_two_levels;    /* it also comes with strides 16 and 32 alone */
+    bool objectness_is_one; /* on every anchor */
+    bool has_queries;       /* DETR: any number of anchors, on no grid, with boxes in fractions */
 } bg_recipe_row;
 
 BG_INLINE const bg_recipe_row *bg_row_of(const bg_recipe *recipe) {

@@ -3,14 +3,13 @@
 #include "kernels/fail.h"
 #include "kernels/model/recipes.h"
 #include "kernels/reading/reading.h"
-#include "kernels/reading/tried.h"
+#include "kernels/reading/rivals.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 enum {
     MOST_REMEDIES = 2, /* one after the other */
-    MOST_RIVALS = 4,
     MOST_ANCHOR_SIDES = 64,
 };
 
@@ -20,66 +19,48 @@ enum {
 /* A configuration that differs from the given one, and the options that say how. */
 typedef struct {
     bg_config config;
-    char options[400];
-    uint32_t remedies;
-    bool swaps_axes; /* it overrules a recipe's own box order */
+    bg_difference difference;
 } change;
 
 typedef struct {
-    char options[400];
-    bool swaps_axes;
-    bg_tried tried;
-} rival;
-
-typedef struct {
     const bg_frame *frame;
-    bool mending; /* a change that fails has its own remedy tried */
-    uint32_t count;
-    rival rivals[MOST_RIVALS]; /* none of which beats another */
+    bool mending;        /* a change that fails has its own remedy tried */
+    const bg_plan *like; /* only readings that have its boxes are wanted; or NULL */
+    bg_rivals rivals;
 } search;
 
 static void try_remedy(search *s, const change *base, const bg_plan *plan, const bg_fault *fault);
 
-/* Takes over the plan. Of those that the frame cannot test, one is enough. */
-static void consider(search *s, const change *tried_change, bg_tried tried) {
-    bool is_wanted = tried.standing == BG_HOLDS || (tried.standing == BG_UNTESTED && s->count == 0);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < s->count; i++) {
-        rival *other = &s->rivals[i];
-        if (is_wanted &&
-            (bg_beats(&tried, &other->tried) ||
-             (tried.standing > other->tried.standing && other->tried.standing == BG_UNTESTED))) {
-            bg_plan_destroy(other->tried.plan);
-            continue;
-        }
-        is_wanted = is_wanted && !bg_beats(&other->tried, &tried) &&
-                    other->tried.plan->config.recipe != tried.plan->config.recipe;
-        s->rivals[kept++] = *other;
-    }
-    s->count = kept;
-
-    if (!is_wanted || s->count == MOST_RIVALS) {
-        bg_plan_destroy(tried.plan);
-        return;
-    }
-    s->rivals[s->count] = (rival){.swaps_axes = tried_change->swaps_axes, .tried = tried};
-    memcpy(s->rivals[s->count++].options, tried_change->options, sizeof tried_change->options);
+/* A softmax turns any values into scores that pass, so it is no evidence. Of the models that are
+ * not SSDs, only those with a background have one. */
+static bool is_far_fetched(const search *s, const bg_plan *plan) {
+    const bg_recipe *recipe = plan->info.recipe;
+    if (recipe && !recipe->fixed_grids && plan->config.activation == BG_SOFTMAX &&
+        plan->config.background == BG_NO_BACKGROUND)
+        return true;
+    return s->like &&
+           (plan->config.extra != s->like->config.extra || !bg_read_boxes_alike(plan, s->like));
 }
 
 /* Tries `changed`, whose configuration has had the option that `format` spells. */
 __attribute__((format(printf, 3, 4))) static void try_change(search *s, change changed,
                                                              const char *format, ...) {
-    const size_t used = strlen(changed.options);
+    const size_t used = strlen(changed.difference.options);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(changed.options + used, sizeof changed.options - used, format, arguments);
+    vsnprintf(changed.difference.options + used, sizeof changed.difference.options - used, format,
+              arguments);
     va_end(arguments);
 
     const bg_tried tried = bg_try_config(&changed.config, s->frame);
-    if (tried.standing == BG_FAILS && s->mending && changed.remedies < MOST_REMEDIES &&
+    if (!tried.plan || is_far_fetched(s, tried.plan)) {
+        bg_plan_destroy(tried.plan);
+        return;
+    }
+    if (tried.standing == BG_FAILS && s->mending && changed.difference.remedies < MOST_REMEDIES &&
         tried.fault.remedy != BG_TRY_OTHER_BOXES)
         try_remedy(s, &changed, tried.plan, &tried.fault);
-    consider(s, &changed, tried);
+    bg_rivals_consider(&s->rivals, &changed.difference, tried);
 }
 
 static void try_activation(search *s, change changed, const bg_plan *plan,
@@ -87,13 +68,31 @@ static void try_activation(search *s, change changed, const bg_plan *plan,
     static const char *const words[] = {
         [BG_SIGMOID] = "sigmoid", [BG_SOFTMAX] = "softmax", [BG_NO_ACTIVATION] = "none"};
     changed.config.activation = activation;
-    if (activation != plan->config.activation && !strstr(changed.options, "activation"))
+    if (activation != plan->config.activation && !strstr(changed.difference.options, "activation"))
         try_change(s, changed, BG_OPTION("activation %s"), words[activation]);
 }
 
-static void try_classes(search *s, change changed, uint32_t classes) {
+/* An export's keypoints are all the columns after its classes. */
+static void try_keypoints(search *s, change changed, const bg_plan *plan, uint32_t classes) {
+    const uint32_t values = plan->info.classes + plan->config.extra_values - classes;
+    const uint32_t own = plan->config.point_values, other = own == 3 ? 2 : 3;
+    const uint32_t each = values % own == 0 ? own : other;
+    changed.config.extra_values = values;
+    changed.config.point_values = each;
+    if (values % each == 0 && !strstr(changed.difference.options, "keypoints"))
+        try_change(s, changed, BG_OPTION("keypoints %ux%u"), values / each, each);
+}
+
+static void try_classes(search *s, change changed, const bg_plan *plan, uint32_t classes) {
+    if (classes == 0)
+        return;
+    if (plan->config.extra == BG_KEYPOINTS) {
+        try_keypoints(s, changed, plan, classes);
+        return;
+    }
+
     changed.config.classes = classes;
-    if (classes > 0 && !strstr(changed.options, "classes"))
+    if (!strstr(changed.difference.options, "classes"))
         try_change(s, changed, BG_OPTION("classes %u"), classes);
 }
 
@@ -102,7 +101,7 @@ static void try_background(search *s, change changed, bg_background background) 
                                         [BG_BACKGROUND_LAST] = "last",
                                         [BG_NO_BACKGROUND] = "none"};
     changed.config.background = background;
-    if (!strstr(changed.options, "background"))
+    if (!strstr(changed.difference.options, "background"))
         try_change(s, changed, BG_OPTION("background %s"), words[background]);
 }
 
@@ -130,7 +129,8 @@ static void try_orders(search *s, const change *base, const bg_plan *plan) {
     const bg_config *model = &plan->config;
     change changed = *base;
     changed.config.box_order = model->box_order == BG_XYWH ? BG_YXHW : BG_XYWH;
-    changed.swaps_axes = plan->info.recipe && plan->info.recipe->box_order == model->box_order;
+    changed.difference.swaps_axes =
+        plan->info.recipe && plan->info.recipe->box_order == model->box_order;
     try_change(s, changed, BG_OPTION("box-order %s"),
                model->box_order == BG_XYWH ? "yxhw" : "xywh");
 
@@ -145,6 +145,7 @@ static void try_orders(search *s, const change *base, const bg_plan *plan) {
 /* The numbers that a coding has, at their other usual values. */
 static void try_codings(search *s, change changed, const bg_plan *plan) {
     const bg_config *model = &plan->config;
+    changed.difference.remedies++;
     if (model->coding == BG_CODING_OFFSETS)
         try_variances(s, changed, plan, (const float[]){0.1f, 0.1f, 0.2f, 0.2f});
 
@@ -171,7 +172,7 @@ static void try_bins(search *s, change changed, const bg_plan *plan) {
 static void try_remedy(search *s, const change *base, const bg_plan *plan, const bg_fault *fault) {
     const float *v = plan->config.variances;
     change changed = *base;
-    changed.remedies++;
+    changed.difference.remedies++;
 
     switch (fault->remedy) {
     case BG_TRY_ACTIVATIONS:
@@ -181,7 +182,7 @@ static void try_remedy(search *s, const change *base, const bg_plan *plan, const
         try_activation(s, changed, plan, BG_SOFTMAX);
         /* fall through */
     case BG_TRY_CLASSES:
-        try_classes(s, changed, fault->number);
+        try_classes(s, changed, plan, fault->number);
         break;
     case BG_TRY_NO_ACTIVATION:
         try_activation(s, changed, plan, BG_NO_ACTIVATION);
@@ -209,14 +210,15 @@ static void try_remedy(search *s, const change *base, const bg_plan *plan, const
 /* Whether two recipes have the same heads, and differ in what the spread can show. */
 static bool is_near(const bg_plan *plan, const bg_recipe *other) {
     const bg_recipe *own = plan->info.recipe;
-    if (!own || own->is_export || other->is_export || own->extra != other->extra)
+    if (!own || own->is_export || other->is_export)
         return false;
 
     /* Almost any fused head can be read as concatenated ones. */
     if (plan->reading && plan->reading->match.concatenated)
-        return !other->parts[BG_LOC][0] && !bg_row_of(other)->yields;
-    return own->fixed_grids == other->fixed_grids && own->bins == other->bins &&
-           memcmp(own->parts, other->parts, sizeof own->parts) == 0 &&
+        return !other->parts[BG_LOC][0] && (!other->extra || other->extra == own->extra) &&
+               !bg_row_of(other)->yields;
+    return own->extra == other->extra && own->fixed_grids == other->fixed_grids &&
+           own->bins == other->bins && memcmp(own->parts, other->parts, sizeof own->parts) == 0 &&
            (own->coding != other->coding || own->channel_order != other->channel_order);
 }
 
@@ -246,15 +248,6 @@ static change unchanged(bg_subject subject, const bg_frame *frame) {
     return base;
 }
 
-static bool any_holds(const search *s) {
-    return s->count > 0 && s->rivals[0].tried.standing == BG_HOLDS;
-}
-
-static void end_search(search *s) {
-    while (s->count > 0)
-        bg_plan_destroy(s->rivals[--s->count].tried.plan);
-}
-
 static const char *model_name(const bg_plan *plan) {
     return plan->config.recipe ? plan->config.recipe : "an SSD";
 }
@@ -263,20 +256,16 @@ static bg_status refuse(search *s, const bg_plan *plan, const bg_fault *fault, b
     char text[sizeof error->message] = "";
     bg_append(text, sizeof text, "read as %s, %s.", model_name(plan), fault->cause);
 
-    const bool swaps_axes = s->count > 0 && s->rivals[0].swaps_axes;
+    const bool swaps_axes = s->rivals.count > 0 && s->rivals.items[0].difference.swaps_axes;
     if (swaps_axes)
         bg_append(text, sizeof text, " " BG_TRANSPOSE_OR_SWAP);
-    else if (s->count == 0 && fault->help)
+    else if (s->rivals.count == 0 && fault->help)
         bg_append(text, sizeof text, " %s", fault->help);
     bg_append(text, sizeof text, " To decode it all the same, give " BG_AS_GIVEN ".");
 
-    for (uint32_t i = 0; !swaps_axes && i < s->count; i++)
-        bg_append(text, sizeof text, "%s" BG_ADVICE "%s",
-                  i > 0          ? ""
-                  : any_holds(s) ? " The reading holds with:"
-                                 : " Try:",
-                  s->rivals[i].options);
-    end_search(s);
+    if (!swaps_axes)
+        bg_rivals_offer(&s->rivals, text, sizeof text);
+    bg_rivals_clear(&s->rivals);
     return BG_FAIL(error, BG_ERROR_READING, "%s", text);
 }
 
@@ -300,8 +289,8 @@ static void try_near(search *s, change base, const bg_plan *plan) {
 
 /* Another recipe passes the checks of values too easily to be advised without evidence. */
 static void keep_holding(search *s) {
-    if (!any_holds(s))
-        end_search(s);
+    if (!bg_rivals_hold(&s->rivals))
+        bg_rivals_clear(&s->rivals);
 }
 
 bg_status bg_refuse_fault(const bg_plan *plan, const bg_fault *fault, bg_error *error) {
@@ -316,6 +305,16 @@ static bg_status refuse_layout(const bg_plan *plan, const char *layout, bg_error
     return bg_refuse_fault(plan, &fault, error);
 }
 
+/* Where only the scores are at fault, the model may be another recipe's that has the same boxes. */
+static void try_siblings(search *s, change base, const bg_plan *plan, bg_remedy remedy) {
+    if (remedy != BG_TRY_ACTIVATIONS && remedy != BG_TRY_NO_ACTIVATION &&
+        remedy != BG_TRY_BACKGROUND)
+        return;
+    s->mending = false;
+    s->like = plan;
+    try_recipes(s, base, NULL);
+}
+
 bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_frame *frame,
                             bg_error *error) {
     if (fault->remedy == BG_TRY_NOTHING)
@@ -324,11 +323,12 @@ bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_
     const change base = unchanged(subject, frame);
     search mended = {.frame = frame, .mending = true}, others = mended;
     try_remedy(&mended, &base, subject.plan, fault);
-    if (!any_holds(&mended)) {
+    try_siblings(&mended, base, subject.plan, fault->remedy);
+    if (!bg_rivals_hold(&mended.rivals)) {
         /* Layouts come before recipes: a lenient recipe can hold on data that is merely jumbled. */
         const char *layout = bg_better_layout(subject.plan, NULL, frame);
         if (layout) {
-            end_search(&mended);
+            bg_rivals_clear(&mended.rivals);
             return refuse_layout(subject.plan, layout, error);
         }
 
@@ -336,13 +336,13 @@ bg_status bg_refuse_reading(bg_subject subject, const bg_fault *fault, const bg_
         keep_holding(&others);
         try_codings(&others, base, subject.plan);
         try_orders(&others, &base, subject.plan);
-        if (!any_holds(&others))
+        if (!bg_rivals_hold(&others.rivals))
             try_bins(&others, base, subject.plan);
         keep_holding(&others);
     }
 
-    end_search(any_holds(&others) ? &mended : &others);
-    return refuse(any_holds(&others) ? &others : &mended, subject.plan, fault, error);
+    bg_rivals_clear(bg_rivals_hold(&others.rivals) ? &mended.rivals : &others.rivals);
+    return refuse(bg_rivals_hold(&others.rivals) ? &others : &mended, subject.plan, fault, error);
 }
 
 bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_frame *frame,
@@ -356,8 +356,8 @@ bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_
     const change base = unchanged(subject, frame);
     search s = {.frame = frame};
     try_near(&s, base, subject.plan);
-    if (s.count == 0 || !bg_beats(&s.rivals[0].tried, own)) {
-        end_search(&s);
+    if (s.rivals.count == 0 || !bg_beats(&s.rivals.items[0].tried, own)) {
+        bg_rivals_clear(&s.rivals);
         return BG_OK;
     }
 
@@ -366,27 +366,37 @@ bg_status bg_refuse_if_beaten(bg_subject subject, const bg_tried *own, const bg_
         bg_fault_set(&fault, BG_NO_REMEDY, NULL,
                      "neighbouring cells disagree on their boxes, with a spread of %.2f where "
                      "another reading has %.2f",
-                     (double)own->spread, (double)s.rivals[0].tried.spread);
+                     (double)own->spread, (double)s.rivals.items[0].tried.spread);
     else
         bg_fault_set(&fault, BG_NO_REMEDY, NULL,
                      "too few neighbouring cells see one object, unlike under another reading");
     return refuse(&s, subject.plan, &fault, error);
 }
 
+static void explain_unknown_recipe(const char *name, bool lists_recipes, bg_error *error) {
+    bg_explain(error, "there is no recipe named %.40s.", name);
+    const bg_recipe *recipe;
+    for (size_t i = 0; lists_recipes && (recipe = bg_recipe_at(i)); i++)
+        bg_append(error->message, sizeof error->message, "%s %s%s", i ? "," : " The recipes are",
+                  recipe->name, bg_recipe_at(i + 1) ? "" : ".");
+}
+
 void bg_advise_recipes(const bg_config *config, bg_error *error) {
+    if (!error)
+        return;
+
     search s = {.frame = &(bg_frame){.arrays = config->arrays}, .mending = true};
     change base = {.config = *config};
     base.config.as_given = false;
-    if (error)
-        try_recipes(&s, base, NULL);
+    try_recipes(&s, base, NULL);
+    keep_holding(&s);
 
-    if (any_holds(&s))
-        bg_explain(error, "the shapes fit no recipe%s%.40s. The reading holds with:",
-                   !config->recipe                   ? " unless it is named"
-                   : bg_recipe_named(config->recipe) ? " named "
-                                                     : ", and there is none named ",
+    if (config->recipe && !bg_recipe_named(config->recipe) && !config->priors)
+        explain_unknown_recipe(config->recipe, s.rivals.count == 0, error);
+    else if (s.rivals.count > 0)
+        bg_explain(error, "the shapes fit no recipe %s%s.",
+                   config->recipe ? "named " : "unless it is named",
                    config->recipe ? config->recipe : "");
-    for (uint32_t i = 0; any_holds(&s) && i < s.count; i++)
-        bg_append(error->message, sizeof error->message, BG_ADVICE "%s", s.rivals[i].options);
-    end_search(&s);
+    bg_rivals_offer(&s.rivals, error->message, sizeof error->message);
+    bg_rivals_clear(&s.rivals);
 }

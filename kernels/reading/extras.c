@@ -1,6 +1,7 @@
 #include "kernels/reading/extras.h"
 
 #include "kernels/fail.h"
+#include "kernels/reading/tried.h"
 
 /* The first array that is named as that head, or NULL. */
 static const bg_array *named_as(const bg_config *config, bg_head head) {
@@ -26,14 +27,17 @@ static const char *problem_of(const bg_config *config, bg_extra_kind kind) {
     return "masks need one proto, and a coef at each level with as many channels as that";
 }
 
+/* `detector` is the recipe that is advised for boxes alone, or NULL. */
 static bg_status refuse(const bg_config *config, bg_extra_kind kind, const bg_recipe *detector,
                         bg_status status, bg_error *error) {
-    char remedy[120] = "Without their angles, rotated boxes are wrong.";
-    if (kind != BG_ROTATED) {
-        *remedy = '\0';
+    char remedy[120] = "";
+    if (kind == BG_ROTATED)
+        bg_append(remedy, sizeof remedy, "Without their angles, rotated boxes are wrong.");
+    else if (detector)
         bg_append(remedy, sizeof remedy, "For boxes alone, give:" BG_ADVICE BG_OPTION("recipe %s"),
                   detector->name);
-    }
+    else
+        bg_append(remedy, sizeof remedy, "Check " BG_OPTION("keypoints") ".");
     return bg_refuse_arrays(bg_outputs_of(config), status, problem_of(config, kind), remedy, error);
 }
 
@@ -59,6 +63,14 @@ bg_status bg_check_unused_extras(const bg_config *config, const bg_recipe *chose
     return refuse(config, kind, chosen, BG_ERROR_READING, error);
 }
 
+/* Without a sample, it is enough that there is a plan. */
+static bool can_be_read(const bg_config *config) {
+    const bg_tried tried = bg_try_config(config, &(bg_frame){.arrays = config->arrays});
+    const bool can = tried.plan && tried.standing != BG_FAILS;
+    bg_plan_destroy(tried.plan);
+    return can;
+}
+
 bool bg_explain_missing_extras(const bg_config *config, bg_error *error) {
     const bg_recipe *named = bg_recipe_named(config->recipe);
     if (!named || !named->extra)
@@ -67,10 +79,11 @@ bool bg_explain_missing_extras(const bg_config *config, bg_error *error) {
     bg_config plain = *config;
     plain.recipe = bg_recipe_detector(named)->name;
     plain.extra_values = plain.point_values = 0;
-    bg_matches found = {0};
-    const bool fits = bg_matches_find(&plain, 0, &found, NULL) == BG_OK && found.items->recipe;
-    bg_matches_clear(&found);
-    if (fits)
-        refuse(config, named->extra, bg_recipe_detector(named), BG_ERROR_SHAPE, error);
-    return fits;
+    if (!can_be_read(&plain))
+        return false;
+
+    /* Advice adds options, and cannot take the keypoints away. */
+    refuse(config, named->extra, config->point_values ? NULL : bg_recipe_detector(named),
+           BG_ERROR_SHAPE, error);
+    return true;
 }

@@ -252,17 +252,27 @@ static bool has_fault_in_columns(bg_subject subject, const bg_totals *totals, bg
     return true;
 }
 
+static bool has_fault_in_objectness(const bg_plan *plan, const bg_totals *totals, bg_fault *fault) {
+    if (plan->info.recipe && bg_row_of(plan->info.recipe)->objectness_is_one)
+        return totals->any_score && totals->objects < totals->anchors / 2 &&
+               bg_fault_set(fault, BG_NO_REMEDY, CHECK_THE_LAYOUT,
+                            "most anchors have a low objectness, where this export has 1");
+
+    return totals->objects >= BG_LEAST_EVIDENCE &&
+           totals->classless > totals->objects - totals->objects / 4 && !plan->config.classes &&
+           bg_fault_set(fault, BG_NO_REMEDY, CHECK_THE_LAYOUT,
+                        "%zu of the %zu anchors with a high objectness have no class",
+                        (size_t)totals->classless, (size_t)totals->objects);
+}
+
 static bool has_fault_in_best(const bg_plan *plan, const bg_totals *totals, bg_fault *fault) {
     const bg_recipe *recipe = plan->info.recipe;
     if (plan->info.anchors >= LEAST_ANCHORS_FOR_A_CROWD && totals->sure > totals->anchors / 2)
         return bg_fault_set(fault, BG_TRY_ACTIVATIONS, CHECK_THE_LAYOUT,
                             "%zu of %zu anchors score 0.5 or more, which no picture gives",
                             (size_t)totals->sure, (size_t)totals->anchors);
-    if (totals->objects >= BG_LEAST_EVIDENCE &&
-        totals->classless > totals->objects - totals->objects / 4 && !plan->config.classes)
-        return bg_fault_set(fault, BG_NO_REMEDY, CHECK_THE_LAYOUT,
-                            "%zu of the %zu anchors with a high objectness have no class",
-                            (size_t)totals->classless, (size_t)totals->objects);
+    if (has_fault_in_objectness(plan, totals, fault))
+        return true;
     if (totals->best < BG_LEAST_EVIDENCE)
         return false;
 

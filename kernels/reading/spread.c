@@ -20,6 +20,9 @@ enum {
 /* What counts for a neighbour whose box is not finite. */
 #define HUGE_SPREAD 1000.0f
 
+/* In sides of the input. Far larger boxes agree only because their sizes have saturated. */
+#define LARGEST_SIDE 100.0f
+
 typedef struct {
     const bg_plan *plan;
     const bg_input *input;
@@ -132,6 +135,8 @@ bool bg_pair_spread(const bg_plan *plan, const bg_input *input, const bg_pair *p
     /* Boxes agree too if all are in one wrong place. */
     if (plan->config.extra != BG_ROTATED)
         *spread = fminf(fmaxf(*spread, distance_outside(pair, a)), HUGE_SPREAD);
+    if (fmaxf(a.ymax - a.ymin, a.xmax - a.xmin) > LARGEST_SIDE)
+        *spread = HUGE_SPREAD;
     return a.ymax - a.ymin >= LEAST_CELLS * pair->cell_height &&
            a.xmax - a.xmin >= LEAST_CELLS * pair->cell_width;
 }

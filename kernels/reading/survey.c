@@ -157,7 +157,10 @@ static void note_columns(uint64_t *restrict far_from_zero, const float *values, 
 /* Returns the best class's score. */
 static float note_classes(const surveying *s) {
     const bg_plan *plan = s->plan;
-    const size_t columns = plan->config.classes ? plan->config.classes : plan->info.classes;
+    /* A limit on the classes may leave unknown columns out, but not before a recipe's extra values.
+     */
+    const size_t columns =
+        plan->config.classes && !plan->config.extra ? plan->config.classes : plan->info.classes;
     bg_totals *totals = &s->survey->totals;
     add_values(&s->survey->scores, s->values, columns);
     if (may_have_extra_columns(plan))

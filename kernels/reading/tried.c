@@ -48,8 +48,7 @@ static bool are_same_coder(const bg_box_coder *a, const bg_box_coder *b) {
     return same;
 }
 
-/* Whether two plans take each anchor's box from the same values, by the same formula. */
-static bool read_boxes_alike(const bg_plan *a, const bg_plan *b) {
+bool bg_read_boxes_alike(const bg_plan *a, const bg_plan *b) {
     const bg_plan_view *ours = &a->levels[0].boxes, *theirs = &b->levels[0].boxes;
     const bool same_array =
         !a->reading || a->reading->match.views[0][ours->tensor->head].array ==
@@ -69,5 +68,5 @@ bool bg_has_less_spread(const bg_tried *a, const bg_tried *b) {
  * differ, the one with more objects may have made them up. */
 bool bg_beats(const bg_tried *a, const bg_tried *b) {
     return a->standing == BG_HOLDS && bg_has_less_spread(a, b) &&
-           (b->standing == BG_HOLDS || !read_boxes_alike(a->plan, b->plan));
+           (b->standing == BG_HOLDS || !bg_read_boxes_alike(a->plan, b->plan));
 }

@@ -21,6 +21,9 @@ bg_tried bg_try_plan(bg_plan *plan, const bg_config *given, const bg_frame *fram
 /* The reading that a configuration leads to, where `frame` is its sample. */
 bg_tried bg_try_config(const bg_config *config, const bg_frame *frame);
 
+/* Whether two plans take each anchor's box from the same values, by the same formula. */
+bool bg_read_boxes_alike(const bg_plan *a, const bg_plan *b);
+
 /* Whether `a` clearly beats `b`, which does not fail. Both were tried on the same frames. */
 bool bg_beats(const bg_tried *a, const bg_tried *b);
 
