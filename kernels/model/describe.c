@@ -3,18 +3,19 @@
 #include "kernels/model/config.h"
 
 /* What a model without a recipe has, where its configuration is silent. */
-static const bg_recipe plain_ssd = {
-    .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}},
-    .coding = BG_CODING_OFFSETS,
-    .bins = 1,
-    .background = BG_BACKGROUND_FIRST,
-    .channel_order = BG_ANCHOR_MAJOR,
-    .numbering = BG_NUMBER_BY_CELL,
-    .selection = BG_BEST_CLASS,
-    .nms = BG_NMS_PER_CLASS,
-    .clip = BG_CLIP_BEFORE_NMS,
-    .resize = BG_STRETCH,
-};
+static const bg_recipe_row plain_ssd = {
+    .recipe = {
+        .parts = {[BG_LOC] = {BG_BOXES}, [BG_CONF] = {BG_CLASSES}},
+        .coding = BG_CODING_OFFSETS,
+        .bins = 1,
+        .background = BG_BACKGROUND_FIRST,
+        .channel_order = BG_ANCHOR_MAJOR,
+        .numbering = BG_NUMBER_BY_CELL,
+        .selection = BG_BEST_CLASS,
+        .nms = BG_NMS_PER_CLASS,
+        .clip = BG_CLIP_BEFORE_NMS,
+        .resize = BG_STRETCH,
+    }};
 
 static void inherit(bg_config *config, const bg_recipe *recipe) {
 #define INHERIT(field) config->field = config->field ? config->field : recipe->field
@@ -58,6 +59,10 @@ static void set_views(bg_config *config, uint32_t l, const bg_recipe *recipe, bg
         if (depths.extras > 0 && head == bg_extra_head(recipe))
             config->extras[l].view = view;
     }
+
+    /* It changes no score, and the fast path would sift the anchors by it in vain. */
+    if (bg_row_of(recipe)->objectness_is_one)
+        level->objectness = (bg_view){0};
 }
 
 static bg_status settle_anchor_sizes(bg_config *config, const bg_fit *fit, bg_error *error) {
@@ -132,7 +137,7 @@ static bg_status describe_by_priors(bg_config *config, bg_error *error) {
 
         level->anchors_per_cell = per_cell;
         level->stride = 0;
-        set_views(config, l, &plain_ssd, (bg_depths){conf->channels / per_cell, 1, 0});
+        set_views(config, l, &plain_ssd.recipe, (bg_depths){conf->channels / per_cell, 1, 0});
         several |= per_cell > 1;
     }
 
@@ -196,6 +201,6 @@ bg_status bg_config_describe_as(bg_config *config, bg_fit *fit, bg_error *error)
     if (status != BG_OK)
         return status;
 
-    inherit(config, &plain_ssd);
+    inherit(config, &plain_ssd.recipe);
     return settle_coding(config, error);
 }

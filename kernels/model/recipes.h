@@ -15,7 +15,7 @@ typedef struct {
     bool yields;
     uint32_t other_bins;    /* that a recipe of one bin also comes with */
     bool has_two_levels;    /* it also comes with strides 16 and 32 alone */
-    bool objectness_is_one; /* on every anchor */
+    bool objectness_is_one; /* on every anchor, so that the description has no view of it */
     bool has_queries;       /* DETR: any number of anchors, on no grid, with boxes in fractions */
 } bg_recipe_row;
 

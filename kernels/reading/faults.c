@@ -253,10 +253,10 @@ static bool has_fault_in_columns(bg_subject subject, const bg_totals *totals, bg
 }
 
 static bool has_fault_in_objectness(const bg_plan *plan, const bg_totals *totals, bg_fault *fault) {
-    if (plan->info.recipe && bg_row_of(plan->info.recipe)->objectness_is_one)
-        return totals->any_score && totals->objects < totals->anchors / 2 &&
+    if (bg_skips_objectness(plan))
+        return totals->any_score && totals->objects < totals->anchors &&
                bg_fault_set(fault, BG_NO_REMEDY, CHECK_THE_LAYOUT,
-                            "most anchors have a low objectness, where this export has 1");
+                            "some anchors have a low objectness, where this export has 1");
 
     return totals->objects >= BG_LEAST_EVIDENCE &&
            totals->classless > totals->objects - totals->objects / 4 && !plan->config.classes &&

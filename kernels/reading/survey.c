@@ -2,6 +2,7 @@
 #include "kernels/reading/survey.h"
 
 #include "kernels/fail.h"
+#include "kernels/model/recipes.h"
 
 #include <stdlib.h>
 
@@ -176,6 +177,13 @@ static float note_classes(const surveying *s) {
     return three[2];
 }
 
+bool bg_skips_objectness(const bg_plan *plan) {
+    const bg_recipe *recipe = plan->info.recipe;
+    return recipe && bg_row_of(recipe)->objectness_is_one &&
+           plan->levels[0].classes.first_channel == plan->levels[0].boxes.first_channel + 5 &&
+           !plan->has_objectness;
+}
+
 static void note_anchor(const surveying *s, const bg_plan_level *level, uint32_t cell, uint32_t a) {
     const uint32_t anchor = bg_anchor_number(level, cell, a);
     float objectness = 1, box[4];
@@ -184,6 +192,11 @@ static void note_anchor(const surveying *s, const bg_plan_level *level, uint32_t
         add_values(&s->survey->objectness, &objectness, 1);
         if (s->plan->config.activation == BG_SIGMOID)
             objectness = bg_sigmoid(objectness);
+    }
+    if (bg_skips_objectness(s->plan)) {
+        float with_objectness[5];
+        bg_read_values(s->input, &level->boxes, cell, a, 5, with_objectness);
+        s->survey->totals.objects += with_objectness[4] >= SURE;
     }
     if (level->boxes.values == 4) {
         bg_read_values(s->input, &level->boxes, cell, a, 4, box);

@@ -82,6 +82,9 @@ typedef struct {
     void *memory;
 } bg_opened_frame;
 
+/* Whether the plan passes over a column after each box, as an objectness that is always 1. */
+bool bg_skips_objectness(const bg_plan *plan);
+
 /* A `workspace` without data has one allocated, until the frame is closed. */
 bg_status bg_frame_open(const bg_plan *plan, const bg_frame *frame, bg_workspace workspace,
                         bg_opened_frame *opened, bg_error *error);
