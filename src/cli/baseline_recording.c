@@ -1,10 +1,13 @@
 #include "cli/baseline_recording.h"
 
 #include "base/error.h"
+#include "base/shell.h"
 #include "gate/author.h"
+#include "gate/origin.h"
 #include "gate/recording/baseline.h"
 #include "gate/recording/limits.h"
 #include "gate/scenario.h"
+#include "verdict/first_step.h"
 
 gboolean baseline_check_source(const command_request *command, GError **error) {
     const options *given = &command->given;
@@ -36,6 +39,15 @@ static void print_json(const char *folder, const recorded_baseline *made, double
     json_print(document);
 }
 
+void baseline_show_next_step(const char *name, const char *operand, const char *folder) {
+    g_auto(launch_context) context = {0};
+    origin_find(&context, NULL);
+    g_autoptr(GString) command = command_from_origin(&context.origin, name);
+    if (operand)
+        shell_append(command, operand);
+    cli_print(CLI_PLAIN, "\nCommit it, and gate with: %s --profile-dir %s\n", command->str, folder);
+}
+
 static void show(const char *folder, const recorded_baseline *made, double margin_percent) {
     static const char *const titles[] = {"span (ms)",      ">p99", ">p99 limit",
                                          ">least samples", "from", NULL};
@@ -61,8 +73,7 @@ static void show(const char *folder, const recorded_baseline *made, double margi
         putchar('\n');
     for (guint i = 0; i < made->left_out->len; i++)
         cli_print(CLI_WARN, "  No limit: %s\n", (char *)made->left_out->pdata[i]);
-    cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate judge INPUT --profile-dir %s\n",
-              shown);
+    baseline_show_next_step("judge", "INPUT", shown);
 }
 
 int baseline_of_recording(const command_request *command) {

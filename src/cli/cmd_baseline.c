@@ -63,7 +63,7 @@ static void show(const profile_request *request, const written_profile *written,
     }
     cli_print_table(table);
     show_snapshot(made, written->recorded);
-    cli_print(CLI_PLAIN, "\nCommit it, and gate with: boxgate run --profile-dir %s\n", folder);
+    baseline_show_next_step("run", NULL, folder);
 }
 
 /* On stderr, so that --json has them too. */

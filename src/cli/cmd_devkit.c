@@ -16,20 +16,30 @@ static board_address address_of(const command_request *request) {
                            .timeout_s = (int)options_integer(&request->given, OPT_TIMEOUT)};
 }
 
+/* The words that any advised command needs in order to get to the same place; NULL if none. */
+static GStrv options_to_reach_board(const command_request *request) {
+    static const option_id passed_on[] = {OPT_SSH_CONFIG, OPT_REMOTE_DIR, OPT_BUNDLE, OPT_TIMEOUT};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
+        const char *value = request->typed.given[passed_on[i]];
+        g_autofree char *flag = g_strconcat("--", option_specs[passed_on[i]].flag, NULL);
+        if (value)
+            g_strv_builder_add_many(builder, flag, value, NULL);
+    }
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return *words ? g_steal_pointer(&words) : NULL;
+}
+
 /* The command that fetches from the same place, into the same folder. */
 static char *fetch_command(const command_request *request, const char *results_dir) {
     GString *line = g_string_new("boxgate devkit");
     if (request->operands[0])
         shell_append(line, request->operands[0]);
 
-    static const option_id passed_on[] = {OPT_SSH_CONFIG, OPT_REMOTE_DIR, OPT_BUNDLE, OPT_TIMEOUT};
-    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
-        const char *value = request->typed.given[passed_on[i]];
-        if (value) {
-            g_string_append_printf(line, " --%s", option_specs[passed_on[i]].flag);
-            shell_append(line, value);
-        }
-    }
+    g_auto(GStrv) words = options_to_reach_board(request);
+    for (char **word = words; word && *word; word++)
+        shell_append(line, *word);
     if (results_dir) {
         shell_append(line, "--results-dir");
         shell_append(line, results_dir);
@@ -112,7 +122,7 @@ static options options_here(const remote_command *command) {
 
 /* Gives `planned`, unless it could not tell the scenarios and the results folder can. */
 static gate_plan *or_else_from_results(gate_plan *planned, const command_request *request,
-                                       gboolean judges, const board_address *address) {
+                                       gboolean judges, const launch_target *target) {
     char *chosen[] = {request->given.given[OPT_SCENARIO], NULL};
     char *const *names = judges ? chosen : request->operands;
     const scenario *first =
@@ -120,8 +130,8 @@ static gate_plan *or_else_from_results(gate_plan *planned, const command_request
     if (planned && (*names || !first || first->profile.id))
         return planned;
 
-    gate_plan *known = remote_plan_from_results(
-        &request->given, names, judges ? request->operands[0] : NULL, address->host, address->port);
+    gate_plan *known = remote_plan_from_results(&request->given, names,
+                                                judges ? request->operands[0] : NULL, target);
     if (known && planned)
         gate_plan_free(planned);
     return known ? known : planned;
@@ -130,7 +140,12 @@ static gate_plan *or_else_from_results(gate_plan *planned, const command_request
 /* The command is planned here as it will be there, so wrong usage is found before anything is
  * recorded. But only the board can judge a command that names paths of its own. */
 static gboolean plan_launch(remote_run *run, const cli_command *kind, const remote_command *command,
-                            const board_address *address, GError **error) {
+                            const launch_target *target, GError **error) {
+    if (!command->results_dir) {
+        *run = remote_run_of(NULL, &(options){0}, target);
+        return TRUE;
+    }
+
     g_auto(options) here = options_here(command);
     const command_request request = {.given = here, .operands = command->request->operands};
 
@@ -142,11 +157,10 @@ static gboolean plan_launch(remote_run *run, const cli_command *kind, const remo
             return FALSE;
     }
     if (command->has_its_own && !(command->needs & NEEDS_INSTRUMENTS))
-        expected =
-            or_else_from_results(expected, &request, (kind->groups & OF_JUDGE) != 0, address);
+        expected = or_else_from_results(expected, &request, (kind->groups & OF_JUDGE) != 0, target);
     if (options_flag(&here, OPT_FAILFAST_ONLY))
         g_clear_pointer(&expected, gate_plan_free);
-    *run = remote_run_of(g_steal_pointer(&expected), &here, address->host, address->port);
+    *run = remote_run_of(g_steal_pointer(&expected), &here, target);
     return TRUE;
 }
 
@@ -154,12 +168,13 @@ static int launch(const command_request *request, const board_settings *settings
                   const cli_command *kind, const remote_command *command) {
     g_autoptr(GError) error = NULL;
     g_auto(remote_run) run = {0};
-    if (command->results_dir && !plan_launch(&run, kind, command, &settings->address, &error))
+    g_auto(GStrv) words = options_to_reach_board(request);
+    const launch_target target = {settings->address.host, settings->address.port, words};
+    if (!plan_launch(&run, kind, command, &target, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
 
     g_auto(launch_report) report = {0};
-    const gboolean succeeded =
-        devkit_launch(settings, command, command->results_dir ? &run : NULL, &report, &error);
+    const gboolean succeeded = devkit_launch(settings, command, &run, &report, &error);
     const int code = succeeded ? report.exit_status : exit_status_of(error);
     if (!succeeded)
         cli_fail(code, "%s", error->message);

@@ -18,8 +18,7 @@ void launch_report_clear(launch_report *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(launch_report, launch_report_clear)
 
 /* Relays the command's output, and fills the zeroed `report` as far as it gets. A pass that its
- * evidence does not bear out is an error. It begins `run`, which is NULL for a command that records
- * nothing. */
+ * evidence does not bear out is an error. It begins `run`. */
 gboolean devkit_launch(const board_settings *settings, const remote_command *command,
                        remote_run *run, launch_report *report, GError **error);
 

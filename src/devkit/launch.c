@@ -67,14 +67,12 @@ static gboolean send_variables(const launch *self, GError **error) {
     if (g_getenv(SUPERVISOR_SOCKET_VARIABLE))
         add_variable(builder, SUPERVISOR_SOCKET_VARIABLE, g_getenv(SUPERVISOR_SOCKET_VARIABLE));
 
-    if (self->context) {
-        g_autofree char *context = launch_context_format(self->context);
-        add_variable(builder, LAUNCH_CONTEXT_VARIABLE, context);
-    }
+    g_autofree char *context = launch_context_format(self->context);
+    add_variable(builder, LAUNCH_CONTEXT_VARIABLE, context);
 
     g_auto(GStrv) variables = g_strv_builder_end(builder);
-    return !*variables ||
-           connection_ask(self->session->board, REQUEST_VARIABLES, (const char **)variables, error);
+    return connection_ask(self->session->board, REQUEST_VARIABLES, (const char **)variables,
+                          error) != NULL;
 }
 
 static gboolean start_command(const launch *self, GError **error) {
@@ -185,10 +183,9 @@ gboolean devkit_launch(const board_settings *settings, const remote_command *com
         return FAIL_AS(error, DEVKIT_NO_INPUT, "%s: no such file or folder here", command->missing);
 
     /* The record is written while ssh logs in, so it costs no time. */
-    g_auto(launch) self = {.session = session_open(settings, error),
-                           .command = command,
-                           .context = run ? &run->context : NULL};
-    if (!self.session || (run && !remote_run_begin(run, error)) ||
+    g_auto(launch) self = {
+        .session = session_open(settings, error), .command = command, .context = &run->context};
+    if (!self.session || !remote_run_begin(run, error) ||
         !session_start(self.session, command, error))
         return FALSE;
 

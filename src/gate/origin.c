@@ -55,6 +55,7 @@ void origin_apply(const launch_origin *origin, const options *given, attempt_req
                                       .ci_job_url = g_strdup(origin->ci_job_url),
                                       .board = g_strdup(origin->board),
                                       .port = g_strdup(origin->port),
+                                      .board_options = g_strdupv(origin->board_options),
                                       .profile_dir = g_strdup(origin->profile_dir)};
     g_free(request->identity.machine);
     const char *traced_on =

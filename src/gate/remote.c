@@ -13,12 +13,13 @@ void remote_run_clear(remote_run *self) {
     g_clear_pointer(&self->expected, gate_plan_free);
 }
 
-static launch_origin origin_of_launch(const options *given, const char *board, const char *port) {
-    const char *profile_dir = given->given[OPT_PROFILE_DIR];
+static launch_origin origin_of_launch(const options *given, const launch_target *target) {
+    const char *profile_dir = given->given[OPT_PROFILE_DIR], *port = target->port;
     g_autofree char *here = g_get_current_dir();
 
     launch_origin origin = origin_here();
-    origin.board = g_strdup(board);
+    origin.board = g_strdup(target->host);
+    origin.board_options = g_strdupv(target->options);
     origin.port = port && *port && !g_str_equal(port, "22") ? g_strdup(port) : NULL;
     origin.profile_dir = profile_dir ? g_strdup(path_below(profile_dir, here)) : NULL;
     return origin;
@@ -39,8 +40,8 @@ static scenario *unread_scenario(const char *id, const char *recording) {
 }
 
 gate_plan *remote_plan_from_results(const options *given, char *const *names, const char *recording,
-                                    const char *board, const char *port) {
-    g_auto(launch_context) context = {.origin = origin_of_launch(given, board, port)};
+                                    const launch_target *target) {
+    g_auto(launch_context) context = {.origin = origin_of_launch(given, target)};
     g_autofree char *machine = origin_machine_at(given, &context.origin);
     g_autoptr(GPtrArray) runs = runs_read(given->given[OPT_RESULTS_DIR], NULL, NULL);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(scenario_free);
@@ -70,9 +71,8 @@ static void leave_limits_to_board(scenario *self, const options *given) {
     }
 }
 
-remote_run remote_run_of(gate_plan *expected, const options *given, const char *board,
-                         const char *port) {
-    remote_run self = {.context.origin = origin_of_launch(given, board, port),
+remote_run remote_run_of(gate_plan *expected, const options *given, const launch_target *target) {
+    remote_run self = {.context.origin = origin_of_launch(given, target),
                        .results_dir = g_strdup(given->given[OPT_RESULTS_DIR]),
                        .expected = expected};
     if (!expected)
@@ -89,6 +89,9 @@ remote_run remote_run_of(gate_plan *expected, const options *given, const char *
 }
 
 gboolean remote_run_begin(remote_run *self, GError **error) {
+    if (!self->results_dir)
+        return TRUE;
+
     const gate_plan *expected = self->expected;
     g_auto(GStrv) over = ledger_latest(self->results_dir);
     if (expected && !(self->pending = gate_record_plan(expected, error)))

@@ -5,6 +5,12 @@
 #include "evidence/ledger.h"
 #include "gate/plan.h"
 
+/* The board, as the user named it. Only `host` is never NULL. */
+typedef struct {
+    const char *host, *port;
+    GStrv options; /* the words of launch_origin's board_options */
+} launch_target;
+
 typedef struct {
     launch_context context; /* for the boxgate on the board */
     char *results_dir;
@@ -24,12 +30,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(remote_run, remote_run_clear)
  * if that is empty, those of its last run. A name that the folder lacks may be mistyped, and is
  * left out. `recording` is NULL unless the command is `judge`. Gives NULL if there are none. */
 gate_plan *remote_plan_from_results(const options *given, char *const *names, const char *recording,
-                                    const char *board, const char *port);
+                                    const launch_target *target);
 
-/* `board` is HOST as typed, and `port` may be NULL. It takes over `expected`, which is NULL for a
- * command that owes no verdict. */
-remote_run remote_run_of(gate_plan *expected, const options *given, const char *board,
-                         const char *port);
+/* It takes over `expected`, which is NULL for a command that owes no verdict. `given` has no
+ * results folder for one that records nothing. */
+remote_run remote_run_of(gate_plan *expected, const options *given, const launch_target *target);
 
 /* Records those scenarios, and completes the context. */
 gboolean remote_run_begin(remote_run *self, GError **error);

@@ -120,6 +120,12 @@ static options following_failure(const options *given, const results_folder *res
     return self;
 }
 
+/* On a board, advice can name the repeated work only by its profile's place on the launcher. */
+static void take_launchers_profile(attempt_request *repeat, const attempt_request *failed) {
+    if (repeat->origin.board && !repeat->origin.profile_dir && failed->canonical)
+        repeat->origin.profile_dir = g_strdup(failed->origin.profile_dir);
+}
+
 gate_plan *repeat_plan(const char *from, const char *name, const options *given, GError **error) {
     g_autoptr(results_folder) results = results_folder_open(from, error);
     if (!results)
@@ -134,7 +140,10 @@ gate_plan *repeat_plan(const char *from, const char *name, const options *given,
     scenario *again = scenario_of(failure, given, error);
     g_auto(options) in_force = following_failure(given, results, failure->record->request);
     gate_plan *plan = again ? gate_plan_of_one(again, &in_force, TRUE, error) : NULL;
-    if (plan)
-        plan->repeated = result_ref(failure->record);
+    if (!plan)
+        return NULL;
+
+    plan->repeated = result_ref(failure->record);
+    take_launchers_profile(again->request, failure->record->request);
     return plan;
 }

@@ -28,6 +28,7 @@ static const field origin_fields[] = {
     {FIELD("ci_job_url", TEXT, ci_job_url)},
     {FIELD("board", TEXT, board), .optional = TRUE},
     {FIELD("board_port", TEXT, port), .optional = TRUE},
+    {FIELD("board_options", WORDS, board_options), .optional = TRUE},
     {FIELD("launcher_profile_dir", TEXT, profile_dir), .optional = TRUE},
     {0}};
 #undef RECORD

@@ -32,6 +32,8 @@ typedef struct {
     char *revision, *ci_job_url;
     char *board; /* `devkit`'s HOST, as typed */
     char *port;  /* its DEVKIT_SYNC_DEVKIT_PORT, unless that is 22 */
+    /* Its options that say how to reach that board, as typed. Files are only named, never read. */
+    GStrv board_options;
     /* The --profile-dir that `devkit` was given; relative, if it was below the working folder. The
      * request's other paths are the board's. */
     char *profile_dir;

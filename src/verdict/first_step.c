@@ -13,21 +13,29 @@ first_step first_step_after(const attempt_result *failure) {
     return reason_is_regression(failure->reason) ? FIRST_DIAGNOSE : FIRST_FIX_CAUSE;
 }
 
-GString *command_where_it_ran(const attempt_request *request, const char *name) {
-    const launch_origin *origin = &request->origin;
+GString *command_from_origin(const launch_origin *origin, const char *name) {
     GString *command = g_string_new(origin->port ? "env" : "boxgate");
     if (origin->port) {
         g_autofree char *setting = g_strconcat("DEVKIT_SYNC_DEVKIT_PORT=", origin->port, NULL);
         shell_append_utf8(command, setting);
         g_string_append(command, " boxgate");
     }
-    if (origin->board || request_is_from_unnamed_board(request)) {
+    if (origin->board) {
         g_string_append(command, " devkit");
-        shell_append_utf8(command, origin->board ? origin->board : "HOST");
+        shell_append_utf8(command, origin->board);
+        for (char **word = origin->board_options; word && *word; word++)
+            shell_append_utf8(command, *word);
         g_string_append(command, " --");
     }
     shell_append(command, name);
     return command;
+}
+
+GString *command_where_it_ran(const attempt_request *request, const char *name) {
+    char unknown[] = "HOST";
+    if (request_is_from_unnamed_board(request))
+        return command_from_origin(&(launch_origin){.board = unknown}, name);
+    return command_from_origin(&request->origin, name);
 }
 
 char *command_to_diagnose(const attempt_request *failure, const char *results, gboolean by_name) {

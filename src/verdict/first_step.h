@@ -14,8 +14,9 @@ typedef enum {
 
 first_step first_step_after(const attempt_result *failure);
 
-/* The words that run the command `name` where the attempt ran, as in "boxgate devkit HOST -- run".
- */
+/* The words that launch the command `name` in the same way, as in "boxgate devkit HOST -- run". */
+GString *command_from_origin(const launch_origin *origin, const char *name);
+/* The same for where the attempt ran. */
 GString *command_where_it_ran(const attempt_request *request, const char *name);
 
 /* The whole command that repeats a failure in the folder `results`. It names the scenario only if

@@ -108,7 +108,7 @@ def test_a_failing_gate_and_its_diagnosis(launcher, tmp_path):
     write_baseline("profile", backend_ms=1e-6)
     command = ("run", "--profile-dir", "profile", "--results-dir", "out")
     said = " ".join(boxgate(*launcher, "--", *command, status=1).stdout.split())
-    assert "boxgate devkit board -- diagnose --from out" in said
+    assert "/far --timeout 200 -- diagnose --from out" in said
     assert "evidence out/scenario-logs/" in said and "/far/" not in said
     assert boxgate_json(*launcher, "--", "diagnose", "--from", "out", status=1)["reproduced"]
 

@@ -267,7 +267,7 @@ def test_two_boards_behind_one_address(sshd, flags):
     launch(sshd.port, 0)
     assert standings(1) == {f"127.0.0.1:{other}": "FAIL", f"127.0.0.1:{sshd.port}": "PASS"}
     advice = boxgate("verify", RESULTS, status=1).stdout
-    assert f"`env DEVKIT_SYNC_DEVKIT_PORT={other} boxgate devkit 127.0.0.1 -- run" in advice
+    assert f"`env DEVKIT_SYNC_DEVKIT_PORT={other} boxgate devkit 127.0.0.1 --ssh" in advice
 
 
 def test_a_cancelled_job_keeps_no_old_pass(launcher):

@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
 
     if (g_str_equal(argv[1], "context")) {
         const options given = {.given[OPT_RESULTS_DIR] = argv[2]};
-        g_auto(remote_run) run = remote_run_of(NULL, &given, argv[3], NULL);
+        g_auto(remote_run) run = remote_run_of(NULL, &given, &(launch_target){.host = argv[3]});
         remote_run_begin(&run, NULL);
         g_autofree char *context = launch_context_format(&run.context);
         return puts(context) < 0;
