@@ -56,7 +56,8 @@ static void check_siblings(doctor_report *self) {
     doctor_check check = {
         .name = "sibling_threads",
         .value = json_text(siblings),
-        .summary = g_strdup_printf("CPU 0's core has %s", *siblings ? siblings : "unknown threads"),
+        .summary =
+            g_strdup_printf("the CPUs on CPU 0's core: %s", *siblings ? siblings : "unknown"),
         .ok = !strpbrk(siblings, ",-"),
         .advice = "Pin with --cpu and keep that core's other thread idle, or busy as it is in "
                   "production.",

@@ -30,6 +30,27 @@ static gboolean load_sent_libraries(const char *provider) {
     return TRUE;
 }
 
+/* The loader's message starts with the bare name of a library that it could not find. */
+static gboolean misses_one_of(const char *message, GStrv libraries) {
+    for (char **library = libraries; *library; library++) {
+        g_autofree char *start = g_strconcat(strrchr(*library, '/') + 1, ": ", NULL);
+        if (g_str_has_prefix(message, start))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* What to add to that message. The loader does not look beside a file unless it is told to, and it
+ * knows a library that was loaded by its path only by its SONAME. */
+static const char *advice_on_loading(const char *provider, const char *message) {
+    g_auto(GStrv) sent = libraries_sent(provider), beside = libraries_beside(provider);
+    if (misses_one_of(message, beside))
+        return ". That library is beside the provider, so link with -Wl,-rpath,'$ORIGIN'";
+    if (misses_one_of(message, sent))
+        return ". That library was sent, but has no SONAME; link it with -Wl,-soname,ITS_NAME";
+    return "";
+}
+
 const bg_provider *provider_load(const char *path, GError **error) {
     if (module_is_python(path))
         return python_provider_load(path, error);
@@ -41,8 +62,11 @@ const bg_provider *provider_load(const char *path, GError **error) {
                          architecture, host_architecture());
 
     void *library = load_sent_libraries(path) ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
-    if (!library)
-        return FAIL_NULL(error, "the provider cannot be loaded: %s", dlerror());
+    if (!library) {
+        g_autofree char *message = g_strdup(dlerror());
+        return FAIL_NULL(error, "the provider cannot be loaded: %s%s", message,
+                         advice_on_loading(path, message));
+    }
 
     const bg_provider *provider = dlsym(library, "boxgate_provider");
     if (!provider)

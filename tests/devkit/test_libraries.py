@@ -59,6 +59,34 @@ def test_a_provider_is_measured_with_its_own_library(launcher):
     assert len(digests) == 2
 
 
+@pytest.mark.parametrize(
+    "folder, advice, provider_flag, library_flag",
+    [
+        (".", "-rpath,'$ORIGIN'", "-Wl,-rpath,$ORIGIN", "-g"),
+        ("deps", "-soname", "-g", "-Wl,-soname,libown.so"),
+    ],
+)
+def test_a_library_that_the_loader_misses_gets_advice_that_works(
+    launcher, folder, advice, provider_flag, library_flag
+):
+    """The loopback board has every folder of this disk, so deps is "sent" here by hand."""
+    place(folder)
+    Path("own.c").write_text("int own;\n")
+
+    def load(provider_flags=(), library_flags=()):
+        shared = ("cc", "-shared", "-fPIC", "own.c", "-o")
+        run(*shared, f"{folder}/libown.so", *library_flags)
+        run(*shared, "own.so", "-Wl,--no-as-needed", f"-L{folder}", "-lown", *provider_flags)
+        if folder == "deps":
+            place(".own.so.libraries", "deps/libown.so")
+        where = launcher if folder == "." else ()
+        decode = ("decode", FRAMES / "pen.npz", "--provider", "own.so")
+        return boxgate(*where, *decode, status=2).stderr
+
+    assert advice in load()
+    assert "does not define boxgate_provider" in load([provider_flag], [library_flag])
+
+
 def test_each_side_of_a_comparison_has_its_own(launcher):
     place("a", PROVIDER, SOUND)
     place("b", PROVIDER, BROKEN)
