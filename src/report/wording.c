@@ -146,7 +146,13 @@ static void remark_on_easier_pass(GPtrArray *sentences, const history_series *se
     ADD_SENTENCE(sentences, "%s.", text->str);
 }
 
+static double time_of_failure(const history_entry *failed) {
+    return seconds_of_timestamp(result_time(failed->standing->deciding->record));
+}
+
+/* One bad run makes no step, so this may be all that leads the reader to its folder. */
 static void remark_on_old_failures(GPtrArray *sentences, const history *all) {
+    const history_entry *latest = NULL;
     guint count = 0;
     gboolean unnamed = FALSE;
     for (guint i = 0; i < all->series->len; i++) {
@@ -157,6 +163,8 @@ static void remark_on_old_failures(GPtrArray *sentences, const history *all) {
             if (!entry->superseded_by || entry->standing->status != STATUS_FAIL)
                 continue;
             count++;
+            if (!latest || time_of_failure(entry) > time_of_failure(latest))
+                latest = entry;
             unnamed |= machine_is_in_doubt(entry->standing->deciding->record->request);
             if (entry->superseded_by != remarked)
                 remark_on_easier_pass(sentences, series, entry);
@@ -167,11 +175,13 @@ static void remark_on_old_failures(GPtrArray *sentences, const history *all) {
     if (unnamed)
         ADD_SENTENCE(sentences, "Results that name no machine are taken to be of one. If they are "
                                 "of several, report each machine's folders alone.");
-    if (count > 0)
-        g_ptr_array_insert(sentences, 0,
-                           g_strdup_printf("%u earlier %s followed by a pass, and no longer %s.",
-                                           count, count == 1 ? "failure was" : "failures were",
-                                           count == 1 ? "decides" : "decide"));
+    if (latest)
+        g_ptr_array_insert(
+            sentences, 0,
+            g_strdup_printf("%u earlier %s followed by a pass, and no longer %s. %s is in %s.",
+                            count, count == 1 ? "failure was" : "failures were",
+                            count == 1 ? "decides" : "decide", count == 1 ? "It" : "The latest",
+                            latest->folder->label));
 }
 
 /* A job that died before it wrote any folder leaves last week's pass as the latest. */

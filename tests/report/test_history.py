@@ -70,7 +70,8 @@ def test_an_old_failure_is_counted_and_does_not_decide():
     folders = [week(1), week(2, p99=2), week(3, None), week(4)]
     assert report(*folders)["status"] == report(*reversed(folders))["status"] == "PASS"
     for form in TEXTS:
-        assert "2 earlier failures" in report(*folders, form=form)
+        text = report(*folders, form=form)
+        assert "2 earlier failures" in text and f"The latest is in {folders[2]}." in text
     assert {case[0].tag for case in junit_cases(*folders)} == {"system-out"}
 
 
