@@ -33,15 +33,16 @@ static int compare_times(gconstpointer a, gconstpointer b) {
 
 /* By their latest launch, on the launching machine's clock. A folder that has no such time keeps
  * the place at which it was given. */
-static GPtrArray *in_order_of_time(const GPtrArray *folders) {
+static GPtrArray *in_order_of_time(const GPtrArray *folders, gboolean canonical_only) {
     GPtrArray *ordered = g_ptr_array_new();
     g_autoptr(GArray) timed = g_array_new(FALSE, FALSE, sizeof(timed_folder));
     for (guint i = 0; i < folders->len; i++) {
         timed_folder next = {folders->pdata[i], NAN};
         for (guint a = 0; a < next.folder->attempts->len; a++) {
             const attempt *launched = next.folder->attempts->pdata[a];
-            next.time =
-                fmax(next.time, seconds_of_set_clock(launched->record->request->origin.timestamp));
+            const attempt_request *request = launched->record->request;
+            if (request->canonical || !canonical_only)
+                next.time = fmax(next.time, seconds_of_set_clock(request->origin.timestamp));
         }
         if (!isnan(next.time))
             g_array_append_val(timed, next);
@@ -186,14 +187,17 @@ static int compare_series(gconstpointer a, gconstpointer b) {
 }
 
 history *history_new(const GPtrArray *folders) {
+    /* Every attempt counts for the standings, but an old week that is diagnosed today keeps its
+     * place in the history. */
+    g_autoptr(GPtrArray) by_any_launch = in_order_of_time(folders, FALSE);
     history *self = g_new(history, 1);
-    *self = (history){.folders = in_order_of_time(folders),
+    *self = (history){.folders = in_order_of_time(by_any_launch, TRUE),
                       .series = g_ptr_array_new_with_free_func(series_free)};
 
     gboolean unreadable = FALSE;
     g_autoptr(GPtrArray) attempts = g_ptr_array_new();
-    for (guint i = 0; i < self->folders->len; i++) {
-        const results_folder *folder = self->folders->pdata[i];
+    for (guint i = 0; i < by_any_launch->len; i++) {
+        const results_folder *folder = by_any_launch->pdata[i];
         unreadable |= folder->problems->len > 0;
         g_ptr_array_extend(attempts, folder->attempts, NULL, NULL);
     }

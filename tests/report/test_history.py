@@ -66,6 +66,13 @@ def test_a_step_in_the_latest_p99_is_shown_as_one_run():
     assert "one run so far" in report(folders[0], form="markdown")
 
 
+def test_a_later_try_in_an_old_folder_does_not_move_the_step():
+    folders = [week(n, p50=0.04 if n < 4 else 0.08) for n in range(1, 8)]
+    week(8, flags=("--iterations", "1000"), folder=folders[3])
+    [series] = report(*reversed(folders))["series"]
+    assert {step["revision"] for step in series["steps"]} == {"r4"}
+
+
 def test_an_old_failure_is_counted_and_does_not_decide():
     folders = [week(1), week(2, p99=2), week(3, None), week(4)]
     assert report(*folders)["status"] == report(*reversed(folders))["status"] == "PASS"
