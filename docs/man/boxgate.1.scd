@@ -742,7 +742,7 @@ or _head0_ alone where the recipe has one head. These give the same detections:
 - a stock export either way round. Its boxes are fractions of the input if no centre is past 4.
 
 int8 and uint8 with one scale, float16, and bfloat16 (NumPy's V2) are decoded as they are. All else
-is decoded as fp32. So is float16 for a provider, or in a scenario file with no _dtype_.
+is decoded as fp32. So is float16 for a provider, and in the gate unless *--dtype fp16* is given.
 
 Scales and zero points are _NAME_scale_ and _NAME_zero_point_, where NAME is an array's name, or
 loc, conf, obj or head. Each has one value, one for each level, or one for each channel. Frames with

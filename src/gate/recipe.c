@@ -11,10 +11,4 @@ void recipe_name_if_needed(options *work) {
     const bg_plan_info *info = frames ? bg_plan_describe(frames->plan) : NULL;
     if (info && info->extras.kind != BG_BOXES_ALONE && !frames->settings.given[OPT_RECIPE])
         options_set(work, OPT_RECIPE, info->recipe->name, NULL, NULL);
-
-    gboolean all_halves = info && info->level_count > 0 && !frames->settings.given[OPT_DTYPE];
-    for (guint l = 0; all_halves && l < info->level_count; l++)
-        all_halves = frames->config.levels[l].conf.dtype == BG_FP16;
-    if (all_halves)
-        options_set(work, OPT_DTYPE, "fp16", NULL, NULL);
 }
