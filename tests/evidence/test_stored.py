@@ -134,7 +134,7 @@ def test_tables_of_format_2_keep_their_verdicts_whatever_the_reader_says_now():
 
 
 def attempt_every_kind(take, results="results"):
-    """With a `take` of 0, which fails, this wrote format-2-kinds."""
+    """With a `take` of 0, which fails, this wrote format-2-kinds and format-3-kinds."""
     is_slow, into = take == 0, ("--results-dir", results, "--revision", f"r{take}")
     write_baseline("profile", "data", how={"command": ["sh", "./bench.sh", "./data.txt"]})
     Path("profile/scenarios/data.txt").write_text("hard")
@@ -150,14 +150,26 @@ def attempt_every_kind(take, results="results"):
 
 
 @pytest.mark.parametrize("results", ["results", "next week"])
-def test_a_true_rerun_clears_a_command_a_table_and_a_trace_of_format_2(results):
-    shutil.copytree(STORED / "format-2-kinds", "results")
-    failed = [("data", "192.0.2.7"), ("table", "A"), ("trace", "example")]
+@pytest.mark.parametrize("version, traced_on", [(2, "example"), (3, "camera")])
+def test_a_true_rerun_clears_a_command_a_table_and_a_trace(results, version, traced_on):
+    shutil.copytree(STORED / f"format-{version}-kinds", "results")
+    failed = [("data", "192.0.2.7"), ("table", "A"), ("trace", traced_on)]
     assert standings("results", 1) == dict.fromkeys(failed, "FAIL")
 
     attempt_every_kind(1, results)
     report = boxgate("report", *dict.fromkeys(["results", results]), "--format", "json").stdout
     assert json.loads(report)["status"] == "PASS"
+
+
+def test_format_3():
+    """Its provider gave no boxes on machine A, and then passed on B."""
+    shutil.copytree(STORED / "format-3", "results")
+    assert standings("results", 1) == {("own", "A"): "FAIL", ("own", "B"): "PASS"}
+    assert "v3" in boxgate("report", "results").stdout
+
+    write_profile()
+    rerun("own", "--machine", "A")
+    assert standings("results", 0) == {("own", "A"): "PASS", ("own", "B"): "PASS"}
 
 
 def test_a_later_format_is_named_and_left_alone():
