@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(boxgate VERSION 0.2.0 LANGUAGES C DESCRIPTION
+project(boxgate VERSION 0.3.0 LANGUAGES C DESCRIPTION
   "Gate the latency of a detection decoder or of any pipeline's spans, and decode SSD and YOLO outputs")
 
 # As a subproject, boxgate builds the library alone, and changes nothing of its parent's.

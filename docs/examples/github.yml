@@ -17,7 +17,7 @@ defaults:
 
 env:
   # Where your team keeps boxgate's packages.
-  PACKAGE: ${{ vars.BOXGATE_URL }}/boxgate_0.2.0
+  PACKAGE: ${{ vars.BOXGATE_URL }}/boxgate_0.3.0
 
 jobs:
   runner:

@@ -9,7 +9,7 @@ stages: [gate, report]
 
 variables:
   # BOXGATE_URL is where your team keeps boxgate's packages.
-  PACKAGE: $BOXGATE_URL/boxgate_0.2.0
+  PACKAGE: $BOXGATE_URL/boxgate_0.3.0
 
 default:
   image: buildpack-deps:bookworm
