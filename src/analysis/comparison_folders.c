@@ -48,13 +48,13 @@ static GPtrArray *measurements_of(const standing *scenario) {
 
 /* The attempt that keeps a standing's measurements from speaking for it, or NULL. */
 static const attempt *unmeasured_attempt(const standing *scenario) {
+    const attempt_result *deciding = scenario->deciding->record;
     g_autoptr(GPtrArray) attempts = attempts_that_count(scenario);
     if (attempts->len == 0)
         return scenario->deciding;
     if (!attempt_is_measurement(attempts->pdata[0]))
         return attempts->pdata[0];
 
-    const attempt_result *deciding = scenario->deciding->record;
     gboolean failure_stands =
         deciding->status == STATUS_FAIL && !reason_is_regression(deciding->reason);
     return failure_stands ? scenario->deciding : NULL;
