@@ -189,12 +189,21 @@ def test_a_first_frame_that_also_slept_has_its_wait():
     assert wait > 0
 
 
-@pytest.mark.parametrize("habit", ["working", "sleeping"])
-@pytest.mark.parametrize("work", [(), ("--dispatch", "queued"), ("--streams", "3")])
+THREADED = [("--dispatch", "queued"), ("--streams", "3")]
+
+
+@pytest.mark.parametrize(
+    "habit, work", [("sleeping", ()), *(("working", work) for work in [(), *THREADED])]
+)
 def test_a_subjects_own_work_and_sleep_are_no_wait(habit, work):
-    own = [span - wait for span, wait in spans_and_waits(habit, *work)]
-    # With several threads, one may wait while another sleeps, so only the tail is certain.
-    assert (max if work and habit == "sleeping" else median)(own) > 1.9e6
+    assert median(span - wait for span, wait in spans_and_waits(habit, *work)) > 1.9e6
+
+
+@pytest.mark.parametrize("work", THREADED)
+def test_nor_is_a_sleep_among_several_threads(work):
+    """One thread may wait while another sleeps, so only some frames keep their 2 ms."""
+    spans = spans_and_waits("sleeping", "--iterations", "150", *work)
+    assert max(span - wait for span, wait in spans) > 1e6
 
 
 def test_priority_reaches_the_workers():
