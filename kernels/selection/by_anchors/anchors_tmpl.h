@@ -47,13 +47,13 @@ BG_INLINE void stage_anchor(bg_work *work, uint32_t anchor, class_row row, doubl
 }
 
 /* Each step is done for all of up to BG_ROWS anchors, so that their waits overlap. */
-BG_INLINE void stage_anchors(bg_work *work, const uint32_t *entries, size_t count, int cutoff) {
-    const uint32_t *anchors = work->tables->entry_anchors;
+BG_INLINE void stage_anchors(bg_work *work, const uint32_t *anchors, const bg_row *from,
+                             size_t count, int cutoff) {
     class_row rows[BG_ROWS];
     double shared[BG_ROWS];
     for (size_t i = 0; i < count; i++) {
-        rows[i].logits = read_classes(work, anchors[entries[i]], i);
-        shared[i] = work->plan->has_objectness ? objectness_of(work, anchors[entries[i]]) : 0;
+        rows[i].logits = read_classes(work, from[i], i);
+        shared[i] = work->plan->has_objectness ? objectness_of(work, anchors[i]) : 0;
     }
 
     for (size_t i = 0; i < count; i++)
@@ -62,7 +62,7 @@ BG_INLINE void stage_anchors(bg_work *work, const uint32_t *entries, size_t coun
         sum_softmax(shared, work, rows, count);
 
     for (size_t i = 0; i < count; i++) {
-        stage_anchor(work, anchors[entries[i]], rows[i], shared[i], cutoff);
+        stage_anchor(work, anchors[i], rows[i], shared[i], cutoff);
         if (work->staged >= BG_STAGED)
             offer_staged(work);
     }
@@ -70,11 +70,20 @@ BG_INLINE void stage_anchors(bg_work *work, const uint32_t *entries, size_t coun
 
 /* Offers the band the candidates of the anchors in work->entries. */
 static void offer_anchors(bg_work *work, int cutoff) {
-    uint32_t entries[UNPACKED];
+    uint32_t anchors[UNPACKED];
+    bg_row rows[UNPACKED];
     for (bg_hits list = work->entries; list.words < list.end;) {
-        const size_t count = unpack_hits(&list, entries);
+        const size_t count = unpack_hits(&list, anchors);
+
+        /* The summary has pushed these tables out of the nearest cache, and in so short a loop
+         * their misses overlap. */
+        for (size_t i = 0; i < count; i++) {
+            anchors[i] = work->tables->entry_anchors[anchors[i]];
+            rows[i] = work->tables->anchors[anchors[i]].rows[BG_CLASS_ROW];
+        }
+
         for (size_t done = 0; done < count; done += BG_ROWS)
-            stage_anchors(work, entries + done, BG_MIN(count - done, BG_ROWS), cutoff);
+            stage_anchors(work, anchors + done, rows + done, BG_MIN(count - done, BG_ROWS), cutoff);
     }
     offer_staged(work);
 }

@@ -63,40 +63,40 @@ BG_INLINE void read_classes_as(const bg_work *work, bg_row from, float *restrict
 }
 
 /* Reads an anchor's classes into row number `index` of work->rows. */
-BG_INLINE const float *read_classes(const bg_work *work, uint32_t anchor, size_t index) {
+BG_INLINE const float *read_classes(const bg_work *work, bg_row from, size_t index) {
     const size_t stride = bg_row_floats(work->plan->info.classes);
     BG_ASSERT_ROOM(work, rows, (index + 1) * stride);
     float *row = work->rows + index * stride + BG_BLOCK;
-    const bg_row from = work->tables->anchors[anchor].rows[BG_CLASS_ROW];
     WITH_ELEMENT(work->tables->levels[from.level].sources[BG_CLASS_ROW].element,
                  read_classes_as(work, from, row, ELEMENT));
     return row;
 }
 
-/* Raises the lanes of `highest` by the logits from one class up to another. */
-BG_INLINE vec_f32 raised_by(vec_f32 highest, const float *logits, size_t from, size_t to) {
-    for (; from + FLOATS <= to; from += FLOATS)
-        highest = f_max(f_load(logits + from), highest);
-    if (from == to)
+/* The highest logit that is not NaN, from one class up to another. */
+BG_INLINE float highest_logit(const float *logits, size_t from, size_t to) {
+    if (to - from < FLOATS) {
+        float highest = -INFINITY;
+#pragma GCC unroll 1
+        for (; from < to; from++)
+            highest = BG_MAX(logits[from], highest);
         return highest;
+    }
 
-    vec_i32 lanes = {0};
-    for (int32_t i = 0; i < FLOATS; i++)
-        lanes[i] = i;
-    return f_max(
-        (vec_f32)v_blend((vec)(lanes < (int32_t)(to - from)), v_load(logits + from), (vec)highest),
-        highest);
+    /* The last vector comes first and overlaps the loop's, so that it needs no tail. */
+    vec_f32 highest = f_max(f_load(logits + to - FLOATS), f_splat(-INFINITY));
+    for (; from + FLOATS < to; from += FLOATS)
+        highest = f_max(f_load(logits + from), highest);
+    return f_highest(highest);
 }
 
 BG_INLINE class_row survey_classes(const bg_plan *plan, const float *logits) {
-    const vec_f32 best = raised_by(f_splat(-INFINITY), logits, plan->first_class, plan->end_class);
+    const float best = highest_logit(logits, plan->first_class, plan->end_class);
     if (plan->config.activation != BG_SOFTMAX)
-        return (class_row){logits, f_highest(best), 0};
+        return (class_row){logits, best, 0};
 
-    const vec_f32 with_earlier = raised_by(best, logits, 0, plan->first_class);
-    return (class_row){
-        logits, f_highest(best),
-        f_highest(raised_by(with_earlier, logits, plan->end_class, plan->info.classes))};
+    /* At most one class comes before the candidates. */
+    const float later = highest_logit(logits, plan->end_class, plan->info.classes);
+    return (class_row){logits, best, BG_MAX(logits[0], BG_MAX(later, best))};
 }
 
 /* The reference's sums of exp(logit - highest) over some rows, which a NaN logit makes NaN. The
