@@ -78,6 +78,7 @@ typedef struct {
 /* How a block is summarised, in the order in which they follow each other in a run. */
 typedef enum {
     BG_STREAMED,      /* with its neighbours, which adjoin it; none needs a mask */
+    BG_UNMASKED,      /* alone, since too few are left for a group */
     BG_MASKED,        /* vector by vector */
     BG_MASKED_AT_END, /* after it is folded, since every vector of its mask is the same */
     BG_BLOCK_WAYS
@@ -88,6 +89,7 @@ typedef struct {
     uint32_t level;
     uint32_t first, offset; /* the first block's entry, and its place in the tensor */
     uint32_t counts[BG_BLOCK_WAYS];
+    uint32_t tensor_size;
 } bg_block_run;
 
 /* BG_BLOCK elements that are stored together. Number n stands for the candidate whose id is
@@ -138,6 +140,9 @@ typedef struct {
     uint32_t offset;
     uint8_t mask[BG_WINDOW]; /* as for int8 */
 } bg_cut_window;
+
+/* A block of split bf16 has two windows. This, added to its offset, lists both of them. */
+enum { BG_BOTH_HALVES = 1 };
 
 #define BG_NO_ANCHOR UINT32_MAX
 

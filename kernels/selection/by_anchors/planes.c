@@ -145,13 +145,22 @@ static void add_cut_list(builder *b, uint32_t cell, uint32_t p) {
     }
 }
 
+/* Appends a window to the list that starts at `length`. */
+static void list_window(builder *b, const uint32_t *length, uint32_t offset) {
+    uint32_t *last = b->list_end - 1;
+    if (bg_tensor_element(b->tensor) == BG_B16_SPLIT && last > length && *last + b->lanes == offset)
+        *last += BG_BOTH_HALVES;
+    else
+        *b->list_end++ = offset;
+}
+
 /* Appends each pattern's windows as they lie in `cell`. */
 static void add_window_lists(builder *b, uint32_t cell) {
     for (uint32_t p = 0; p < b->leads->patterns; p++) {
         uint32_t *length = b->list_end++;
         for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++)
             if (w->pattern == p && w->lanes == BG_WINDOW)
-                *b->list_end++ = bg_channel_offset(b->tensor, cell, w->channel);
+                list_window(b, length, bg_channel_offset(b->tensor, cell, w->channel));
         *length = (uint32_t)(b->list_end - length - 1);
         if (b->leads->cuts_windows)
             add_cut_list(b, cell, p);

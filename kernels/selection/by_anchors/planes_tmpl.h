@@ -32,8 +32,8 @@ BG_INLINE vec load_windows(cell_source from, uint32_t offset, size_t index) {
     const uint8_t *at = from.data + offset - offset % BG_BLOCK;
     vec low, high;
     if (from.adjacent) {
-        prefetch(at + cells[0], PREFETCHED_BYTES / 4);
-        prefetch(at + cells[0], PREFETCHED_BYTES / 4 + VECTOR_BYTES);
+        for (size_t i = 0; i < (size_t)2 * VECTOR_BYTES; i += BG_ALIGNMENT)
+            prefetch(at + cells[0], PREFETCHED_BYTES / 4 + i);
         const vec stored[2] = {v_load(at + cells[0]), v_load(at + cells[0] + VECTOR_BYTES)};
         low = v_every_other(stored[0], stored[1], false);
         high = v_every_other(stored[0], stored[1], true);
@@ -41,8 +41,12 @@ BG_INLINE vec load_windows(cell_source from, uint32_t offset, size_t index) {
         low = v_gather(at, cells);
         high = v_gather(at + BG_BLOCK, cells);
     }
-    return in_order(offset % BG_BLOCK ? v_zip(low, high, 1, true) : v_zip(low, high, 1, false),
-                    from.element);
+
+    const vec first = in_order(v_zip(low, high, 1, false), from.element);
+    const vec second = in_order(v_zip(low, high, 1, true), from.element);
+    if (offset % BG_BLOCK == BG_BOTH_HALVES)
+        return v_max(first, second, 2);
+    return offset % BG_BLOCK == 0 ? first : second;
 }
 
 /* Folds a pattern's list of windows, in `count` vectors. */
@@ -138,33 +142,56 @@ BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, si
             transpose(planes, planes, bg_element_width(element));
 }
 
-BG_INLINE vec load_plane(const uint8_t *at, bg_element element, bool as_stored) {
-    if (!as_stored)
+enum { GROUPS_AT_ONCE = 4 };
+
+/* The planes of some groups of cells: a tensor's own, or those that make_planes() has left. */
+typedef struct {
+    const uint8_t *groups[GROUPS_AT_ONCE];
+    size_t count;
+    bg_element element;
+    bool as_stored;
+} plane_source;
+
+BG_INLINE vec load_plane(const plane_source *from, size_t g, uint32_t offset) {
+    const uint8_t *at = from->groups[g] + offset;
+    if (!from->as_stored)
         return v_load(at);
 
     /* The planes are more streams than the hardware follows. */
-    prefetch(at, (size_t)2 * BG_ALIGNMENT);
-    return in_order(v_load(at), element);
+    if (g * VECTOR_BYTES % BG_ALIGNMENT == 0)
+        prefetch(at, (size_t)2 * BG_ALIGNMENT);
+    return in_order(v_load(at), from->element);
 }
 
-/* Stores one anchor's entries for a group of cells, from the planes in its `list`. */
-BG_INLINE void store_entries(int16_t *entries, const uint8_t *planes, const uint32_t *list,
-                             bool as_leads, bg_element element, bool as_stored) {
+/* Stores one anchor's entries from the planes in its `list`. Each group's are `step` further on. */
+BG_INLINE void store_entries(int16_t *entries, size_t step, const plane_source *from,
+                             const uint32_t *list, bool as_leads) {
+    const bg_element element = from->element;
     const unsigned width = bg_element_width(element);
     const uint32_t *up = list + 2, *down = list + list[0];
 
     /* Two chains, from both ends, so that one maximum need not wait for another. */
-    vec one = load_plane(planes + *up, element, as_stored);
-    vec other = load_plane(planes + *down, element, as_stored);
+    vec one[GROUPS_AT_ONCE], other[GROUPS_AT_ONCE];
+    UNROLL(4)
+    for (size_t g = 0; g < from->count; g++) {
+        one[g] = load_plane(from, g, *up);
+        other[g] = load_plane(from, g, *down);
+    }
     while (++up <= --down) {
-        one = v_max(one, load_plane(planes + *up, element, as_stored), width);
-        other = v_max(other, load_plane(planes + *down, element, as_stored), width);
+        UNROLL(4)
+        for (size_t g = 0; g < from->count; g++) {
+            one[g] = v_max(one[g], load_plane(from, g, *up), width);
+            other[g] = v_max(other[g], load_plane(from, g, *down), width);
+        }
     }
 
-    /* A logit is its own lead over zero. */
-    const vec background = as_leads ? load_plane(planes + list[1], element, as_stored) : (vec){0};
-    store_leads(entries, in_order(v_max(one, other, width), element), in_order(background, element),
-                element);
+    UNROLL(4)
+    for (size_t g = 0; g < from->count; g++) {
+        /* A logit is its own lead over zero. */
+        const vec background = as_leads ? load_plane(from, g, list[1]) : (vec){0};
+        store_leads(entries + g * step, in_order(v_max(one[g], other[g], width), element),
+                    in_order(background, element), element);
+    }
 }
 
 /* Anchor by anchor, so that a cache line which two groups share is still there for the second. */
@@ -172,15 +199,24 @@ BG_INLINE void summarise_planes(const bg_work *work, uint32_t level, const uint8
                                 bg_element element) {
     const bg_leads_tables leads = work->tables->levels[level].leads;
     const size_t lanes = VECTOR_BYTES / bg_element_width(element);
-    const size_t anchors = work->plan->levels[level].anchors_per_cell;
+    const size_t anchors = work->plan->levels[level].anchors_per_cell, step = anchors * lanes;
     const bool as_leads = bg_has_leads(work->plan);
     int16_t *entries = work->summary + work->layout->starts[level];
 
     const uint32_t *list = leads.lists;
-    for (size_t a = 0; a < anchors; a++, list += 1 + list[0])
-        for (size_t g = 0; g < leads.group_count; g++)
-            store_entries(entries + (g * anchors + a) * lanes, data + leads.cells[g * lanes], list,
-                          as_leads, element, true);
+    for (size_t a = 0; a < anchors; a++, entries += lanes, list += 1 + list[0]) {
+        size_t g = 0;
+        for (; g + GROUPS_AT_ONCE <= leads.group_count; g += GROUPS_AT_ONCE) {
+            plane_source several = {{NULL}, GROUPS_AT_ONCE, element, true};
+            for (size_t i = 0; i < GROUPS_AT_ONCE; i++)
+                several.groups[i] = data + leads.cells[(g + i) * lanes];
+            store_entries(entries + g * step, step, &several, list, as_leads);
+        }
+        for (; g < leads.group_count; g++) {
+            const plane_source one = {{data + leads.cells[g * lanes]}, 1, element, true};
+            store_entries(entries + g * step, step, &one, list, as_leads);
+        }
+    }
 }
 
 BG_INLINE void summarise_windows(const bg_work *work, uint32_t level, const uint8_t *data,
@@ -197,9 +233,10 @@ BG_INLINE void summarise_windows(const bg_work *work, uint32_t level, const uint
         else
             make_planes(work, &leads, g, data, element, false);
 
+        const plane_source made = {{work->planes}, 1, element, false};
         const uint32_t *list = leads.lists;
         for (size_t a = 0; a < anchors; a++, entries += lanes, list += 1 + list[0])
-            store_entries(entries, work->planes, list, as_leads, element, false);
+            store_entries(entries, 0, &made, list, as_leads);
     }
 }
 

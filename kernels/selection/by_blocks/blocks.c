@@ -99,6 +99,10 @@ static uint32_t stream_length(const builder *b, uint32_t first, uint32_t end, ui
     return count - count % b->tables->streamed_blocks;
 }
 
+static bool is_single(const builder *b, uint32_t entry, uint32_t end, uint8_t least) {
+    return entry < end && stream_length(b, entry, end, least) == 0;
+}
+
 static bool mask_repeats(const bg_tables *tables, uint32_t level, uint32_t entry) {
     /* Split bf16 changes lanes as it is joined, unless a vector holds both halves. */
     if (tables->block_levels[level].element == BG_B16_SPLIT && tables->vector_bytes == BG_WINDOW)
@@ -112,21 +116,21 @@ static bool mask_repeats(const bg_tables *tables, uint32_t level, uint32_t entry
 static void add_runs(builder *b, uint32_t level, uint32_t end, bool masks_background) {
     const uint8_t least = masks_background ? TAKEN : BACKGROUND;
     for (uint32_t entry = b->tables->by_blocks.starts[level]; entry < end;) {
-        bg_block_run run = {
-            level, entry, b->tables->blocks[entry].offset, {stream_length(b, entry, end, least)}};
+        bg_block_run run = {.level = level,
+                            .first = entry,
+                            .offset = b->tables->blocks[entry].offset,
+                            .counts = {stream_length(b, entry, end, least)},
+                            .tensor_size = b->tables->levels[level].class_size};
         for (entry += run.counts[BG_STREAMED];
-             entry < end && stream_length(b, entry, end, least) == 0; entry++) {
+             is_single(b, entry, end, least) && b->lowest_marks[entry] >= least; entry++)
+            run.counts[BG_UNMASKED]++;
+
+        for (; is_single(b, entry, end, least); entry++) {
             run.counts[BG_MASKED_AT_END]++;
             if (!mask_repeats(b->tables, level, entry)) {
                 run.counts[BG_MASKED] += run.counts[BG_MASKED_AT_END];
                 run.counts[BG_MASKED_AT_END] = 0;
             }
-        }
-
-        /* So few do not pay for a loop of their own. */
-        if (run.counts[BG_MASKED_AT_END] < 4) {
-            run.counts[BG_MASKED] += run.counts[BG_MASKED_AT_END];
-            run.counts[BG_MASKED_AT_END] = 0;
         }
         *b->run_ends[masks_background]++ = run;
     }

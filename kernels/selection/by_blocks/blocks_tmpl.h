@@ -24,7 +24,7 @@ BG_INLINE void refine_entries(int16_t *entries, const uint8_t *data, size_t coun
 
         for (size_t i = first; i < BG_MIN(first + 8, count); i++)
             if (entries[i] > how.limit)
-                summarise_block(entries + i, data + i * BG_BLOCK_BYTES, NULL, BG_STREAMED,
+                summarise_block(entries + i, data + i * BG_BLOCK_BYTES, NULL, BG_UNMASKED,
                                 shortfall_of(how), how);
     }
 }
@@ -49,8 +49,8 @@ BG_INLINE bool summarise_stream(int16_t *entries, const uint8_t *data, size_t co
     return passes;
 }
 
-/* The same for the blocks from entry `first` on, which have masks. */
-BG_INLINE bool summarise_masked(const bg_work *work, const uint8_t *tensor, size_t first,
+/* The same for the blocks from entry `first` on, one at a time. */
+BG_INLINE bool summarise_singly(const bg_work *work, const uint8_t *tensor, size_t first,
                                 size_t count, bg_block_way way, comparison how) {
     const bg_block *blocks = work->tables->blocks;
     const uint8_t *masks = work->tables->masks;
@@ -68,20 +68,33 @@ BG_INLINE bool passes_when_short(comparison how) {
     return how.limit < (how.element <= BG_U8 ? INT8_MIN : INT16_MIN + UINT8_MAX);
 }
 
+/* Prefetches from a small tensor all land past its end. Box values often lie there, and are worth
+ * having only if there is a hit. */
+BG_INLINE size_t bytes_ahead(const bg_work *work, const bg_block_run *run) {
+    return run->tensor_size > PREFETCHED_BYTES || work->passing_levels != 0 ? PREFETCHED_BYTES : 0;
+}
+
 /* Summarises the runs from `run` on that are compared in the same way, and returns their end. */
 BG_INLINE const bg_block_run *summarise_runs_as(bg_work *work, const bg_block_run *run,
                                                 comparison how) {
     const bg_limit *limits = limits_at(work, 0);
     do {
         const uint8_t *tensor = work->block_data[run->level];
-        const uint32_t *counts = run->counts, masked_from = run->first + counts[BG_STREAMED];
+        const uint32_t *counts = run->counts;
         how.limit = limits[run->level].block;
+        how.ahead = bytes_ahead(work, run);
+
         bool passes = passes_when_short(how);
         passes |= summarise_stream(work->summary + run->first, tensor + run->offset,
                                    counts[BG_STREAMED], how);
-        passes |= summarise_masked(work, tensor, masked_from, counts[BG_MASKED], BG_MASKED, how);
-        passes |= summarise_masked(work, tensor, masked_from + counts[BG_MASKED],
-                                   counts[BG_MASKED_AT_END], BG_MASKED_AT_END, how);
+
+        size_t first = run->first + counts[BG_STREAMED];
+        passes |= summarise_singly(work, tensor, first, counts[BG_UNMASKED], BG_UNMASKED, how);
+        first += counts[BG_UNMASKED];
+        passes |= summarise_singly(work, tensor, first, counts[BG_MASKED], BG_MASKED, how);
+        first += counts[BG_MASKED];
+        passes |=
+            summarise_singly(work, tensor, first, counts[BG_MASKED_AT_END], BG_MASKED_AT_END, how);
         work->passing_levels |= (uint32_t)passes << run->level;
         run++;
     } while (run->level < BG_MAX_LEVELS &&
@@ -93,8 +106,8 @@ BG_INLINE const bg_block_run *summarise_runs_as(bg_work *work, const bg_block_ru
 BG_INLINE const bg_block_run *summarise_runs(bg_work *work, const bg_block_run *run,
                                              bg_element element, bool prefetches) {
     if (element > BG_U8 && limits_at(work, 0)[run->level].rank < 0)
-        return summarise_runs_as(work, run, (comparison){element, true, false, prefetches, 0});
-    return summarise_runs_as(work, run, (comparison){element, false, false, prefetches, 0});
+        return summarise_runs_as(work, run, (comparison){element, true, false, prefetches, 0, 0});
+    return summarise_runs_as(work, run, (comparison){element, false, false, prefetches, 0, 0});
 }
 
 static void summarise_blocks(bg_work *work) {

@@ -13,13 +13,14 @@
  * loses the hardware's prefetching. */
 enum { GROUP = IN_ORDER ? 8 : 4 };
 
-/* How a level's elements are compared while it is summarised. All but the limit are constants
+/* How a level's elements are compared while it is summarised. All but the last two are constants
  * after inlining. */
 typedef struct {
     bg_element element;
     bool is_reversed; /* floats, against a negative threshold */
     bool high_bytes;  /* split bf16 is compared by its high bytes alone */
-    bool prefetches;  /* asks for the blocks a page ahead */
+    bool prefetches;  /* asks for later blocks */
+    size_t ahead;     /* by so many bytes */
     int32_t limit;    /* on entries, at the threshold */
 } comparison;
 
@@ -87,7 +88,7 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, bool 
             vec *chain = &chains[v / per_block][v % CHAINS];
             const vec next = elements[v % RING];
             if (how.prefetches && v * VECTOR_BYTES % BG_ALIGNMENT == 0)
-                prefetch(data + v * VECTOR_BYTES, PREFETCHED_BYTES);
+                prefetch(data + v * VECTOR_BYTES, how.ahead);
             *chain = v % per_block < CHAINS ? next : higher(*chain, next, how);
         }
 
