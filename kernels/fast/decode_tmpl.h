@@ -85,9 +85,12 @@ static void decode(const bg_plan *plan, const bg_input *input, void *scratch, bg
     bg_work work;
     bg_work_start(&work, plan, input, scratch);
     summarise_frame(&work, candidates_needed(&work, 0));
+    if (work.passing.count == 0) {
+        out->count = out->candidates = 0;
+        return;
+    }
 
-    progress so_far = {.ceiling = work.passing.count > 0 ? BG_CUTOFFS : 0,
-                       .next_below = BG_CUTOFFS};
+    progress so_far = {.ceiling = BG_CUTOFFS, .next_below = BG_CUTOFFS};
     work.band.first = first_key_of(INFINITY);
     while (so_far.ceiling > 0 && !is_full(&work)) {
         const size_t visited = so_far.drawn;
