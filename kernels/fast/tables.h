@@ -135,11 +135,17 @@ typedef struct {
 } bg_leads_tables;
 
 /* Where windows are cut, a pattern's list of whole ones is followed by a count, and so many of
- * these. */
+ * these. After the last pattern come the offset and the lane of each anchor's background. */
 typedef struct {
     uint32_t offset;
     uint8_t mask[BG_WINDOW]; /* as for int8 */
 } bg_cut_window;
+
+/* Where windows are cut, each anchor has a square of vectors, and its classes end up in the first.
+ * The second is then free for its background. */
+BG_INLINE size_t bg_background_plane(size_t anchor) {
+    return anchor * BG_WINDOW + 1;
+}
 
 /* A block of split bf16 has two windows. This, added to its offset, lists both of them. */
 enum { BG_BOTH_HALVES = 1 };

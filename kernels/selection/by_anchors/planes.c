@@ -7,6 +7,9 @@
 typedef uint16_t role;
 enum { NO_ROLE = UINT16_MAX };
 
+/* In place of a pattern's number, for a background that has been cut out of its window. */
+#define NO_PATTERN UINT32_MAX
+
 typedef struct {
     role lanes[BG_WINDOW];
 } pattern;
@@ -72,9 +75,11 @@ static void add_cut_windows(builder *b, uint32_t first, const pattern *whole) {
         pattern own;
         for (size_t lane = 0; lane < BG_WINDOW; lane++)
             own.lanes[lane] = whole->lanes[from];
-        if (own.lanes[0] != NO_ROLE)
-            b->windows[b->window_count++] =
-                (cell_window){first, find_pattern(b, &own), from, end - from};
+        if (own.lanes[0] == NO_ROLE)
+            continue;
+
+        const uint32_t number = own.lanes[0] % 2 ? NO_PATTERN : find_pattern(b, &own);
+        b->windows[b->window_count++] = (cell_window){first, number, from, end - from};
     }
 }
 
@@ -112,6 +117,9 @@ static void add_planes_of(builder *b, role wanted) {
         if (b->roles[channel] == wanted)
             *b->list_end++ = bg_channel_offset(b->tensor, 0, channel);
     }
+
+    if (b->leads->cuts_windows && wanted % 2)
+        *b->list_end++ = (uint32_t)bg_background_plane(wanted / 2) * b->vector_bytes;
 
     for (uint32_t p = 0; p < b->leads->patterns; p++)
         for (uint32_t lane = 0; lane < (b->leads->is_uniform[p] ? 1 : b->lanes); lane++)
@@ -164,6 +172,13 @@ static void add_window_lists(builder *b, uint32_t cell) {
         *length = (uint32_t)(b->list_end - length - 1);
         if (b->leads->cuts_windows)
             add_cut_list(b, cell, p);
+    }
+
+    for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++) {
+        if (w->pattern != NO_PATTERN)
+            continue;
+        *b->list_end++ = bg_channel_offset(b->tensor, cell, w->channel);
+        *b->list_end++ = w->first_lane;
     }
 }
 
@@ -252,8 +267,8 @@ static bool add_cell_groups(builder *b) {
     const bool made = b->roles && b->windows && b->patterns && b->cells && b->lined &&
                       leads->groups && leads->cells && leads->is_uniform && leads->lists;
     if (made) {
-        /* Transposing pays only where it also brings a background, or several anchors. */
-        leads->cuts_windows = b->width == 1 && !bg_has_leads(b->plan) &&
+        /* Transposing pays only where it brings several anchors. */
+        leads->cuts_windows = b->width == 1 && leads->form == BG_IN_WINDOWS &&
                               b->level->classes.value_step == 1 &&
                               b->level->classes.values >= BG_WINDOW;
         assign_roles(b);

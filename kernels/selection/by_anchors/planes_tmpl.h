@@ -109,6 +109,29 @@ BG_INLINE vec highest_plane(const vec *square, unsigned width) {
     return v_max(even, odd, 1);
 }
 
+/* The plane that transposing a square of bytes would give for one lane. Each round keeps only the
+ * half that holds it, which takes 15 zips and not 64. */
+BG_INLINE vec one_plane(cell_source from, uint32_t offset, uint32_t lane) {
+    vec square[BG_WINDOW];
+    UNROLL(16)
+    for (size_t i = 0; i < BG_WINDOW; i++)
+        square[i] = load_windows(from, offset, i);
+
+    UNROLL(4)
+    for (size_t half = BG_WINDOW / 2; half > 0; half /= 2) {
+        if (lane & half) {
+            UNROLL(8)
+            for (size_t i = 0; i < half; i++)
+                square[i] = v_zip(square[i], square[i + half], 1, true);
+        } else {
+            UNROLL(8)
+            for (size_t i = 0; i < half; i++)
+                square[i] = v_zip(square[i], square[i + half], 1, false);
+        }
+    }
+    return square[0];
+}
+
 /* Leaves group number `g` in work->planes, which has a square of vectors for each pattern. */
 BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, size_t g,
                            const uint8_t *data, bg_element element, bool adjacent) {
@@ -119,13 +142,14 @@ BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, si
 
     /* So few vectors at a time that their cells' offsets can stay in registers. */
     const size_t count = BG_MIN(adjacent ? 8 : 8 / WINDOWS, side);
+    const uint32_t *list = NULL;
     for (size_t done = 0; done * WINDOWS < group.count; done += count) {
         uint32_t cells[8 * WINDOWS];
         UNROLL(32)
         for (size_t i = 0; i < count * WINDOWS; i++)
             cells[i] = leads->cells[(g * side + done) * WINDOWS + i];
 
-        const uint32_t *list = leads->lists + group.windows;
+        list = leads->lists + group.windows;
         const cell_source from = {data, cells, element, adjacent};
         if (element <= BG_U8 && leads->cuts_windows)
             for (size_t p = 0; p < patterns; p++)
@@ -140,6 +164,12 @@ BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, si
             *planes = highest_plane(planes, bg_element_width(element));
         else
             transpose(planes, planes, bg_element_width(element));
+
+    if (element <= BG_U8 && leads->cuts_windows && bg_has_leads(work->plan)) {
+        const cell_source all = {data, leads->cells + g * side * WINDOWS, element, adjacent};
+        for (size_t a = 0; a < patterns; a++, list += 2)
+            ((vec *)work->planes)[bg_background_plane(a)] = one_plane(all, list[0], list[1]);
+    }
 }
 
 enum { GROUPS_AT_ONCE = 4 };
