@@ -1,4 +1,6 @@
 """Finding scenarios in Neat's layout, with Neat's command line."""
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,17 @@ from checkout import (
     write_checkout,
     write_stand_in,
 )
-from harness import SCENARIO, boxgate, read_json, write_baseline, write_json, write_program
+from harness import (
+    BUILD,
+    SCENARIO,
+    SOURCE,
+    boxgate,
+    read_json,
+    run,
+    write_baseline,
+    write_json,
+    write_program,
+)
 
 FANOUT = "runtime_graph_fanout"
 
@@ -45,6 +57,14 @@ def test_the_built_in_program_never_stands_in_for_neats():
     skipped = matrix(SCENARIO, "--prebuilt-tests-dir", "elsewhere", status=77)
     assert skipped[SCENARIO]["status"] == "SKIP"
     assert "built-in" in boxgate("run", "--repo-root", "neat", "--top-k", "3", status=2).stderr
+
+
+def test_the_manuals_script_puts_boxgates_decoder_among_neats_programs():
+    page = (SOURCE / "docs/from-neat.md").read_text()
+    (script,) = re.findall(r"^#!/bin/sh\n(exec .*)", page, re.M)
+    write_program(program_of(SCENARIO), script.replace("/opt/boxgate", str(BUILD)))
+    printed = json.loads(run(program_of(SCENARIO), env={"SIMA_PERF_ITERS": "20"}).stdout)
+    assert (printed["scenario_id"], printed["iterations"]) == (SCENARIO, 20)
 
 
 def test_a_program_without_a_baseline_fails_and_the_rest_still_run():
