@@ -1,6 +1,5 @@
 """Finding scenarios in Neat's layout, with Neat's command line."""
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from checkout import (
     write_checkout,
     write_stand_in,
 )
+from docs.manual import blocks
 from harness import (
     BUILD,
     SCENARIO,
@@ -60,8 +60,7 @@ def test_the_built_in_program_never_stands_in_for_neats():
 
 
 def test_the_manuals_script_puts_boxgates_decoder_among_neats_programs():
-    page = (SOURCE / "docs/from-neat.md").read_text()
-    (script,) = re.findall(r"^#!/bin/sh\n(exec .*)", page, re.M)
+    (script,) = [text for _, text in blocks(SOURCE / "docs/from-neat.md") if text.startswith("#!")]
     write_program(program_of(SCENARIO), script.replace("/opt/boxgate", str(BUILD)))
     printed = json.loads(run(program_of(SCENARIO), env={"SIMA_PERF_ITERS": "20"}).stdout)
     assert (printed["scenario_id"], printed["iterations"]) == (SCENARIO, 20)
