@@ -38,11 +38,16 @@ BG_INLINE bool summarise_stream(int16_t *entries, const uint8_t *data, size_t co
     comparison at_first = how;
     at_first.high_bytes = how.element == BG_B16_SPLIT && WINDOWS == 1;
 
+    /* From cold memory, a group of such half-read blocks takes longer than they do one by one. */
+    const bool singly = at_first.high_bytes && !IN_ORDER;
     const shortfall limit = shortfall_of(at_first);
     bool passes = false;
 #pragma GCC unroll 1
-    for (size_t done = 0; done < count; done += GROUP)
-        passes |= summarise_group(entries + done, data + done * BG_BLOCK_BYTES, limit, at_first);
+    for (size_t done = 0; done < count; done += singly ? 1 : GROUP) {
+        const uint8_t *at = data + done * BG_BLOCK_BYTES;
+        passes |= singly ? summarise_block(entries + done, at, NULL, BG_UNMASKED, limit, at_first)
+                         : summarise_group(entries + done, at, limit, at_first);
+    }
 
     if (at_first.high_bytes)
         refine_entries(entries, data, count, how);
