@@ -4,10 +4,7 @@
 
 #include <glib.h>
 
-enum {
-    MOST_GROUPS = 4096,     /* that are judged each by itself */
-    MOST_HIDDEN_GROUPS = 32 /* a column with more values than this does not name groups */
-};
+enum { MOST_GROUPS = 4096 }; /* that are judged each by itself */
 
 typedef struct {
     char *heading;

@@ -9,6 +9,10 @@
 /* Each takes memory for every row. */
 enum { MOST_SPLITS = 32 };
 
+/* Text names groups if it has few values, or enough rows for a p99 of each. Other text is free, as
+ * the names of images are. */
+enum { FEW_VALUES = 32, ROWS_OF_A_GROUP = 100 };
+
 /* A clock falls only where a run was appended. */
 enum { RISES_OF_A_CLOCK = 200, FEWEST_RISES = 10 };
 
@@ -120,13 +124,16 @@ static gboolean has_runs(const parser *self, guint index) {
     return self->survey.counter == &self->survey.columns[index] && self->survey.counter->restarts;
 }
 
+static gboolean is_headed_as_names(const parser *self, guint index) {
+    return g_regex_match_simple(HEADING_OF_NAMES, self->titles[index], G_REGEX_CASELESS, 0);
+}
+
 static gboolean may_name_groups(const parser *self, guint index) {
     const column_survey *seen = &self->survey.columns[index];
     if (self->table->samples)
         return g_str_equal(seen->title, "stream");
     return !seen->is_span &&
-           ((seen->words > 0 && seen != self->survey.counter) ||
-            g_regex_match_simple(HEADING_OF_NAMES, seen->title, G_REGEX_CASELESS, 0));
+           ((seen->words > 0 && seen != self->survey.counter) || is_headed_as_names(self, index));
 }
 
 static void add_splits(parser *self) {
@@ -135,10 +142,11 @@ static void add_splits(parser *self) {
         if (!is_asked && (self->splits->len >= MOST_SPLITS || !(names_groups || has_runs(self, i))))
             continue;
 
-        split_source source = {i, MOST_HIDDEN_GROUPS, split_new(self->titles[i])};
+        split_source source = {i, MOST_GROUPS, split_new(self->titles[i])};
         source.split->is_runs = has_runs(self, i) && !names_groups;
-        if (is_asked || source.split->is_runs || self->table->samples)
-            source.most_values = MOST_GROUPS;
+        if (!is_asked && !source.split->is_runs && !is_headed_as_names(self, i))
+            source.most_values =
+                CLAMP(self->survey.frames / ROWS_OF_A_GROUP, FEW_VALUES, MOST_GROUPS);
         g_ptr_array_add(self->table->splits, source.split);
         g_array_append_val(self->splits, source);
     }

@@ -97,6 +97,17 @@ def test_a_group_that_the_whole_would_hide(heading, names):
     boxgate("verify", "boxgate-results", status=1)
 
 
+@pytest.mark.parametrize("heading, frames", [("camera", 60), ("sensor", 100)])
+def test_one_slow_group_among_many(heading, frames):
+    def fleet(slow):
+        times = [healthy(frames, slow if n == 50 else 0, seed=n) for n in range(64)]
+        rows = [(f"n{n}", ms) for n, own in enumerate(times) for ms in own]
+        return csv(f"{heading},stage_ms", rows)
+
+    assert f"{heading} n50 has" in refusal(fleet(slow=20), *LIMIT)
+    judge(fleet(slow=2), *LIMIT)
+
+
 def test_chance_numbers_and_free_text_make_no_groups():
     judge(cameras(slow=5), *LIMIT)
     judge(cameras("boxes", "0123"), *LIMIT)
