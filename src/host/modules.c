@@ -42,25 +42,38 @@ static void add_listed(const char *folder, const char *list, GPtrArray *found) {
     }
 }
 
+/* The string may be the end of a path that is put together, so it is taken from the folder. */
+static void add_library(const char *folder, const char *name, GPtrArray *found) {
+    g_autofree char *path = g_canonicalize_filename(name + strspn(name, "/"), folder);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        add_once(found, path);
+}
+
 /* Each form captures a list of modules. */
 #define STATEMENT "(?:^|^\\xef\\xbb\\xbf|[:;])[ \\t]*"
 static const char imports[] = "(?|" STATEMENT "from[ \\t]+(" NAME ")"
                               "|" STATEMENT "import[ \\t]((?:\\\\\\r?\\n|[^;#\\n])+)"
                               "|(?:import_module|__import__)\\(\\s*[\"'](" NAME "))";
 
-static void add_imports_of(const char *path, const char *folder, GPtrArray *found) {
+/* Captures a library's name at the end of a string, as ctypes and cffi are given it. */
+static const char libraries[] = "[\"'}]([^\"'{}\\n]+\\.so(?:\\.[0-9]+)*)[\"']";
+
+/* Calls `add` with each capture of `expression` in the file. */
+static void add_matches(const char *path, const char *expression,
+                        void (*add)(const char *folder, const char *capture, GPtrArray *found),
+                        const char *folder, GPtrArray *found) {
     g_autoptr(GBytes) source = file_map(path, MOST_SOURCE_BYTES, NULL);
     gsize size = 0;
     const char *text = source ? g_bytes_get_data(source, &size) : NULL;
     if (size == 0)
         return;
 
-    g_autoptr(GRegex) pattern = g_regex_new(imports, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new(expression, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match_full(pattern, text, (gssize)size, 0, 0, &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *list = g_match_info_fetch(match, 1);
-        add_listed(folder, list, found);
+        g_autofree char *capture = g_match_info_fetch(match, 1);
+        add(folder, capture, found);
     }
 }
 
@@ -68,9 +81,15 @@ GStrv modules_beside(const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
     GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
     add_once(found, path);
-    for (guint i = 0; i < found->len; i++)
-        if (module_is_python(found->pdata[i]))
-            add_imports_of(found->pdata[i], folder, found);
+    for (guint i = 0; i < found->len; i++) {
+        const char *file = found->pdata[i];
+        if (!module_is_python(file))
+            continue;
+
+        g_autofree char *own_folder = g_path_get_dirname(file);
+        add_matches(file, imports, add_listed, folder, found);
+        add_matches(file, libraries, add_library, own_folder, found);
+    }
 
     g_ptr_array_remove_index(found, 0);
     g_ptr_array_add(found, NULL);

@@ -9,7 +9,7 @@ gboolean module_is_python(const char *path);
 
 /* The modules that the file imports from its own folder, directly or through others, as absolute
  * paths in a fixed order. A package counts whole, and so does an import that may never be reached.
- */
+ * A shared library counts if a string in one of them names it from that file's folder. */
 GStrv modules_beside(const char *path);
 
 #endif

@@ -160,11 +160,13 @@ def test_the_gate_says_why_it_failed(source, code, said):
 
 def test_the_modules_beside_it_are_part_of_the_subject():
     sources = {
-        "first.py": "import os, second as other",
+        "first.py": "import os, second as other\nLIBRARY = HERE / \"build/libnms.so\"",
+        "build/libnms.so": "",
         "second.py": "def late():\n    from package.inner import x",
         "package/__init__.py": "",
         "package/inner.py": "import importlib\nimportlib.import_module('third')",
-        "third.py": "",
+        "third.py": "import ctypes\nctypes.CDLL(f'{HERE}/libdec.so.2')",
+        "libdec.so.2": "",
         "unused.py": "",
     }
     for name, text in sources.items():

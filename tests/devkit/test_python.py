@@ -13,8 +13,10 @@ def test_its_modules_travel_and_the_interpreter_is_the_boards(launcher, tmp_path
     Path("perf/steps").mkdir(parents=True)
     shutil.copy(SOURCE / "docs/examples/post.py", "perf/steps/yolo.py")
     Path("perf/unused.py").touch()
+    shutil.copy(BUILD / "lib/libboxgate.so", "perf/libdec.so")
     Path("perf/post.py").write_text(
         "from steps import yolo\nassert 'the board' in yolo.__file__\ndecode = yolo.decode\n"
+        "import ctypes, pathlib\nctypes.CDLL(str(pathlib.Path(__file__).with_name('libdec.so')))\n"
     )
     work = ("--provider", "perf/post.py", "--python", "/usr/bin/python3", "--iou-threshold", "0.7")
 
