@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 100000 };
+enum { MOST_FILES = 100000, MOST_SERIES = 100 };
 
 static gboolean matches(const char *pattern, const char *text) {
     return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
@@ -100,6 +100,16 @@ static char *ending_of(const char *name) {
     return g_strdup(dot && matches("^\\.[A-Za-z][A-Za-z0-9]*$", dot) ? dot : "");
 }
 
+/* Files whose names differ only in their numbers, as one run's log does from the next, are a
+ * series. A digest stands for it, since a name may have spaces or colons. */
+static char *series_of(const char *name) {
+    g_autoptr(GString) rest = g_string_new("");
+    for (; *name; name++)
+        if (!g_ascii_isdigit(*name))
+            g_string_append_c(rest, *name);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, rest->str, -1);
+}
+
 static char *content_of(const char *file) {
     return file_sha256(file, NULL);
 }
@@ -112,32 +122,47 @@ static char *stamp_of(const char *file) {
                            about.st_mtim.tv_nsec);
 }
 
-static int compare_endings(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unused) {
+static int compare_keys(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unused) {
     return strcmp(a, b);
 }
 
-/* In the form of work_identity's `data`: for each ending, a digest of its files' names below `path`
- * and of what `fact` says of them. */
-static char *summarise(const GPtrArray *files, const char *path, char *(*fact)(const char *)) {
-    g_autoptr(GTree) sums =
-        g_tree_new_full(compare_endings, NULL, g_free, (GDestroyNotify)g_checksum_free);
-    for (guint i = 0; i < files->len; i++) {
-        const char *name = (const char *)files->pdata[i] + strlen(path);
-        g_autofree char *said = fact(files->pdata[i]), *ending = ending_of(name);
-        if (!said)
-            continue;
-        if (!g_tree_lookup(sums, ending))
-            g_tree_insert(sums, g_strdup(ending), g_checksum_new(G_CHECKSUM_SHA256));
+static GTree *sums_new(void) {
+    return g_tree_new_full(compare_keys, NULL, g_free, (GDestroyNotify)g_checksum_free);
+}
 
-        g_autofree char *line = g_strdup_printf("%s %s\n", said, name);
-        g_checksum_update(g_tree_lookup(sums, ending), (const guchar *)line, -1);
-    }
+static void sums_add(GTree *sums, const char *key, const char *line) {
+    if (!g_tree_lookup(sums, key))
+        g_tree_insert(sums, g_strdup(key), g_checksum_new(G_CHECKSUM_SHA256));
+    g_checksum_update(g_tree_lookup(sums, key), (const guchar *)line, -1);
+}
 
-    GString *summary = g_string_new("");
+static void append_parts(GString *summary, GTree *sums) {
     for (GTreeNode *node = g_tree_node_first(sums); node; node = g_tree_node_next(node))
         g_string_append_printf(summary, "%s%s:%s", summary->len ? " " : "",
                                (const char *)g_tree_node_key(node),
                                g_checksum_get_string(g_tree_node_value(node)));
+}
+
+/* In the form of work_identity's `data`: for each ending and each series, a digest of its files'
+ * names below `path` and of what `fact` says of them. */
+static char *summarise(const GPtrArray *files, const char *path, char *(*fact)(const char *)) {
+    g_autoptr(GTree) endings = sums_new(), series = sums_new();
+    for (guint i = 0; i < files->len; i++) {
+        const char *name = (const char *)files->pdata[i] + strlen(path);
+        g_autofree char *said = fact(files->pdata[i]);
+        if (!said)
+            continue;
+
+        g_autofree char *line = g_strdup_printf("%s %s\n", said, name);
+        g_autofree char *ending = ending_of(name), *own_series = series_of(name);
+        sums_add(endings, ending, line);
+        sums_add(series, own_series, line);
+    }
+
+    GString *summary = g_string_new("");
+    append_parts(summary, endings);
+    if (g_tree_nnodes(series) <= MOST_SERIES)
+        append_parts(summary, series);
     return g_string_free(summary, FALSE);
 }
 
@@ -168,8 +193,8 @@ void operands_identify(scenario *self, GPtrArray *code) {
     }
 }
 
-/* A program may keep a log or a cache among its data, so only the endings that it wrote are
- * dropped. Whole endings are, since each run's log may have a new name. */
+/* A program may keep a log or a cache among its data, so only the endings and series that it
+ * wrote are dropped. Whole ones are, since each run's log may have a new name. */
 static char *without_written(const char *data, const char *stamps_before, const char *stamps_now) {
     g_auto(GStrv) parts = g_strsplit(data, " ", -1);
     for (char **part = parts; *part; part++) {

@@ -28,9 +28,9 @@ typedef struct {
     options options;          /* of the built-in scenario, as asked: with paths, labels and all */
     char *digests[OPT_COUNT]; /* of what each ROLE_WORK_FILE option stands for */
     GStrv arguments;          /* of another program, with files by their last name; or NULL */
-    /* For each argument, the data that it names: a part "ENDING:DIGEST" for each ending of its
-     * files, with spaces between. An ending that the program wrote to has no digest. NULL before
-     * format 3. */
+    /* For each argument, the data that it names: a part "KEY:DIGEST" for each ending of its
+     * files, and for each series of numbered names if they are few, with spaces between. A part
+     * that the program wrote to has no digest. NULL before format 3. */
     GStrv data;
     gboolean is_format_1; /* then a part that was not recorded matches anything */
 } work_identity;
@@ -64,7 +64,7 @@ typedef struct {
 /* Frees its options and their digests. */
 void work_clear(work_identity *self);
 
-/* The part of one argument's `data` that has the ending of `part`, or NULL. */
+/* The part of one argument's `data` that has the key of `part`, or NULL. */
 char *data_part_like(const char *data, const char *part);
 
 /* Whether the option is work by the table, and has another value or other content. */

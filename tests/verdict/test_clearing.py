@@ -343,9 +343,10 @@ def test_easier_data_clears_nothing(word, file):
     assert kept.status == "PASS" and "Flaky" not in kept.why
 
 
-def test_a_log_among_the_data_does_not_make_the_data_an_output():
+@pytest.mark.parametrize("log", ["$$.log", "out.bin", "run-$$.bin"])
+def test_a_log_among_the_data_does_not_make_the_data_an_output(log):
     kept = Folders(several=False)
-    command_profile("./set", body='date > "$1/$$.log"; [ "$ENDING" = fail ] && exit 1')
+    command_profile("./set", body=f'echo $$ > "$1/{log}"; [ "$ENDING" = fail ] && exit 1')
     frames = Path("profile/scenarios/set/frames.bin")
     frames.parent.mkdir()
     frames.write_text("hard")
