@@ -633,7 +633,9 @@ boxgate supervisor serve --print-config -- run > scope.json && boxgate superviso
 	*--force* replaces that scenario's own files, and no others. A new scenario is named after
 	the recipe: yolov8_boxdecode, boxdecode under *--recipe* none, and ssd_mobilenet_boxdecode
 	for any SSD. With *--recording* it is named pipeline. No limit is derived from runs whose
-	p99 was raised by more than a quarter by waits for a CPU.
+	p99 was raised by more than a quarter by waits for a CPU. A recording is refused if its slow
+	start would more than double a limit. Give *--skip* to leave those rows out, or *--skip 0* to
+	keep them.
 
 *judge*
 	With *--limit*, the scenario is named pipeline. *--skip* applies to each span in each group.
