@@ -64,20 +64,31 @@ BG_INLINE uint32_t bg_beyond(float value, float edge) {
     return -(uint32_t)(bg_bits(value) - first <= bg_bits(copysignf(INFINITY, edge)) - first);
 }
 
-/* bg_exp() for x up to 87. */
-BG_INLINE float bg_exp_bounded(float x) {
-    /* x = n ln 2 + r */
-    float shifted = x * 1.44269504f + BG_ROUNDER;
-    float n = shifted - BG_ROUNDER;
-    /* ln 2 in two parts, the first short enough that its product with n is exact. */
-    float r = (x - n * 0.693145751953125f) - n * 1.42860682e-6f;
+/* x is n ln 2 + r. This is n, in the last bits of a float. */
+BG_INLINE float bg_exp_steps(float x) {
+    return x * 1.44269504f + BG_ROUNDER;
+}
+
+/* And this is r. ln 2 is in two parts, the first short enough that its product with n is exact. */
+BG_INLINE float bg_exp_rest(float x) {
+    float n = bg_exp_steps(x) - BG_ROUNDER;
+    return (x - n * 0.693145751953125f) - n * 1.42860682e-6f;
+}
+
+/* bg_exp_bounded(), where `r` is bg_exp_rest(x). */
+BG_INLINE float bg_exp_with_rest(float x, float r) {
     float r2 = r * r;
     float low = r * (1.0f / 6) + 1.0f / 2;
     float middle = r * (1.0f / 120) + 1.0f / 24;
     float high = r * (1.0f / 5040) + 1.0f / 720;
     float series = 1.0f + (r + r2 * (low + r2 * (middle + r2 * high)));
-    float power = series * bg_float((bg_bits(shifted) + 127) << 23);
+    float power = series * bg_float((bg_bits(bg_exp_steps(x)) + 127) << 23);
     return bg_float(bg_bits(power) & ~bg_beyond(x, -87.0f));
+}
+
+/* bg_exp() for x up to 87. */
+BG_INLINE float bg_exp_bounded(float x) {
+    return bg_exp_with_rest(x, bg_exp_rest(x));
 }
 
 /* e^x to about one unit in the last place for |x| <= 87; beyond that 0 or infinity, so that no

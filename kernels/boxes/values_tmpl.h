@@ -23,9 +23,15 @@ BG_INLINE located_row locate_row(const bg_work *work, const uint32_t *offsets, b
 
 enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
 
-/* Hints that the box values of some candidates will be read soon. It pays for floats and
- * distributions, which take more cache lines. It must be inlined: gcc drops a call that only gives
- * hints. */
+/* Floats and distributions take many cache lines. Four bytes take one hint, which is worth its
+ * instructions unless the core is in-order. */
+BG_INLINE bool fetching_pays(const bg_work *work) {
+    return work->tables->float_boxes || work->plan->levels[0].coder.bins > 1 ||
+           (!IN_ORDER && work->tables->boxes_in_fours);
+}
+
+/* Hints that the box values of some candidates will be read soon. It must be inlined: gcc drops a
+ * call that only gives hints. */
 BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t count) {
     const size_t length = work->plan->levels[0].boxes.values;
     const bg_tables *tables = work->tables;
@@ -33,7 +39,8 @@ BG_INLINE void prefetch_boxes(const bg_work *work, const uint64_t *keys, size_t 
     for (size_t i = 0; i < count; i++) {
         const bg_anchor *anchor = &tables->anchors[anchor_of_id(id_of_key(keys[i], rotation))];
         const located_row row = locate_row(work, tables->offsets, anchor->rows[BG_BOX_ROW]);
-        for (size_t n = 0; n < length; n += BG_BLOCK)
+        __builtin_prefetch(row.cell);
+        for (size_t n = BG_BLOCK; n < length; n += BG_BLOCK)
             __builtin_prefetch(row.cell + row.offsets[n]);
     }
 }

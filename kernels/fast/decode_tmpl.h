@@ -52,8 +52,7 @@ BG_INLINE void visit_band(bg_work *work, size_t visited_before) {
     find_box_tensors(work);
 
     /* Their cache misses then hide behind each other, and behind the sort. */
-    if (count <= FETCHED_AT_ONCE &&
-        (work->tables->float_boxes || work->plan->levels[0].coder.bins > 1))
+    if (count <= FETCHED_AT_ONCE && fetching_pays(work))
         prefetch_boxes(work, work->keys, count);
 
     /* A few keys are ranked in one step, and need not be copied back. */

@@ -49,6 +49,7 @@ static void size_arrays(size_t *rooms, const bg_tables *tables, const bg_plan *p
     rooms[BG_ARRAY_collected] = row_lanes * sizeof(float);
     rooms[BG_ARRAY_rows] = BG_ROWS * row_lanes;
     rooms[BG_ARRAY_terms] = BG_ROWS * row_lanes;
+    rooms[BG_ARRAY_rests] = plan->config.activation == BG_SOFTMAX ? BG_ROWS * row_lanes : 0;
     rooms[BG_ARRAY_unseen] = best_of;
     rooms[BG_ARRAY_best] = best_of;
     rooms[BG_ARRAY_new_anchors] = best_of + 1;

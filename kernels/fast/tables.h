@@ -75,6 +75,13 @@ typedef struct {
     uint32_t mask;   /* where its mask is in tables->masks */
 } bg_block;
 
+enum { BG_SAMPLED_BLOCKS = 16 };
+
+/* One of the few blocks that tell whether a frame is crowded. */
+typedef struct {
+    uint32_t level, entry;
+} bg_sampled_block;
+
 /* How a block is summarised, in the order in which they follow each other in a run. */
 typedef enum {
     BG_STREAMED,      /* with its neighbours, which adjoin it; none needs a mask */
@@ -102,7 +109,9 @@ typedef struct {
 typedef struct {
     bg_id_group *id_groups;
     bg_element element;
-    uint32_t byte_flip; /* turns a byte into the place of its score in tables->byte_keys */
+    uint32_t tensor : 31;  /* its index in the plan's list */
+    uint32_t is_short : 1; /* it is smaller than a block, and so is read from a copy */
+    uint32_t byte_flip;    /* turns a byte into the place of its score in tables->byte_keys */
 } bg_block_level;
 
 /* Selection by anchors. */
@@ -113,8 +122,9 @@ typedef enum { BG_IN_PLANES, BG_IN_WINDOWS, BG_IN_ROWS, BG_IN_PAIRS } bg_class_f
 /* Cells whose leads are found together, one in each lane. */
 typedef struct {
     uint32_t count;
-    uint32_t windows; /* where their window lists are in the level's `lists` */
-    bool adjacent;    /* those of each vector follow each other, so that it loads whole */
+    uint32_t windows;  /* where their window lists are in the level's `lists` */
+    bool adjacent;     /* those of each vector follow each other, so that it loads whole */
+    bool is_one_piece; /* it is full, and each cell's window follows the one before */
 } bg_cell_group;
 
 typedef struct {
@@ -134,18 +144,12 @@ typedef struct {
     uint32_t *lists; /* each anchor's planes, background first; then each pattern's windows */
 } bg_leads_tables;
 
-/* Where windows are cut, a pattern's list of whole ones is followed by a count, and so many of
- * these. After the last pattern come the offset and the lane of each anchor's background. */
+/* Where windows are cut, each anchor has a pattern and no planes. Its list of whole windows is
+ * followed by a count and so many of these, and then by any background's offset and lane. */
 typedef struct {
     uint32_t offset;
     uint8_t mask[BG_WINDOW]; /* as for int8 */
 } bg_cut_window;
-
-/* Where windows are cut, each anchor has a square of vectors, and its classes end up in the first.
- * The second is then free for its background. */
-BG_INLINE size_t bg_background_plane(size_t anchor) {
-    return anchor * BG_WINDOW + 1;
-}
 
 /* A block of split bf16 has two windows. This, added to its offset, lists both of them. */
 enum { BG_BOTH_HALVES = 1 };
@@ -182,6 +186,7 @@ typedef struct {
     uint8_t *masks;             /* see bg_mask_byte() */
     /* For each block, a bit for each element that can be a candidate. */
     uint64_t (*eligible)[BG_BLOCK_BYTES / BG_WORD];
+    bg_sampled_block sampled[BG_SAMPLED_BLOCKS];
     uint32_t *id_steps;      /* see bg_id_group */
     uint32_t *entry_anchors; /* each entry's, or BG_NO_ANCHOR */
 

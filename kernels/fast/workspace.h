@@ -55,6 +55,7 @@ typedef float bg_lanes[BG_LANES];
     ARRAY(uint8_t, collected)    /* an anchor's classes, if they are scattered */                  \
     ARRAY(float, rows)           /* the class logits of BG_ROWS anchors */                         \
     ARRAY(float, terms)          /* and their terms of a softmax */                                \
+    ARRAY(float, rests)          /* each term half-way through its exponential */                  \
     ARRAY(int8_t, unseen)        /* best_class: all ones until an anchor has a hit */              \
     ARRAY(uint64_t, best)        /* and then, its best */                                          \
     ARRAY(uint32_t, new_anchors) /* those whose first hit is in this band */                       \

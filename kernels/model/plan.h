@@ -45,10 +45,10 @@ typedef struct {
     uint32_t index; /* in the list */
     uint32_t level;
     bg_head head;
+    size_t stored_size;
     /* Both are settled. They differ where the first is converted to hwc: if it is hwc16, or has
      * its tiles with channels first. Extras of their own and a prototype are never converted. */
     bg_tensor stored, readable;
-    size_t stored_size;
     size_t converted_at; /* in the workspace */
 } bg_plan_tensor;
 

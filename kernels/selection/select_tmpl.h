@@ -84,21 +84,46 @@ BG_INLINE size_t entries_wanted(const bg_work *work, const progress *so_far, siz
     return so_far->entries + BG_MAX(BG_MIN(more, 4 * so_far->entries), least) + 1;
 }
 
+/* Summarises by each anchor's best logit. A NaN would hide its anchor's other classes, so a frame
+ * that has one goes by blocks. */
+BG_INLINE void summarise_best_logits(bg_work *work) {
+    const bg_tables *tables = work->tables;
+    summarise(work, &tables->by_anchors);
+    if (!tables->byte_keys && search_summary(work, BG_CUTOFFS).count > 0)
+        summarise(work, &tables->by_blocks);
+}
+
+/* In a crowded frame an anchor has many hits, of which only the best matters. Reading the whole
+ * frame by anchors then costs less than searching a good part of it. At the thresholds of an
+ * evaluation that is common, so a sample is tried before the blocks are summarised in vain. */
+BG_INLINE bool looks_crowded(const bg_work *work, size_t needed) {
+    return work->tables->cutoff_scores[0] < 0.05f && needed > work->tables->block_count / 10 &&
+           sampled_hits(work) > BG_SAMPLED_BLOCKS / 3;
+}
+
+/* The same once they have been. Counting the candidates that no band reaches takes the reading by
+ * anchors in any case. */
+BG_INLINE bool proves_crowded(const bg_work *work, size_t needed) {
+    const size_t hits = work->passing.count;
+    return BG_MIN(hits, needed) > work->tables->block_count / 5 ||
+           (!work->plan->config.skip_candidates && hits > 2 * needed);
+}
+
 /* Makes the summary that the frame's first `needed` candidates are best drawn from. */
 BG_INLINE void summarise_frame(bg_work *work, size_t needed) {
-    enum { CROWDED_SHARE = 5 };
     const bg_tables *tables = work->tables;
-    summarise(work, tables->blocks ? &tables->by_blocks : &tables->by_anchors);
-    if (!tables->finds_best_classes)
-        return;
-
-    /* In a crowded frame an anchor has many hits, of which only the best matters. Reading the whole
-     * frame again, by anchors, then costs less than searching a good part of it. Counting the
-     * candidates that no band reaches takes that reading in any case. */
-    const size_t hits = work->passing.count, blocks = tables->block_count;
-    if (BG_MIN(hits, needed) > blocks / CROWDED_SHARE ||
-        (!work->plan->config.skip_candidates && hits > 2 * needed))
+    if (!tables->blocks) {
         summarise(work, &tables->by_anchors);
+        return;
+    }
+
+    find_block_data(work);
+    if (!tables->finds_best_classes || !looks_crowded(work, needed)) {
+        summarise(work, &tables->by_blocks);
+        if (!tables->finds_best_classes || !proves_crowded(work, needed))
+            return;
+    }
+    summarise_best_logits(work);
 }
 
 /* Where blocks have very many hits each, their number was a poor guide, and half as many new ones

@@ -2,6 +2,7 @@
 #ifndef BOXGATE_KERNELS_SELECTION_SUMMARY_TMPL_H
 #define BOXGATE_KERNELS_SELECTION_SUMMARY_TMPL_H
 
+#include "kernels/selection/by_anchors/cut_tmpl.h"
 #include "kernels/selection/by_anchors/planes_tmpl.h"
 #include "kernels/selection/by_anchors/rows_tmpl.h"
 #include "kernels/selection/by_blocks/blocks_tmpl.h"
@@ -39,6 +40,8 @@ BG_INLINE void summarise_leads_as(const bg_work *work, uint32_t level, bg_elemen
         summarise_rows(work, level, data, element);
     else if (leads->form == BG_IN_PLANES && element != BG_B16_SPLIT)
         summarise_planes(work, level, data, element);
+    else if (leads->cuts_windows && (element <= BG_U8 || element == BG_B16_SPLIT))
+        summarise_cut_windows(work, level, data, element);
     else
         summarise_windows(work, level, data, element);
 }

@@ -2,6 +2,7 @@
  * keeps little of them, so they take many bands, and bands that overflow their room. */
 #include "tests/kernels/rig.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum { SIDE = 24, ANCHORS = SIDE * SIDE, CLASSES = 40 };
@@ -75,6 +76,33 @@ static void crowded_frames_give_the_references_bytes(void **unused) {
     assert_true(unfilled > 10);
 }
 
+/* Such a frame is summarised by each anchor's best logit, which a NaN would hide and which either
+ * zero may be. */
+static void crowded_bf16_finds_each_best_class(void **unused) {
+    (void)unused;
+    static const float strays[] = {NAN, -NAN, -0.0f, INFINITY};
+
+    for (uint32_t seed = 0; seed < 32; seed++) {
+        state = seed;
+        rig r;
+        start_frame(&r, 1 + below(60), BG_BF16, BG_CBLOCK);
+        fill_logits(&r, seed % 8 < 4 ? 25 : 10 + below(40)); /* the 25th step is +0 */
+        for (size_t i = 0; i < ANCHORS; i++)
+            rig_put(&r.config.levels[0].conf, r.dense[0][BG_CONF], below(ANCHORS * CLASSES),
+                    strays[seed % 4]);
+        r.config.activation = BG_SIGMOID;
+        r.config.selection = BG_BEST_CLASS;
+        r.config.score_threshold = below(2) ? 0.01f : 0.1f;
+        r.config.top_k = 20 + below(ANCHORS);
+
+        char context[32];
+        snprintf(context, sizeof context, "seed %u", seed);
+        rig_decode(&r, context);
+        assert_true(r.count >= 20);
+        rig_free(&r);
+    }
+}
+
 static void every_tied_pair_is_visited_once_and_in_order(void **unused) {
     (void)unused;
     rig r;
@@ -112,6 +140,7 @@ static void a_band_that_overflows_is_finished_before_the_next(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(crowded_frames_give_the_references_bytes),
+        cmocka_unit_test(crowded_bf16_finds_each_best_class),
         cmocka_unit_test(every_tied_pair_is_visited_once_and_in_order),
         cmocka_unit_test(a_band_that_overflows_is_finished_before_the_next),
     };

@@ -92,9 +92,17 @@ static size_t most_entries_of(const bg_tables *tables, const bg_plan *plan, uint
     return bg_most_lanes(level, tables->vector_bytes) * level->anchors_per_cell;
 }
 
+static bool is_all_split(const bg_tables *tables, const bg_plan *plan) {
+    bool all = true;
+    for (uint32_t l = 0; l < plan->info.level_count; l++)
+        all &= tables->levels[l].sources[BG_CLASS_ROW].element == BG_B16_SPLIT;
+    return all;
+}
+
 bool bg_tables_add_anchors(bg_tables *tables, const bg_plan *plan) {
     const bool only_best = plan->config.selection == BG_BEST_CLASS;
-    tables->finds_best_classes = only_best && tables->byte_keys;
+    tables->finds_best_classes =
+        only_best && (tables->byte_keys || (tables->blocks && is_all_split(tables, plan)));
 
     /* Beside blocks, this summary serves only to find best classes, or to count anchors. */
     if (tables->blocks && !tables->finds_best_classes &&

@@ -104,16 +104,22 @@ BG_INLINE class_row survey_classes(const bg_plan *plan, const float *logits) {
 BG_INLINE void sum_softmax(double *totals, const bg_work *work, const class_row *rows,
                            size_t count) {
     const size_t length = bg_round_up(work->plan->info.classes, BG_PARTIAL_SUMS);
-    float *restrict terms = work->terms;
+    float *restrict terms = work->terms, *restrict rests = work->rests;
+    BG_ASSERT_ROOM(work, rests, count * length + BG_LANES);
     BG_ASSERT_ROOM(work, terms, count * length + BG_LANES);
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < length; c += FLOATS)
             v_store(terms + i * length + c, (vec)(f_load(rows[i].logits + c) - rows[i].highest));
 
     clear_spare_lanes(terms + count * length, sizeof(bg_lanes));
+
+    /* In one loop, each term would be a longer chain of steps than a core can look past. */
     for (size_t first = 0; first < count * length; first += BG_LANES)
         FOR_LANES (lane)
-            terms[first + lane] = bg_exp_bounded(terms[first + lane]);
+            rests[first + lane] = bg_exp_rest(terms[first + lane]);
+    for (size_t first = 0; first < count * length; first += BG_LANES)
+        FOR_LANES (lane)
+            terms[first + lane] = bg_exp_with_rest(terms[first + lane], rests[first + lane]);
 
     for (size_t i = 0; i < count; i++) {
         double sums[BG_PARTIAL_SUMS] = {0};

@@ -68,8 +68,8 @@ static uint32_t find_pattern(builder *b, const pattern *own) {
 
 /* Adds each anchor's part of a window as a window of its own. */
 static void add_cut_windows(builder *b, uint32_t first, const pattern *whole) {
-    for (uint32_t from = 0, end = 1; from < BG_WINDOW; from = end++) {
-        while (end < BG_WINDOW && whole->lanes[end] == whole->lanes[from])
+    for (uint32_t from = 0, end = 1; from < b->lanes; from = end++) {
+        while (end < b->lanes && whole->lanes[end] == whole->lanes[from])
             end++;
 
         pattern own;
@@ -95,7 +95,7 @@ static void add_window(builder *b, uint32_t first, uint32_t from, uint32_t end) 
     if (b->leads->cuts_windows)
         add_cut_windows(b, first, &own);
     else if (needed)
-        b->windows[b->window_count++] = (cell_window){first, find_pattern(b, &own), 0, BG_WINDOW};
+        b->windows[b->window_count++] = (cell_window){first, find_pattern(b, &own), 0, b->lanes};
 }
 
 static void cut_cell_into_windows(builder *b) {
@@ -118,9 +118,6 @@ static void add_planes_of(builder *b, role wanted) {
             *b->list_end++ = bg_channel_offset(b->tensor, 0, channel);
     }
 
-    if (b->leads->cuts_windows && wanted % 2)
-        *b->list_end++ = (uint32_t)bg_background_plane(wanted / 2) * b->vector_bytes;
-
     for (uint32_t p = 0; p < b->leads->patterns; p++)
         for (uint32_t lane = 0; lane < (b->leads->is_uniform[p] ? 1 : b->lanes); lane++)
             if (b->patterns[p].lanes[lane] == wanted)
@@ -138,19 +135,26 @@ static void add_plane_lists(builder *b) {
     }
 }
 
+/* Where windows are cut, pattern `p` is that of anchor `p`. */
 static void add_cut_list(builder *b, uint32_t cell, uint32_t p) {
     uint32_t *count = b->list_end++;
     for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++) {
-        if (w->pattern != p || w->lanes == BG_WINDOW)
+        if (w->pattern != p || w->lanes == b->lanes)
             continue;
 
         bg_cut_window cut = {.offset = bg_channel_offset(b->tensor, cell, w->channel)};
-        for (uint32_t lane = 0; lane < BG_WINDOW; lane++)
-            cut.mask[lane] = bg_mask_byte(BG_I8, lane - w->first_lane < w->lanes);
+        for (uint32_t byte = 0; byte < BG_WINDOW; byte++)
+            cut.mask[byte] = bg_mask_byte(BG_I8, byte / b->width - w->first_lane < w->lanes);
         memcpy(b->list_end, &cut, sizeof cut);
         b->list_end += sizeof cut / sizeof *b->list_end;
         ++*count;
     }
+
+    for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++)
+        if (w->pattern == NO_PATTERN && b->roles[w->channel + w->first_lane] == 2 * p + 1) {
+            *b->list_end++ = bg_channel_offset(b->tensor, cell, w->channel);
+            *b->list_end++ = w->first_lane;
+        }
 }
 
 /* Appends a window to the list that starts at `length`. */
@@ -167,18 +171,11 @@ static void add_window_lists(builder *b, uint32_t cell) {
     for (uint32_t p = 0; p < b->leads->patterns; p++) {
         uint32_t *length = b->list_end++;
         for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++)
-            if (w->pattern == p && w->lanes == BG_WINDOW)
+            if (w->pattern == p && w->lanes == b->lanes)
                 list_window(b, length, bg_channel_offset(b->tensor, cell, w->channel));
         *length = (uint32_t)(b->list_end - length - 1);
         if (b->leads->cuts_windows)
             add_cut_list(b, cell, p);
-    }
-
-    for (const cell_window *w = b->windows; w < b->windows + b->window_count; w++) {
-        if (w->pattern != NO_PATTERN)
-            continue;
-        *b->list_end++ = bg_channel_offset(b->tensor, cell, w->channel);
-        *b->list_end++ = w->first_lane;
     }
 }
 
@@ -206,6 +203,9 @@ static uint32_t line_up(const builder *b, uint32_t count) {
 
 static void add_group(builder *b, const placed_cell *cells, bg_cell_group group) {
     uint32_t *offsets = b->leads->cells + (size_t)b->leads->group_count * b->group_cells;
+    group.is_one_piece = group.count == b->group_cells;
+    for (uint32_t i = 0; i < group.count; i++)
+        group.is_one_piece &= cells[i].offset == cells->offset + i * BG_WINDOW;
     b->leads->groups[b->leads->group_count++] = group;
     b->leads->entries += b->level->anchors_per_cell * b->group_cells;
 
@@ -268,13 +268,14 @@ static bool add_cell_groups(builder *b) {
                       leads->groups && leads->cells && leads->is_uniform && leads->lists;
     if (made) {
         /* Transposing pays only where it brings several anchors. */
-        leads->cuts_windows = b->width == 1 && leads->form == BG_IN_WINDOWS &&
-                              b->level->classes.value_step == 1 &&
-                              b->level->classes.values >= BG_WINDOW;
+        leads->cuts_windows = (b->width == 1 || bg_tensor_element(b->tensor) == BG_B16_SPLIT) &&
+                              leads->form == BG_IN_WINDOWS && b->level->classes.value_step == 1 &&
+                              b->level->classes.values >= BG_BLOCK;
         assign_roles(b);
         if (leads->form == BG_IN_WINDOWS)
             cut_cell_into_windows(b);
-        add_plane_lists(b);
+        if (!leads->cuts_windows)
+            add_plane_lists(b);
         for (uint32_t kind = 0; kind < BG_TILE_KINDS; kind++)
             add_groups(b, kind);
     }

@@ -16,8 +16,14 @@ typedef struct {
     bool adjacent;
 } cell_source;
 
-/* The ranks in the window at `offset` of each cell of vector number `index`. */
-BG_INLINE vec load_windows(cell_source from, uint32_t offset, size_t index) {
+/* One vector of windows as stored, or the two halves of split bf16's blocks. */
+typedef struct {
+    vec first, second;
+} window_pair;
+
+/* The window at `offset` of each cell of vector number `index`. Both vectors are the same, unless
+ * the offset lists both halves of a block. */
+BG_INLINE window_pair load_stored(cell_source from, uint32_t offset, size_t index) {
     const uint32_t *cells = from.cells + index * WINDOWS;
 
     /* Cells that lie apart, and split ones, outrun the hardware's prefetching. */
@@ -26,14 +32,15 @@ BG_INLINE vec load_windows(cell_source from, uint32_t offset, size_t index) {
 
     if (from.element != BG_B16_SPLIT) {
         const uint8_t *at = from.data + offset;
-        return in_order(from.adjacent ? v_load(at + cells[0]) : v_gather(at, cells), from.element);
+        const vec stored = from.adjacent ? v_load(at + cells[0]) : v_gather(at, cells);
+        return (window_pair){stored, stored};
     }
 
     const uint8_t *at = from.data + offset - offset % BG_BLOCK;
     vec low, high;
     if (from.adjacent) {
         for (size_t i = 0; i < (size_t)2 * VECTOR_BYTES; i += BG_ALIGNMENT)
-            prefetch(at + cells[0], PREFETCHED_BYTES / 4 + i);
+            prefetch(at + cells[0], PREFETCHED_BYTES / 8 + i);
         const vec stored[2] = {v_load(at + cells[0]), v_load(at + cells[0] + VECTOR_BYTES)};
         low = v_every_other(stored[0], stored[1], false);
         high = v_every_other(stored[0], stored[1], true);
@@ -42,11 +49,19 @@ BG_INLINE vec load_windows(cell_source from, uint32_t offset, size_t index) {
         high = v_gather(at + BG_BLOCK, cells);
     }
 
-    const vec first = in_order(v_zip(low, high, 1, false), from.element);
-    const vec second = in_order(v_zip(low, high, 1, true), from.element);
+    const vec first = v_zip(low, high, 1, false), second = v_zip(low, high, 1, true);
     if (offset % BG_BLOCK == BG_BOTH_HALVES)
-        return v_max(first, second, 2);
-    return offset % BG_BLOCK == 0 ? first : second;
+        return (window_pair){first, second};
+    return offset % BG_BLOCK == 0 ? (window_pair){first, first} : (window_pair){second, second};
+}
+
+/* The same as ranks, and of two halves the higher. */
+BG_INLINE vec load_windows(cell_source from, uint32_t offset, size_t index) {
+    const window_pair stored = load_stored(from, offset, index);
+    const vec first = in_order(stored.first, from.element);
+    if (from.element == BG_B16_SPLIT && offset % BG_BLOCK == BG_BOTH_HALVES)
+        return v_max(first, in_order(stored.second, from.element), 2);
+    return first;
 }
 
 /* Folds a pattern's list of windows, in `count` vectors. */
@@ -68,36 +83,6 @@ BG_INLINE void fold_windows(vec *folded, size_t count, cell_source from, const u
         folded[i] = highest[i];
 }
 
-/* The same where windows are cut, which is for bytes. Returns the next pattern's list. */
-BG_INLINE const uint32_t *fold_cut_windows(vec *folded, size_t count, cell_source from,
-                                           const uint32_t *list) {
-    static const uint32_t in_each_window[4] = {0};
-    vec highest[8];
-    UNROLL(8)
-    for (size_t i = 0; i < count; i++)
-        highest[i] = v_lowest(1);
-
-    const uint32_t *end = list + 1 + list[0];
-    for (list++; list < end; list++) {
-        UNROLL(8)
-        for (size_t i = 0; i < count; i++)
-            highest[i] = v_max(highest[i], load_windows(from, *list, i), 1);
-    }
-
-    const bg_cut_window *cut = (const bg_cut_window *)(end + 1);
-    for (const bg_cut_window *last = cut + *end; cut < last; cut++) {
-        const vec mask = v_gather(cut->mask, in_each_window);
-        UNROLL(8)
-        for (size_t i = 0; i < count; i++)
-            highest[i] = v_max(highest[i], v_min_8(load_windows(from, cut->offset, i), mask), 1);
-    }
-
-    UNROLL(8)
-    for (size_t i = 0; i < count; i++)
-        folded[i] = highest[i];
-    return (const uint32_t *)cut;
-}
-
 /* The maximum of the planes that transposing a square would give. */
 BG_INLINE vec highest_plane(const vec *square, unsigned width) {
     if (width > 1)
@@ -107,29 +92,6 @@ BG_INLINE vec highest_plane(const vec *square, unsigned width) {
     vec even = v_merge(square, 1), odd = v_merge(square + 8, 1);
     part_in_windows(&even, &odd, 1);
     return v_max(even, odd, 1);
-}
-
-/* The plane that transposing a square of bytes would give for one lane. Each round keeps only the
- * half that holds it, which takes 15 zips and not 64. */
-BG_INLINE vec one_plane(cell_source from, uint32_t offset, uint32_t lane) {
-    vec square[BG_WINDOW];
-    UNROLL(16)
-    for (size_t i = 0; i < BG_WINDOW; i++)
-        square[i] = load_windows(from, offset, i);
-
-    UNROLL(4)
-    for (size_t half = BG_WINDOW / 2; half > 0; half /= 2) {
-        if (lane & half) {
-            UNROLL(8)
-            for (size_t i = 0; i < half; i++)
-                square[i] = v_zip(square[i], square[i + half], 1, true);
-        } else {
-            UNROLL(8)
-            for (size_t i = 0; i < half; i++)
-                square[i] = v_zip(square[i], square[i + half], 1, false);
-        }
-    }
-    return square[0];
 }
 
 /* Leaves group number `g` in work->planes, which has a square of vectors for each pattern. */
@@ -142,21 +104,16 @@ BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, si
 
     /* So few vectors at a time that their cells' offsets can stay in registers. */
     const size_t count = BG_MIN(adjacent ? 8 : 8 / WINDOWS, side);
-    const uint32_t *list = NULL;
     for (size_t done = 0; done * WINDOWS < group.count; done += count) {
         uint32_t cells[8 * WINDOWS];
         UNROLL(32)
         for (size_t i = 0; i < count * WINDOWS; i++)
             cells[i] = leads->cells[(g * side + done) * WINDOWS + i];
 
-        list = leads->lists + group.windows;
+        const uint32_t *list = leads->lists + group.windows;
         const cell_source from = {data, cells, element, adjacent};
-        if (element <= BG_U8 && leads->cuts_windows)
-            for (size_t p = 0; p < patterns; p++)
-                list = fold_cut_windows(planes + p * side + done, count, from, list);
-        else
-            for (size_t p = 0; p < patterns; p++, list += 1 + list[0])
-                fold_windows(planes + p * side + done, count, from, list);
+        for (size_t p = 0; p < patterns; p++, list += 1 + list[0])
+            fold_windows(planes + p * side + done, count, from, list);
     }
 
     for (size_t p = 0; p < patterns; p++, planes += side)
@@ -164,12 +121,6 @@ BG_INLINE void make_planes(const bg_work *work, const bg_leads_tables *leads, si
             *planes = highest_plane(planes, bg_element_width(element));
         else
             transpose(planes, planes, bg_element_width(element));
-
-    if (element <= BG_U8 && leads->cuts_windows && bg_has_leads(work->plan)) {
-        const cell_source all = {data, leads->cells + g * side * WINDOWS, element, adjacent};
-        for (size_t a = 0; a < patterns; a++, list += 2)
-            ((vec *)work->planes)[bg_background_plane(a)] = one_plane(all, list[0], list[1]);
-    }
 }
 
 enum { GROUPS_AT_ONCE = 4 };

@@ -167,7 +167,8 @@ static bool add_level(builder *b, const bg_plan *plan, uint32_t l) {
 
     const bg_source *source = &b->tables->levels[l].sources[BG_CLASS_ROW];
     b->tables->block_levels[l] =
-        (bg_block_level){NULL, source->element, l << 8 | (source->sign ^ UINT8_MAX)};
+        (bg_block_level){NULL, source->element, source->tensor, size < BG_BLOCK_BYTES,
+                         l << 8 | (source->sign ^ UINT8_MAX)};
 
     uint8_t *by_channel = marks + size + BG_BLOCK_BYTES;
     mark_channels(by_channel, plan, &plan->levels[l]);
@@ -175,6 +176,20 @@ static bool add_level(builder *b, const bg_plan *plan, uint32_t l) {
     cover(b, l, marks, size);
     free(marks);
     return true;
+}
+
+/* Spreads the sample evenly over the blocks of all levels. */
+static void choose_sample(bg_tables *tables) {
+    const bg_summary_layout *layout = &tables->by_blocks;
+    uint32_t level = 0, chosen = 0;
+    for (uint32_t entry = 0, seen = 0; chosen < BG_SAMPLED_BLOCKS; entry++) {
+        while (entry >= layout->starts[level + 1])
+            level++;
+        seen += layout->in_use[entry / BG_WORD] >> entry % BG_WORD & 1;
+        while (chosen < BG_SAMPLED_BLOCKS &&
+               seen > tables->block_count * (2 * chosen + 1) / 2 / BG_SAMPLED_BLOCKS)
+            tables->sampled[chosen++] = (bg_sampled_block){level, entry};
+    }
 }
 
 bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
@@ -208,5 +223,7 @@ bool bg_tables_add_blocks(bg_tables *tables, const bg_plan *plan) {
         made = add_level(&b, plan, l);
     b.run_ends[false]->level = b.run_ends[true]->level = BG_MAX_LEVELS;
     free(b.lowest_marks);
+    if (made)
+        choose_sample(tables);
     return made;
 }

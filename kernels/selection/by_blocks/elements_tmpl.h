@@ -99,6 +99,7 @@ OWN_REGISTERS uint32_t *keep_best_hits(const bg_work *work, const located_hit *h
                                        uint32_t *restrict end) {
     int8_t *restrict unseen = work->unseen;
     located_hit *restrict best = work->best;
+    const bg_anchor *anchors = work->tables->anchors;
     ptrdiff_t added = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -107,6 +108,7 @@ OWN_REGISTERS uint32_t *keep_best_hits(const bg_work *work, const located_hit *h
         BG_ASSERT_ROOM(work, best, anchor + 1);
         BG_ASSERT_ROOM(work, new_anchors, end + added - work->new_anchors + 1);
 
+        prefetch((const uint8_t *)(anchors + anchor), 0); /* for its box */
         const ptrdiff_t if_new = (ptrdiff_t)unseen[anchor];
         const located_hit earlier = best[anchor] | (located_hit)if_new;
         best[anchor] = BG_MIN(earlier, hits[i]);

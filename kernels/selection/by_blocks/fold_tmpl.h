@@ -126,30 +126,21 @@ BG_INLINE vec_i16 entries_of(vec pairs, comparison how) {
     return how.high_bytes ? raised | UINT8_MAX : raised >> 8;
 }
 
-/* What falls short of the threshold, as a compared lane and as an entry. Where even the lowest byte
- * reaches it, so does this entry. */
-typedef struct {
-    vec lanes, entries;
-} shortfall;
-
-BG_INLINE shortfall shortfall_of(comparison how) {
+/* The highest compared lane that falls short of the threshold, or else the lowest there is. */
+BG_INLINE vec shortfall_of(comparison how) {
     if (compared_width(how) == 2)
-        return (shortfall){v_splat(how.limit, 2), v_splat(how.limit, 2)};
-
-    const int32_t byte = BG_MAX(how.high_bytes ? ((how.limit + 1) >> 8) - 1 : how.limit, INT8_MIN);
-    return (shortfall){v_splat(byte, 1),
-                       v_splat(how.high_bytes ? byte * 256 + UINT8_MAX : byte, 2)};
+        return v_splat(how.limit, 2);
+    return v_splat(BG_MAX(how.high_bytes ? ((how.limit + 1) >> 8) - 1 : how.limit, INT8_MIN), 1);
 }
 
 /* Most blocks fall short of the threshold, whose limit then bounds them. */
-BG_INLINE bool falls_short(vec folded, shortfall limit, comparison how) {
-    return __builtin_expect(!v_any_above(flipped(folded, how), limit.lanes, compared_width(how)),
-                            true);
+BG_INLINE bool falls_short(vec folded, vec limit, comparison how) {
+    return __builtin_expect(!v_any_above(flipped(folded, how), limit, compared_width(how)), true);
 }
 
-/* Sets a block's entry. This and summarise_group() return false if all fell short. */
+/* Finds a block's entry. This and summarise_group() return false instead if all fall short. */
 BG_INLINE bool summarise_block(int16_t *entry, const uint8_t *data, const uint8_t *mask,
-                               bg_block_way way, shortfall limit, comparison how) {
+                               bg_block_way way, vec limit, comparison how) {
     const unsigned width = compared_width(how);
     vec lanes = {0};
     fold_blocks(&lanes, 1, data, way == BG_MASKED, mask, how);
@@ -158,10 +149,8 @@ BG_INLINE bool summarise_block(int16_t *entry, const uint8_t *data, const uint8_
         lanes = masked(lanes, elements_in(masks, 0, how.element), how.element);
     }
 
-    if (falls_short(lanes, limit, how)) {
-        *entry = ((vec_i16)limit.entries)[0];
+    if (falls_short(lanes, limit, how))
         return false;
-    }
 
     lanes = join_windows(flipped(lanes, how), width);
     for (size_t pairs = 8; pairs > 1; pairs /= 2)
@@ -181,17 +170,14 @@ BG_INLINE vec merge_four(const vec *four, unsigned width) {
 
 /* The entries of GROUP unmasked blocks. Most often one test rules them all out, but an in-order
  * core would stall on it for longer than finding the entries takes. */
-BG_INLINE bool summarise_group(int16_t *entries, const uint8_t *data, shortfall limit,
-                               comparison how) {
+BG_INLINE bool summarise_group(int16_t *entries, const uint8_t *data, vec limit, comparison how) {
     const unsigned width = compared_width(how);
     vec folded[GROUP];
     fold_blocks(folded, GROUP, data, false, NULL, how);
     if (!IN_ORDER && falls_short(higher(higher(folded[0], folded[1], how),
                                         higher(folded[2], folded[3], how), how),
-                                 limit, how)) {
-        memcpy(entries, &limit.entries, GROUP * sizeof *entries);
+                                 limit, how))
         return false;
-    }
 
     UNROLL(8)
     for (size_t i = 0; i < GROUP; i++)

@@ -37,6 +37,7 @@ BG_INLINE bg_hit_word *search_blocks_as(bg_hit_word *end, const bg_work *work, b
     const bg_block *blocks = work->tables->blocks + first_of(entries);
     uint64_t(*eligible)[BG_BLOCK_BYTES / BG_WORD] = work->tables->eligible + first_of(entries);
     const uint8_t *tensor = work->block_data[level_of(entries)];
+    const bg_id_group *ids = work->tables->block_levels[level_of(entries)].id_groups;
 
     /* No comparison holds for all 256 bytes. */
     const bool all_pass = __builtin_expect(element <= BG_U8 && high - low > UINT8_MAX, false);
@@ -46,6 +47,11 @@ BG_INLINE bg_hit_word *search_blocks_as(bg_hit_word *end, const bg_work *work, b
         const size_t i = (size_t)__builtin_ctzll(left);
         const uint32_t offset = blocks[i].offset;
         const uint64_t place = place_of(level_of(entries), 0) + offset / width;
+
+        /* Locating the hits needs the block's ids, which the frame has pushed out of the caches. */
+        for (size_t done = 0; done < words * BG_WORD / BG_BLOCK * sizeof *ids; done += BG_ALIGNMENT)
+            prefetch((const uint8_t *)(ids + offset / width / BG_BLOCK), done);
+
         uint64_t bits[BG_BLOCK_BYTES / BG_WORD];
         UNROLL(4)
         for (size_t w = 0; w < words; w++)
@@ -75,6 +81,29 @@ static size_t search_blocks(bg_work *work, int low_cutoff, int high_cutoff) {
 
     work->elements.end = end;
     return (size_t)(end - work->element_words);
+}
+
+BG_INLINE bool block_has_hit(const bg_work *work, bg_sampled_block block, bg_element element) {
+    const unsigned width = bg_element_width(element);
+    const uint8_t *data = work->block_data[block.level] + work->tables->blocks[block.entry].offset;
+    const rank_range range = range_between(limits_at(work, 0)[block.level].rank,
+                                           limits_at(work, BG_CUTOFFS)[block.level].rank, width);
+    uint64_t bits = 0;
+    for (size_t w = 0; w < BG_BLOCK_BYTES / BG_WORD / width; w++)
+        bits |= work->tables->eligible[block.entry][w] &
+                search_word(data + w * BG_WORD * width, range, element);
+    return bits != 0;
+}
+
+/* About how many of the sampled blocks reach the threshold. It is only a guide. */
+static size_t sampled_hits(const bg_work *work) {
+    size_t hits = 0;
+    for (size_t i = 0; i < BG_SAMPLED_BLOCKS; i++) {
+        const bg_sampled_block block = work->tables->sampled[i];
+        WITH_ELEMENT(work->tables->block_levels[block.level].element,
+                     hits += block_has_hit(work, block, ELEMENT));
+    }
+    return hits;
 }
 
 #endif
