@@ -23,11 +23,14 @@ BG_INLINE located_row locate_row(const bg_work *work, const uint32_t *offsets, b
 
 enum { FETCHED_AT_ONCE = 64 }; /* boxes, if a band has no more */
 
-/* Floats and distributions take many cache lines. Four bytes take one hint, which is worth its
- * instructions unless the core is in-order. */
+/* Floats and distributions take many cache lines, so fetching them ahead always pays. */
+BG_INLINE bool has_long_boxes(const bg_work *work) {
+    return work->tables->float_boxes || work->plan->levels[0].coder.bins > 1;
+}
+
+/* In a small band it also pays for four bytes, unless the core is in-order. */
 BG_INLINE bool fetching_pays(const bg_work *work) {
-    return work->tables->float_boxes || work->plan->levels[0].coder.bins > 1 ||
-           (!IN_ORDER && work->tables->boxes_in_fours);
+    return has_long_boxes(work) || (!IN_ORDER && work->tables->boxes_in_fours);
 }
 
 /* Hints that the box values of some candidates will be read soon. It must be inlined: gcc drops a

@@ -117,7 +117,15 @@ typedef struct {
 /* Selection by anchors. */
 
 /* How a class tensor holds an anchor's classes. */
-typedef enum { BG_IN_PLANES, BG_IN_WINDOWS, BG_IN_ROWS, BG_IN_PAIRS } bg_class_form;
+typedef enum {
+    BG_IN_PLANES,
+    BG_IN_WINDOWS,
+    BG_IN_ROWS,
+    BG_IN_PAIRS,
+    /* In windows that are cut, and not transposed: see cut_tmpl.h. */
+    BG_IN_CUT_PLANES, /* cblock whose tiles span all cells */
+    BG_IN_CUT_CELLS
+} bg_class_form;
 
 /* Cells whose leads are found together, one in each lane. */
 typedef struct {
@@ -139,9 +147,7 @@ typedef struct {
     uint32_t *cells;   /* each group's byte offsets, in the order of loading */
     uint32_t patterns; /* that a cell's windows have */
     bool *is_uniform;  /* by pattern: one anchor has all its lanes, so it needs one plane */
-    /* A window that anchors share is masked for each of them, and not transposed. */
-    bool cuts_windows;
-    uint32_t *lists; /* each anchor's planes, background first; then each pattern's windows */
+    uint32_t *lists;   /* each anchor's planes, background first; then each pattern's windows */
 } bg_leads_tables;
 
 /* Where windows are cut, each anchor has a pattern and no planes. Its list of whole windows is

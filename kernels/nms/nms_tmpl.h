@@ -212,9 +212,9 @@ __attribute__((noinline)) static void suppress_rotated(const bg_work *work, batc
     }
 }
 
-/* A box of distributions has several cache lines, so later ones are fetched meanwhile. */
+/* In a band that was too large to fetch at once, later boxes are fetched meanwhile. */
 BG_INLINE void decode_batch(const bg_work *work, batch *b) {
-    const bool fetches = work->band.count > FETCHED_AT_ONCE && work->plan->levels[0].coder.bins > 1;
+    const bool fetches = work->band.count > FETCHED_AT_ONCE && has_long_boxes(work);
     for (size_t slot = 0, fetched = 0; slot < b->count; slot += BG_LANES) {
         const size_t end = BG_MIN(slot + (size_t)3 * BG_LANES, b->count);
         if (fetches)

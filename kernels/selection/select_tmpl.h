@@ -93,12 +93,18 @@ BG_INLINE void summarise_best_logits(bg_work *work) {
         summarise(work, &tables->by_blocks);
 }
 
+/* Other forms are read so slowly from cold memory that reading the blocks first saves time. */
+BG_INLINE bool has_few_streams(const bg_leads_tables *leads) {
+    return leads->form == BG_IN_ROWS || leads->form == BG_IN_CUT_PLANES;
+}
+
 /* In a crowded frame an anchor has many hits, of which only the best matters. Reading the whole
  * frame by anchors then costs less than searching a good part of it. At the thresholds of an
  * evaluation that is common, so a sample is tried before the blocks are summarised in vain. */
 BG_INLINE bool looks_crowded(const bg_work *work, size_t needed) {
-    return work->tables->cutoff_scores[0] < 0.05f && needed > work->tables->block_count / 10 &&
-           sampled_hits(work) > BG_SAMPLED_BLOCKS / 3;
+    const bg_tables *tables = work->tables;
+    return tables->cutoff_scores[0] < 0.05f && needed > tables->block_count / 10 &&
+           has_few_streams(&tables->levels[0].leads) && sampled_hits(work) > BG_SAMPLED_BLOCKS / 3;
 }
 
 /* The same once they have been. Counting the candidates that no band reaches takes the reading by

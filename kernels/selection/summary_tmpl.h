@@ -40,8 +40,10 @@ BG_INLINE void summarise_leads_as(const bg_work *work, uint32_t level, bg_elemen
         summarise_rows(work, level, data, element);
     else if (leads->form == BG_IN_PLANES && element != BG_B16_SPLIT)
         summarise_planes(work, level, data, element);
-    else if (leads->cuts_windows && (element <= BG_U8 || element == BG_B16_SPLIT))
-        summarise_cut_windows(work, level, data, element);
+    else if (leads->form == BG_IN_CUT_PLANES && (element <= BG_U8 || element == BG_B16_SPLIT))
+        summarise_cut_planes(work, level, data, element);
+    else if (leads->form == BG_IN_CUT_CELLS && element <= BG_U8)
+        summarise_cut_cells(work, level, data, element);
     else
         summarise_windows(work, level, data, element);
 }

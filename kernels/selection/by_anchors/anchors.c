@@ -3,6 +3,16 @@
 
 #include <stdlib.h>
 
+static bg_class_form form_of_many_classes(const bg_tensor *tensor) {
+    const bg_element element = bg_tensor_element(tensor);
+    const bool spans_cells = tensor->storage == BG_CBLOCK &&
+                             tensor->tile_height >= tensor->height &&
+                             tensor->tile_width >= tensor->width;
+    if (spans_cells && (element <= BG_U8 || element == BG_B16_SPLIT))
+        return BG_IN_CUT_PLANES;
+    return element <= BG_U8 ? BG_IN_CUT_CELLS : BG_IN_WINDOWS;
+}
+
 static bg_class_form form_of(const bg_tables *tables, const bg_plan *plan, uint32_t l) {
     const bg_tensor *tensor = bg_class_tensor(&plan->levels[l]);
     const bg_plan_view *view = &plan->levels[l].classes;
@@ -17,8 +27,11 @@ static bg_class_form form_of(const bg_tables *tables, const bg_plan *plan, uint3
         return BG_IN_PAIRS;
 
     const size_t row_bytes = (plan->end_class - plan->first_class) * bg_dtype_size(tensor->dtype);
-    return tensor->storage == BG_HWC && row_bytes >= tables->vector_bytes ? BG_IN_ROWS
-                                                                          : BG_IN_WINDOWS;
+    if (tensor->storage == BG_HWC && row_bytes >= tables->vector_bytes)
+        return BG_IN_ROWS;
+
+    /* Transposing pays only where it brings several anchors. */
+    return view->values < BG_BLOCK ? BG_IN_WINDOWS : form_of_many_classes(tensor);
 }
 
 static uint32_t pairs_in(const bg_tensor *tensor) {

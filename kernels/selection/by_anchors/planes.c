@@ -41,6 +41,10 @@ typedef struct {
     uint32_t *entry_anchors; /* the next to set */
 } builder;
 
+static bool cuts_windows(const builder *b) {
+    return b->leads->form == BG_IN_CUT_PLANES || b->leads->form == BG_IN_CUT_CELLS;
+}
+
 static void assign_roles(builder *b) {
     const bg_plan_view *view = &b->level->classes;
     memset(b->roles, UINT8_MAX, b->tensor->channels * sizeof *b->roles);
@@ -92,7 +96,7 @@ static void add_window(builder *b, uint32_t first, uint32_t from, uint32_t end) 
         needed |= own.lanes[lane] != NO_ROLE;
     }
 
-    if (b->leads->cuts_windows)
+    if (cuts_windows(b))
         add_cut_windows(b, first, &own);
     else if (needed)
         b->windows[b->window_count++] = (cell_window){first, find_pattern(b, &own), 0, b->lanes};
@@ -174,7 +178,7 @@ static void add_window_lists(builder *b, uint32_t cell) {
             if (w->pattern == p && w->lanes == b->lanes)
                 list_window(b, length, bg_channel_offset(b->tensor, cell, w->channel));
         *length = (uint32_t)(b->list_end - length - 1);
-        if (b->leads->cuts_windows)
+        if (cuts_windows(b))
             add_cut_list(b, cell, p);
     }
 }
@@ -267,14 +271,10 @@ static bool add_cell_groups(builder *b) {
     const bool made = b->roles && b->windows && b->patterns && b->cells && b->lined &&
                       leads->groups && leads->cells && leads->is_uniform && leads->lists;
     if (made) {
-        /* Transposing pays only where it brings several anchors. */
-        leads->cuts_windows = (b->width == 1 || bg_tensor_element(b->tensor) == BG_B16_SPLIT) &&
-                              leads->form == BG_IN_WINDOWS && b->level->classes.value_step == 1 &&
-                              b->level->classes.values >= BG_BLOCK;
         assign_roles(b);
-        if (leads->form == BG_IN_WINDOWS)
+        if (leads->form != BG_IN_PLANES)
             cut_cell_into_windows(b);
-        if (!leads->cuts_windows)
+        if (!cuts_windows(b))
             add_plane_lists(b);
         for (uint32_t kind = 0; kind < BG_TILE_KINDS; kind++)
             add_groups(b, kind);
