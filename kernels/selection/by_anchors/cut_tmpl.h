@@ -202,6 +202,14 @@ BG_INLINE const uint32_t *store_cut_group(int16_t *entries, const bg_work *work,
                             list);
 }
 
+/* Asks for the first lines of an anchor's planes, which the hardware cannot foresee. */
+BG_INLINE void start_streams(const uint8_t *data, const uint32_t *list) {
+    for (size_t n = 1; n <= list[0]; n++) {
+        prefetch(data + list[n], 0);
+        prefetch(data + list[n], BG_ALIGNMENT);
+    }
+}
+
 /* In long planes each window of a cell is in a stream of its own. The hardware prefetches one
  * anchor's few streams but not a whole cell's, so all cells are read for one anchor after another.
  */
@@ -218,6 +226,8 @@ BG_INLINE void summarise_cut_planes(const bg_work *work, uint32_t level, const u
             const uint32_t *list = leads.lists + leads.groups[g].windows + earlier;
             int16_t *own = entries + (g * anchors + a) * lanes;
             length = (size_t)(store_cut_group(own, work, &leads, g, data, list, element) - list);
+            if (g > 0 && g + 2 == leads.group_count && a + 1 < anchors)
+                start_streams(data, leads.lists + leads.groups[0].windows + earlier + length);
         }
 }
 

@@ -51,6 +51,16 @@ BG_INLINE vec own_step(vec lanes) {
     return IN_ORDER ? v_in_turn(lanes) : lanes;
 }
 
+/* The elements of vector number `index`. Where no mask follows they may be `in_any_order`, and with
+ * two windows that joins split bf16 in fewer steps. */
+BG_INLINE vec elements_to_fold(const vec *stored, size_t index, bool in_any_order, comparison how) {
+    if (how.element != BG_B16_SPLIT || WINDOWS != 2 || !in_any_order)
+        return elements_in(stored, index, how.high_bytes ? BG_I8 : how.element);
+
+    const vec a = stored[index / 2 * 2], b = stored[index / 2 * 2 + 1];
+    return v_zip(v_every_other(a, b, false), v_every_other(a, b, true), 1, index % 2);
+}
+
 /* Finds the lane-wise highest elements in up to GROUP neighbouring blocks. Only one block
  * can be masked.
  *
@@ -80,8 +90,7 @@ BG_INLINE void fold_blocks(vec *folded, size_t count, const uint8_t *data, bool 
 
         v -= LAG / 2;
         if (v < vectors)
-            elements[v % RING] =
-                own_step(elements_in(stored, v % RING, how.high_bytes ? BG_I8 : how.element));
+            elements[v % RING] = own_step(elements_to_fold(stored, v % RING, count > 1, how));
 
         v -= LAG / 2;
         if (v < vectors) {
