@@ -23,9 +23,9 @@ class Counts(NamedTuple):
 
 # Instructions may grow by a few percent. Mispredictions also move with the addresses of branches.
 CEILINGS = {
-    "--score-threshold 1": Counts(9_950, 30),
+    "--score-threshold 1": Counts(9_650, 30),
     "": Counts(19_900, 90),
-    CROWDED: Counts(151_000, 600),
+    CROWDED: Counts(143_000, 600),
 }
 
 
