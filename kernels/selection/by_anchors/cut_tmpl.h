@@ -47,9 +47,14 @@ BG_INLINE void fold_whole_floats(vec *highest, size_t count, cell_source from, c
         highest[i] = v_max(in_order(most[i], BG_B16), in_order(least[i], BG_B16), 2);
 }
 
-/* Folds an anchor's whole and cut windows, in `count` vectors. Returns the end of their lists. */
-BG_INLINE const uint32_t *fold_cut_windows(vec *folded, size_t count, cell_source from,
-                                           const uint32_t *list) {
+/* The end of an anchor's lists of whole and cut windows. */
+BG_INLINE const uint32_t *after_windows(const uint32_t *list) {
+    const uint32_t *cut_count = list + 1 + list[0];
+    return (const uint32_t *)((const bg_cut_window *)(cut_count + 1) + *cut_count);
+}
+
+/* Folds those windows, in `count` vectors. */
+BG_INLINE void fold_cut_windows(vec *folded, size_t count, cell_source from, const uint32_t *list) {
     static const uint32_t in_each_window[4] = {0};
     const unsigned width = bg_element_width(from.element);
     vec highest[8];
@@ -59,8 +64,8 @@ BG_INLINE const uint32_t *fold_cut_windows(vec *folded, size_t count, cell_sourc
     else
         fold_whole_floats(highest, count, from, list + 1, end);
 
-    const bg_cut_window *cut = (const bg_cut_window *)(end + 1);
-    for (const bg_cut_window *last = cut + *end; cut < last; cut++) {
+    const bg_cut_window *last = (const bg_cut_window *)after_windows(list);
+    for (const bg_cut_window *cut = (const bg_cut_window *)(end + 1); cut < last; cut++) {
         const vec mask = v_gather(cut->mask, in_each_window);
         UNROLL(8)
         for (size_t i = 0; i < count; i++)
@@ -71,13 +76,6 @@ BG_INLINE const uint32_t *fold_cut_windows(vec *folded, size_t count, cell_sourc
     UNROLL(8)
     for (size_t i = 0; i < count; i++)
         folded[i] = highest[i];
-    return (const uint32_t *)cut;
-}
-
-/* The same end, without folding. */
-BG_INLINE const uint32_t *after_windows(const uint32_t *list) {
-    const uint32_t *cut_count = list + 1 + list[0];
-    return (const uint32_t *)((const bg_cut_window *)(cut_count + 1) + *cut_count);
 }
 
 /* The plane that transposing a square would give for one lane. Each round keeps only the half that
@@ -134,8 +132,8 @@ BG_INLINE void store_cut_cells(int16_t *entries, const bg_work *work, const bg_l
 
         const cell_source some = {from.data, cells, from.element, from.adjacent};
         const uint32_t *list = leads->lists + group.windows;
-        for (size_t a = 0; a < anchors; a++, list += background_words)
-            list = fold_cut_windows(squares + a * BG_WINDOW + done, count, some, list);
+        for (size_t a = 0; a < anchors; a++, list = after_windows(list) + background_words)
+            fold_cut_windows(squares + a * BG_WINDOW + done, count, some, list);
     }
 
     const uint32_t *list = leads->lists + group.windows;
@@ -211,8 +209,7 @@ BG_INLINE void start_streams(const uint8_t *data, const uint32_t *list) {
 }
 
 /* In long planes each window of a cell is in a stream of its own. The hardware prefetches one
- * anchor's few streams but not a whole cell's, so all cells are read for one anchor after another.
- */
+ * anchor's few streams but not a whole cell's, so all cells are read for each anchor in turn. */
 BG_INLINE void summarise_cut_planes(const bg_work *work, uint32_t level, const uint8_t *data,
                                     bg_element element) {
     const bg_leads_tables leads = work->tables->levels[level].leads;

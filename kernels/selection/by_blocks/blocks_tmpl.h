@@ -31,8 +31,8 @@ BG_INLINE int32_t lowest_entry(comparison how) {
     return how.element <= BG_U8 ? INT8_MIN : INT16_MIN + UINT8_MAX;
 }
 
-/* A level has entries only from its first hit on, when all are set to those of blocks that fall
- * short. Such blocks then write nothing, and nor does an empty level. */
+/* At a level's first hit, sets all its entries as if their blocks fell short. So a block that does
+ * fall short need not write its entry, and a level with no hit writes none. */
 BG_INLINE void open_level(bg_work *work, uint32_t level, comparison how) {
     if (work->passing_levels >> level & 1)
         return;
