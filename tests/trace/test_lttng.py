@@ -61,6 +61,8 @@ def test_a_real_trace_of_four_streams_is_judged_stream_by_stream():
         ]
         p99s[stream] = statistics.quantiles(own, n=100, method="inclusive")[-1]
     slowest = max(p99s, key=p99s.get)
+    every = [int(r["stage_end_ns"]) - int(r["stage_begin_ns"]) for r in rows]
+    pooled = statistics.quantiles(every, n=100, method="inclusive")[-1]
 
     def judge(limit_ns, status):
         limit = ("--limit", f"stage={limit_ns:.0f}ns", "--results-dir", status)
@@ -68,7 +70,10 @@ def test_a_real_trace_of_four_streams_is_judged_stream_by_stream():
         return result["run_meta"]
 
     detail = judge(p99s[slowest] - 2, status=1)["detail"]
-    assert re.search(f"in the 250 spans of stream \\D*{slowest},", detail)
+    # With a few stalls in each stream, the p99 of all spans can be above that of every stream.
+    where = "" if pooled > p99s[slowest] else f" in the 250 spans of stream \\D*{slowest}"
+    [figure] = re.findall(f"has a p99 of (\\S+) ms{where},", detail)
+    assert float(figure) * 1e6 == pytest.approx(max(pooled, p99s[slowest]), rel=1e-4)
     meta = judge(60e9, status=0)
     assert meta["recorded_on"] == meta["machine_name"] == socket.gethostname()
     assert measured["run_meta"]["launched_at"] < meta["recorded_at"] < meta["launched_at"]
